@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint format check tmux screenshots bench soak test-real test-wheel
+
+demo: .venv/run tmux
+	@$(BIN)/paneward demo
+
+test: .venv/dev tmux
+	$(BIN)/pytest -q -n 4
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	PYTHONPATH=.venv/typecheck $(BIN)/lint-imports
+
+format: .venv/dev
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+check: lint test
+
+tmux:
+	@command -v tmux >/dev/null || { \
+		echo "paneward needs tmux 3.2 or newer: sudo apt install tmux, sudo dnf install tmux, or brew install tmux"; \
+		exit 2; }
+
+.venv/run: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("paneward needs Python 3.11 or newer: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -c constraints.txt -e .
+	@touch $@
+
+.venv/dev: .venv/run
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	@mkdir -p .venv/typecheck/paneward
+	@ln -sfn ../../../core .venv/typecheck/paneward/core
+	@ln -sfn ../../../tui .venv/typecheck/paneward/tui
+	@touch $@

@@ -1,0 +1,1 @@
+"""git, run as a child process."""

@@ -1,0 +1,205 @@
+"""paneward.toml: its keys, its defaults and its error messages."""
+
+import difflib
+import json
+import math
+import re
+import tomllib
+from pathlib import PurePosixPath
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, inspect
+
+from paneward.core.model.durations import parse_duration
+from paneward.core.model.errors import UserError
+
+FILE_NAME = "paneward.toml"
+COPILOT_REVIEWERS = ("copilot-pull-request-reviewer", "copilot")
+
+
+class Duration(float):
+    """Seconds; infinite for "never"."""
+
+
+Count = Annotated[int, Meta(ge=0)]
+Text = Annotated[str, Meta(min_length=1)]
+Words = tuple[str, ...]
+
+
+class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class AgentConfig(Section, frozen=True):
+    name: Text = "claude"
+    args: Words = ()
+    command: Words = ()
+    resume_command: Words = ()
+    prompt: Text | None = None
+    exit_is_signal: bool = False
+
+
+class StallConfig(Section, frozen=True):
+    after: Duration = Duration(600)
+    activity: Literal["any", "commits"] = "any"
+
+
+class AlertsConfig(Section, frozen=True):
+    answer_within: Duration = Duration(900)
+    auto_retries: Count = 1
+
+
+class VerifyConfig(Section, frozen=True):
+    reminders: Count = 2
+    file: Text | None = None
+    status: Annotated[Words, Meta(min_length=1)] = ("ACTIVE",)
+    commands: Words = ()
+    timeout: Duration = Duration(1800)
+
+
+class PullsConfig(Section, frozen=True):
+    merge_attempts: Annotated[int, Meta(ge=1)] = 3
+    fix_rounds: Count = 3
+    escalate_after: Duration = Duration(7 * 86400)
+    human_label: Text = "needs-human"
+    reviewers: Words = ()
+    review_agent: Text | None = None
+    bots: Words = COPILOT_REVIEWERS
+
+
+class HooksConfig(Section, frozen=True):
+    setup: str = ""
+    alert: str = ""
+    merged: str = ""
+    finished: str = ""
+    timeout: Duration = Duration(900)
+
+
+class AreaConfig(Section, frozen=True):
+    path: Text
+
+
+class Config(Section, frozen=True):
+    area: Text = "main"
+    parallel: Annotated[int, Meta(ge=1)] = 3
+    poll: Duration = Duration(30)
+    merge: Literal["ask", "auto", "never"] = "ask"
+    on_dependency_failure: Literal["continue", "hold"] = "continue"
+    worktrees: bool = True
+    copy: Words = ()
+    base: Text | None = None
+    areas: dict[str, AreaConfig] = {}
+    agent: AgentConfig = AgentConfig()
+    stall: StallConfig = StallConfig()
+    alerts: AlertsConfig = AlertsConfig()
+    verify: VerifyConfig = VerifyConfig()
+    prs: PullsConfig = PullsConfig()
+    hooks: HooksConfig = HooksConfig()
+
+
+def parse_config(text: str) -> Config:
+    try:
+        table = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{FILE_NAME}: {_syntax_advice(text, str(error))}") from None
+    _check_table(table, Config, "")
+    config = msgspec.convert(table, Config, dec_hook=_duration)
+    check_area(config.area)
+    if not 0 < config.poll < math.inf:
+        raise UserError(f'{FILE_NAME}: poll is {_shown(table["poll"])}; write a duration such as "30s"')
+    for path in config.copy:
+        if not path or PurePosixPath(path).is_absolute() or ".." in PurePosixPath(path).parts:
+            raise UserError(f'{FILE_NAME}: copy has {_shown(path)}; write a path inside the repo, such as ".env"')
+    return config
+
+
+def check_area(name: str) -> str:
+    """An area's name goes into paths and branch names."""
+    if not re.fullmatch(r"\w[\w-]*(\.[\w-]+)*", name) or name.endswith(".lock"):
+        raise UserError(f"the area {_shown(name)} is no usable name; use letters, digits, - and _")
+    return name
+
+
+def _duration(_kind: type, value: object) -> Duration:
+    seconds = parse_duration(value) if isinstance(value, str) else None
+    if seconds is None:
+        raise ValueError("no duration")
+    return Duration(seconds)
+
+
+def _check_table(table: dict[str, Any], section: type[Section], prefix: str) -> None:
+    """Say in the file's own words what msgspec would say in Python's."""
+    fields = {field.name: field.type for field in msgspec.structs.fields(section)}
+    for key, value in table.items():
+        if key not in fields:
+            raise UserError(f"{FILE_NAME}: {prefix}{key} is not a setting; {_nearest(key, prefix)}")
+        kind = fields[key]
+        if isinstance(value, dict) and key == "areas":
+            for name, area in value.items():
+                _check_value(area, AreaConfig, f"areas.{name}")
+        else:
+            _check_value(value, kind, prefix + key)
+
+
+def _check_value(value: object, kind: Any, name: str) -> None:
+    if isinstance(value, dict) and isinstance(kind, type) and issubclass(kind, Section):
+        _check_table(value, kind, name + ".")
+    try:
+        msgspec.convert(value, kind, dec_hook=_duration)
+    except msgspec.ValidationError:
+        wanted = _wanted(inspect.type_info(kind), name, value)
+        raise UserError(f"{FILE_NAME}: {name} is {_shown(value)}; write {wanted}") from None
+
+
+def _wanted(kind: inspect.Type, name: str, value: object) -> str:
+    match kind:
+        case inspect.CustomType():
+            return 'a duration such as "10m"'
+        case inspect.IntType(ge=least):
+            return f"a whole number from {least} up, without quotes"
+        case inspect.BoolType():
+            return "true or false, without quotes"
+        case inspect.LiteralType(values=values):
+            return " or ".join(map(_shown, values))
+        case inspect.VarTupleType():
+            example = (
+                ["…"] if not isinstance(value, str) else value.split() if "command" in name.split(".") else [value]
+            )
+            return f"a list of strings, such as {_shown(example)}"
+        case inspect.StructType(fields=fields):
+            return f"a table: [{name}], with a key such as {fields[0].name}"
+        case inspect.DictType():
+            return 'a table, such as areas.client.path = "client"'
+        case _:
+            return "some text, in quotes"
+
+
+def _nearest(key: str, prefix: str) -> str:
+    """Also finds a right key under the wrong table, which is where a line added at the end lands."""
+    names = []
+    for field in msgspec.structs.fields(Config):
+        names.append(field.name)
+        if isinstance(field.default, Section):
+            names += [f"{field.name}.{inner}" for inner in field.default.__struct_fields__]
+    moved = [name for name in names if name.split(".")[-1] == key]
+    close = moved or difflib.get_close_matches((prefix + key).lower(), names, n=1, cutoff=0.7)
+    if not close:
+        return "see docs/configuration.md for the settings"
+    return f"did you mean {close[0]}" + (", above the first [table]?" if prefix and "." not in close[0] else "?")
+
+
+def _syntax_advice(text: str, error: str) -> str:
+    number = re.search(r"line (\d+)", error)
+    line = text.split("\n")[int(number[1]) - 1] if number else text.rstrip().rpartition("\n")[2]
+    if re.search("[“”‘’]", line):
+        advice = "replace its curly quotes with straight ones"
+    elif re.search("[\xa0\u200b\u3000\ufeff]", line):
+        advice = "it has an invisible or non-breaking space; type it again"
+    else:
+        advice = 'write key = "text", key = 3, key = true or key = ["a", "b"]'
+    return f"{error}, in `{line.strip()}`; {advice}"
+
+
+def _shown(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)

@@ -1,0 +1,86 @@
+"""All that one area remembers."""
+
+from paneward.core.model.github import IssueState, Repo
+from paneward.core.model.issue import Issue, Role
+from paneward.core.model.jobs import HookCall
+from paneward.core.model.pull_request import PullRequest
+from paneward.core.model.record import Record
+
+MAX_ISSUES = 5000
+
+
+class Outside(Record, frozen=True):
+    """A dependency that is not in the batch."""
+
+    state: IssueState | None = None
+    """None until it has been looked up."""
+    title: str = ""
+
+    @property
+    def is_met(self) -> bool:
+        return self.state in (IssueState.CLOSED, IssueState.NOT_PLANNED)
+
+
+class Limit(Record, frozen=True):
+    """A usage limit or API error that holds one agent program."""
+
+    until: float
+    text: str
+    is_guess: bool = False
+
+
+class Streak(Record, frozen=True):
+    """Issues in a row that alerted for one cause."""
+
+    cause: str
+    issues: tuple[str, ...]
+
+
+class Batch(Record, frozen=True):
+    area: str
+    id: str
+    nonce: str
+    """With `serial`, makes tokens that no other batch shares."""
+    created_at: float
+    base: str
+    agent: str
+    parallel: int
+    issues: dict[str, Issue] = {}
+    outside: dict[str, Outside] = {}
+    pulls: dict[int, PullRequest] = {}
+    limits: dict[str, Limit] = {}
+    tasks_dir: str | None = None
+    """None: the issues are GitHub's."""
+    repo: Repo | None = None
+    fork: str | None = None
+    """owner/name of the repository that branches are pushed to, if it is not `repo`."""
+    socket: str = ""
+    own_pane: str | None = None
+    paused: str | None = None
+    """Why dispatch is paused."""
+    streak: Streak | None = None
+    hooks: tuple[HookCall, ...] = ()
+    serial: int = 0
+    finished_at: float | None = None
+
+    @property
+    def uses_github(self) -> bool:
+        return self.tasks_dir is None
+
+    @property
+    def tasks(self) -> list[Issue]:
+        """The issues that the user asked for."""
+        return [issue for issue in self.issues.values() if issue.role is Role.TASK]
+
+    def pull_of(self, issue: Issue) -> PullRequest | None:
+        return None if issue.pull is None else self.pulls.get(issue.pull)
+
+
+class Plan(Record, frozen=True):
+    """Issues that are read and checked, but not started."""
+
+    issues: tuple[Issue, ...]
+    texts: dict[str, str]
+    outside: dict[str, Outside]
+    notes: tuple[str, ...] = ()
+    """What was left out, and why."""

@@ -1,0 +1,82 @@
+"""What a person can ask for. The pane and the CLI send the same commands."""
+
+from paneward.core.model.record import Record
+
+
+class Request(Record, frozen=True, tag_field="do", tag=True):
+    pass
+
+
+class Targeted(Request, frozen=True, kw_only=True):
+    subject: str
+    """An issue's id, or `pr-40`."""
+    alert_id: str | None = None
+    """The alert that this answers. If that alert has gone, the answer is dropped."""
+    kill: bool = False
+    """The person confirmed that a pane without paneward's tag may be killed."""
+
+
+class Retry(Targeted, frozen=True):
+    pass
+
+
+class Skip(Targeted, frozen=True):
+    pass
+
+
+class Done(Targeted, frozen=True):
+    pass
+
+
+class Reply(Targeted, frozen=True, kw_only=True):
+    text: str
+
+
+class Merge(Targeted, frozen=True):
+    pass
+
+
+class Dismiss(Targeted, frozen=True):
+    pass
+
+
+class Inspect(Targeted, frozen=True):
+    """Go to the agent's pane. The answer says how to get back."""
+
+
+class Add(Request, frozen=True):
+    words: tuple[str, ...]
+    """Issues as on the command line, or task ids."""
+
+
+class Shepherd(Request, frozen=True):
+    """Look after these pull requests too."""
+
+    numbers: tuple[int, ...]
+
+
+class Pause(Request, frozen=True):
+    pass
+
+
+class Resume(Request, frozen=True):
+    pass
+
+
+class SetParallel(Request, frozen=True):
+    parallel: int
+
+
+class Stop(Request, frozen=True):
+    kill: bool = False
+
+
+IssueCommand = Retry | Skip | Done | Reply | Merge | Dismiss | Inspect
+Command = IssueCommand | Add | Shepherd | Pause | Resume | SetParallel | Stop
+
+
+class Answer(Record, frozen=True):
+    ok: bool
+    text: str
+    bad_input: bool = False
+    """It could not even be tried."""

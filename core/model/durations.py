@@ -1,0 +1,53 @@
+"""Durations, as people write and read them."""
+
+import math
+import re
+
+_UNITS = {
+    unit: seconds
+    for seconds, units in {
+        0.001: "ms",
+        1: "s sec secs second seconds",
+        60: "m min mins minute minutes",
+        3600: "h hr hrs hour hours",
+        86400: "d day days",
+        604800: "w week weeks",
+    }.items()
+    for unit in units.split()
+}
+_PART = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,9})?)\s*([a-z]+)\s*")
+
+
+def parse_duration(text: str) -> float | None:
+    """Seconds in "90s", "1h 30m" or "never" (infinity); None if it is no duration."""
+    text = text.strip().lower()
+    if text == "never":
+        return math.inf
+    parts = _PART.findall(text)
+    if not parts or _PART.sub("", text) or any(unit not in _UNITS for _, unit in parts):
+        return None
+    return sum(float(number) * _UNITS[unit] for number, unit in parts)
+
+
+def in_words(seconds: float) -> str:
+    """Such as "10 minutes"."""
+    for size, unit in ((86400, "day"), (3600, "hour"), (60, "minute")):
+        if seconds >= 2 * size or seconds == size:
+            return counted(int(seconds // size), unit)
+    return counted(max(round(seconds), 0), "second")
+
+
+def in_short(seconds: float) -> str:
+    """Such as "45s", "12m", "3h05m" or "2d4h"."""
+    minutes, rest = divmod(max(int(seconds), 0), 60)
+    hours, minutes = divmod(minutes, 60)
+    days, hours = divmod(hours, 24)
+    if days:
+        return f"{days}d{hours}h"
+    if hours:
+        return f"{hours}h{minutes:02}m"
+    return f"{minutes}m" if minutes else f"{rest}s"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

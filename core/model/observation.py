@@ -1,0 +1,74 @@
+"""What the adapters saw of one issue."""
+
+from enum import StrEnum
+
+from paneward.core.model.github import IssueNews
+from paneward.core.model.record import Record, Unknown
+
+
+class AgentState(StrEnum):
+    WORKING = "working"
+    IDLE = "idle"
+    ASKING = "asking"
+    LIMITED = "limited"
+    EXITED = "exited"
+    UNKNOWN = "unknown"
+
+
+class Signal(Record, frozen=True):
+    text: str
+    stamp: str
+    """Differs for each writing of the file."""
+
+
+class Pipeline(Record, frozen=True):
+    step: str
+    stamp: str
+
+
+class Pane(Record, frozen=True):
+    id: str
+    tag: str = ""
+    dead: bool = False
+    attended: bool = False
+    """A person's client shows this pane."""
+    title: str = ""
+
+
+class Look(Record, frozen=True):
+    """A worktree at one moment."""
+
+    head: str
+    subject: str
+    committed_at: float
+    files: str = ""
+    """A digest of the uncommitted changes."""
+    changed_at: float = 0
+
+
+class Reading(Record, frozen=True):
+    """The agent's state, from its hooks and its screen."""
+
+    state: AgentState = AgentState.UNKNOWN
+    text: str = ""
+    """The question, or the limit's message."""
+    resets_at: float | None = None
+    session: str | None = None
+    mark: str = ""
+    """Changes with each sign of life."""
+
+
+class Observation(Record, frozen=True):
+    signal: Signal | None = None
+    pipeline: Pipeline | None = None
+    pane: Pane | Unknown | None = None
+    """None: it is gone."""
+    exit_code: int | None = None
+    screen: str = ""
+    reading: Reading = Reading()
+    look: Look | Unknown | None = None
+    """None: it was not read."""
+    news: IssueNews | Unknown | None = None
+    """None: this batch does not use GitHub."""
+    news_at: float = 0
+    """When the poll that brought the news began."""

@@ -1,0 +1,100 @@
+"""A pull request under paneward's care."""
+
+from enum import StrEnum
+
+from paneward.core.model.alert import Alert, Fault
+from paneward.core.model.github import PullFacts
+from paneward.core.model.jobs import PullJob
+from paneward.core.model.record import Record
+
+
+class PullState(StrEnum):
+    DONE = "done"
+    BLOCKED = "blocked"
+    CHANGES_REQUESTED = "changes_requested"
+    PENDING_REVIEW = "pending_review"
+    READY_TO_MERGE = "ready_to_merge"
+
+
+class Owner(StrEnum):
+    """Whose move it is."""
+
+    AGENT = "agent"
+    PANEWARD = "paneward"
+    CI = "ci"
+    PERSON = "person"
+    NOBODY = "nobody"
+
+
+class Situation(StrEnum):
+    """The row of the classifier's table that matched."""
+
+    MERGED = "merged"
+    CLOSED = "closed"
+    LABELLED = "labelled"
+    AGENT_AT_WORK = "agent_at_work"
+    CONFLICTS = "conflicts"
+    CI_FAILED = "ci_failed"
+    CHANGES_WANTED = "changes_wanted"
+    FINISHED_DRAFT = "finished_draft"
+    DRAFT = "draft"
+    READY = "ready"
+    AWAITS_CI = "awaits_ci"
+    AWAITS_MERGEABILITY = "awaits_mergeability"
+    AWAITS_REVIEW = "awaits_review"
+
+
+class Standing(Record, frozen=True):
+    situation: Situation
+    state: PullState
+    reason: str
+    owner: Owner
+    next: str
+
+
+class AgentReview(Record, frozen=True):
+    """The verdict of `prs.review_agent` on one head."""
+
+    head: str
+    approved: bool
+    text: str = ""
+
+
+class PullRequest(Record, frozen=True):
+    number: int
+    issue: str | None = None
+    facts: PullFacts | None = None
+    standing: Standing | None = None
+    """None until it is first polled."""
+    since: float = 0
+    """When it entered `timed_state`."""
+    timed_state: PullState | None = None
+    head_seen_at: float = 0
+    same_heads: tuple[str, ...] = ()
+    """Earlier heads that differ from this one only by paneward's own clean updates."""
+    updating: str | None = None
+    """The head that paneward is updating."""
+    requests: tuple[str, ...] = ()
+    """Each request made, as problem and head."""
+    fix_rounds: int = 0
+    merge_attempts: int = 0
+    last_refusal: str = ""
+    merge_wanted: str | None = None
+    """The head that a person asked to have merged."""
+    blocked_for: str | None = None
+    labelled: bool = False
+    escalations: int = 0
+    agent_review: AgentReview | None = None
+    closed_out: bool = False
+    job: PullJob | None = None
+    alert: Alert | None = None
+    fault: Fault | None = None
+
+    @property
+    def subject(self) -> str:
+        """Its id in commands and events."""
+        return f"pr-{self.number}"
+
+    @property
+    def is_open(self) -> bool:
+        return self.standing is None or self.standing.state is not PullState.DONE

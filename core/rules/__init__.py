@@ -1,0 +1,1 @@
+"""Decisions. Rules do no I/O and read no clock."""

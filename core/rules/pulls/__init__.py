@@ -1,0 +1,1 @@
+"""What each pull request needs, and who must move."""

@@ -1,0 +1,1 @@
+"""A throw-away repo with scripted agents."""
