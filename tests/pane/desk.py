@@ -1,0 +1,66 @@
+"""A stand-in for the engine, with a clock that moves only when told."""
+
+import asyncio
+from collections.abc import Callable
+
+from paneward.core.model.commands import Answer, Command
+from paneward.core.model.event import Event
+from paneward.core.snapshot import Detail, Snapshot
+
+NOW = 1_772_496_000.0 + 23 * 3600 + 40 * 60  # 3 March 2026, 23:40 UTC
+
+
+class ScriptedDesk:
+    def __init__(self, snapshot: Snapshot, log: list[Event] | None = None, detail: Detail | None = None) -> None:
+        self.snapshot = snapshot
+        self.time = NOW
+        self.log = list(snapshot.events) if log is None else log
+        self.details = detail or Detail()
+        self.answer = Answer(True, "")
+        self.answering = asyncio.Event()
+        """Clear it to have commands hang."""
+        self.answering.set()
+        self.sent: list[Command] = []
+        self.watched: list[str | None] = []
+        self.contained: list[tuple[str, BaseException]] = []
+        self.listeners: list[Callable[[], None]] = []
+
+    def now(self) -> float:
+        return self.time
+
+    def subscribe(self, listener):
+        self.listeners.append(listener)
+        return lambda: self.listeners.remove(listener)
+
+    def watch(self, issue_id):
+        self.watched.append(issue_id)
+
+    async def send(self, command):
+        self.sent.append(command)
+        await self.answering.wait()
+        return self.answer
+
+    async def detail(self, issue_id):
+        return self.details.but(history=tuple(event for event in self.log if event.subject == issue_id))
+
+    async def history(self):
+        return self.log
+
+    def contain(self, part, error):
+        self.contained.append((part, error))
+
+    def publish(self, **changes) -> None:
+        self.snapshot = self.snapshot.but(**changes)
+        for listener in self.listeners:
+            listener()
+
+    def change_batch(self, **changes) -> None:
+        self.publish(batch=self.snapshot.batch.but(**changes))
+
+    def change(self, issue_id: str, **changes) -> None:
+        issues = self.snapshot.batch.issues
+        self.change_batch(issues=issues | {issue_id: issues[issue_id].but(**changes)})
+
+    def advance(self, seconds: float) -> None:
+        self.time += seconds
+        self.publish()

@@ -1,0 +1,91 @@
+"""Each screen in a known state, for the snapshot tests and for the screenshots."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from textual.app import App
+
+from paneward.core.model.alert import AlertKind
+from paneward.core.model.batch import Outside, Plan
+from paneward.core.model.errors import UserError
+from paneward.core.model.github import IssueState
+from paneward.core.model.issue import Dependency
+from paneward.tui.app import PaneApp
+from paneward.tui.screens.picker import PickerApp
+from paneward.tui.view import Memory
+from tests.pane import samples
+from tests.pane.driving import Person
+
+
+@dataclass(frozen=True)
+class Scene:
+    make: Callable[[], App]
+    shows: str
+    """The text that says that it is ready."""
+    keys: str = ""
+
+    async def stage(self, pilot) -> None:
+        person = Person(pilot)
+        await person.press(*self.keys.split())
+        await person.sees(self.shows)
+        await pilot.pause()
+        assert pilot.app.crash is None
+        assert not isinstance(pilot.app, PaneApp) or not pilot.app.desk.contained
+
+
+def on(make_desk, selected="107", **memory) -> Callable[[], App]:
+    return lambda: PaneApp(make_desk(), "example/shop", Memory(selected={"issues": selected}, **memory))
+
+
+def queued() -> App:
+    """With an alert that was left for later."""
+    return on(samples.alerted, shown={samples.ALERTS[AlertKind.STALL].id})()
+
+
+async def plan(ids: list[str]) -> Plan:
+    if ids == ["101"]:
+        raise UserError("dependency cycle: #101 → #102 → #101; remove one of these dependencies")
+    *issues, last = [issue for issue in samples.ISSUES if issue.id in ids]
+    last = last.but(depends_on=(*last.depends_on, Dependency("90", "blocked-by link")))
+    return Plan(
+        (*issues, last), {}, {"90": Outside(IssueState.OPEN)}, ("#99 is left out: it has an open pull request",)
+    )
+
+
+def picker(candidates=samples.CANDIDATES) -> App:
+    return PickerApp(candidates, plan, "example/shop")
+
+
+SCENES = {
+    "pane": Scene(queued, "stalled"),
+    "alert": Scene(on(samples.alerted), "Later"),
+    "pull-requests": Scene(on(samples.evening), "merge it", "2"),
+    "report": Scene(on(samples.finished), "Needs you"),
+    "dependencies": Scene(queued, "└", "3"),
+    "troubles": Scene(on(samples.troubled), "Paused"),
+    "empty": Scene(on(partial(samples.desk_of, [])), "no issues"),
+    "no-pull-requests": Scene(on(partial(samples.desk_of, []), tab="pulls"), "No pull requests"),
+    "finished": Scene(on(samples.finished, "102", reported=samples.ago(44)), "Finished"),
+    "filter": Scene(on(samples.evening), "/pass", "slash p a s s"),
+    "confirm": Scene(on(samples.evening, "108"), "Skip #108?", "s"),
+    "reply": Scene(on(samples.evening), "Reply to #107", "t"),
+    "help": Scene(on(samples.evening), "Move down", "question_mark"),
+    "palette": Scene(on(samples.evening), "Go there", "colon"),
+    "events": Scene(on(samples.evening), "Tue Mar 03", "e"),
+    "summary": Scene(on(samples.troubled), "Traceback", "space"),
+    "screen": Scene(on(samples.evening), "Writing tests", "space 2"),
+    "issue": Scene(on(samples.evening), "per_minute", "space 3"),
+    "diff": Scene(on(samples.evening), "@@", "d"),
+    "checks": Scene(on(samples.evening), "1 failed", "space 5"),
+    "history": Scene(on(samples.evening), "Attempt 1", "space 6"),
+    "logs": Scene(on(samples.evening), "38 passed", "l"),
+    "picker": Scene(picker, "2 ticked", "space space"),
+    "nothing-to-pick": Scene(partial(picker, []), "no open issue"),
+    "plan": Scene(picker, "Wave 2", "a enter"),
+    "no-plan": Scene(picker, "cycle", "enter"),
+} | {
+    f"alert-{kind}": Scene(on(partial(samples.alerted, kind)), "Later")
+    for kind in AlertKind
+    if kind is not AlertKind.STALL
+}

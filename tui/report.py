@@ -1,0 +1,113 @@
+"""The report in its three forms: for a terminal, as Markdown and as JSON."""
+
+import re
+from datetime import UTC, datetime
+from urllib.parse import quote
+
+from rich.console import RenderableType
+from rich.segment import SegmentLines
+
+from paneward.core.model.durations import in_short
+from paneward.core.model.issue import Status, label
+from paneward.core.rules.report import Entry, Report
+from paneward.tui.lines import clean
+from paneward.tui.marks import STATUS, clock, name_of
+from paneward.tui.report_page import STAGES, consequences, period, report_page, tally
+
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&$!@]")
+
+
+def as_terminal(report: Report, width: int) -> RenderableType:
+    return SegmentLines([list(row) for row in report_page(report, width)], new_lines=True)
+
+
+def as_markdown(report: Report) -> str:
+    totals = ", ".join(f"{count} {status}" for status, count in tally(report).items())
+    rows = [f"# Batch report: {_text(report.area)}", "", f"{period(report)}. {totals or 'No issues'}."]
+    rows += ["", "## Needs you", ""]
+    for need in report.needs:
+        name = f"**{_text(name_of(need.subject))}** " if need.subject else ""
+        rows.append(f"- {name}{_text(need.what)}: {_code(need.command)}")
+    if not report.needs:
+        rows.append("Nothing.")
+    if report.issues:
+        rows += ["", "## Issues", "", "| Issue | Status | Result | Evidence | Attempts | Pull request |"]
+        rows += ["|---|---|---|---|--:|---|", *map(_table_row, report.issues)]
+    if held := [(entry, text) for entry in report.issues for text in consequences(entry)]:
+        rows += ["", "## Held up", "", *(f"- **{_text(label(entry.id))}** {_text(text)}" for entry, text in held)]
+    if report.timeouts:
+        rows += ["", "## Decided by timeout", ""]
+        rows += [f"- {clock(e.at)} **{_text(name_of(e.subject or 'batch'))}** {_text(e.text)}" for e in report.timeouts]
+    if seconds := report.seconds:
+        rows += ["", "## Where the hours went", "", "| Issue | " + " | ".join(STAGES[s].word for s in seconds) + " |"]
+        rows.append("|---|" + "--:|" * len(seconds))
+        for entry in report.issues:
+            spent = (sum(s.end - s.start for s in entry.spans if s.stage is stage) for stage in seconds)
+            rows.append(f"| {_text(label(entry.id))} | " + " | ".join(in_short(s) if s else "" for s in spent) + " |")
+        rows.append("| **All** | " + " | ".join(map(in_short, seconds.values())) + " |")
+    return "\n".join(rows) + "\n"
+
+
+def as_json(report: Report) -> dict[str, object]:
+    counts = tally(report)
+    return {
+        "schemaVersion": 1,
+        "area": report.area,
+        "startedAt": _iso(report.started_at),
+        "until": _iso(report.until),
+        "finished": report.finished,
+        "counts": {status.value: counts.get(status, 0) for status in Status},
+        "needs": [{"subject": n.subject, "what": n.what, "command": n.command} for n in report.needs],
+        "issues": [_entry_json(entry) for entry in report.issues],
+        "timeouts": [{"at": _iso(e.at), "subject": e.subject, "text": e.text} for e in report.timeouts],
+        "seconds": {stage.value: round(seconds) for stage, seconds in report.seconds.items()},
+    }
+
+
+def _entry_json(entry: Entry) -> dict[str, object]:
+    pull = entry.pull
+    return {
+        "id": entry.id,
+        "title": entry.title,
+        "source": entry.source,
+        "status": entry.status.value,
+        "result": entry.result,
+        "evidence": list(entry.evidence),
+        "attempt": entry.attempt,
+        "branch": entry.branch,
+        "pr": pull and {"number": pull.number, "url": pull.url, "state": pull.state, "reason": pull.reason},
+        "heldUp": list(entry.held_up),
+        "wentWithout": list(entry.went_without),
+        "timeline": [{"stage": s.stage.value, "from": _iso(s.start), "to": _iso(s.end)} for s in entry.spans],
+    }
+
+
+def _iso(at: float) -> str:
+    return datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _table_row(entry: Entry) -> str:
+    pull = entry.pull
+    cells = [
+        f"{_link(label(entry.id), entry.source)} {_text(entry.title)}",
+        str(STATUS[entry.status]),
+        _text(entry.result),
+        "; ".join(map(_text, entry.evidence)),
+        str(entry.attempt),
+        f"{_link(f'#{pull.number}', pull.url)} {pull.state.replace('_', ' ')}" if pull else "",
+    ]
+    return "| " + " | ".join(cells) + " |"
+
+
+def _text(text: str) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", clean(text))
+
+
+def _code(text: str) -> str:
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"`{clean(text)}`" if fence == "`" else f"{fence} {clean(text)} {fence}"
+
+
+def _link(text: str, url: str) -> str:
+    is_web = url.startswith(("https://", "http://"))
+    return f"[{_text(text)}]({quote(clean(url), safe=':/?#=&%')})" if is_web else _text(text)

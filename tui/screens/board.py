@@ -1,0 +1,252 @@
+"""The main screen."""
+
+from collections.abc import Sequence
+
+from textual.app import ComposeResult
+from textual.containers import Container
+
+from paneward.core.model.commands import Add, Pause, Resume
+from paneward.core.model.issue import Status
+from paneward.core.model.pull_request import PullState
+from paneward.tui.keys import MOVES, Key, key
+from paneward.tui.lines import Line, clean
+from paneward.tui.links import copy, url_of
+from paneward.tui.screens.subject import SUBJECT_KEYS, SubjectPage
+from paneward.tui.widgets.canvas import Canvas
+from paneward.tui.widgets.dependency_list import DependencyList
+from paneward.tui.widgets.event_log import latest_events
+from paneward.tui.widgets.frame import ROOMY, Frame
+from paneward.tui.widgets.header import header
+from paneward.tui.widgets.issue_list import IssueList
+from paneward.tui.widgets.key_bar import KeyBar
+from paneward.tui.widgets.preview import preview
+from paneward.tui.widgets.pull_list import PullList
+from paneward.tui.widgets.row_list import RowList
+from paneward.tui.widgets.tabs import tab_at, tabs
+
+TABS = ("issues", "pulls", "dependencies")
+WIDE = 150
+"""From this width on, the preview stands beside the list."""
+
+
+class Board(SubjectPage):
+    BINDINGS = [
+        *MOVES,
+        key("enter", "go", "go there", "Go to the agent's pane; with no agent, show the detail"),
+        key("space", "detail('summary')", "detail", "Show all about it: screen, text, diff, checks and history"),
+        key("l", "detail('logs')", "logs", "Show the agent's transcript"),
+        key("d", "detail('diff')", "diff", "Show its commits and its diff"),
+        *SUBJECT_KEYS,
+        key("y", "copy", "copy", "Copy its link, or a task's branch"),
+        key("slash", "filter", "filter", "Show only the rows that hold some words"),
+        key("escape", "clear_filter", "clear filter", "Show all rows again"),
+        key("1", "tab('issues')", "issues", "List the issues"),
+        key("2", "tab('pulls')", "pull requests", "List the pull requests"),
+        key("3", "tab('dependencies')", "dependencies", "Show what depends on what"),
+        key("tab", "next_tab", "next list", "Go to the next of these three lists"),
+        key("e", "events", "events", "Show the whole event log"),
+        key("R", "report", "report", "Show the report: outcomes, what needs you, where the hours went"),
+        key("n", "add", "add", "Add issues to the batch"),
+        key("p", "pause", "pause", "Pause or resume dispatch; running agents go on"),
+        key("plus,equals_sign", "parallel(1)", "more slots", "Run one more agent at a time"),
+        key("minus", "parallel(-1)", "fewer slots", "Run one agent fewer at a time"),
+        key("S", "stop", "stop", "End all agents, keep their work and close the pane"),
+        key("T", "app.next_theme", "theme", "Switch between dark, light and the terminal's own colours"),
+        key("question_mark", "help", "help", "Show the keys"),
+        key("q", "app.quit", "quit", "Close the pane; the agents keep running"),
+    ]
+
+    def __init__(self, note: str) -> None:
+        super().__init__()
+        self._note = note
+        self._preview_of: str | None = None
+        self._shape: tuple[object, ...] = ()
+        view = self.pane.view
+        self._lists: dict[str, IssueList | PullList] = {
+            "issues": IssueList(view, self._tabs),
+            "pulls": PullList(view, self._tabs),
+            "dependencies": DependencyList(view, self._tabs),
+        }
+        self._header = Canvas(self._paint_header, id="header")
+        self._preview = Canvas(lambda *size: preview(view, self.subject, self._frame(*size)), id="preview")
+        self._events = Canvas(lambda *size: latest_events(view.snapshot.events, self._frame(*size)), id="events")
+        self._key_bar = KeyBar(self.hints)
+
+    def compose(self) -> ComposeResult:
+        self._show_tab(self.pane.memory.tab)
+        yield self._header
+        yield Container(*self._lists.values(), self._preview, self._events, id="body")
+        yield self._key_bar
+
+    def on_resize(self) -> None:
+        self._arrange()
+
+    def on_screen_resume(self) -> None:
+        self.pane.wake()
+
+    @property
+    def rows(self) -> IssueList | PullList:
+        return self._lists[self.pane.memory.tab]
+
+    @property
+    def subject(self) -> str | None:
+        return self.rows.selected
+
+    def catch_up(self) -> None:
+        self.rows.catch_up()
+        self._arrange()
+        issue, _ = self.pane.view.behind(self.subject)
+        self.pane.watch_issue(issue.id if issue else None)
+        if self.subject:
+            self.pane.memory.selected[self.pane.memory.tab] = self.subject
+        for canvas in (self._header, self.rows, self._events, self._key_bar):
+            canvas.redraw()
+        # Each change behind a dialog has the whole screen drawn again, and a live screen changes all the time.
+        if self.app.screen is self or self._preview_of != self.subject:
+            self._preview_of = self.subject
+            self._preview.redraw()
+
+    def _arrange(self) -> None:
+        """Give the list the height that it needs, up to its share. Filtering moves nothing."""
+        (width, height), outline = self.app.size, self.pane.view.outline
+        is_pulls = self.pane.memory.tab == "pulls"
+        needed = max(len(outline.pulls if is_pulls else outline.tasks), 3) + self.rows.overhead
+        shape = (width, height, min(needed, height), self.pane.memory.tab)
+        if shape == self._shape:
+            return
+        self._shape = shape
+        is_wide = width >= WIDE and height >= 20 and not is_pulls
+        is_crowded = height < 20 and needed > height - 8
+        self.update_classes({"-wide": is_wide, "-short": height < 20, "-roomy": height >= ROOMY})
+        self._preview.display = not is_crowded
+        share = height - 13 if is_wide else height - 8 if height < 20 else (height - 4) * 11 // 20
+        self.rows.styles.height = "1fr" if is_crowded else min(needed, share)
+
+    def _frame(self, width: int, height: int) -> Frame:
+        return Frame(width, height, self.app.size.height >= ROOMY)
+
+    def _paint_header(self, width: int, height: int) -> Sequence[Line]:
+        return header(self.pane.view, self._note, bool(self.pane.orders.in_flight), width, height)
+
+    def _titles(self) -> list[str]:
+        pulls = sum(pull.is_open for pull in self.pane.view.outline.pulls.values())
+        names = ["Issues", "PRs", "Deps"] if self.app.size.width < 72 else ["Issues", "Pull requests", "Dependencies"]
+        return [names[0], names[1] + (f" ({pulls})" if pulls else ""), names[2]]
+
+    def _tabs(self) -> Line:
+        return tabs(self._titles(), TABS.index(self.pane.memory.tab))
+
+    def hints(self) -> list[Key]:
+        view = self.pane.view
+        issue, pull = view.behind(self.subject)
+        if pull and self.subject == pull.subject:
+            is_ready = pull.standing and pull.standing.state is PullState.READY_TO_MERGE
+            names = ["merge", "open", "detail"] if is_ready else ["open", "detail"]
+        elif issue is None:
+            names = ["add"]
+        elif issue.status is Status.COMPLETED:
+            names = ["detail", "diff", "logs"] if issue.merged else ["detail", "diff", "merge", "reply"]
+        elif issue.status is Status.FAILED:
+            names = ["detail", "logs", "retry"]
+        elif issue.status is Status.DISPATCHED:
+            names = ["go there", "detail", "reply", "retry", "skip", "diff"]
+        else:
+            names = ["detail", "skip", "more slots"]
+        names = ["clear filter"] * bool(self.rows.filter) + ["alerts"] * bool(view.outline.queue) + names
+        rest = ["filter", "report", "add", "pause", "events", "open", "copy", "help", "quit"]
+        return [self.keys[name] for name in dict.fromkeys(names + rest)]
+
+    def _show_tab(self, tab: str) -> None:
+        memory = self.pane.memory
+        shares_rows = "pulls" not in (tab, memory.tab)
+        selected = memory.selected.get(memory.tab if shares_rows else tab)
+        memory.tab = tab
+        for name, rows in self._lists.items():
+            rows.display = name == tab
+        self.rows.filter = memory.filter
+        self.rows.catch_up()
+        self.rows.select(selected)
+        self._arrange()
+
+    def on_row_list_moved(self) -> None:
+        self.catch_up()
+
+    def on_row_list_chosen(self) -> None:
+        self.app.call_later(self.app.run_action, "go", self)
+
+    def on_row_list_title_clicked(self, event: RowList.TitleClicked) -> None:
+        if (index := tab_at(self._titles(), event.x)) is not None:
+            self.action_tab(TABS[index])
+
+    def action_move(self, rows: int) -> None:
+        self.rows.move(rows)
+        self.catch_up()
+
+    def action_page(self, pages: int) -> None:
+        self.action_move(pages * self.rows.page)
+
+    def action_tab(self, tab: str) -> None:
+        self._show_tab(tab)
+        self.catch_up()
+
+    def action_next_tab(self) -> None:
+        self.action_tab(TABS[(TABS.index(self.pane.memory.tab) + 1) % len(TABS)])
+
+    async def action_go(self) -> None:
+        issue, _ = self.pane.view.behind(self.subject)
+        await (self.action_order("inspect") if issue and issue.pane else self.action_detail("summary"))
+
+    async def action_detail(self, tab: str) -> None:
+        from paneward.tui.screens.detail import DetailPage
+
+        if subject := self.chosen():
+            await self.app.push_screen(DetailPage(subject, tab))
+
+    def action_copy(self) -> None:
+        if subject := self.chosen():
+            issue, _ = self.pane.view.behind(subject)
+            text = clean(url_of(self.pane.view, subject) or (issue and issue.branch) or subject)
+            copy(self.pane, text, f"Copied {text}")
+
+    async def action_filter(self) -> None:
+        from paneward.tui.screens.prompt import FilterPrompt
+
+        await self.app.push_screen(FilterPrompt(self.rows.filter, self._filter))
+
+    def action_clear_filter(self) -> None:
+        self.app.clear_notifications()
+        self._filter("")
+
+    def _filter(self, text: str) -> None:
+        self.rows.filter = self.pane.memory.filter = text.strip()
+        self.catch_up()
+
+    async def action_events(self) -> None:
+        from paneward.tui.screens.history import EventsPage
+
+        await self.app.push_screen(EventsPage())
+
+    async def action_report(self) -> None:
+        from paneward.tui.screens.history import ReportPage
+
+        await self.app.push_screen(ReportPage())
+
+    async def action_add(self) -> None:
+        from paneward.tui.screens.prompt import Prompt
+
+        def typed(text: str | None) -> None:
+            if text:
+                self.pane.orders.send(Add(tuple(text.split())))
+
+        tasks_dir = self.pane.view.batch.tasks_dir
+        hint = f"Ids of task files in {tasks_dir}" if tasks_dir else "Such as 12, 12-20, 12,13 or a URL"
+        await self.app.push_screen(Prompt("Add issues", hint), typed)
+
+    def action_pause(self) -> None:
+        self.pane.orders.send(Resume() if self.pane.desk.snapshot.batch.paused else Pause())
+
+    def action_parallel(self, step: int) -> None:
+        self.pane.orders.change_parallel(step)
+
+    async def action_stop(self) -> None:
+        await self.pane.orders.stop()

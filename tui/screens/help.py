@@ -1,0 +1,45 @@
+"""The keys of the screen below, read from its live bindings."""
+
+from collections.abc import Sequence
+
+from paneward.core.model.issue import Status
+from paneward.tui.keys import Key
+from paneward.tui.lines import Line, cell, hanging, line, rule
+from paneward.tui.marks import STATUS
+from paneward.tui.screens.reader import Reader
+
+_LEGEND = [
+    (str(STATUS[Status.BLOCKED]), STATUS[Status.BLOCKED].style, "It waits on a dependency"),
+    (str(STATUS[Status.PENDING]), STATUS[Status.PENDING].style, "It waits for a free slot"),
+    ("● working", STATUS[Status.DISPATCHED].style, "It is dispatched; the word is its phase"),
+    ("▲ stalled", "yellow", "It needs you; the word is the kind of alert"),
+    ("! error", "red", "One of its checks failed, and is tried again; the detail has the traceback"),
+    ("TIME", "dim", "Since it was dispatched"),
+    ("QUIET", "dim", "Since its last commit, changed file or pipeline step"),
+]
+
+
+class Help(Reader):
+    HINTS = ("down", "up", "search", "back")
+
+    def __init__(self, keys: Sequence[Key]) -> None:
+        super().__init__()
+        self._described = keys
+
+    def on_mount(self) -> None:
+        self.pager.load(self._text)
+
+    def heading(self) -> Line:
+        return line("Keys", "bold")
+
+    def _text(self, width: int) -> list[Line]:
+        rows = []
+        for entry in self._described:
+            rows += hanging(cell(" ".join(entry.keys), 14, "bold blue"), entry.tooltip, width)
+        rows += [(), rule(line("In the list of issues", "bold"), (), width)]
+        for sign, style, meaning in _LEGEND:
+            rows += hanging(cell(sign, 14, style), meaning, width)
+        return rows
+
+    async def action_help(self) -> None:
+        self.close()

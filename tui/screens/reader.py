@@ -1,0 +1,61 @@
+"""The base of the screens that show long text."""
+
+from collections.abc import Sequence
+
+from textual.app import ComposeResult
+
+from paneward.tui.keys import MOVES, key
+from paneward.tui.lines import Line
+from paneward.tui.links import copy
+from paneward.tui.screens.page import Page
+from paneward.tui.screens.prompt import FilterPrompt
+from paneward.tui.widgets.key_bar import KeyBar
+from paneward.tui.widgets.pager import Pager
+
+
+class Reader(Page[None]):
+    BINDINGS = [
+        *MOVES,
+        key("slash", "search", "search", "Look for some text"),
+        key("n", "find(1)", "next match", "Go to the next line that holds it"),
+        key("N", "find(-1)", "previous match", "Go to the previous line that holds it"),
+        key("y", "copy", "copy", "Copy all of the text; the report as Markdown"),
+        key("question_mark", "help", "help", "Show the keys"),
+        key("escape,q", "close", "back", "Go back"),
+    ]
+    HINTS: Sequence[str] = ("down", "up", "search", "copy", "help", "back")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.pager = Pager(self.heading)
+        self._sought = ""
+
+    def heading(self) -> Line:
+        raise NotImplementedError
+
+    def compose(self) -> ComposeResult:
+        yield self.pager
+        yield KeyBar(self.hints)
+
+    def action_move(self, rows: int) -> None:
+        self.pager.move(rows)
+
+    def action_page(self, pages: int) -> None:
+        self.pager.move(pages * self.pager.page)
+
+    async def action_search(self) -> None:
+        def typed(text: str | None) -> None:
+            if text:
+                self._sought = text
+                self.action_find(1)
+
+        await self.app.push_screen(FilterPrompt(""), typed)
+
+    def action_find(self, step: int) -> None:
+        if not self._sought:
+            self.pane.say("Press / first, and type what to look for", "warning")
+        elif not self.pager.find(self._sought, step):
+            self.pane.say(f"No line holds “{self._sought}”", "warning")
+
+    def action_copy(self) -> None:
+        copy(self.pane, self.pager.text, "Copied the text")

@@ -1,0 +1,41 @@
+"""Runs the pane until the person quits, and starts it afresh if it breaks."""
+
+import asyncio
+import time
+
+from paneward.core.snapshot import Desk
+from paneward.tui.app import PaneApp
+from paneward.tui.lines import clean
+from paneward.tui.view import Memory
+
+FIRST_WAIT = 0.05
+LONGEST_WAIT = 10.0
+
+
+async def run_pane(desk: Desk, *, title: str = "", pulls_first: bool = False) -> None:
+    """Returns when the person quits or the batch is stopped."""
+    memory = Memory(tab="pulls", reported=desk.snapshot.batch.finished_at) if pulls_first else Memory()
+    wait, greeting = FIRST_WAIT, ""
+    while not desk.snapshot.stopped:
+        began = time.monotonic()
+        crash = await _run_once(desk, title, memory, greeting)
+        if crash is None:
+            return
+        desk.contain("pane", crash)
+        greeting = clean(f"The pane restarted after an error, which is in the log: {type(crash).__name__}: {crash}")
+        wait = FIRST_WAIT if time.monotonic() - began > 60 else min(wait * 2, LONGEST_WAIT)
+        if wait > 1:
+            print(f"{greeting}. The batch runs on; trying again in {wait:.0f} s.", flush=True)
+        await asyncio.sleep(wait)
+
+
+async def _run_once(desk: Desk, title: str, memory: Memory, greeting: str) -> Exception | None:
+    try:
+        app = PaneApp(desk, title, memory, greeting)
+        await app.run_async()
+    except Exception as error:  # noqa: BLE001 - the isolation boundary
+        return error
+    # Textual swallows a cancellation, which the caller must still see.
+    if (task := asyncio.current_task()) and task.cancelling():
+        raise asyncio.CancelledError
+    return app.crash

@@ -1,0 +1,62 @@
+"""What the alert dialog says."""
+
+from collections.abc import Iterator
+
+from paneward.core.model.issue import Phase
+from paneward.core.model.text import tail
+from paneward.core.rules.overview import Waiting, on_timeout, seconds_left
+from paneward.tui.lines import Line, fit, line, span, wrap
+from paneward.tui.marks import minutes, names
+from paneward.tui.view import View
+from paneward.tui.widgets.facts import Fact, fact_lines, last_commit
+from paneward.tui.widgets.preview import subject_title
+
+
+def alert_text(view: View, waiting: Waiting, width: int, height: int) -> list[Line]:
+    """`height` is the terminal's. The agent's screen gets what the rest leaves."""
+    room = height - 4 - (2 if height >= 20 else 0)
+    pause: list[Line] = [()] if height >= 20 else []
+    top = [fit(subject_title(view, waiting.subject), width), *wrap(waiting.alert.reason, width, "yellow")[:3], *pause]
+    countdown = [*pause, *wrap(_countdown(view, waiting), width, "bold")]
+    facts = fact_lines(_facts(view, waiting), width)[: max(room - len(top + countdown), 0)]
+    room = min(room - len(top + facts + countdown + pause), 16)
+    screen = _screen(view, waiting, width - 2)[-room:] if room > 0 else []
+    quoted = [(span("▏ ", "dim"), *row) for row in screen]
+    return top + facts + (pause + quoted if quoted else []) + countdown
+
+
+def _facts(view: View, waiting: Waiting) -> Iterator[Fact]:
+    issue, pull = waiting.issue, waiting.pull
+    if issue and issue.attempt:
+        pane = issue.pane or ("closed; the issue is parked" if issue.phase is Phase.PARKED else "closed")
+        yield "Pane", f"{pane} · attempt {issue.attempt} · alert raised {_age(view, waiting)} ago", ""
+        yield "Commit", last_commit(view, issue), ""
+    if waiting.blocks:
+        yield "Holds up", names(waiting.blocks), ""
+    if pull and pull.standing:
+        yield "Next", pull.standing.next, ""
+        yield "Link", pull.facts.url if pull.facts else "", "blue"
+
+
+def _age(view: View, waiting: Waiting) -> str:
+    return minutes(view.now - waiting.alert.raised_at)
+
+
+def _screen(view: View, waiting: Waiting, width: int) -> list[Line]:
+    issue = waiting.issue
+    text = waiting.alert.detail or (view.snapshot.screens.get(issue.id, "") if issue and issue.run else "")
+    rows = []
+    for row in tail(text, 16).splitlines():
+        # Words are wrapped, so that all of a command can be read. An agent's rules and boxes are cut.
+        rows += wrap(row, width) if any(map(str.isalnum, row)) else [fit(line(row[:width], "dim"), width)]
+    return rows
+
+
+def _countdown(view: View, waiting: Waiting) -> str:
+    alert, left = waiting.alert, seconds_left(waiting.alert, view.config, view.now)
+    if left is None or alert.countdown is None or waiting.issue is None:
+        return "This waits for your answer."
+    fate, time = on_timeout(waiting.issue, alert, view.config), f"{int(left) // 60}:{int(left) % 60:02}"
+    if alert.countdown.stopped_at is not None:
+        return f"The countdown is stopped, with {time} left until it is {fate}."
+    return f"With no answer, it is {fate} in {time}."

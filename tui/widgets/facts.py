@@ -1,0 +1,95 @@
+"""What is known of one issue or pull request, as labelled lines."""
+
+from collections.abc import Iterator
+
+from paneward.core.model.durations import counted
+from paneward.core.model.issue import Issue, Status
+from paneward.core.model.pull_request import PullRequest
+from paneward.core.rules.overview import outcome, phase_word, waits_on
+from paneward.tui.lines import Line, cell, hanging
+from paneward.tui.marks import CI, STATUS, minutes, moment, names, pull_mark
+from paneward.tui.view import View
+from paneward.tui.widgets.pull_list import MOVERS, review_word
+
+Fact = tuple[str, str, str]
+"""A label, a text and the text's style."""
+
+
+def fact_lines(facts: Iterator[Fact], width: int) -> list[Line]:
+    return [row for name, text, style in facts if text for row in hanging(cell(name, 9, "dim"), text, width, style)]
+
+
+def issue_news(view: View, issue: Issue) -> Iterator[Fact]:
+    """How it is going."""
+    words = [str(STATUS[issue.status]), phase_word(issue), f"attempt {issue.attempt}" if issue.attempt else ""]
+    if issue.is_final and issue.finished_at:
+        words.append(f"at {moment(issue.finished_at, view.now)}")
+    elif issue.run and issue.is_watched:
+        words.append(f"last activity {minutes(view.now - issue.run.last_activity)} ago")
+    yield "Status", " · ".join(filter(None, words)), STATUS[issue.status].style
+    if issue.alert and not issue.alert.dismissed:
+        yield "Alert", f"{issue.alert.kind}: {issue.alert.reason}", "yellow"
+    if fault := issue.fault:
+        yield "Error", str(fault) + (f", {fault.count} times in a row" if fault.count > 1 else ""), "red"
+    yield "Remark", issue.remark, "magenta"
+    if issue.is_final:
+        yield "Outcome", outcome(issue), "red" if issue.status is Status.FAILED else ""
+    yield "Evidence", "\n".join(issue.evidence), "green"
+    yield "Waits on", waits_on(view.batch, view.config, issue), ""
+    yield "Step", issue.run.pipeline.step if issue.run and issue.run.pipeline else "", ""
+    yield "Commit", last_commit(view, issue), ""
+    if pull := view.batch.pull_of(issue):
+        reason = f": {pull.standing.reason}" if pull.standing and pull.is_open else ""
+        yield "PR", f"#{pull.number} {pull_mark(pull).word}{reason}", pull_mark(pull).style
+
+
+def issue_places(view: View, issue: Issue) -> Iterator[Fact]:
+    """Where it stands among the others, and where its work is."""
+    origins = (f"{names([dependency.id])} ({dependency.origin})" for dependency in issue.depends_on)
+    yield "Needs", ", ".join(origins), ""
+    yield "Needed by", names(view.outline.children.get(issue.id, ())), ""
+    yield "Branch", issue.branch or "", ""
+    yield "Worktree", (issue.worktree or "") if issue.start else "", ""
+    yield "Source", issue.source, "blue"
+
+
+def last_commit(view: View, issue: Issue) -> str:
+    look = issue.look
+    if look is None:
+        return ""
+    if look.head == issue.start:
+        return "none yet"
+    when = f"{moment(look.committed_at, view.now)}, {minutes(view.now - look.committed_at)} ago"
+    return f"{look.head[:7]} {look.subject} ({when})"
+
+
+def pull_news(view: View, pull: PullRequest) -> Iterator[Fact]:
+    mark, standing, facts = pull_mark(pull), pull.standing, pull.facts
+    if standing and pull.is_open:
+        since = f" for {minutes(view.now - pull.since)}" if pull.since else ""
+        yield "State", f"{mark.symbol} {standing.state.replace('_', ' ')}{since}: {standing.reason}", mark.style
+        yield "Next", standing.next, ""
+        yield "Move", MOVERS[standing.owner], ""
+    else:
+        yield "State", str(mark), mark.style
+    if pull.alert and not pull.alert.dismissed:
+        yield "Alert", pull.alert.reason, "yellow"
+    yield "Error", str(pull.fault or ""), "red"
+    if facts:
+        yield "CI", str(CI[facts.ci]), CI[facts.ci].style
+        word, style = review_word(pull, view.config)
+        threads = counted(facts.open_threads, "open thread") if facts.open_threads else ""
+        waiting = "waiting for " + ", ".join(facts.requested) if facts.requested else ""
+        yield "Review", " · ".join(filter(None, [word, waiting, threads])), style
+    limits = view.config.prs
+    tries = [
+        f"{pull.fix_rounds} of {limits.fix_rounds} fix rounds" if pull.fix_rounds else "",
+        f"{pull.merge_attempts} of {limits.merge_attempts} merge attempts" if pull.merge_attempts else "",
+    ]
+    yield "Used", ", ".join(filter(None, tries)), ""
+    yield "Refused", pull.last_refusal, "yellow"
+    if issue := view.batch.issues.get(pull.issue or ""):
+        yield "Issue", f"{issue.label} {issue.title}", ""
+    if facts:
+        yield "Branch", f"{facts.head_branch} → {facts.base_branch}, by {facts.author}", ""
+        yield "Link", facts.url, "blue"

@@ -1,0 +1,95 @@
+"""The top of the pane: how far along the batch is, and what is wrong or needs a person."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from paneward.core.model.durations import counted, in_short
+from paneward.core.model.issue import Status
+from paneward.core.rules.overview import Waiting, on_timeout, seconds_left
+from paneward.tui.lines import Line, bar, gap, joined, line, span, spread, width_of
+from paneward.tui.marks import ALERT, STATUS, minutes, moment, name_of, pull_mark
+from paneward.tui.view import View
+
+_BAR = {Status.COMPLETED: "━", Status.FAILED: "━", Status.DISPATCHED: "╍", Status.PENDING: "─", Status.BLOCKED: "─"}
+
+
+def header(view: View, note: str, is_sending: bool, width: int, height: int) -> list[Line]:
+    width -= 2
+    rows = [_title(view, note, is_sending, width), _progress(view, width)]
+    rows += [spread(text, hint, width) for text, hint in _notices(view, 3 if height >= 36 else 1)]
+    most = max(height // 4, 4)
+    if len(rows) > most:
+        rows[most - 1 :] = [spread(rows[most - 1], line(f"+{len(rows) - most} more", "yellow"), width)]
+    return [(gap(1), *row) for row in rows]
+
+
+def _title(view: View, note: str, is_sending: bool, width: int) -> Line:
+    batch, read_at = view.batch, view.snapshot.health.github_at
+    area = batch.area if batch.area != "main" else ""
+    left = joined([line("paneward", "bold blue"), line(" · ".join(filter(None, [note, area])))])
+    right = [line("sending…", "cyan")] if is_sending else []
+    right.append(
+        (
+            span(f"{batch.agent} " if width >= 90 else "", "dim"),
+            *_figure("slots", f"{view.outline.slots}/{batch.parallel}"),
+        )
+    )
+    if batch.uses_github:
+        is_old = read_at is None or view.now - read_at > 2 * view.config.poll + 30
+        age = "not read yet" if read_at is None else f"{minutes(view.now - read_at)} ago"
+        right.append(_figure("GitHub", age, "yellow" if is_old else ""))
+    if width >= 90:
+        right.append(_figure("elapsed", minutes((batch.finished_at or view.now) - batch.created_at)))
+    return spread(left, joined(right), width)
+
+
+def _figure(name: str, value: str, style: str = "") -> Line:
+    return (span(name + " ", "dim"), span(value, style))
+
+
+def _progress(view: View, width: int) -> Line:
+    counts, total = view.outline.counts, len(view.outline.tasks)
+    if not total:
+        marks = Counter(map(pull_mark, view.outline.pulls.values()))
+        return joined(line(f"{mark.symbol} {n} {mark.word}", mark.style) for mark, n in marks.items())
+    present = [(STATUS[status], counts[status]) for status in STATUS if counts[status]]
+    done = line(f" {counts[Status.COMPLETED] + counts[Status.FAILED]}/{total}  ", "bold")
+    for form in ("{0.symbol} {1} {0.word}", "{1} {0.word}", "{0.symbol} {1}"):
+        tallies = joined(line(form.format(mark, count), mark.style) for mark, count in present)
+        room = width - width_of(done + tallies)
+        if room >= 8:
+            break
+    shares = [(counts[s], _BAR[s], STATUS[s].style or "dim") for s in STATUS]
+    return (*bar(shares, max(min(room, 60), 5)), *done, *tallies)
+
+
+def _notices(view: View, alerts: int) -> Iterator[tuple[Line, Line]]:
+    """Each with a hint for the right edge."""
+    batch, queue = view.batch, view.outline.queue
+    for index, waiting in enumerate(queue[:alerts]):
+        hint = _hint("a", counted(len(queue), "alert")) if index == 0 else ()
+        yield _alert(view, waiting), hint
+    if batch.paused:
+        yield (span("‖ Paused ", "bold yellow"), span(batch.paused)), _hint("p", "resume")
+    for part, trouble in view.snapshot.health.troubles.items():
+        yield (span(f"! {part} ", "bold red"), span(trouble)), ()
+    for agent, limit in batch.limits.items():
+        until = f"{'about ' * limit.is_guess}{moment(limit.until, view.now)} (in {minutes(limit.until - view.now)})"
+        yield (span(f"~ {agent} is limited until {until} ", "magenta"), span(limit.text, "dim")), ()
+    if batch.finished_at and view.outline.tasks:
+        taken = in_short(batch.finished_at - batch.created_at)
+        yield line(f"✓ Finished at {moment(batch.finished_at, view.now)}, in {taken}", "green"), _hint("R", "report")
+
+
+def _alert(view: View, waiting: Waiting) -> Line:
+    alert, left = waiting.alert, seconds_left(waiting.alert, view.config, view.now)
+    parts = [(span(f"▲ {name_of(waiting.subject)} {ALERT[alert.kind].word} ", "bold yellow"), span(alert.reason))]
+    if left is not None and waiting.issue and alert.countdown and alert.countdown.stopped_at is None:
+        return joined(
+            [*parts, line(f"{on_timeout(waiting.issue, alert, view.config)} in {minutes(left)}", "dim")], " · "
+        )
+    return parts[0]
+
+
+def _hint(key: str, text: str) -> Line:
+    return (span(key, "bold blue"), span(" " + text))

@@ -1,0 +1,134 @@
+"""The batch's issues, one to a row."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
+
+from rich.cells import cell_len
+
+from paneward.core.model.issue import Issue, Phase, Status
+from paneward.core.rules.overview import alert_of, outcome, phase_word, waits_on
+from paneward.tui.lines import Line, cell, fit, joined, line
+from paneward.tui.marks import ALERT, STATUS, Mark, minutes, moment, pull_mark
+from paneward.tui.view import Outline, View
+from paneward.tui.widgets.row_list import RowList
+
+Notes = tuple[tuple[str, str], ...]
+"""Texts, each with its style."""
+
+
+class Row(NamedTuple):
+    mark: Mark
+    label: str
+    title: str
+    time: str
+    quiet: str
+    notes: Notes
+
+
+class IssueList(RowList):
+    def __init__(self, view: View, title: Callable[[], Line], *, id: str = "issues") -> None:
+        super().__init__(title, id=id)
+        self.view = view
+        self._listed: tuple[Outline, str] | None = None
+        self._known: list[str] = []
+        self._widths = (0, 0)
+
+    def catch_up(self) -> None:
+        outline = self.view.outline
+        if self._listed == (outline, self.filter):
+            return
+        self._listed = (outline, self.filter)
+        if (ids := list(outline.tasks)) != self._known:
+            self._known = ids
+            tasks = outline.tasks.values()
+            labels = max((cell_len(issue.label) for issue in tasks), default=0)
+            self._widths = (min(max(labels, 2), 18), max((cell_len(issue.title) for issue in tasks), default=0))
+            self.reorder()
+        ids = self.order()
+        self.list_ids([i for i in ids if self.matches(self._words(outline.tasks[i]))] if self.filter else ids)
+
+    def reorder(self) -> None:
+        """Issues have come or gone."""
+
+    def order(self) -> list[str]:
+        return self._known
+
+    def _words(self, issue: Issue) -> str:
+        alert = alert_of(self.view.batch, issue)
+        alerted = f"alert {alert.kind} {ALERT[alert.kind].word}" if alert else ""
+        return f"{issue.label} {issue.title} {issue.status} {phase_word(issue) or ''} {alerted}"
+
+    def when_empty(self) -> str:
+        return "This batch has no issues. Press n to add some, or ? for all keys."
+
+    def heading(self, width: int) -> Line:
+        row = Row(Mark(" ", "STATUS", ""), "ID", "TITLE", "TIME", "QUIET", (("NOTE", ""),))
+        return tuple(part for text in _laid_out(row, width, *self._widths) for part in line(text.text, "dim"))
+
+    def row(self, row_id: str, width: int) -> Line:
+        view = self.view
+        issue = view.batch.issues[row_id]
+        began, ended = issue.dispatched_at, issue.finished_at if issue.is_final else view.now
+        has_time = began is not None and issue.status not in (Status.BLOCKED, Status.PENDING)
+        time = minutes(ended - began) if has_time and began and ended else ""
+        quiet = minutes(view.now - issue.run.last_activity) if issue.run and issue.is_watched else ""
+        row = Row(issue_mark(view, issue), issue.label, issue.title, time, quiet, _notes(view, issue))
+        return _laid_out(row, width, *self._widths)
+
+
+def issue_mark(view: View, issue: Issue) -> Mark:
+    """Its alert, or else its phase, or else its status."""
+    mark, phase = STATUS[issue.status], phase_word(issue)
+    if not issue.is_final and (alert := alert_of(view.batch, issue)):
+        return ALERT[alert.kind]
+    if phase is None or issue.is_final:
+        return mark
+    return Mark(mark.symbol, phase, "magenta" if issue.phase is Phase.LIMITED else mark.style)
+
+
+def _notes(view: View, issue: Issue) -> Notes:
+    """The most urgent first, since a narrow row shows only the start."""
+    batch, notes = view.batch, []
+    if fault := issue.fault:
+        notes.append((f"! {fault.what}: {fault.error}", "red"))
+    if alert := alert_of(batch, issue):
+        lead = "▲ " if issue.is_final else "parked: " if issue.phase is Phase.PARKED else ""
+        notes.append((lead + alert.reason, "yellow"))
+    if issue.remark:
+        notes.append((issue.remark, "magenta"))
+    if issue.status is Status.BLOCKED:
+        notes.append((f"waits on {waits_on(batch, view.config, issue)}", "dim"))
+    elif issue.status is Status.PENDING:
+        is_held = batch.paused or batch.agent in batch.limits
+        notes.append(("dispatch is paused" if is_held else "waits for a slot", "dim"))
+    elif issue.is_final and (phase := phase_word(issue)):
+        notes.append((f"● {phase}", "cyan"))
+    elif issue.phase is Phase.LIMITED and (limit := batch.limits.get(batch.agent)):
+        notes.append((f"until {moment(limit.until, view.now)}", "magenta"))
+    if issue.run and issue.run.pipeline:
+        notes.append((f"step {issue.run.pipeline.step}", ""))
+    if (pull := batch.pull_of(issue)) and pull.is_open:
+        notes.append((f"PR #{pull.number} {pull_mark(pull).word}", pull_mark(pull).style))
+    if issue.is_final:
+        notes.append((outcome(issue), "red" if issue.status is Status.FAILED else "dim"))
+    if issue.attempt > 1:
+        notes.append((f"attempt {issue.attempt}", "dim"))
+    if issue.is_watched and issue.look and issue.look.head != issue.start and not notes:
+        notes.append((issue.look.subject, "dim"))
+    return tuple(notes)
+
+
+@lru_cache(maxsize=512)
+def _laid_out(row: Row, width: int, label_width: int, longest_title: int) -> Line:
+    label_width = min(label_width, width // 5)
+    clocks = [row.time, row.quiet][: 2 if width >= 72 else 1]
+    rest = width - 14 - label_width - 6 * len(clocks) - 2
+    title_width = max(min(longest_title, rest // 2), min(5, rest))
+    return (
+        *cell(str(row.mark), 12, row.mark.style),
+        *cell(row.label, label_width, "bold"),
+        *cell(row.title, title_width, "dim" if row.mark.style == "dim" else ""),
+        *line("".join(f"{clock:>5} " for clock in clocks) + " ", "dim"),
+        *fit(joined((line(*note) for note in row.notes if note[0]), " · "), rest - title_width),
+    )

@@ -1,0 +1,114 @@
+"""The pull requests, one to a row."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
+
+from paneward.core.config import Config
+from paneward.core.model.github import Opinion
+from paneward.core.model.pull_request import Owner, PullRequest
+from paneward.core.rules.pulls.classifier import opinions
+from paneward.tui.lines import Line, cell, fit, joined, line, width_of
+from paneward.tui.marks import CI, Mark, minutes, pull_mark
+from paneward.tui.view import Outline, View
+from paneward.tui.widgets.row_list import RowList
+
+MOVERS = {Owner.AGENT: "agent", Owner.PANEWARD: "paneward", Owner.CI: "CI", Owner.PERSON: "person", Owner.NOBODY: ""}
+
+
+class Row(NamedTuple):
+    mark: Mark
+    label: str
+    title: str
+    ci: tuple[str, str]
+    review: tuple[str, str]
+    time: str
+    mover: str
+    reason: tuple[str, str]
+    next: str
+
+
+class PullList(RowList):
+    def __init__(self, view: View, title: Callable[[], Line]) -> None:
+        super().__init__(title, id="pulls")
+        self.view = view
+        self._listed: tuple[Outline, str] | None = None
+        self._label_width = 2
+
+    def catch_up(self) -> None:
+        outline = self.view.outline
+        if self._listed != (outline, self.filter):
+            self._listed = (outline, self.filter)
+            pulls = sorted(outline.pulls.values(), key=lambda pull: (not pull.is_open, pull.number))
+            self._label_width = max((len(f"#{pull.number}") for pull in pulls), default=2)
+            self.list_ids([pull.subject for pull in pulls if not self.filter or self.matches(self._words(pull))])
+
+    def _words(self, pull: PullRequest) -> str:
+        row = self._row(pull)
+        return f"{row.label} {row.title} {row.mark.word} {row.mover} {row.reason[0]} {row.review[0]}"
+
+    def when_empty(self) -> str:
+        if self.view.batch.uses_github:
+            return "No pull requests yet. Each issue gets one when its work is done."
+        return "Task files have no pull requests. Select a completed task and press m to merge its branch."
+
+    def heading(self, width: int) -> Line:
+        mark = Mark(" ", "STATE", "")
+        row = Row(mark, "PR", "TITLE", ("CI", ""), ("REVIEW", ""), "FOR", "MOVE", ("REASON", ""), "NEXT")
+        return line("".join(part.text for part in _laid_out(row, width, self._label_width)), "dim")
+
+    def row(self, row_id: str, width: int) -> Line:
+        return _laid_out(self._row(self.view.outline.pulls[row_id]), width, self._label_width)
+
+    def _row(self, pull: PullRequest) -> Row:
+        facts, standing = pull.facts, pull.standing
+        reason = (standing.reason if standing else "not read from GitHub yet", "")
+        if pull.fault:
+            reason = (f"! {pull.fault.what}: {pull.fault.error}", "red")
+        elif pull.alert and not pull.alert.dismissed:
+            reason = (f"▲ {pull.alert.reason}", "yellow")
+        return Row(
+            pull_mark(pull),
+            f"#{pull.number}",
+            facts.title if facts else "",
+            (str(CI[facts.ci]), CI[facts.ci].style) if facts else ("", ""),
+            review_word(pull, self.view.config),
+            minutes(self.view.now - pull.since) if standing and pull.is_open and pull.since else "",
+            MOVERS[standing.owner] if standing else "",
+            reason,
+            standing.next if standing and pull.is_open else "",
+        )
+
+
+def review_word(pull: PullRequest, config: Config) -> tuple[str, str]:
+    """Where its review stands, with a style."""
+    facts = pull.facts
+    if facts is None:
+        return "", ""
+    verdicts = [(review.opinion is Opinion.APPROVED, review.commit) for review in opinions(facts, config.prs)]
+    if pull.agent_review:
+        verdicts.append((pull.agent_review.approved, pull.agent_review.head))
+    current = [approved for approved, head in verdicts if head in (facts.head, *pull.same_heads)]
+    if current and all(current):
+        return "approved", "green"
+    if facts.requested:
+        return "asked", ""
+    if current:
+        return "changes", "yellow"
+    return "outdated" if verdicts else "none", "dim"
+
+
+@lru_cache(maxsize=256)
+def _laid_out(row: Row, width: int, label_width: int) -> Line:
+    review_width, mover_width = 8 * (width >= 72), 8 * (width >= 95)
+    start = (*cell(str(row.mark), 11, row.mark.style), *cell(row.label, label_width, "bold"))
+    middle = (
+        *cell(row.ci[0], 6, row.ci[1]),
+        *cell(row.review[0], review_width, row.review[1]),
+        *cell(f"{row.time:>5}", 5, "dim"),
+        *cell(row.mover, mover_width, "bold yellow" if row.mover == MOVERS[Owner.PERSON] else "dim"),
+    )
+    rest = width - width_of(start + middle)
+    title_width = min(rest * 2 // 5, 40)
+    end = joined([line(*row.reason), line(row.next, "dim") if row.next else ()], " → ")
+    return (*start, *cell(row.title, title_width), *middle, *fit(end, rest - title_width - 1))
