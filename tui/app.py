@@ -25,7 +25,7 @@ BREATH = 0.025
 
 class PaneApp(BaseApp[None]):
     BINDINGS = [
-        Binding("colon,ctrl+p", "command_palette", "commands", tooltip="Search all commands by name", id="commands"),
+        Binding("ctrl+p", "command_palette", "commands", tooltip="Search all commands by name", id="commands"),
         key("ctrl+c", "quit", "quit now", "Quit from anywhere; the agents keep running"),
     ]
 
@@ -92,7 +92,9 @@ class PaneApp(BaseApp[None]):
             self.bell()
         memory.rung = waiting
         memory.shown &= waiting
-        if self.screen.is_modal:  # Text is being typed, or a question is being answered.
+        if any(
+            screen.is_modal for screen in self.screen_stack
+        ):  # Text is being typed, or a question is being answered.
             return
         fresh = (entry for entry in queue if entry.alert.id not in memory.shown and entry.alert.inspected_at is None)
         finished_at = self.view.batch.finished_at
@@ -124,7 +126,6 @@ class PaneApp(BaseApp[None]):
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
         if isinstance(screen, Page):
             for entry in screen.keys.values():
-                if not entry.action.startswith(("move", "page", "command_palette")):
-                    owner = self if entry.action == "quit" else screen
+                if not entry.action.startswith(("move", "page", "app.command_palette", "quit")):
                     title = f"{entry.name.capitalize()} ({entry.keys[0]})"
-                    yield SystemCommand(title, entry.tooltip, partial(self.run_action, entry.action, owner))
+                    yield SystemCommand(title, entry.tooltip, partial(self.run_action, entry.action, screen))

@@ -11,6 +11,7 @@ from textual.actions import ActionParseResult
 from textual.app import App
 from textual.dom import DOMNode
 from textual.notifications import SeverityLevel
+from textual.worker import WorkerFailed
 
 from paneward.tui.lines import clean
 from paneward.tui.themes import DARK, DARK_PALETTE, LIGHT, LIGHT_PALETTE, first_theme
@@ -29,9 +30,11 @@ class BaseApp(App[Result], inherit_bindings=False):
         self.register_theme(LIGHT)
         self.set_reactive(App.ansi_theme_dark, DARK_PALETTE)
         self.set_reactive(App.ansi_theme_light, LIGHT_PALETTE)
-        self.set_reactive(App.theme, theme or first_theme())
+        self.theme = theme or first_theme()
+        self.stylesheet.set_variables(self.get_css_variables())
         self.animation_level = "none"
-        self.crash: Exception | None = None
+        self._said = ""
+        self.crash: BaseException | None = None
         """What ended the app, if the person did not."""
 
     def on_load(self) -> None:
@@ -39,7 +42,9 @@ class BaseApp(App[Result], inherit_bindings=False):
         asyncio.get_running_loop().set_task_factory(None)
 
     def say(self, text: str, severity: SeverityLevel = "information") -> None:
-        self.clear_notifications()
+        if text == self._said:  # A key that is pressed again and again must not fill the screen.
+            self.clear_notifications()
+        self._said = text
         self.notify(clean(text), severity=severity, markup=False, timeout=min(3 + len(text) / 20, 12))
 
     def contain(self, part: str, error: Exception) -> None:
@@ -74,5 +79,6 @@ class BaseApp(App[Result], inherit_bindings=False):
 
     def _handle_exception(self, error: Exception) -> None:
         """Textual has no public hook here. Its own way prints a traceback with locals, which may hold a token."""
-        self.crash = self.crash or error
+        cause = error.error if isinstance(error, WorkerFailed) else error
+        self.crash = self.crash or cause
         self._close_messages_no_wait()

@@ -48,6 +48,10 @@ def described(bindings: Iterable[Binding]) -> dict[str, Key]:
     return found
 
 
+WAYS_IN = [
+    key("colon", "app.command_palette", "commands", "Search all commands by name"),
+    key("question_mark", "help", "help", "Show the keys"),
+]
 MOVES = [
     key("j,down", "move(1)", "down", "Move down"),
     key("k,up", "move(-1)", "up", "Move up"),

@@ -1,6 +1,7 @@
 """Styled lines of text. All that is shown passes through `span`, so none of it is ever markup or an escape code."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from rich.cells import cell_len, chop_cells
 from rich.segment import Segment
@@ -26,6 +27,7 @@ def line(text: str, style: str = "") -> Line:
     return (span(text, style),)
 
 
+@lru_cache(maxsize=512)
 def gap(width: int) -> Segment:
     return span(" " * width)
 
@@ -72,6 +74,12 @@ def wrap(text: str, width: int, style: str = "") -> list[Line]:
     width = max(width, 2)
     parsed = Style.parse(style)
     return [(Segment(piece, parsed),) for row in text.split("\n") for piece in _pieces(row, width)]
+
+
+def chop(text: str, width: int, style: str = "") -> list[Line]:
+    """One line of code, broken at the edge."""
+    row, parsed = clean(text.expandtabs(4)), Style.parse(style)
+    return [(Segment(piece, parsed),) for piece in (chop_cells(row, max(width, 2)) if cell_len(row) > width else [row])]
 
 
 def _pieces(row: str, width: int) -> list[str]:

@@ -36,7 +36,7 @@ ALERT = {
         AlertKind.QUESTION: "question",
         AlertKind.VERIFICATION: "unverified",
         AlertKind.CONFLICT: "conflict",
-        AlertKind.PULL_REQUEST: "PR stuck",
+        AlertKind.PULL_REQUEST: "stuck",
         AlertKind.ERROR: "error",
     }.items()
 }

@@ -1,5 +1,6 @@
 """Gets a command from a key to the engine: refuse it, confirm it, send it, and show the answer."""
 
+import asyncio
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -86,7 +87,8 @@ class Orders:
     def send(self, command: Command) -> None:
         async def deliver() -> None:
             try:
-                answer = await self._app.desk.send(command)
+                # Quitting the pane must not cut a command short.
+                answer = await asyncio.shield(self._app.desk.send(command))
             finally:
                 self.in_flight.remove(command)
                 self._app.wake()

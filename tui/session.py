@@ -29,7 +29,7 @@ async def run_pane(desk: Desk, *, title: str = "", pulls_first: bool = False) ->
         await asyncio.sleep(wait)
 
 
-async def _run_once(desk: Desk, title: str, memory: Memory, greeting: str) -> Exception | None:
+async def _run_once(desk: Desk, title: str, memory: Memory, greeting: str) -> BaseException | None:
     try:
         app = PaneApp(desk, title, memory, greeting)
         await app.run_async()

@@ -17,13 +17,11 @@ from paneward.core.rules.overview import (
     alert_of,
     alert_queue,
     dependents,
-    descendants,
     outcome,
     phase_word,
     unmet,
     waits_on,
 )
-from paneward.core.rules.refusals import unmerged_parents
 
 
 class Span(Record, frozen=True):
@@ -144,10 +142,13 @@ def _pull_note(pull: PullRequest) -> PullNote:
 
 
 def _held_up(batch: Batch, config: Config, children: dict[str, list[str]], issue: Issue) -> tuple[str, ...]:
-    direct = [i for i in children.get(issue.id, ()) if issue.id in unmet(batch, config, batch.issues[i])]
-    blocked = [i for i in direct if batch.issues[i].status is Status.BLOCKED]
-    behind = dict.fromkeys([*blocked, *(later for i in blocked for later in descendants(children, i))])
-    return tuple(i for i in behind if batch.issues[i].status is Status.BLOCKED)
+    frontier = [i for i in children.get(issue.id, ()) if issue.id in unmet(batch, config, batch.issues[i])]
+    held: dict[str, None] = {}
+    for issue_id in frontier:
+        if issue_id not in held and batch.issues[issue_id].status is Status.BLOCKED:
+            held[issue_id] = None
+            frontier += children.get(issue_id, ())
+    return tuple(held)
 
 
 def _spans(entered: Sequence[Event], until: float) -> Iterator[Span]:
@@ -190,17 +191,19 @@ def _move_on(batch: Batch, config: Config, children: dict[str, list[str]], issue
     outside = [i for i in unmet(batch, config, issue) if i not in batch.issues]
     if issue.status is Status.BLOCKED and outside:
         return Need(issue.id, f"waits on {waits_on(batch, config, issue)}", _unblock(batch, outside[0]))
-    if issue.status is Status.COMPLETED and not batch.uses_github and _awaits_merge(issue):
+    if not batch.uses_github and _awaits_merge(issue):
         what = f"{issue.branch} is not merged"
-        if parents := unmerged_parents(batch, issue):
-            what += f"; merge {parents[0].label} first"
+        parents = (batch.issues.get(dependency.id) for dependency in issue.depends_on)
+        if first := next((parent for parent in parents if parent and _awaits_merge(parent)), None):
+            what += f"; merge {first.label} first"
         by_hand = f"git merge {shlex.quote(issue.branch or '')}"
         return Need(issue.id, what, by_hand if config.merge == "never" else f"paneward merge {subject}")
     return None
 
 
 def _awaits_merge(issue: Issue) -> bool:
-    return issue.start is not None and not (issue.merged or issue.unchanged or issue.merge_wanted or issue.phase)
+    has_work = issue.status is Status.COMPLETED and issue.start is not None
+    return has_work and not (issue.merged or issue.unchanged or issue.merge_wanted or issue.phase)
 
 
 def _unblock(batch: Batch, dependency: str) -> str:

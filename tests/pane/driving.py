@@ -12,6 +12,8 @@ from paneward.tui.app import PaneApp
 from paneward.tui.screens.alert import GUARD, AlertDialog
 from tests.pane.desk import ScriptedDesk
 
+OUTSIDE_SETTINGS = ("NO_COLOR", "COLORFGBG", "PANEWARD_THEME", "TMUX", "BROWSER", "DISPLAY", "WAYLAND_DISPLAY")
+
 
 def in_loop(test):
     """Lets pytest call an async test."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from textual.app import App
+from textual.widgets import Input
 
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.batch import Outside, Plan
@@ -29,6 +30,8 @@ class Scene:
         person = Person(pilot)
         await person.press(*self.keys.split())
         await person.sees(self.shows)
+        for field in pilot.app.screen.query(Input):
+            field.cursor_blink = False
         await pilot.pause()
         assert pilot.app.crash is None
         assert not isinstance(pilot.app, PaneApp) or not pilot.app.desk.contained
@@ -70,15 +73,15 @@ SCENES = {
     "filter": Scene(on(samples.evening), "/pass", "slash p a s s"),
     "confirm": Scene(on(samples.evening, "108"), "Skip #108?", "s"),
     "reply": Scene(on(samples.evening), "Reply to #107", "t"),
-    "help": Scene(on(samples.evening), "Move down", "question_mark"),
-    "palette": Scene(on(samples.evening), "Go there", "colon"),
+    "help": Scene(on(samples.evening), "Go to the agent", "question_mark"),
+    "palette": Scene(on(samples.evening), "Add issues", "colon"),
     "events": Scene(on(samples.evening), "Tue Mar 03", "e"),
     "summary": Scene(on(samples.troubled), "Traceback", "space"),
     "screen": Scene(on(samples.evening), "Writing tests", "space 2"),
     "issue": Scene(on(samples.evening), "per_minute", "space 3"),
     "diff": Scene(on(samples.evening), "@@", "d"),
     "checks": Scene(on(samples.evening), "1 failed", "space 5"),
-    "history": Scene(on(samples.evening), "Attempt 1", "space 6"),
+    "history": Scene(on(samples.evening), "reminder 1 of 2", "space 6"),
     "logs": Scene(on(samples.evening), "38 passed", "l"),
     "picker": Scene(picker, "2 ticked", "space space"),
     "nothing-to-pick": Scene(partial(picker, []), "no open issue"),

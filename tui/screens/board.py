@@ -6,11 +6,10 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from paneward.core.model.commands import Add, Pause, Resume
-from paneward.core.model.issue import Status
-from paneward.core.model.pull_request import PullState
-from paneward.tui.keys import MOVES, Key, key
+from paneward.tui.keys import MOVES, WAYS_IN, Key, key
 from paneward.tui.lines import Line, clean
 from paneward.tui.links import copy, url_of
+from paneward.tui.screens.hints import suggested_keys
 from paneward.tui.screens.subject import SUBJECT_KEYS, SubjectPage
 from paneward.tui.widgets.canvas import Canvas
 from paneward.tui.widgets.dependency_list import DependencyList
@@ -31,7 +30,6 @@ WIDE = 150
 
 class Board(SubjectPage):
     BINDINGS = [
-        *MOVES,
         key("enter", "go", "go there", "Go to the agent's pane; with no agent, show the detail"),
         key("space", "detail('summary')", "detail", "Show all about it: screen, text, diff, checks and history"),
         key("l", "detail('logs')", "logs", "Show the agent's transcript"),
@@ -52,14 +50,16 @@ class Board(SubjectPage):
         key("minus", "parallel(-1)", "fewer slots", "Run one agent fewer at a time"),
         key("S", "stop", "stop", "End all agents, keep their work and close the pane"),
         key("T", "app.next_theme", "theme", "Switch between dark, light and the terminal's own colours"),
-        key("question_mark", "help", "help", "Show the keys"),
+        *MOVES,
+        *WAYS_IN,
         key("q", "app.quit", "quit", "Close the pane; the agents keep running"),
     ]
 
     def __init__(self, note: str) -> None:
         super().__init__()
         self._note = note
-        self._preview_of: str | None = None
+        self._drawn: tuple[object, ...] = ()
+        self._drawn_screen: str | None = None
         self._shape: tuple[object, ...] = ()
         view = self.pane.view
         self._lists: dict[str, IssueList | PullList] = {
@@ -73,6 +73,8 @@ class Board(SubjectPage):
         self._key_bar = KeyBar(self.hints)
 
     def compose(self) -> ComposeResult:
+        running = (issue.id for issue in self.pane.view.outline.tasks.values() if issue.run)
+        self.pane.memory.selected.setdefault("issues", next(running, ""))
         self._show_tab(self.pane.memory.tab)
         yield self._header
         yield Container(*self._lists.values(), self._preview, self._events, id="body")
@@ -93,34 +95,43 @@ class Board(SubjectPage):
         return self.rows.selected
 
     def catch_up(self) -> None:
-        self.rows.catch_up()
-        self._arrange()
-        issue, _ = self.pane.view.behind(self.subject)
-        self.pane.watch_issue(issue.id if issue else None)
-        if self.subject:
-            self.pane.memory.selected[self.pane.memory.tab] = self.subject
-        for canvas in (self._header, self.rows, self._events, self._key_bar):
-            canvas.redraw()
-        # Each change behind a dialog has the whole screen drawn again, and a live screen changes all the time.
-        if self.app.screen is self or self._preview_of != self.subject:
-            self._preview_of = self.subject
+        pane, rows = self.pane, self.rows
+        view, snapshot = pane.view, pane.view.snapshot
+        rows.catch_up()
+        issue, _ = view.behind(self.subject)
+        pane.watch_issue(issue.id if issue else None)
+        # Most snapshots bring only a new live screen. The clocks show minutes, and can be a few seconds late.
+        news = (view.outline, snapshot.config, snapshot.health, snapshot.events[-1:], view.now // 5)
+        state = (news, rows, rows.filter, self.subject, bool(pane.orders.in_flight))
+        screen = snapshot.screens.get(issue.id) if issue else None
+        if state != self._drawn:
+            self._arrange()
+            if self.subject:
+                pane.memory.selected[pane.memory.tab] = self.subject
+            for canvas in (self._header, rows, self._preview, self._events, self._key_bar):
+                canvas.redraw()
+        elif screen != self._drawn_screen and self.app.screen is self:  # Behind a dialog, a repaint costs much more.
             self._preview.redraw()
+        else:
+            return
+        self._drawn, self._drawn_screen = state, screen
 
     def _arrange(self) -> None:
         """Give the list the height that it needs, up to its share. Filtering moves nothing."""
         (width, height), outline = self.app.size, self.pane.view.outline
         is_pulls = self.pane.memory.tab == "pulls"
-        needed = max(len(outline.pulls if is_pulls else outline.tasks), 3) + self.rows.overhead
-        shape = (width, height, min(needed, height), self.pane.memory.tab)
+        count = len(outline.pulls if is_pulls else outline.tasks)
+        needed = max(count, 3) + self.rows.overhead if count else height
+        shape = (width, height, min(needed, height), bool(count), self.pane.memory.tab)
         if shape == self._shape:
             return
         self._shape = shape
-        is_wide = width >= WIDE and height >= 20 and not is_pulls
-        is_crowded = height < 20 and needed > height - 8
+        is_wide = width >= WIDE and height >= 20 and count > 0 and not is_pulls
+        is_alone = not count or (height < 20 and needed > height - 8)
         self.update_classes({"-wide": is_wide, "-short": height < 20, "-roomy": height >= ROOMY})
-        self._preview.display = not is_crowded
-        share = height - 13 if is_wide else height - 8 if height < 20 else (height - 4) * 11 // 20
-        self.rows.styles.height = "1fr" if is_crowded else min(needed, share)
+        self._preview.display = not is_alone
+        share = max(height - 13, height // 2 + 2) if is_wide else height - 8 if height < 20 else (height - 4) * 11 // 20
+        self.rows.styles.height = "1fr" if is_alone else min(needed, share)
 
     def _frame(self, width: int, height: int) -> Frame:
         return Frame(width, height, self.app.size.height >= ROOMY)
@@ -137,24 +148,8 @@ class Board(SubjectPage):
         return tabs(self._titles(), TABS.index(self.pane.memory.tab))
 
     def hints(self) -> list[Key]:
-        view = self.pane.view
-        issue, pull = view.behind(self.subject)
-        if pull and self.subject == pull.subject:
-            is_ready = pull.standing and pull.standing.state is PullState.READY_TO_MERGE
-            names = ["merge", "open", "detail"] if is_ready else ["open", "detail"]
-        elif issue is None:
-            names = ["add"]
-        elif issue.status is Status.COMPLETED:
-            names = ["detail", "diff", "logs"] if issue.merged else ["detail", "diff", "merge", "reply"]
-        elif issue.status is Status.FAILED:
-            names = ["detail", "logs", "retry"]
-        elif issue.status is Status.DISPATCHED:
-            names = ["go there", "detail", "reply", "retry", "skip", "diff"]
-        else:
-            names = ["detail", "skip", "more slots"]
-        names = ["clear filter"] * bool(self.rows.filter) + ["alerts"] * bool(view.outline.queue) + names
-        rest = ["filter", "report", "add", "pause", "events", "open", "copy", "help", "quit"]
-        return [self.keys[name] for name in dict.fromkeys(names + rest)]
+        names = ["clear filter"] * bool(self.rows.filter) + suggested_keys(self.pane.view, self.subject)
+        return [self.keys[name] for name in names]
 
     def _show_tab(self, tab: str) -> None:
         memory = self.pane.memory

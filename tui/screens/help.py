@@ -35,10 +35,11 @@ class Help(Reader):
     def _text(self, width: int) -> list[Line]:
         rows = []
         for entry in self._described:
-            rows += hanging(cell(" ".join(entry.keys), 14, "bold blue"), entry.tooltip, width)
+            name = cell(entry.name, 15 * (width >= 95), "bold")
+            rows += hanging(cell(" ".join(entry.keys), 12, "bold blue") + name, entry.tooltip, width)
         rows += [(), rule(line("In the list of issues", "bold"), (), width)]
         for sign, style, meaning in _LEGEND:
-            rows += hanging(cell(sign, 14, style), meaning, width)
+            rows += hanging(cell(sign, 12, style), meaning, width)
         return rows
 
     async def action_help(self) -> None:

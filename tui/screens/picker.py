@@ -71,9 +71,9 @@ class Picker(Page[None]):
         return [self.keys[name] for name in [*names, "quit"]]
 
     def _paint_header(self, width: int, _height: int) -> list[Line]:
-        left = joined([line("paneward", "bold blue"), line(self._note), line("Tick the issues to run", "dim")])
-        count = line(f"{len(self._rows.ticked)} ticked", "bold green" if self._rows.ticked else "dim")
-        return [(gap(1), *spread(left, count, width - 2))]
+        left, ticked = joined([line("paneward", "bold blue"), line(self._note)]), len(self._rows.ticked)
+        right = line(f"{ticked} ticked", "bold green") if ticked else line("Tick the issues to run", "dim")
+        return [(gap(1), *spread(left, right if self._rows.candidates else (), width - 2))]
 
     def _paint_body(self, width: int, height: int) -> list[Line]:
         frame = Frame(width, height, self.app.size.height >= ROOMY)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from textual.app import ComposeResult
 
-from paneward.tui.keys import MOVES, key
+from paneward.tui.keys import MOVES, WAYS_IN, key
 from paneward.tui.lines import Line
 from paneward.tui.links import copy
 from paneward.tui.screens.page import Page
@@ -20,7 +20,7 @@ class Reader(Page[None]):
         key("n", "find(1)", "next match", "Go to the next line that holds it"),
         key("N", "find(-1)", "previous match", "Go to the previous line that holds it"),
         key("y", "copy", "copy", "Copy all of the text; the report as Markdown"),
-        key("question_mark", "help", "help", "Show the keys"),
+        *WAYS_IN,
         key("escape,q", "close", "back", "Go back"),
     ]
     HINTS: Sequence[str] = ("down", "up", "search", "copy", "help", "back")

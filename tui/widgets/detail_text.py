@@ -8,7 +8,7 @@ from paneward.core.model.issue import Issue
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.snapshot import Detail
 from paneward.tui.ansi import screen_lines
-from paneward.tui.lines import Line, line, rule, span, wrap
+from paneward.tui.lines import Line, chop, line, rule, span, wrap
 from paneward.tui.view import View
 from paneward.tui.widgets.event_log import all_events
 from paneward.tui.widgets.facts import fact_lines, issue_news, issue_places, pull_news
@@ -98,7 +98,7 @@ def _changes(detail: Detail, width: int) -> list[Line]:
             continue
         is_header = is_header and not row.startswith("@@")
         if not (is_header and row.startswith(("index ", "--- ", "+++ "))):
-            rows += wrap(row, width, {"+": "green", "-": "red", "@": "cyan"}.get(row[:1], ""))
+            rows += chop(row, width, {"+": "green", "-": "red", "@": "cyan"}.get(row[:1], ""))
     if len(diff) > MOST_LINES:
         rows.append(line(f"… and {len(diff) - MOST_LINES} more lines; use git diff in the worktree", "yellow"))
     return rows

@@ -18,7 +18,7 @@ def latest_events(events: Sequence[Event], frame: Frame) -> list[Line]:
 def all_events(events: Iterable[Event], width: int, *, of_one: bool = False) -> list[Line]:
     """In full, under a heading for each day. One issue's events also get a heading for each attempt."""
     rows: list[Line] = []
-    day, attempts = "", 0
+    day = ""
     for event in events:
         if event.kind is EventKind.STAGE:
             continue
@@ -26,8 +26,8 @@ def all_events(events: Iterable[Event], width: int, *, of_one: bool = False) -> 
             day = today
             rows.append(line(day, "bold"))
         if of_one and event.kind is EventKind.ATTEMPT:
-            attempts += 1
-            rows.append(rule(line(f"Attempt {attempts}", "cyan"), (), width))
+            rows.append(rule((span(clock(event.at, "%H:%M:%S "), "dim"), span(event.text, "bold cyan")), (), width))
+            continue
         rows += hanging(_lead(event, named=not of_one), event.text, width, _style(event))
     return rows
 

@@ -7,7 +7,7 @@ from rich.segment import Segment
 
 from paneward.tui.lines import Line, gap, rule, span, width_of
 
-ROOMY = 30
+ROOMY = 34
 """From this height of the terminal on, parts get boxes and headings."""
 
 

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 
 from paneward.core.model.issue import Issue, Phase, Status
 from paneward.core.rules.overview import alert_of, outcome, phase_word, waits_on
-from paneward.tui.lines import Line, cell, fit, joined, line
+from paneward.tui.lines import Line, cell, fit, joined, line, width_of
 from paneward.tui.marks import ALERT, STATUS, Mark, minutes, moment, pull_mark
 from paneward.tui.view import Outline, View
 from paneward.tui.widgets.row_list import RowList
@@ -108,10 +108,12 @@ def _notes(view: View, issue: Issue) -> Notes:
         notes.append((f"until {moment(limit.until, view.now)}", "magenta"))
     if issue.run and issue.run.pipeline:
         notes.append((f"step {issue.run.pipeline.step}", ""))
-    if (pull := batch.pull_of(issue)) and pull.is_open:
-        notes.append((f"PR #{pull.number} {pull_mark(pull).word}", pull_mark(pull).style))
     if issue.is_final:
         notes.append((outcome(issue), "red" if issue.status is Status.FAILED else "dim"))
+    if (pull := batch.pull_of(issue)) and pull.is_open:
+        # That work is unchecked matters more than its pull request; that it is checked, less.
+        place = len(notes) - bool(issue.is_final and issue.evidence)
+        notes.insert(place, (f"PR #{pull.number} {pull_mark(pull).word}", pull_mark(pull).style))
     if issue.attempt > 1:
         notes.append((f"attempt {issue.attempt}", "dim"))
     if issue.is_watched and issue.look and issue.look.head != issue.start and not notes:
@@ -130,5 +132,14 @@ def _laid_out(row: Row, width: int, label_width: int, longest_title: int) -> Lin
         *cell(row.label, label_width, "bold"),
         *cell(row.title, title_width, "dim" if row.mark.style == "dim" else ""),
         *line("".join(f"{clock:>5} " for clock in clocks) + " ", "dim"),
-        *fit(joined((line(*note) for note in row.notes if note[0]), " · "), rest - title_width),
+        *_as_many_as_fit(row.notes, rest - title_width),
     )
+
+
+def _as_many_as_fit(notes: Notes, width: int) -> Line:
+    """A note of which only a stump would show is left out."""
+    shown: Line = ()
+    for text, style in notes:
+        if text and (not shown or width - width_of(shown) - 3 >= min(cell_len(text), 12)):
+            shown = joined([shown, line(text, style)], " · ")
+    return fit(shown, width)

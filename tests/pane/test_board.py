@@ -1,0 +1,144 @@
+"""Moving about the main screen, and what it shows."""
+
+from paneward.core.model.commands import Inspect, Pause
+from paneward.core.model.issue import Status
+from paneward.tui.view import Memory
+from paneward.tui.widgets import issue_list
+from paneward.tui.widgets.canvas import Canvas
+from tests.pane import samples
+from tests.pane.driving import in_loop, pane, until
+
+
+@in_loop
+async def test_it_opens_on_a_running_agent_and_watches_each_selected_issue():
+    desk = samples.evening()
+    async with pane(desk) as person:
+        await person.sees("Writing tests")
+        await person.press("j", "G", "k", "g", "k")
+    assert desk.watched == ["107", "108", "112", "111", "101", None]
+    assert desk.listeners == []
+
+
+@in_loop
+async def test_the_selection_stays_put_as_rows_come_and_go():
+    desk = samples.evening()
+    async with pane(desk) as person:
+        desk.change_batch(issues={"99": samples.issue(99, "Newcomer")} | desk.snapshot.batch.issues)
+        await person.sees("6/13")
+        assert "#107" in person.row("▌")
+        await person.press("slash", *"working", "enter")
+        desk.change("107", status=Status.COMPLETED, phase=None, run=None)
+        await person.no_longer_sees("#107 Rate")
+        assert "#108" in person.row("▌")
+
+
+@in_loop
+async def test_the_filter_follows_each_key_and_runs_no_command():
+    desk = samples.evening()
+    async with pane(desk) as person:
+        await person.press("slash", *"pass")
+        await person.sees("#102 Sign", "#106 Reset", "2/2")
+        await person.press("q", "enter")
+        await person.sees("Nothing matches “passq”")
+        await person.press("s")
+        await person.sees("Nothing is selected")
+        await person.press("escape")
+        await person.sees("#101 Add")
+    assert desk.sent == []
+
+
+@in_loop
+async def test_the_mouse_selects_goes_there_switches_tabs_and_presses_keys():
+    async with pane(samples.evening(), (120, 28)) as person:
+        await person.click("#issues", offset=(20, 10))
+        await person.sees("── #109 Refund")
+        await person.click("#issues", offset=(20, 10), times=2)
+        await person.has_sent(Inspect(subject="109"))
+        await person.click("#issues", offset=(18, 0))
+        await person.sees("REASON")
+        await person.click("#keys", offset=(person.row("p pause").index("pause"), 0))
+        await person.has_sent(Inspect(subject="109"), Pause())
+
+
+@in_loop
+async def test_only_this_engines_pull_requests_are_listed():
+    desk = samples.evening()
+    desk.publish(pulls=frozenset({203}))
+    async with pane(desk, memory=Memory(tab="pulls")) as person:
+        await person.sees("#203 Cache", "1/1")
+        assert "#204" not in person.text
+
+
+@in_loop
+async def test_a_fault_shows_on_its_row_and_its_traceback_in_the_detail():
+    desk = samples.evening()
+    async with pane(desk, (140, 24)) as person:
+        desk.change("107", fault=samples.FAULT)
+        await until(lambda: "! reading the worktree: TimeoutError" in person.row("▌"))
+        await person.press("space")
+        await person.sees('worktrees.py", line 88')
+
+
+@in_loop
+async def test_the_clocks_move_without_a_snapshot():
+    desk = samples.evening()
+    async with pane(desk) as person:
+        desk.time += 120
+        await person.sees("GitHub 2m ago", " 45m ")
+
+
+@in_loop
+async def test_only_changed_lines_are_repainted(monkeypatch):
+    desk, repainted = samples.crowd(50), []
+    async with pane(desk, (200, 50)) as person:
+        await person.waits_a_turn()
+        refresh = Canvas.refresh
+
+        def record(self, *regions, **options):
+            repainted.append((self.id, len(regions) or "all"))
+            return refresh(self, *regions, **options)
+
+        monkeypatch.setattr(Canvas, "refresh", record)
+        desk.publish(screens={"1": desk.snapshot.screens["1"].replace("2m 14s", "2m 15s")})
+        await person.sees("2m 15s")
+        desk.change("20", remark="a remark")
+        await person.sees("a remark")
+        assert repainted == [("preview", 1), ("issues", 1)]
+
+
+@in_loop
+async def test_only_the_rows_in_sight_are_laid_out(monkeypatch):
+    seen, notes = set(), issue_list._notes
+    monkeypatch.setattr(issue_list, "_notes", lambda view, issue: seen.add(issue.id) or notes(view, issue))
+    async with pane(samples.crowd(2000)) as person:
+        await person.press("G")
+        await person.sees("waits on #1999")
+        await person.press("3")
+        await person.sees("└ #2000")
+    assert len(seen) < 30
+
+
+@in_loop
+async def test_the_report_opens_once_when_the_batch_ends_and_no_alert_waits():
+    desk = samples.alerted(inspected_at=samples.NOW)
+    async with pane(desk) as person:
+        desk.change_batch(finished_at=samples.NOW)
+        await person.sees("Finished at 23:40")
+        await person.waits_a_turn()
+        assert "Needs you" not in person.text
+        desk.change("108", alert=None)
+        await person.sees("Needs you")
+        await person.press("escape")
+        await person.waits_a_turn()
+        assert "Needs you" not in person.text
+
+
+@in_loop
+async def test_no_size_breaks_a_screen():
+    async with pane(samples.troubled()) as person:
+        for size in [(8, 3), (30, 8), (160, 21)]:
+            await person.pilot.resize_terminal(*size)
+            for key in "231R":
+                await person.press(key)
+                assert len(person.text.splitlines()) == size[1]
+            await person.press("escape")

@@ -1,0 +1,64 @@
+"""The detail, and the other screens of long text."""
+
+from paneward.core.model.commands import Retry
+from paneward.core.model.event import Event, EventKind
+from paneward.core.snapshot import Detail
+from paneward.tui.view import Memory
+from tests.pane import samples
+from tests.pane.driving import in_loop, pane
+
+
+def transcript(lines: int) -> Detail:
+    return Detail(transcript="\n".join(f"line {number}." for number in range(lines)))
+
+
+@in_loop
+async def test_logs_follow_their_end_until_scrolled_and_can_be_searched():
+    desk = samples.evening()
+    desk.details = transcript(200)
+    async with pane(desk) as person:
+        await person.press("l")
+        await person.sees("line 199.")
+        desk.details = transcript(300)
+        desk.advance(10)
+        await person.sees("line 299.")
+        await person.press("slash", *"E 42.", "enter")
+        await person.sees("line 42.")
+        desk.details = transcript(400)
+        desk.advance(10)
+        await person.sees("/400", "line 42.")
+
+
+@in_loop
+async def test_enter_shows_the_detail_of_an_issue_with_no_pane_and_commands_work_there():
+    async with pane(samples.evening()) as person:
+        await person.selects("104")
+        await person.press("enter")
+        await person.sees("[1 Summary]", "the sandbox key expired")
+        await person.click("#text", offset=(17, 0))
+        await person.sees("No agent is running")
+        await person.press("r")
+        await person.has_sent(Retry(subject="104"))
+
+
+@in_loop
+async def test_a_pull_request_without_an_issue_has_a_detail_too():
+    desk = samples.desk_of([], samples.PULLS, samples.EVENTS)
+    async with pane(desk, memory=Memory(tab="pulls")) as person:
+        await person.press("enter", "6")
+        await person.sees("PR #202 Sign in", "ready to merge: approved")
+        assert "CI failed" not in person.text
+
+
+@in_loop
+async def test_the_event_log_takes_in_new_events_and_the_report_is_copied_as_markdown():
+    desk = samples.evening()
+    async with pane(desk) as person:
+        await person.press("e")
+        await person.sees("Tue Mar 03")
+        desk.log = [*desk.log, Event(samples.NOW, EventKind.INFO, "just in")]
+        desk.publish(events=tuple(desk.log[-1:]))
+        desk.advance(3)
+        await person.sees("just in")
+        await person.press("q", "R", "y")
+        assert person.app.clipboard.startswith("# Batch report: main")

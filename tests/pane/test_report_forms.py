@@ -1,0 +1,81 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from markdown_it import MarkdownIt
+from rich.cells import cell_len
+from rich.console import Console
+
+from paneward.core.rules.report import build_report
+from paneward.tui.report import as_json, as_markdown, as_terminal
+from tests.pane import samples
+
+HOSTILE = "[x](http://evil) <img src=x> a|b *c* `d` \\ &amp; [/]"
+
+
+def report_of(desk):
+    return build_report(desk.snapshot.batch, desk.snapshot.config, desk.log, samples.NOW)
+
+
+def test_json():
+    found = json.loads(json.dumps(as_json(report_of(samples.finished()))))
+    assert (found["schemaVersion"], found["area"], found["until"]) == (1, "main", "2026-03-03T22:56:00Z")
+    assert found["counts"] == {"blocked": 0, "pending": 0, "dispatched": 0, "completed": 5, "failed": 1}
+    assert found["needs"][0] == {
+        "subject": "pr-202",
+        "what": "approved, CI green; merge it",
+        "command": "paneward merge pr-202",
+    }
+    assert [timeout["subject"] for timeout in found["timeouts"]] == ["103"]
+    assert found["seconds"]["limited"] == 28 * 60
+    first = found["issues"][0]
+    assert first.pop("timeline")[0] == {"stage": "setup", "from": "2026-03-03T20:30:00Z", "to": "2026-03-03T20:32:00Z"}
+    assert first == {
+        "id": "101",
+        "title": "Add the users table",
+        "source": f"{samples.REPO}/issues/101",
+        "status": "completed",
+        "result": "checked, merged",
+        "evidence": ["`make test` passed", "`make lint` passed"],
+        "attempt": 1,
+        "branch": "paneward/main/101",
+        "pr": {"number": 201, "url": f"{samples.REPO}/pull/201", "state": "merged", "reason": "merged"},
+        "heldUp": [],
+        "wentWithout": [],
+    }
+
+
+def test_outside_text_is_only_text_in_markdown():
+    desk = samples.alerted(reason=HOSTILE)
+    desk.change("108", title=HOSTILE + "\n# heading\x1b[2J")
+    markdown = as_markdown(report_of(desk))
+    html = MarkdownIt("commonmark").enable("table").render(markdown)
+    shown = HOSTILE.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    assert f'<td><a href="{samples.REPO}/issues/108">#108</a> {shown} # heading</td>' in html
+    assert f"<strong>#108</strong> stall: {shown}: <code>paneward retry 108</code>" in html
+    assert "<strong>#108</strong> holds up #111, #112" in html
+
+
+@pytest.mark.parametrize("width", [40, 80, 200])
+def test_the_terminal_form_fits_its_width(width):
+    desk = samples.alerted(reason=HOSTILE)
+    desk.change("108", title="[/] 漢字\x1b[2J" * 20)
+    console = Console(width=300, color_system=None)
+    with console.capture() as capture:
+        console.print(as_terminal(report_of(desk), width))
+    rows = capture.get().splitlines()
+    assert max(map(cell_len, rows)) == width
+    assert all(row.isprintable() for row in rows)
+    assert any("#108" in row and "[/] 漢字" in row for row in rows)
+
+
+def test_an_empty_batch_has_a_report():
+    report = report_of(samples.desk_of([]))
+    assert "No issues" in as_markdown(report)
+    assert as_json(report)["issues"] == []
+
+
+def test_it_does_not_import_textual():
+    check = "import sys, paneward.tui.report; sys.exit('textual' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check]).returncode == 0
