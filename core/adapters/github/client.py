@@ -1,0 +1,150 @@
+"""The one place that sends requests to GitHub."""
+
+import time
+from collections.abc import AsyncIterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from paneward.core.adapters.daemon import Lane
+from paneward.core.adapters.github.document import Ask, Document, alias, compose
+from paneward.core.adapters.github.mutations import Mutation
+from paneward.core.adapters.github.queries import Query
+from paneward.core.adapters.github.replies import (
+    Answer,
+    CutOffError,
+    Json,
+    Problem,
+    dig,
+    login,
+    nodes,
+    read_budget,
+    read_reply,
+)
+from paneward.core.model.errors import UnavailableError
+from paneward.core.model.github import Budget
+from paneward.core.model.text import keep_secret
+
+if TYPE_CHECKING:
+    from github.Requester import Requester
+
+BATCH = 50
+PAGE = 100
+_SMALLEST = 5
+_STAY_SMALL = 600.0
+
+
+class Client:
+    def __init__(self, api_url: str, token: str, timeout: int) -> None:
+        keep_secret(token)
+        self.budget: Budget | None = None
+        self._api_url = api_url
+        self._token = token
+        self._timeout = timeout
+        # PyGithub is not thread-safe. Its timeout applies twice, to connecting and to reading, and it imports slowly.
+        self._lane = Lane("GitHub", 2 * timeout + 5)
+        self._requester: Requester | None = None
+        self._lacking: set[str] = set()
+        self._limited = ("", 0.0)
+        self._shrunk = (BATCH, 0.0)
+        self._viewer = ""
+
+    @property
+    def batch_size(self) -> int:
+        """Stays small for a while after a cut-off, as each one costs ten seconds."""
+        size, until = self._shrunk
+        return size if time.monotonic() < until else BATCH
+
+    async def send(self, asks: Sequence[Ask]) -> list[Answer]:
+        """One request, with an answer to each ask."""
+        document = compose(asks, self._lacking)
+        data, problems = await self._lane.call(partial(self._post, document))
+        if data is None:
+            if refused := {name for name in document.optional if any(f"'{name}'" in p.message for p in problems)}:
+                self._lacking |= refused
+                return await self.send(asks)
+            raise problems[0].as_error()
+        aliases = [alias(index) for index in range(len(asks))]
+        found: dict[str | int, list[Problem]] = {name: [] for name in aliases}
+        for problem in problems:
+            if not problem.path or problem.path[0] not in found:
+                raise problem.as_error()
+            found[problem.path[0]].append(problem._replace(path=problem.path[1:]))
+        return [Answer(data.get(name), tuple(found[name])) for name in aliases]
+
+    async def ask(self, ask: Ask) -> Answer:
+        return (await self.send([ask]))[0]
+
+    async def write(self, mutation: Mutation, **values: object) -> Json:
+        return (await self.ask(Ask(mutation, values))).whole()
+
+    async def viewer(self) -> str:
+        self._viewer = self._viewer or login((await self.ask(Ask(Query.VIEWER, {}))).whole())
+        return self._viewer
+
+    async def pages(self, ask: Ask, *path: str | int, after: str | None = None) -> AsyncIterator[Json]:
+        """Each node of the connection at the path."""
+        size = PAGE
+        while True:
+            try:
+                connection = dig((await self.ask(ask.but(size=size, after=after))).whole(), *path)
+            except CutOffError as error:
+                size = await self._halve(size, error)
+                continue
+            for node in nodes(connection):
+                yield node
+            if not dig(connection, "pageInfo", "hasNextPage"):
+                return
+            after = connection["pageInfo"]["endCursor"]
+
+    async def shrink_batch(self, size: int, error: CutOffError) -> None:
+        """After a batch of this size was cut off. Raises if a smaller one would not help."""
+        self._shrunk = (await self._halve(size, error), time.monotonic() + _STAY_SMALL)
+
+    async def _halve(self, size: int, error: CutOffError) -> int:
+        if size <= _SMALLEST:
+            raise error
+        if not error.sure:
+            # Our timeout and GitHub's are both ten seconds. In an outage, this trivial query fails too.
+            await self.ask(Ask(Query.VIEWER, {}))
+        return (size + 1) // 2
+
+    def _post(self, document: Document) -> tuple[Json | None, list[Problem]]:
+        """Runs in the lane's thread, so a call that was queued behind a rate limit sees it."""
+        reason, until = self._limited
+        if time.time() < until:
+            raise UnavailableError(reason, until)
+        status, headers, body = self._exchange(document)
+        self.budget = read_budget(headers) or self.budget
+        try:
+            return read_reply(status, headers, body, time.time())
+        except UnavailableError as error:
+            self._limited = (str(error), error.retry_at or 0.0)
+            raise
+
+    def _exchange(self, document: Document) -> tuple[int, dict[str, str], str]:
+        import github
+        import requests
+
+        if self._requester is None:
+            # The default retry sleeps until a rate limit resets, and repeats a POST after a 502.
+            self._requester = github.Github(
+                auth=github.Auth.Token(self._token),
+                base_url=self._api_url,
+                timeout=self._timeout,
+                user_agent="paneward",
+                retry=None,
+                seconds_between_requests=None,
+                seconds_between_writes=None,
+            ).requester
+        payload = {"query": document.text, "variables": document.variables}
+        # graphql_query would raise on a partial error. The exceptions' own text is left out: it can quote the token.
+        try:
+            return self._requester.requestJson("POST", self._requester.graphql_url, input=payload)
+        except requests.ReadTimeout:
+            raise CutOffError(f"GitHub did not answer in {self._timeout} s", sure=False) from None
+        except requests.exceptions.SSLError:
+            raise UnavailableError("no secure connection to GitHub; for a private CA, set REQUESTS_CA_BUNDLE") from None
+        except (OSError, ValueError):
+            raise UnavailableError("cannot reach GitHub; check the network") from None
+        except RuntimeError:
+            raise UnavailableError("GitHub's API redirects elsewhere; check GITHUB_API_URL") from None

@@ -1,0 +1,92 @@
+"""GitHub, as the engine sees it."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+
+from paneward.core.adapters.github import writes
+from paneward.core.adapters.github.client import Client
+from paneward.core.adapters.github.details import read_details
+from paneward.core.adapters.github.issues import list_issues, read_issues
+from paneward.core.adapters.github.locate import Address
+from paneward.core.adapters.github.mutations import Mutation
+from paneward.core.adapters.github.poll import poll
+from paneward.core.adapters.github.pulls import open_pulls
+from paneward.core.adapters.github.repository import must_be_readable, read_repo
+from paneward.core.model.github import Budget, IssueText, Poll, PullDetails, PullFacts, Repo
+
+
+class GitHub:
+    """Every method but `poll` can raise UnavailableError or RefusedError. None repeats a write."""
+
+    def __init__(self, address: Address, token: str, timeout: int = 10) -> None:
+        self.address = address
+        self._client = Client(address.api_url, token, timeout)
+        self._look_then_write = asyncio.Lock()
+
+    @property
+    def budget(self) -> Budget | None:
+        return self._client.budget
+
+    async def repo(self) -> Repo:
+        """For a fork with its issues turned off this is the parent, which later calls then work on."""
+        repo = await read_repo(self._client, self.address.slug)
+        self.address = self.address.but(slug=repo.slug)
+        return repo
+
+    async def read_issues(self, numbers: Sequence[int]) -> dict[int, IssueText | None]:
+        """None for an issue that is deleted, transferred or was never there."""
+        with must_be_readable(self.address.slug):
+            return await read_issues(self._client, self.address.slug, numbers)
+
+    async def list_issues(
+        self, labels: Sequence[str] = (), milestone: str | None = None, assignee: str | None = None, limit: int = 5001
+    ) -> list[IssueText]:
+        """Open issues that match every filter, in ascending order."""
+        with must_be_readable(self.address.slug):
+            return await list_issues(self._client, self.address.slug, labels, milestone, assignee, limit)
+
+    async def poll(self, issues: Mapping[str, str | None], pulls: Sequence[int]) -> Poll:
+        """`issues` maps "12" or "owner/name#7" to the issue's branch, if it has one."""
+        return await poll(self._client, self.address.slug, issues, pulls)
+
+    async def open_pulls(self, author: str | None = None, labels: Sequence[str] = ()) -> dict[int, str]:
+        """The author of each open pull request that matches, by number."""
+        with must_be_readable(self.address.slug):
+            return await open_pulls(self._client, self.address.slug, author, labels)
+
+    async def details(self, number: int) -> PullDetails:
+        """Holds strangers' remarks too: filter them before they reach an agent."""
+        return await read_details(self._client, self.address.slug, number)
+
+    async def open_pull(
+        self, repo: Repo, branch: str, head_repo: str, base: str, title: str, body: str, draft: bool
+    ) -> int:
+        """The number of the branch's open pull request, which is made if there is none."""
+        return await writes.open_pull(self._client, repo, branch, head_repo, base, title, body, draft)
+
+    async def comment_once(self, pull: PullFacts, key: str, text: str) -> None:
+        async with self._look_then_write:
+            await writes.comment_once(self._client, self.address.slug, pull, key, text)
+
+    async def add_label(self, pull: PullFacts, name: str) -> None:
+        async with self._look_then_write:
+            await writes.add_label(self._client, self.address.slug, pull, name)
+
+    async def remove_labels(self, pull: PullFacts, names: Sequence[str]) -> None:
+        await writes.remove_labels(self._client, self.address.slug, pull, names)
+
+    async def mark_ready(self, pull: PullFacts) -> None:
+        await self._client.write(Mutation.MARK_READY, id=pull.node_id)
+
+    async def request_reviews(self, pull: PullFacts, logins: Sequence[str]) -> None:
+        """Adds users and `org/team`s to those already asked."""
+        await writes.request_reviews(self._client, pull, logins)
+
+    async def update_branch(self, pull: PullFacts, head: str) -> None:
+        await self._client.write(Mutation.UPDATE_BRANCH, id=pull.node_id, head=head)
+
+    async def merge(self, pull: PullFacts, head: str, method: str) -> None:
+        await self._client.write(Mutation.MERGE, id=pull.node_id, head=head, method=method)
+
+    async def enqueue(self, pull: PullFacts, head: str) -> None:
+        await self._client.write(Mutation.ENQUEUE, id=pull.node_id, head=head)

@@ -1,0 +1,123 @@
+"""Reading issues."""
+
+from collections.abc import Sequence
+
+from paneward.core.adapters.github.client import Client
+from paneward.core.adapters.github.document import about
+from paneward.core.adapters.github.pulls import has_labels, pull_link
+from paneward.core.adapters.github.queries import Query
+from paneward.core.adapters.github.replies import Answer, CutOffError, Json, dig, label_names, nodes
+from paneward.core.model.errors import UserError
+from paneward.core.model.github import IssueNews, IssueState, IssueText, PullLink
+from paneward.core.model.text import one_line
+
+# A number beyond GraphQL's Int would spoil the whole request.
+NUMBERS = range(1, 2**31)
+
+_PULL_AS_ISSUE = {"OPEN": IssueState.OPEN, "MERGED": IssueState.CLOSED, "CLOSED": IssueState.NOT_PLANNED}
+
+
+def issue_news(answer: Answer) -> IssueNews:
+    missing = answer.lacks("issueOrPullRequest")
+    repo = (answer.despite("issueOrPullRequest") if missing else answer).whole()
+    by_branch = [pull_link(pull) for pull in nodes(repo.get("pullRequests"))]
+    if missing:
+        return IssueNews(IssueState.GONE, links=_newest_first(by_branch), remark="deleted, transferred or never there")
+    item = repo["issueOrPullRequest"]
+    if _home(item) != repo["nameWithOwner"]:
+        return IssueNews(IssueState.GONE, item["title"], _newest_first(by_branch), f"transferred to {_home(item)}")
+    return IssueNews(_state(item), item["title"], _newest_first(by_branch + _closing(item)))
+
+
+async def read_issues(client: Client, slug: str, numbers: Sequence[int]) -> dict[int, IssueText | None]:
+    found: dict[int, IssueText | None] = dict.fromkeys(numbers)
+    left = [number for number in found if number in NUMBERS]
+    while batch := left[: client.batch_size]:
+        try:
+            answers = await client.send([about(Query.ISSUE_TEXT, slug, number=number) for number in batch])
+        except CutOffError as error:
+            await client.shrink_batch(len(batch), error)
+            continue
+        del left[: len(batch)]
+        for number, answer in zip(batch, answers, strict=True):
+            if not answer.lacks("issueOrPullRequest"):
+                repo = answer.whole()
+                if _home(repo["issueOrPullRequest"]) == repo["nameWithOwner"]:
+                    found[number] = await _text(client, repo["issueOrPullRequest"])
+    return found
+
+
+async def list_issues(
+    client: Client, slug: str, labels: Sequence[str], milestone: str | None, assignee: str | None, limit: int
+) -> list[IssueText]:
+    # A filter that is null means "has none", so those not in use are left out.
+    filters: Json = {}
+    if labels:
+        filters["labels"] = [labels[0]]  # GitHub takes several labels as OR.
+    if milestone:
+        filters["milestoneNumber"] = str(await _milestone_number(client, slug, milestone))
+    if assignee:
+        filters["assignee"] = await client.viewer() if assignee == "@me" else assignee.removeprefix("@")
+    found: dict[int, IssueText] = {}
+    async for issue in client.pages(about(Query.OPEN_ISSUES, slug, filter=filters), "issues"):
+        if has_labels(issue, labels):
+            found[issue["number"]] = await _text(client, issue)
+        if len(found) >= limit:
+            break
+    return [found[number] for number in sorted(found)]
+
+
+async def _milestone_number(client: Client, slug: str, wanted: str) -> int:
+    titles: dict[int, str] = {
+        node["number"]: node["title"] async for node in client.pages(about(Query.MILESTONES, slug), "milestones")
+    }
+    matches = [number for number, title in titles.items() if title.casefold() == wanted.casefold()]
+    if matches := matches or [number for number in titles if str(number) == wanted]:
+        return matches[0]
+    known = f"choose one of {one_line(', '.join(titles.values()), 200)}" if titles else "leave --milestone out"
+    raise UserError(f'{slug} has no milestone "{one_line(wanted, 80)}"; {known}')
+
+
+async def _text(client: Client, item: Json) -> IssueText:
+    blockers = nodes(item.get("blockedBy"))
+    if dig(item, "blockedBy", "pageInfo", "hasNextPage"):
+        ask, cursor = about(Query.BLOCKERS, _home(item), number=item["number"]), item["blockedBy"]["pageInfo"]
+        blockers += [node async for node in client.pages(ask, "issue", "blockedBy", after=cursor["endCursor"])]
+    return IssueText(
+        number=item["number"],
+        title=item["title"],
+        body=item["body"] or "",
+        url=item["url"],
+        state=_state(item),
+        is_pull="pullState" in item,
+        labels=label_names(item),
+        blocked_by=tuple(
+            str(node["number"]) if _home(node) == _home(item) else f"{_home(node)}#{node['number']}"
+            for node in blockers
+        ),
+        links=_newest_first(_closing(item)),
+    )
+
+
+def _state(item: Json) -> IssueState:
+    if "pullState" in item:
+        return _PULL_AS_ISSUE[item["pullState"]]
+    if item["issueState"] == "OPEN":
+        return IssueState.OPEN
+    return IssueState.NOT_PLANNED if item["stateReason"] in ("NOT_PLANNED", "DUPLICATE") else IssueState.CLOSED
+
+
+def _closing(item: Json) -> list[PullLink]:
+    """A pull request elsewhere can close an issue too, but its number means nothing in this repository."""
+    pulls = nodes(item.get("closedByPullRequestsReferences"))
+    return [pull_link(pull).but(closes=True) for pull in pulls if _home(pull) == _home(item)]
+
+
+def _newest_first(links: list[PullLink]) -> tuple[PullLink, ...]:
+    """Of two with one number, the later stays."""
+    distinct = {link.number: link for link in links}.values()
+    return tuple(sorted(distinct, key=lambda link: (link.created_at, link.number), reverse=True))
+
+
+def _home(item: Json) -> str:
+    return str(item["repository"]["nameWithOwner"])

@@ -1,0 +1,24 @@
+"""All that paneward can change on GitHub."""
+
+from enum import Enum
+
+
+def _call(name: str, fields: str, result: str = "clientMutationId") -> str:
+    return f"{name}(input: {{{fields}}}) {{ {result} }}"
+
+
+class Mutation(Enum):
+    CREATE_PULL = _call(
+        "createPullRequest",
+        "repositoryId: $id, baseRefName: $base, headRefName: $branch, title: $title, body: $body, draft: $draft",
+        "pullRequest { number }",
+    )
+    COMMENT = _call("addComment", "subjectId: $id, body: $body")
+    CREATE_LABEL = _call("createLabel", 'repositoryId: $id, name: $label, color: "d93f0b"', "label { id }")
+    ADD_LABELS = _call("addLabelsToLabelable", "labelableId: $id, labelIds: $labelIds")
+    REMOVE_LABELS = _call("removeLabelsFromLabelable", "labelableId: $id, labelIds: $labelIds")
+    MARK_READY = _call("markPullRequestReadyForReview", "pullRequestId: $id")
+    REQUEST_REVIEWS = _call("requestReviews", "pullRequestId: $id, userIds: $userIds, teamIds: $teamIds, union: true")
+    UPDATE_BRANCH = _call("updatePullRequestBranch", "pullRequestId: $id, expectedHeadOid: $head")
+    MERGE = _call("mergePullRequest", "pullRequestId: $id, expectedHeadOid: $head, mergeMethod: $method")
+    ENQUEUE = _call("enqueuePullRequest", "pullRequestId: $id, expectedHeadOid: $head")

@@ -1,0 +1,78 @@
+"""One look at many issues and pull requests. A fault makes entries Unknown, and is never raised."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
+
+from paneward.core.adapters.github.client import Client
+from paneward.core.adapters.github.document import Ask, about
+from paneward.core.adapters.github.issues import NUMBERS, issue_news
+from paneward.core.adapters.github.pulls import pull_facts
+from paneward.core.adapters.github.queries import Query
+from paneward.core.adapters.github.replies import Answer, CutOffError
+from paneward.core.model.errors import RefusedError, UnavailableError
+from paneward.core.model.github import Budget, IssueNews, IssueState, Poll, PullFacts
+from paneward.core.model.record import Unknown
+
+T = TypeVar("T")
+
+RESERVE = 0.1
+"""The share of the hourly points that is left for the agents' own gh calls."""
+
+
+async def poll(client: Client, slug: str, issues: Mapping[str, str | None], pulls: Sequence[int]) -> Poll:
+    asks = {ref: ask for ref, branch in issues.items() if (ask := _ask_issue(slug, ref, branch))}
+    news: dict[str, IssueNews | Unknown] = {
+        ref: IssueNews(IssueState.GONE, remark="not an issue number") for ref in issues if ref not in asks
+    }
+    facts: dict[int, PullFacts | Unknown] = {
+        number: Unknown("not a pull request number") for number in pulls if number not in NUMBERS
+    }
+    refs_left, numbers_left = list(asks), [number for number in dict.fromkeys(pulls) if number not in facts]
+    try:
+        while refs_left or numbers_left:
+            _keep_reserve(client.budget)
+            size = client.batch_size
+            refs, numbers = refs_left[:size], numbers_left[:size]
+            batch = [asks[ref] for ref in refs] + [about(Query.PULL, slug, number=number) for number in numbers]
+            try:
+                answers = iter(await client.send(batch))
+            except CutOffError as error:
+                await client.shrink_batch(max(len(refs), len(numbers)), error)
+                continue
+            news |= {ref: _observe(issue_news, next(answers)) for ref in refs}
+            facts |= {number: _observe(pull_facts, next(answers)) for number in numbers}
+            del refs_left[:size], numbers_left[:size]
+    except (UnavailableError, RefusedError) as error:
+        # The batches that are left would meet the same fault.
+        unknown = Unknown(str(error))
+        return Poll(
+            news | dict.fromkeys(refs_left, unknown),
+            facts | dict.fromkeys(numbers_left, unknown),
+            trouble=unknown.reason,
+            retry_at=error.retry_at if isinstance(error, UnavailableError) else None,
+        )
+    reasons = (entry.reason for entry in (*news.values(), *facts.values()) if isinstance(entry, Unknown))
+    return Poll(news, facts, trouble=next(reasons, None))
+
+
+def _ask_issue(slug: str, ref: str, branch: str | None) -> Ask | None:
+    repo, _, number = ref.rpartition("#")
+    if not number.isdecimal() or len(number) > 10 or int(number) not in NUMBERS:
+        return None
+    return about(Query.ISSUE_NEWS, repo or slug, number=int(number), branch=branch or "", hasBranch=bool(branch))
+
+
+def _keep_reserve(budget: Budget | None) -> None:
+    if budget and budget.remaining < budget.limit * RESERVE and time.time() < budget.resets_at:
+        kept = f"GitHub's rate limit is low; the last {budget.remaining} points are kept for the agents"
+        raise UnavailableError(kept if budget.remaining else "GitHub's rate limit is used up", budget.resets_at)
+
+
+def _observe(read: Callable[[Answer], T], answer: Answer) -> T | Unknown:
+    try:
+        return read(answer)
+    except (UnavailableError, RefusedError) as error:
+        return Unknown(str(error))
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        return Unknown(f"GitHub's reply has an unexpected shape ({type(error).__name__}: {error})")

@@ -1,0 +1,107 @@
+"""Reading pull requests."""
+
+from collections.abc import Sequence
+
+from paneward.core.adapters.github.client import Client
+from paneward.core.adapters.github.document import about
+from paneward.core.adapters.github.queries import Query
+from paneward.core.adapters.github.replies import Answer, Json, dig, is_bot, label_names, login, nodes, seconds
+from paneward.core.model.github import Ci, Mergeable, Opinion, PullFacts, PullLink, PullStatus, Review
+
+_MERGEABLE = {"MERGEABLE": Mergeable.YES, "CONFLICTING": Mergeable.CONFLICTS}
+
+
+def pull_link(pull: Json) -> PullLink:
+    return PullLink(
+        number=pull["number"],
+        status=PullStatus(pull["state"].lower()),
+        head=pull["headRefOid"],
+        head_branch=pull["headRefName"],
+        head_repo=dig(pull, "headRepository", "nameWithOwner") or "",
+        created_at=seconds(pull["createdAt"]),
+        closed_at=seconds(pull["closedAt"]) if pull["closedAt"] else None,
+        draft=pull["isDraft"],
+        merge_commit=dig(pull, "mergeCommit", "oid"),
+    )
+
+
+def pull_facts(answer: Answer) -> PullFacts:
+    # A token that may not see a team gets an error for it at every poll. The request for review still counts.
+    pull = answer.despite("requestedReviewer").whole()["pullRequest"]
+    link = pull_link(pull)
+    commit = dig(pull, "commits", "nodes", -1, "commit")
+    asked = dig(pull, "asked", "nodes", -1, "createdAt")
+    drafted = dig(pull, "drafted", "nodes")
+    reviews = [_review(review) for review in nodes(pull["reviews"]) if review["state"] != "PENDING"]
+    return PullFacts(
+        number=link.number,
+        node_id=pull["id"],
+        title=pull["title"],
+        url=pull["url"],
+        author=login(pull["author"]),
+        status=link.status,
+        head=link.head,
+        head_branch=link.head_branch,
+        head_repo=link.head_repo,
+        base_branch=pull["baseRefName"],
+        created_at=link.created_at,
+        head_at=seconds(commit["committedDate"]) if commit else link.created_at,
+        head_parents=tuple(parent["oid"] for parent in nodes(dig(commit, "parents"))),
+        draft=link.draft,
+        drafted_by=login(dig(drafted, -1, "actor")) if drafted else None,
+        mergeable=_MERGEABLE.get(pull["mergeable"], Mergeable.UNKNOWN),
+        behind=pull["mergeStateStatus"] == "BEHIND",
+        ci=_ci(pull, commit),
+        review_required=pull["reviewDecision"] in ("REVIEW_REQUIRED", "CHANGES_REQUESTED"),
+        reviews=tuple(sorted(reviews, key=lambda review: review.at)),
+        open_threads=sum(not thread["isResolved"] for thread in nodes(pull["reviewThreads"])),
+        requested=tuple(_reviewer(request["requestedReviewer"]) for request in nodes(pull["reviewRequests"])),
+        requested_at=seconds(asked) if asked else None,
+        labels=label_names(pull),
+        has_queue=pull.get("isMergeQueueEnabled", False),
+        in_queue=pull.get("isInMergeQueue", False),
+        merge_commit=link.merge_commit,
+    )
+
+
+def has_labels(node: Json, wanted: Sequence[str]) -> bool:
+    return {name.casefold() for name in wanted} <= {name.casefold() for name in label_names(node)}
+
+
+async def open_pulls(client: Client, slug: str, author: str | None, labels: Sequence[str]) -> dict[int, str]:
+    if author == "@me":
+        author = await client.viewer()
+    wanted = (author or "").lower().removeprefix("@").removeprefix("app/").removesuffix("[bot]")
+    logins = {wanted, "copilot-swe-agent"} if wanted == "copilot" else {wanted}
+    return {
+        pull["number"]: login(pull["author"])
+        async for pull in client.pages(about(Query.OPEN_PULLS, slug), "pullRequests")
+        if has_labels(pull, labels) and (not wanted or login(pull["author"]).lower() in logins)
+    }
+
+
+def _ci(pull: Json, commit: Json | None) -> Ci:
+    if commit and commit["oid"] != pull["headRefOid"]:
+        return Ci.PENDING  # The list of commits lags behind a push, so these are an older head's checks.
+    state = dig(commit, "statusCheckRollup", "state")
+    if state in ("FAILURE", "ERROR"):
+        return Ci.RED
+    # UNSTABLE means that some check has not passed, even one that the rollup does not show.
+    if pull["mergeStateStatus"] == "UNSTABLE" or state not in ("SUCCESS", None):
+        return Ci.PENDING
+    return Ci.GREEN if state else Ci.NONE
+
+
+def _review(review: Json) -> Review:
+    return Review(
+        author=login(review["author"]),
+        opinion=Opinion(review["state"].lower()),
+        commit=dig(review, "commit", "oid") or "",
+        at=seconds(review["submittedAt"]) if review["submittedAt"] else 0.0,
+        can_push=review["authorCanPushToRepository"],
+        is_bot=is_bot(review["author"]),
+    )
+
+
+def _reviewer(reviewer: Json | None) -> str:
+    return login(reviewer) if dig(reviewer, "login") else dig(reviewer, "combinedSlug") or "a team"

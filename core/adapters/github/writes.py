@@ -1,0 +1,93 @@
+"""The writes that need a look first, so that a call after a timeout does not do them twice."""
+
+from collections.abc import Sequence
+
+from paneward.core.adapters.github.client import Client
+from paneward.core.adapters.github.document import Ask, about
+from paneward.core.adapters.github.mutations import Mutation
+from paneward.core.adapters.github.queries import Query
+from paneward.core.adapters.github.replies import dig
+from paneward.core.model.errors import RefusedError
+from paneward.core.model.github import PullFacts, Repo
+
+# GitHub refuses a title over 256 characters and a body over 65,536.
+_MOST_TITLE = 256
+_MOST_BODY = 65_000
+
+
+async def open_pull(
+    client: Client, repo: Repo, branch: str, head_repo: str, base: str, title: str, body: str, draft: bool
+) -> int:
+    head_repo = head_repo or repo.slug
+    if head_repo.lower() != repo.slug.lower():
+        # A remote can hold a name from before a rename.
+        head_repo = (await client.ask(about(Query.REPO, head_repo))).despite("parent").whole()["nameWithOwner"]
+    if number := await _find_pull(client, repo.slug, branch, head_repo):
+        return number
+    head = branch if head_repo.lower() == repo.slug.lower() else f"{head_repo.partition('/')[0]}:{branch}"
+    try:
+        made = await client.write(
+            Mutation.CREATE_PULL,
+            id=repo.node_id,
+            base=base,
+            branch=head,
+            title=title[:_MOST_TITLE],
+            body=body[:_MOST_BODY],
+            draft=draft,
+        )
+    except RefusedError as error:
+        # The agent, or a request that timed out, got there between the look and the write.
+        if "already exists" in str(error) and (number := await _find_pull(client, repo.slug, branch, head_repo)):
+            return number
+        raise
+    return int(made["pullRequest"]["number"])
+
+
+async def comment_once(client: Client, slug: str, pull: PullFacts, key: str, text: str) -> None:
+    marker = f"<!-- paneward:{key.replace('>', '%3E')} -->"
+    async for comment in client.pages(about(Query.COMMENTS, slug, number=pull.number), "pullRequest", "comments"):
+        if comment["viewerDidAuthor"] and marker in comment["body"]:
+            return
+    await client.write(Mutation.COMMENT, id=pull.node_id, body=f"{text[:_MOST_BODY]}\n\n{marker}")
+
+
+async def add_label(client: Client, slug: str, pull: PullFacts, name: str) -> None:
+    repo = (await client.ask(about(Query.LABEL, slug, label=name))).whole()
+    label = repo["label"] or (await client.write(Mutation.CREATE_LABEL, id=repo["id"], label=name))["label"]
+    await client.write(Mutation.ADD_LABELS, id=pull.node_id, labelIds=[label["id"]])
+
+
+async def remove_labels(client: Client, slug: str, pull: PullFacts, names: Sequence[str]) -> None:
+    answers = await client.send([about(Query.LABEL, slug, label=name) for name in names]) if names else []
+    if ids := [label["id"] for answer in answers if (label := answer.whole()["label"])]:
+        await client.write(Mutation.REMOVE_LABELS, id=pull.node_id, labelIds=ids)
+
+
+async def request_reviews(client: Client, pull: PullFacts, logins: Sequence[str]) -> None:
+    if not logins:
+        return
+    # Naming the author would make GitHub refuse the others too.
+    names = [name for name in (login.removeprefix("@") for login in logins) if name.lower() != pull.author.lower()]
+    if not names:
+        raise RefusedError(f"{pull.author} wrote #{pull.number} and cannot review it; add someone to prs.reviewers")
+    users: list[str] = []
+    teams: list[str] = []
+    for name, answer in zip(names, await client.send([_ask_reviewer(name) for name in names]), strict=True):
+        is_team = "/" in name
+        found = None if answer.lacks() else dig(answer.whole(), *(("team", "id") if is_team else ("id",)))
+        if found is None:
+            raise RefusedError(f'GitHub has no {"team" if is_team else "user"} "{name}"; check prs.reviewers')
+        (teams if is_team else users).append(found)
+    await client.write(Mutation.REQUEST_REVIEWS, id=pull.node_id, userIds=users, teamIds=teams)
+
+
+def _ask_reviewer(name: str) -> Ask:
+    login, is_team, slug = name.partition("/")
+    return Ask(Query.TEAM if is_team else Query.USER, {"login": login, "slug": slug})
+
+
+async def _find_pull(client: Client, slug: str, branch: str, head_repo: str) -> int | None:
+    async for pull in client.pages(about(Query.OPEN_PULLS_OF_BRANCH, slug, branch=branch), "pullRequests"):
+        if (dig(pull, "headRepository", "nameWithOwner") or "").lower() == head_repo.lower():
+            return int(pull["number"])
+    return None
