@@ -100,8 +100,11 @@ class Board(SubjectPage):
         rows.catch_up()
         issue, _ = view.behind(self.subject)
         pane.watch_issue(issue.id if issue else None)
-        # Most snapshots bring only a new live screen. The clocks show minutes, and can be a few seconds late.
-        news = (view.outline, snapshot.config, snapshot.health, snapshot.events[-1:], view.now // 5)
+        # Most snapshots bring only a new live screen. The clocks show minutes, so they can be a little late,
+        # and more so behind a dialog, where any change has the whole screen painted again.
+        is_on_top = self.app.screen is self
+        tick = view.now // (5 if is_on_top else 60)
+        news = (view.outline, snapshot.config, snapshot.health, snapshot.events[-1:], tick)
         state = (news, rows, rows.filter, self.subject, bool(pane.orders.in_flight))
         screen = snapshot.screens.get(issue.id) if issue else None
         if state != self._drawn:
@@ -110,7 +113,7 @@ class Board(SubjectPage):
                 pane.memory.selected[pane.memory.tab] = self.subject
             for canvas in (self._header, rows, self._preview, self._events, self._key_bar):
                 canvas.redraw()
-        elif screen != self._drawn_screen and self.app.screen is self:  # Behind a dialog, a repaint costs much more.
+        elif screen != self._drawn_screen and is_on_top:
             self._preview.redraw()
         else:
             return
