@@ -1,0 +1,35 @@
+"""The fake must be as strict as GitHub, or tests that pass against it prove little."""
+
+import pytest
+
+from paneward.core.model.errors import RefusedError
+from tests.fakes.github import Check, fixtures
+from tests.fakes.github.execution import execute
+
+fake, connect, hub = fixtures.fake, fixtures.connect, fixtures.hub
+
+
+@pytest.mark.parametrize("arguments", ["", "(first: 0)", "(first: 101)"])
+def test_page_limits(fake, arguments):
+    query = f'{{ repository(owner: "acme", name: "shop") {{ issues{arguments} {{ nodes {{ number }} }} }} }}'
+    assert "PAGINATION" in execute(fake, query, {})["errors"][0]["type"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "value"),
+    [("merge_methods", {"MERGE"}), ("required_reviews", 1), ("require_checks", True), ("merge_queue", True)],
+)
+def test_settings_forbid_a_merge(fake, hub, setting, value):
+    pull = hub.facts(fake.add_pull("work").number)
+    setattr(fake, setting, value)
+    with pytest.raises(RefusedError):
+        hub.merge(pull, pull.head, "SQUASH")
+
+
+def test_met_requirements_allow_a_merge(fake, hub):
+    fake.required_reviews, fake.require_checks, fake.delete_branch_on_merge = 1, True, True
+    fake.ci = lambda head: [Check()]
+    pull = hub.facts(fake.add_pull("work").number)
+    fake.review(pull.number)
+    hub.merge(pull, pull.head, "SQUASH")
+    assert (hub.facts(pull.number).status, fake.tip("work")) == ("merged", None)
