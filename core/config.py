@@ -32,7 +32,8 @@ class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class AgentConfig(Section, frozen=True):
-    name: Text = "claude"
+    name: Text | None = None
+    """None is the default agent, unless --agent names another."""
     args: Words = ()
     command: Words = ()
     resume_command: Words = ()

@@ -54,6 +54,12 @@ class Batch(Record, frozen=True):
     repo: Repo | None = None
     fork: str | None = None
     """owner/name of the repository that branches are pushed to, if it is not `repo`."""
+    remote: str = "origin"
+    """The name under which the base is fetched."""
+    worktrees: str = ""
+    """The folder that holds them."""
+    configured: tuple[str, int] | None = None
+    """The agent and `parallel` in paneward.toml at the last start. An edit there outranks an older flag."""
     socket: str = ""
     own_pane: str | None = None
     paused: str | None = None

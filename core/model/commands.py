@@ -53,6 +53,8 @@ class Shepherd(Request, frozen=True):
     """Look after these pull requests too."""
 
     numbers: tuple[int, ...]
+    chosen: bool = True
+    """A person named them, so they are acted on whoever owns them."""
 
 
 class Pause(Request, frozen=True):

@@ -103,6 +103,8 @@ class Issue(Record, frozen=True):
     run: Run | None = None
     endings: tuple[Ending, ...] = ()
     session: str | None = None
+    agent: str | None = None
+    """The program that the session belongs to."""
     signal_seen: str = ""
     alert: Alert | None = None
     fault: Fault | None = None

@@ -33,6 +33,7 @@ class Pane(Record, frozen=True):
     attended: bool = False
     """A person's client shows this pane."""
     title: str = ""
+    pid: int = 0
 
 
 class Look(Record, frozen=True):

@@ -74,6 +74,10 @@ class PullRequest(Record, frozen=True):
     """Earlier heads that differ from this one only by paneward's own clean updates."""
     updating: str | None = None
     """The head that paneward is updating."""
+    updated_to: str | None = None
+    """The result, if paneward made the commit itself."""
+    pushed_at: float | None = None
+    """When paneward moved the head, until GitHub shows that."""
     requests: tuple[str, ...] = ()
     """Each request made, as problem and head."""
     fix_rounds: int = 0

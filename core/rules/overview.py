@@ -34,7 +34,7 @@ class Waiting(Record, frozen=True):
 
     @property
     def choices(self) -> tuple[Choice, Choice, Choice]:
-        if self.issue is None or self.issue.is_final:
+        if self.issue is None or self.issue.is_final or self.subject != self.issue.id:
             return Choice.RETRY, Choice.DISMISS, Choice.OPEN
         return Choice.RETRY, Choice.SKIP, Choice.INSPECT
 

@@ -1,0 +1,49 @@
+"""The YAML block at the top of a Markdown file."""
+
+import re
+from typing import Any
+
+import yaml
+
+_BLOCK = re.compile(r"\A\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
+_MOST_CHARACTERS = 128 * 1024
+
+
+class FrontmatterError(Exception):
+    """The message continues a sentence that begins with the file's name."""
+
+
+def split(text: str) -> tuple[dict[str, Any] | None, str]:
+    """The first block's top-level keys in lower case (None if there is no block), and the text after it."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    block = _BLOCK.match(text)
+    if block is None:
+        if re.match(r"\s*---[ \t]*\n\s*[\w-]+:", text):
+            raise FrontmatterError("has frontmatter that never ends; close it with a line of ---")
+        return None, text
+    if len(block[1]) > _MOST_CHARACTERS:
+        raise FrontmatterError("has more than 128 KB of frontmatter; move the text below it")
+    try:
+        # Every value stays text: other loaders read the id 010 as 8, and the title "No" as false.
+        table = yaml.load(block[1], Loader=yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        raise FrontmatterError(f"has frontmatter that is not valid YAML{_place(error, text, block.start(1))}") from None
+    if table is not None and not isinstance(table, dict):
+        raise FrontmatterError("has frontmatter that is not valid YAML: write lines of `key: value`")
+    return {key.strip().lower(): value for key, value in (table or {}).items()}, text[block.end() :]
+
+
+def _place(error: Exception, text: str, offset: int) -> str:
+    if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
+        return ""
+    line = text.count("\n", 0, offset) + error.problem_mark.line + 1
+    return f" (line {line}: {error.problem}); put quotes round a value that holds : or #"
+
+
+def status_of(table: dict[str, Any]) -> str | None:
+    status = table.get("status")
+    return status.strip() if isinstance(status, str) and status.strip() else None
+
+
+def is_one_of(status: str | None, wanted: tuple[str, ...]) -> bool:
+    return status is not None and status.casefold() in map(str.casefold, wanted)

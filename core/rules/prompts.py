@@ -1,0 +1,107 @@
+"""What agents are told."""
+
+import re
+import shlex
+
+from paneward.core.config import Config
+from paneward.core.model.batch import Batch
+from paneward.core.model.github import PullFacts
+from paneward.core.model.issue import Issue, Role, label
+from paneward.core.model.jobs import Launch, Purpose
+from paneward.core.model.text import plain
+
+NUDGE = "You have stopped without a signal. If work remains, go on with it."
+AFTER_LIMIT = "A usage limit or an API error interrupted you. It should be over now: go on where you left off."
+
+
+def resolve(refs: tuple[str, ...]) -> str:
+    merges = ", then ".join(f"`git merge {shlex.quote(ref)}`" for ref in refs)
+    return (
+        f"First resolve a merge conflict: run {merges}, resolve the conflicts so that what both sides meant "
+        "is kept, and commit. Do not rebase or force-push."
+    )
+
+
+def review_request(pull: PullFacts, base: str) -> str:
+    return (
+        f"Review pull request #{pull.number}, {pull.url}. Its head is checked out here, and "
+        f"`git diff {shlex.quote(base)}...HEAD` shows the change. Look for bugs, missing tests and unmet "
+        "requirements. Change no file."
+    )
+
+
+def compose(
+    batch: Batch,
+    config: Config,
+    issue: Issue,
+    job: Launch,
+    *,
+    text: str,
+    signal_file: str,
+    goal: str | None,
+    resumed: bool,
+) -> str:
+    """`resumed`: the agent remembers the task. One that cannot be resumed is given the task again."""
+    signal = _how_to_signal(signal_file, is_review=issue.role is Role.REVIEW)
+    if resumed or job.purpose is Purpose.REVIEW:
+        parts = [job.message, signal]
+    elif issue.role is Role.REVIEW:
+        parts = [issue.note, job.message, signal]
+    elif template := config.agent.prompt:
+        fields = {"area": batch.area, "id": issue.id, "title": issue.title, "body": text, "signal": signal}
+        parts = [fill(template, fields), *_circumstances(batch, issue, job)]
+    else:
+        source = f"GitHub issue {issue.label}" if batch.uses_github else f"task {issue.id}"
+        parts = [f"Work on {source}: {issue.title}", issue.source if batch.uses_github else "", text]
+        parts += ["---", *_circumstances(batch, issue, job), *_terms(batch, config, issue, goal), signal]
+    return plain("\n\n".join(part.strip() for part in parts if part.strip()))
+
+
+def fill(template: str, fields: dict[str, str]) -> str:
+    """In one pass, so that braces in a title, or in the template itself, stay as they are."""
+    return re.sub(r"\{(\w+)\}", lambda found: fields.get(found[1], found[0]), template)
+
+
+def _circumstances(batch: Batch, issue: Issue, job: Launch) -> list[str]:
+    parts = []
+    if issue.owed and job.purpose is Purpose.TASK:
+        parts.append("The work of this task's dependencies conflicts. " + resolve(issue.owed))
+    for parent in issue.without:
+        reason = batch.issues[parent].reason if parent in batch.issues else ""
+        parts.append(f"Its dependency {label(parent)} failed ({reason}), so that work is not here. Do what you can.")
+    if job.message and job.purpose is Purpose.TASK:
+        parts.append(
+            f"This is attempt {issue.attempt}. The previous attempt ended with: {job.message}. "
+            "Its work is still here; look at `git status` and `git log` before you go on."
+        )
+    elif job.message:
+        parts.append(f"You have already worked on this, and your work is still here. {job.message}")
+    return parts
+
+
+def _terms(batch: Batch, config: Config, issue: Issue, goal: str | None) -> list[str]:
+    parts = ["Nobody is watching, so decide open questions yourself."]
+    if issue.worktree:
+        then = "pushed, and a pull request opened" if batch.uses_github else "kept on this branch"
+        parts.append(
+            f"You are in a git worktree of your own, on the branch {issue.branch}. "
+            f"Your work will be committed and {then}."
+        )
+    if goal:
+        parts.append(f"When all is done, set `status: {config.verify.status[0]}` in the frontmatter of {goal}.")
+    if config.verify.commands:
+        parts.append("These must pass: " + ", ".join(f"`{command}`" for command in config.verify.commands) + ".")
+    return [" ".join(parts)]
+
+
+def _how_to_signal(signal_file: str, *, is_review: bool) -> str:
+    path = shlex.quote(signal_file)
+    good, bad, words = (
+        ("it can be merged", "it needs changes", "the changes that you want")
+        if is_review
+        else ("the work is complete", "it cannot be done", "the reason, in one line")
+    )
+    return (
+        f"As your last step, write the signal file ($PANEWARD_SIGNAL_FILE). If {good}:\n\n    echo ok > {path}\n\n"
+        f"If {bad}:\n\n    echo '{words}' > {path}"
+    )

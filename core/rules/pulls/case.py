@@ -1,0 +1,73 @@
+"""One pull request at one poll, with all that its handler needs to know."""
+
+from functools import cached_property
+
+from paneward.core.model.github import PullFacts
+from paneward.core.model.issue import Issue, Status
+from paneward.core.model.jobs import PullJob
+from paneward.core.model.pull_request import Owner, PullRequest, Standing
+from paneward.core.rules.pulls.classifier import Context, classify, is_copilot
+from paneward.core.rules.turn import Turn
+
+
+class Case:
+    def __init__(self, turn: Turn, pull: PullRequest, *, chosen: bool) -> None:
+        """`chosen`: a person named it, so it is acted on whoever owns it."""
+        assert pull.facts
+        self.turn = turn
+        self.config = turn.config.prs
+        self.pull = pull
+        self.facts: PullFacts = pull.facts
+        self.issue = turn.batch.issues.get(pull.issue or "")
+        self.heads = (self.facts.head, *pull.same_heads)
+        self.may_act = chosen or (turn.config.worktrees and self.is_agents and not self._issue_failed)
+        self.standing: Standing = classify(self.facts, self.context)
+        self.needs_person: str | None = None
+        """The reason for an alert."""
+
+    @property
+    def _issue_failed(self) -> bool:
+        return self.issue is not None and self.issue.status is Status.FAILED
+
+    @cached_property
+    def local(self) -> Issue | None:
+        """The issue whose worktree holds this branch."""
+        issue = self.issue
+        return issue if issue and issue.start and issue.branch == self.facts.head_branch else None
+
+    @cached_property
+    def is_agents(self) -> bool:
+        repo, facts = self.turn.batch.repo, self.facts
+        by_user = repo is not None and facts.author == repo.viewer
+        from_batch = self.issue is not None or facts.head_branch.startswith("paneward/")
+        return bool(self.local) or is_copilot(facts.author) or (by_user and from_batch)
+
+    @cached_property
+    def context(self) -> Context:
+        issue = self.issue
+        return Context(
+            config=self.config,
+            head_age=self.turn.now - self.pull.head_seen_at,
+            same_heads=self.pull.same_heads,
+            blocked_for=self.pull.blocked_for,
+            agent_at_work=bool(issue and (issue.phase or issue.job or not issue.is_final)),
+            agent_finished=bool(issue and issue.status is Status.COMPLETED),
+            checked=bool(issue and issue.evidence and issue.head in self.heads),
+            agent_review=self.pull.agent_review,
+        )
+
+    def then(self, owner: Owner, next_step: str) -> None:
+        self.standing = self.standing.but(owner=owner, next=next_step)
+
+    def do(self, job: PullJob, next_step: str) -> None:
+        self.pull = self.pull.but(job=job)
+        self.then(Owner.PANEWARD, next_step)
+
+    def has_asked(self, problem: str) -> bool:
+        return any(f"{problem}:{head}" in self.pull.requests for head in self.heads)
+
+    def note_request(self, problem: str) -> str:
+        """A request is made once for each head and problem. Returns a key that is unique to this request."""
+        request = f"{problem}:{self.facts.head}"
+        self.pull = self.pull.but(requests=(*self.pull.requests[-30:], request))
+        return f"{request}:{self.pull.escalations}"

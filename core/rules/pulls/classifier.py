@@ -1,0 +1,159 @@
+"""One total function from a pull request's facts to its standing."""
+
+from paneward.core.config import PullsConfig
+from paneward.core.model.github import Ci, Mergeable, Opinion, PullFacts, PullStatus, Review
+from paneward.core.model.pull_request import AgentReview, Owner, PullState, Situation, Standing
+from paneward.core.model.record import Record
+
+CI_APPEARS_WITHIN = 120.0
+COPILOT_LABEL = "copilot-human-review"
+COPILOT_AUTHORS = ("copilot", "copilot-swe-agent")
+
+
+class Context(Record, frozen=True):
+    """What paneward knows that GitHub does not."""
+
+    config: PullsConfig
+    head_age: float
+    same_heads: tuple[str, ...] = ()
+    blocked_for: str | None = None
+    agent_at_work: bool = False
+    agent_finished: bool = False
+    checked: bool = False
+    agent_review: AgentReview | None = None
+
+
+_TABLE: dict[Situation, tuple[PullState, Owner, str]] = {
+    Situation.MERGED: (PullState.DONE, Owner.NOBODY, "nothing"),
+    Situation.CLOSED: (PullState.DONE, Owner.NOBODY, "nothing"),
+    Situation.LABELLED: (PullState.BLOCKED, Owner.PERSON, "look into it, then remove the label"),
+    Situation.AGENT_AT_WORK: (PullState.CHANGES_REQUESTED, Owner.AGENT, "wait for the agent"),
+    Situation.CONFLICTS: (PullState.CHANGES_REQUESTED, Owner.AGENT, "merge the base and resolve"),
+    Situation.CI_FAILED: (PullState.CHANGES_REQUESTED, Owner.AGENT, "fix the failing checks"),
+    Situation.CHANGES_WANTED: (PullState.CHANGES_REQUESTED, Owner.AGENT, "address the review"),
+    Situation.FINISHED_DRAFT: (PullState.PENDING_REVIEW, Owner.PERSON, "its author marks it ready"),
+    Situation.DRAFT: (PullState.CHANGES_REQUESTED, Owner.PERSON, "wait for its author"),
+    Situation.READY: (PullState.READY_TO_MERGE, Owner.PERSON, "merge it"),
+    Situation.AWAITS_CI: (PullState.PENDING_REVIEW, Owner.CI, "wait for CI"),
+    Situation.AWAITS_MERGEABILITY: (PullState.PENDING_REVIEW, Owner.CI, "ask GitHub again"),
+    Situation.AWAITS_REVIEW: (PullState.PENDING_REVIEW, Owner.PERSON, "review it"),
+}
+
+
+def classify(pull: PullFacts, context: Context) -> Standing:
+    return standing(*_first_match(pull, context))
+
+
+def standing(situation: Situation, reason: str) -> Standing:
+    state, owner, next_step = _TABLE[situation]
+    return Standing(situation, state, reason, owner, next_step)
+
+
+def _first_match(pull: PullFacts, context: Context) -> tuple[Situation, str]:
+    if pull.status is PullStatus.MERGED:
+        return Situation.MERGED, "merged"
+    if pull.status is PullStatus.CLOSED:
+        return Situation.CLOSED, "closed without a merge"
+    if (labels := human_labels(pull, context.config)) or context.blocked_for:
+        return Situation.LABELLED, context.blocked_for or f"has the label {labels[0]}"
+    if context.agent_at_work:
+        return Situation.AGENT_AT_WORK, "its agent is at work"
+    if pull.mergeable is Mergeable.CONFLICTS:
+        return Situation.CONFLICTS, f"conflicts with {pull.base_branch}"
+    if pull.ci is Ci.RED:
+        return Situation.CI_FAILED, "CI failed"
+    if objectors := wants_changes(pull, context):
+        return Situation.CHANGES_WANTED, f"changes requested by {', '.join(objectors)}"
+    if pull.draft and (pull.requested or context.agent_finished):
+        return Situation.FINISHED_DRAFT, "a draft whose work is finished"
+    if pull.draft:
+        return Situation.DRAFT, "a draft: work in progress"
+    approval = _approval(pull, context)
+    if pull.ci is Ci.PENDING:
+        return Situation.AWAITS_CI, "CI is running"
+    if not ci_passes(pull, context) and (approval or not _review_is_expected(pull, context)):
+        return Situation.AWAITS_CI, "CI may yet start"
+    if approval and pull.mergeable is Mergeable.YES:
+        return Situation.READY, approval
+    if approval:
+        return Situation.AWAITS_MERGEABILITY, "GitHub is working out whether it can be merged"
+    if pull.requested:
+        return Situation.AWAITS_REVIEW, f"waits for a review by {', '.join(pull.requested)}"
+    return Situation.AWAITS_REVIEW, "needs a review" if _review_is_expected(pull, context) else "unchecked, with no CI"
+
+
+def human_labels(pull: PullFacts, config: PullsConfig) -> tuple[str, ...]:
+    return tuple(name for name in pull.labels if name.lower() in (config.human_label.lower(), COPILOT_LABEL))
+
+
+def ci_passes(pull: PullFacts, context: Context) -> bool:
+    return pull.ci is Ci.GREEN or (pull.ci is Ci.NONE and context.head_age >= CI_APPEARS_WITHIN)
+
+
+def is_trusted(login: str, can_push: bool, is_bot: bool, config: PullsConfig) -> bool:
+    """A person can register a bot's name, so the name alone proves nothing."""
+    if is_bot:
+        return login.lower() in (name.lower().removesuffix("[bot]") for name in config.bots)
+    return can_push
+
+
+def is_copilot(login: str | None) -> bool:
+    return login is not None and login.lower() in COPILOT_AUTHORS
+
+
+def opinions(pull: PullFacts, config: PullsConfig) -> list[Review]:
+    """Each trusted reviewer's latest word. A person's mere comment does not take back an earlier verdict."""
+    latest: dict[str, Review] = {}
+    for review in pull.reviews:
+        if review.author == pull.author or not is_trusted(review.author, review.can_push, review.is_bot, config):
+            continue
+        if review.opinion is not Opinion.COMMENTED:
+            latest[review.author] = review
+        elif review.is_bot and pull.open_threads:  # Copilot never requests changes: it only leaves comments.
+            latest[review.author] = review.but(opinion=Opinion.CHANGES_REQUESTED)
+    return [review for review in latest.values() if review.opinion is not Opinion.DISMISSED]
+
+
+def wants_changes(pull: PullFacts, context: Context) -> list[str]:
+    heads = (pull.head, *context.same_heads)
+    objectors = [
+        review.author
+        for review in opinions(pull, context.config)
+        if review.opinion is Opinion.CHANGES_REQUESTED
+        and review.commit in heads
+        and (pull.requested_at or 0) <= review.at
+    ]
+    if (verdict := context.agent_review) and verdict.head in heads and not verdict.approved:
+        objectors.append("the review agent")
+    return objectors
+
+
+def agent_approves(pull: PullFacts, context: Context) -> bool:
+    verdict = context.agent_review
+    return verdict is not None and verdict.approved and verdict.head in (pull.head, *context.same_heads)
+
+
+def _people_are_expected(pull: PullFacts, config: PullsConfig) -> bool:
+    has_reviewed = any(not review.is_bot for review in opinions(pull, config))
+    return bool(pull.review_required or pull.requested or config.reviewers or has_reviewed)
+
+
+def _review_is_expected(pull: PullFacts, context: Context) -> bool:
+    return _people_are_expected(pull, context.config) or context.config.review_agent is not None
+
+
+def _approval(pull: PullFacts, context: Context) -> str | None:
+    """Why this head counts as approved."""
+    if pull.review_required:
+        return None
+    heads = (pull.head, *context.same_heads)
+    reviews = opinions(pull, context.config)
+    if approvers := [r.author for r in reviews if r.opinion is Opinion.APPROVED and r.commit in heads]:
+        return f"approved by {', '.join(approvers)}"
+    if _people_are_expected(pull, context.config):
+        return None
+    if context.config.review_agent:
+        return "approved by the review agent" if agent_approves(pull, context) else None
+    if pull.ci is Ci.GREEN:
+        return "CI passed, and no review is required"
+    return "its checks passed, and no review is required" if context.checked else None

@@ -1,0 +1,48 @@
+"""What paneward writes about a pull request, on GitHub and to its agent."""
+
+import re
+
+from paneward.core.config import PullsConfig
+from paneward.core.model.batch import Batch
+from paneward.core.model.github import PullDetails
+from paneward.core.model.issue import Issue, label
+from paneward.core.model.text import one_line, plain, tail
+from paneward.core.rules.pulls.classifier import is_trusted
+
+
+def blocked_comment(why: str, human_label: str) -> str:
+    return (
+        f"This pull request needs a person: {why.rstrip('.')}.\n\n"
+        f"paneward leaves it alone until the `{human_label}` label is removed."
+    )
+
+
+def details_text(details: PullDetails, config: PullsConfig, *, with_checks: bool) -> str:
+    """Failing checks, or else open review threads. Nothing that a stranger wrote is in it."""
+    if with_checks:
+        parts = [f"{one_line(check.name)} {check.url}\n\n{_fenced(tail(check.output, 60))}" for check in details.checks]
+    else:
+        parts = [
+            f"{remark.author}{remark.place and ' on ' + one_line(remark.place)}:\n\n{_fenced(plain(remark.text))}"
+            for remark in details.remarks
+            if is_trusted(remark.author, remark.can_push, remark.is_bot, config)
+        ]
+    return "\n\n".join(part.strip() for part in parts[:40])[:50_000]
+
+
+def _fenced(text: str) -> str:
+    """So that quoted text mentions nobody and closes no issue."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text.strip()}\n{fence}" if text.strip() else ""
+
+
+def pull_body(batch: Batch, issue: Issue) -> str:
+    lines = [f"Closes #{issue.id}", ""]
+    parents = (batch.issues.get(dependency.id) for dependency in issue.depends_on)
+    for parent in parents:
+        if parent and parent.id not in issue.without and not parent.merged and parent.start:
+            name = f"#{parent.pull} (for {parent.label})" if parent.pull else f"the work on {parent.label}"
+            lines.append(f"- Builds on {name}, which must be merged first.")
+    lines += [f"- Made without {label(parent)}, which failed. Merge it only by hand." for parent in issue.without]
+    lines += [f"- Checked: {item}." for item in issue.evidence] or ["- Unchecked: no check is set."]
+    return "\n".join(lines)

@@ -1,0 +1,33 @@
+"""Handing a pull request to a person, and taking it back."""
+
+from paneward.core.model.jobs import Escalate
+from paneward.core.model.pull_request import PullRequest, PullState, Situation
+from paneward.core.rules.pulls.case import Case
+from paneward.core.rules.pulls.classifier import standing
+from paneward.core.rules.pulls.comments import blocked_comment
+
+
+def block(case: Case, why: str) -> None:
+    """The label, one comment and an alert."""
+    turn, count = case.turn, case.pull.escalations + 1
+    job = Escalate(turn.token(), f"blocked:{case.facts.head}:{count}", blocked_comment(why, case.config.human_label))
+    case.pull = case.pull.but(
+        job=job, blocked_for=why, escalations=count, since=turn.now, timed_state=PullState.BLOCKED, merge_wanted=None
+    )
+    case.standing = standing(Situation.LABELLED, why)
+    case.needs_person = why
+
+
+def reset(pull: PullRequest, now: float) -> PullRequest:
+    return pull.but(
+        blocked_for=None,
+        labelled=False,
+        fix_rounds=0,
+        merge_attempts=0,
+        last_refusal="",
+        requests=(),
+        escalations=pull.escalations + 1,
+        since=now,
+        timed_state=None,
+        alert=None,
+    )

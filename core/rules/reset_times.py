@@ -1,0 +1,52 @@
+"""When a usage limit ends, from the agent's own words."""
+
+import re
+from datetime import datetime, timedelta, tzinfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from paneward.core.model.durations import parse_duration
+
+_WHEN = re.compile(
+    r"\b(?:resets?|try again)\s+(?:(?P<within>in)\s+|(?:at|on)\s+)?"
+    r"(?P<when>[^()·]+?)\s*(?:\((?P<zone>[\w/+-]+)\)|\.(?:\s|$)|·|$)",
+    re.IGNORECASE,
+)
+_CLOCK = re.compile(r"(?P<hour>\d{1,2})(?::(?P<minute>[0-5]\d))?\s*(?P<half>[ap]m)?", re.IGNORECASE)
+JUST_PASSED = timedelta(minutes=30)
+"""A time of day this recent is today's, and the limit is slow to lift. It is not tomorrow's."""
+FURTHEST = timedelta(days=35)
+
+
+def reset_time(message: str, now: float, local_zone: tzinfo) -> float | None:
+    found = _WHEN.search(" ".join(message.split()))
+    if found is None:
+        return None
+    if found["within"]:
+        seconds = parse_duration(re.sub(r",|\band\b", " ", found["when"]))
+        return now + seconds if seconds is not None and seconds < FURTHEST.total_seconds() else None
+    try:
+        zone = ZoneInfo(found["zone"]) if found["zone"] else local_zone
+    except (ZoneInfoNotFoundError, ValueError):
+        return None
+    here = datetime.fromtimestamp(now, zone)
+    moment = _time_of_day(found["when"], here) or _date(found["when"], here)
+    return moment.timestamp() if moment and moment - here < FURTHEST else None
+
+
+def _time_of_day(text: str, here: datetime) -> datetime | None:
+    clock = _CLOCK.fullmatch(text)
+    if clock is None or not (clock["minute"] or clock["half"]) or int(clock["hour"]) > 23:
+        return None
+    hour = int(clock["hour"]) % 12 + 12 * (clock["half"].lower() == "pm") if clock["half"] else int(clock["hour"])
+    moment = here.replace(hour=hour, minute=int(clock["minute"] or 0), second=0, microsecond=0)
+    return moment if moment > here - JUST_PASSED else moment + timedelta(days=1)
+
+
+def _date(text: str, here: datetime) -> datetime | None:
+    import dateparser  # Slow to import, and rarely needed.
+
+    # From a day ago, or a date that has only just passed would be read as next year's.
+    base = here.replace(tzinfo=None) - timedelta(days=1)
+    settings = {"RELATIVE_BASE": base, "PREFER_DATES_FROM": "future", "PARSERS": ["absolute-time"]}
+    moment: datetime | None = dateparser.parse(text, languages=["en"], settings=settings)
+    return moment and moment.replace(tzinfo=moment.tzinfo or here.tzinfo)

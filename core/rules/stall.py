@@ -1,0 +1,68 @@
+"""Activity, signs of life, and when their absence is a stall."""
+
+from paneward.core.config import StallConfig
+from paneward.core.model.durations import in_words
+from paneward.core.model.github import PullLink
+from paneward.core.model.issue import Run
+from paneward.core.model.observation import Look, Observation
+from paneward.core.model.stopwatch import Stopwatch
+
+LIFE_POSTPONES = 3
+
+
+def is_due(run: Run, config: StallConfig, now: float) -> bool:
+    quiet = run.quiet.elapsed(now)
+    if quiet < config.after:
+        return False
+    return (
+        config.activity == "commits"
+        or run.silent.elapsed(now) >= config.after
+        or quiet >= LIFE_POSTPONES * config.after
+    )
+
+
+def reason(run: Run, config: StallConfig, now: float) -> str:
+    if config.activity == "commits":
+        return f"no new commit for {in_words(config.after)}"
+    if run.silent.elapsed(now) >= config.after:
+        return f"no activity for {in_words(config.after)}"
+    return f"no activity for {in_words(LIFE_POSTPONES * config.after)}, although it shows signs of life"
+
+
+def track(
+    run: Run, last_look: Look | None, seen: Observation, pull: PullLink | None, config: StallConfig, now: float
+) -> Run:
+    """Restart the clocks for whatever is new."""
+    counts_all = config.activity == "any"
+    if seen.reading.mark and seen.reading.mark != run.mark:
+        run = run.but(mark=seen.reading.mark, silent=Stopwatch(now) if run.mark else run.silent)
+    if isinstance(seen.look, Look) and last_look and (at := _changed_at(last_look, seen.look, counts_all)) is not None:
+        # A time that cannot be right (a deletion has none, and commits can be backdated) counts as now.
+        run = active(run, at if run.quiet.since < at < now else now)
+    if pull and pull.head != run.pull_head:
+        is_new = run.pull_head is not None or pull.created_at >= run.started_at - 1
+        run = (active(run, now) if is_new else run).but(pull_head=pull.head)
+    if seen.pipeline != run.pipeline:
+        run = (active(run, now) if counts_all else run).but(pipeline=seen.pipeline, pipeline_seen=True)
+    return run
+
+
+def _changed_at(old: Look, new: Look, counts_files: bool) -> float | None:
+    times = []
+    if new.head and new.head != old.head:
+        times.append(new.committed_at + 1)  # git rounds down to the second.
+    if new.head and counts_files and new.files != old.files:
+        times.append(new.changed_at)
+    return max(times, default=None)
+
+
+def active(run: Run, at: float) -> Run:
+    return restarted(run, at).but(last_activity=at)
+
+
+def restarted(run: Run, at: float) -> Run:
+    return run.but(quiet=Stopwatch(at), silent=Stopwatch(max(at, run.silent.since)))
+
+
+def held(run: Run, is_held: bool, now: float) -> Run:
+    return run.but(quiet=run.quiet.running(not is_held, now), silent=run.silent.running(not is_held, now))
