@@ -1,0 +1,87 @@
+"""Agent programs as data."""
+
+import os
+import shutil
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from paneward.core.adapters.workspace import Area
+from paneward.core.model.errors import UserError
+
+DEFAULT = "claude"
+CUSTOM = "command"
+"""The name under which `agent.command` runs."""
+
+
+class ScreenRules(msgspec.Struct, frozen=True):
+    own: str
+    """Found only on this program's screen."""
+    cursor: str
+    busy_line: str
+    error: str
+    noise: str
+    """Lines that change while nothing happens."""
+    busy_footer: str | None = None
+    asking_title: str | None = None
+
+
+class Profile(msgspec.Struct, frozen=True):
+    start: tuple[str, ...]
+    resume: tuple[str, ...] = ()
+    resume_last: tuple[str, ...] = ()
+    screen: ScreenRules | None = None
+    exit_is_signal: bool = False
+
+    @property
+    def presets_session(self) -> bool:
+        return "{session}" in self.start
+
+
+@cache
+def built_in() -> dict[str, Profile]:
+    return msgspec.toml.decode(Path(__file__).with_name("profiles.toml").read_bytes(), type=dict[str, Profile])
+
+
+def configured_name(area: Area) -> str:
+    return CUSTOM if area.config.agent.command else area.config.agent.name or DEFAULT
+
+
+def profile(area: Area, name: str) -> Profile:
+    settings = area.config.agent
+    if name == CUSTOM and settings.command:
+        return Profile(_located(area, settings.command), resume=_located(area, settings.resume_command))
+    if name in built_in():
+        return built_in()[name]
+    if name == CUSTOM:
+        raise UserError(
+            "this batch runs agent.command, which paneward.toml no longer sets; set it, or use --agent NAME"
+        )
+    raise UserError(f'there is no agent "{name}"; choose {", ".join(built_in())}, or set agent.command')
+
+
+def _located(area: Area, command: tuple[str, ...]) -> tuple[str, ...]:
+    """./agent.sh is the user's own file: it need not be committed, and an agent cannot rewrite it in its worktree."""
+
+    def locate(index: int, word: str) -> str:
+        if word.startswith("~/"):
+            return str(Path(word).expanduser())
+        if word.startswith(("./", "../")) or (index == 0 and "/" in word):
+            return next((str(top / word) for top in (area.root, area.folder) if (top / word).is_file()), word)
+        return word
+
+    return tuple(locate(index, word) for index, word in enumerate(command))
+
+
+def check_present(area: Area, name: str, env: Mapping[str, str]) -> None:
+    program = profile(area, name).start[0]
+    if shutil.which(program, path=env.get("PATH", os.defpath)) and (
+        os.sep not in program or Path(program).is_absolute()
+    ):
+        return
+    if os.sep in program and Path(program).is_absolute() and Path(program).is_file():
+        raise UserError(f"the agent {program} is not executable; run chmod +x on it")
+    where = "is not there" if os.sep in program else "is not on PATH"
+    raise UserError(f"the agent {program} {where}; install it, or choose another with --agent or in paneward.toml")

@@ -1,0 +1,53 @@
+"""An agent's state: from its hooks first, and its screen second."""
+
+import msgspec
+
+from paneward.core.adapters.agents.screens import of_error
+from paneward.core.model.observation import AgentState, Reading
+from paneward.core.model.text import one_line, redact
+
+SCREEN_LAG = 6.0
+"""A screen can be this much older than a hook's event."""
+STALE_AFTER = 30.0
+
+
+class HookEvent(msgspec.Struct, frozen=True):
+    event: str
+    at: float
+    session: str | None = None
+    text: str = ""
+    error: str = ""
+
+
+def combine(hook: HookEvent | None, screen: Reading, now: float) -> Reading:
+    """No hook fires at the trust dialog, on Esc, or when a person answers a question; there the screen is newer."""
+    if hook is None:
+        return screen
+    told = _told(hook).but(session=hook.session, mark=f"{screen.mark}@{hook.at}")
+    shown = screen.but(session=hook.session, mark=told.mark)
+    age = now - hook.at
+    if screen.state is told.state:
+        return shown
+    if age < SCREEN_LAG or screen.state is AgentState.UNKNOWN:
+        return told
+    if screen.state in (AgentState.ASKING, AgentState.WORKING):
+        # A turn that ended well ended well, whatever error its last message quotes.
+        return told if hook.event == "Stop" and screen.text.startswith("it needs a login") else shown
+    if hook.event in ("Stop", "StopFailure"):
+        return told
+    return shown if age > STALE_AFTER or hook.event == "agent-turn-complete" else told
+
+
+def _told(hook: HookEvent) -> Reading:
+    text = one_line(redact(hook.text))
+    match hook.event:
+        case "UserPromptSubmit" | "PostToolUse":
+            return Reading(AgentState.WORKING)
+        case "PermissionRequest":
+            return Reading(AgentState.ASKING, f"it asks for permission: {text}")
+        case "Stop" | "agent-turn-complete":
+            return Reading(AgentState.IDLE)
+        case "StopFailure":
+            return of_error(f"{text} ({hook.error})" if hook.error else text)
+        case _:
+            return Reading()

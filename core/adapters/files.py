@@ -1,0 +1,72 @@
+"""Reading what people and agents wrote, and writing so that a crash leaves no half of a file."""
+
+import os
+import stat
+import tempfile
+from pathlib import Path
+
+from paneward.core.model.errors import UserError
+
+MEGABYTE = 1024 * 1024
+
+
+def read_document(path: Path) -> str:
+    """A task, goal or config file. Raises OSError if it cannot be opened."""
+    data, _ = read_start(path, MEGABYTE + 1)
+    if len(data) > MEGABYTE:
+        raise UserError(f"{path} is larger than 1 MB; shorten it, and link to the rest")
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UserError(f"{path} is not UTF-8 text (line {line}); save it as UTF-8") from None
+    if "\0" in text:
+        raise UserError(f"{path} is not UTF-8 text (it has NUL bytes); save it as UTF-8")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_start(path: Path, most: int) -> tuple[bytes, os.stat_result]:
+    """Never blocks, even if something put a pipe there."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    try:
+        info = os.fstat(descriptor)
+        if not stat.S_ISREG(info.st_mode):
+            raise OSError(f"{path} is not a regular file")
+        return os.read(descriptor, min(most, info.st_size)), info
+    finally:
+        os.close(descriptor)
+
+
+def read_end(path: Path, most: int) -> str:
+    """The end of a log, or "" if there is none."""
+    try:
+        with path.open("rb") as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - most, 0))
+            return file.read().decode(errors="replace")
+    except FileNotFoundError:
+        return ""
+
+
+def write_atomically(path: Path, data: bytes, *, durable: bool = False) -> None:
+    """The file can be read by its owner only."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".writing-")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(descriptor)
+        Path(temporary).replace(path)
+    finally:
+        Path(temporary).unlink(missing_ok=True)
+
+
+def append(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a", encoding="utf-8", errors="replace") as file:
+        file.write(text)
+
+
+def stamp(info: os.stat_result) -> str:
+    return f"{info.st_ino}:{info.st_mtime_ns}:{info.st_size}"

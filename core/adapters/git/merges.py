@@ -1,0 +1,84 @@
+"""Bringing other branches into a worktree."""
+
+import re
+
+from paneward.core.adapters.files import MEGABYTE, read_start
+from paneward.core.adapters.git.remote import Remote
+from paneward.core.adapters.git.repo import SLOW, Git, complaint
+from paneward.core.model.errors import RefusedError, UnavailableError
+from paneward.core.model.outcomes import ParentWork
+
+_MARKER = re.compile(rb"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
+
+
+async def unmerged(tree: Git) -> list[str]:
+    return [name for name in (await tree("diff", "--name-only", "--diff-filter=U", "-z")).split("\0") if name]
+
+
+async def unresolved(tree: Git) -> list[str]:
+    """Files of a merge under way that still have conflict markers, staged or not."""
+    if not (tree.private / "MERGE_HEAD").exists():
+        return []
+    names = filter(None, (await tree("diff", "--name-only", "-z", "HEAD")).split("\0"))
+    files = [name for name in names if (tree.folder / name).is_file()]
+    return [name for name in files if _MARKER.search(read_start(tree.folder / name, 8 * MEGABYTE)[0])]
+
+
+async def merge(tree: Git, ref: str) -> list[str]:
+    """Returns the files that conflict, with the merge left under way."""
+    options = ("--quiet", "--no-edit", "--ff", "--no-autostash", "--no-verify", "--commit", "--no-squash")
+    done = await tree.attempt("merge", *options, "--end-of-options", ref, timeout=SLOW)
+    if done.code == 0:
+        return []
+    if conflicts := await unmerged(tree):
+        return conflicts
+    raise RefusedError(f"git merge: {complaint(done)}")
+
+
+async def merge_cleanly(tree: Git, ref: str) -> bool:
+    """Or leave the worktree as it was. Aborting a merge can lose uncommitted edits, so it is tried out first."""
+    if await tree.contains("HEAD", ref):
+        return True
+    if (tree.private / "MERGE_HEAD").exists() or (await tree.attempt("merge-tree", "--write-tree", "HEAD", ref)).code:
+        return False
+    try:
+        return not await merge(tree, ref)
+    except RefusedError:  # Uncommitted edits are in the way.
+        return False
+
+
+async def bring_in(tree: Git, parents: list[ParentWork], remote: Remote | None) -> tuple[str, ...]:
+    """Merge the parents' work. Returns the refs that conflict."""
+    live = [ref for parent in parents if not parent.merged for ref in await _refs_of(tree, parent, remote)]
+    wanted = [ref for parent in parents if parent.merged for ref in await _merged_refs(tree, parent, live, remote)]
+    return tuple([ref for ref in dict.fromkeys(wanted + live) if not await merge_cleanly(tree, ref)])
+
+
+async def _refs_of(tree: Git, parent: ParentWork, remote: Remote | None) -> list[str]:
+    refs = [
+        ref for ref in parent.refs if (await remote.ensure(ref, parent.pull) if remote else await tree.commit_of(ref))
+    ]
+    if parent.refs and not refs:
+        raise UnavailableError(f"the work of {parent.id} ({parent.refs[0]}) is not here, and cannot be fetched")
+    return refs
+
+
+async def _merged_refs(tree: Git, parent: ParentWork, live: list[str], remote: Remote | None) -> list[str]:
+    assert parent.merged
+    head, landed = parent.merged.head, parent.merged.commit
+    if landed is None or not (await remote.ensure(landed, None) if remote else await tree.commit_of(landed)):
+        return await _refs_of(tree, parent.but(refs=(*parent.refs, head)), remote)
+    if (remote and not await remote.ensure(head, parent.pull)) or await tree.contains(landed, head):
+        return [landed]
+    for holder in ("HEAD", *live):
+        shared = (await tree.attempt("merge-base", holder, head)).out.strip()
+        if shared and not await tree.contains(landed, shared):
+            has_both = await tree.contains("HEAD", landed) and await tree.contains("HEAD", head)
+            return [] if has_both else [await _bridge(tree, parent.id, head, landed)]
+    return [landed]
+
+
+async def _bridge(tree: Git, parent: str, head: str, landed: str) -> str:
+    """A squash or a rebase leaves no ancestry, so merging it conflicts falsely. This commit supplies the ancestry."""
+    message = f"Record that the work on {parent} is merged"
+    return await tree("commit-tree", f"{landed}^{{tree}}", "-p", landed, "-p", head, "-m", message)

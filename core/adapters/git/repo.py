@@ -1,0 +1,77 @@
+"""Running git in one checkout, and the small questions that every other part asks of it."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from paneward.core.adapters import processes
+from paneward.core.adapters.processes import Finished
+from paneward.core.model.errors import RefusedError
+from paneward.core.model.text import one_line, redact
+
+QUICK = 30.0
+SLOW = 600.0
+"""For what may check out a large tree, or run the repo's hooks."""
+_OF_ANOTHER_REPO = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+
+
+class Git:
+    def __init__(self, folder: Path, env: Mapping[str, str]) -> None:
+        self.folder = folder
+        self.env = {name: value for name, value in env.items() if name not in _OF_ANOTHER_REPO} | {
+            "LANGUAGE": "C",
+            "GIT_TERMINAL_PROMPT": "0",
+            # Reading a worktree must never take a lock that its agent needs.
+            "GIT_OPTIONAL_LOCKS": "0",
+            # In a worktree that lost its .git, git would otherwise act on the user's checkout above it.
+            "GIT_CEILING_DIRECTORIES": str(folder.parent),
+        }
+
+    def at(self, folder: Path | str) -> "Git":
+        return Git(Path(folder), self.env)
+
+    async def attempt(self, *words: str, timeout: float = QUICK, stdin: bytes = b"") -> Finished:
+        return await processes.run(["git", *words], cwd=self.folder, env=self.env, timeout=timeout, stdin=stdin)
+
+    async def __call__(self, *words: str, timeout: float = QUICK, stdin: bytes = b"") -> str:
+        done = await self.attempt(*words, timeout=timeout, stdin=stdin)
+        if done.code:
+            raise RefusedError(f"git {words[0]}: {complaint(done)}")
+        return done.out.removesuffix("\n")
+
+    async def on_paths(self, *words: str, paths: list[str]) -> None:
+        """Any number of paths, none of them read as a pattern."""
+        if paths:
+            listed = os.fsencode("\0".join(f":(literal){path}" for path in paths))
+            await self(*words, "--pathspec-from-file=-", "--pathspec-file-nul", stdin=listed, timeout=SLOW)
+
+    async def commit_of(self, ref: str) -> str | None:
+        done = await self.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+        return None if done.code else done.out.strip()
+
+    async def contains(self, tip: str, ancestor: str) -> bool:
+        return (await self.attempt("merge-base", "--is-ancestor", ancestor, tip)).code == 0
+
+    async def changes(self) -> dict[str, str]:
+        """Each uncommitted path, with its two status letters."""
+        entries = await self("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
+        return {entry[3:]: entry[:2] for entry in entries.split("\0") if entry}
+
+    async def checkouts(self) -> dict[Path, str | None]:
+        """Each worktree of the repo, with its branch."""
+        found: dict[Path, str | None] = {}
+        for block in (await self("worktree", "list", "--porcelain", "-z")).split("\0\0"):
+            fields = dict(line.partition(" ")[::2] for line in block.split("\0") if line)
+            if "worktree" in fields:
+                found[Path(fields["worktree"])] = fields.get("branch", "").removeprefix("refs/heads/") or None
+        return found
+
+    @property
+    def private(self) -> Path:
+        """A linked worktree's own folder inside .git."""
+        return self.folder / os.fsdecode((self.folder / ".git").read_bytes()).removeprefix("gitdir: ").rstrip("\n")
+
+
+def complaint(done: Finished) -> str:
+    lines = [line for line in (done.err or done.out).splitlines() if not line.startswith("hint:")]
+    return one_line(redact(" ".join(lines[-8:])), 400)

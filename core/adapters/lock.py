@@ -1,0 +1,95 @@
+"""One writer for each area. The system drops the lock when its holder dies, however that happens."""
+
+import contextlib
+import fcntl
+import os
+import time
+from collections.abc import Iterator
+
+import msgspec
+
+from paneward.core.adapters.workspace import Area
+from paneward.core.model.record import Record
+
+
+class Holder(Record, frozen=True):
+    pid: int = 0
+    socket: str | None = None
+    pane: str | None = None
+    headless: bool = False
+    brief: bool = False
+    """A command that took the lock because no engine runs."""
+    since: float = 0
+    pulls: tuple[str, ...] = ()
+    """The pull requests that it looks after, as owner/name#40."""
+
+
+class AreaLock:
+    """Held exclusively by the writer. A reader asks by taking it shared for an instant, which creates no file."""
+
+    def __init__(self, area: Area) -> None:
+        self.area = area
+        self.path = area.home / "lock"
+        self._descriptor: int | None = None
+        self._holder = Holder()
+
+    def acquire(self, holder: Holder) -> bool:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT, 0o600)
+        while not _try(descriptor, fcntl.LOCK_EX):
+            if self.holder() is not None:
+                os.close(descriptor)
+                return False
+            time.sleep(0.002)  # Only a reader was in the way.
+        self._descriptor = descriptor
+        self._write(holder.but(pid=os.getpid(), since=time.time()))
+        return True
+
+    def claim_pulls(self, wanted: set[str]) -> set[str]:
+        """Those of them that no other area's engine looks after."""
+        if not wanted.issubset(self._holder.pulls):
+            with claiming(self.area):
+                holders = (AreaLock(other).holder() for other in self.area.siblings())
+                free = wanted.difference(*(holder.pulls for holder in holders if holder))
+                self._write(self._holder.but(pulls=tuple(free)))
+        return wanted.intersection(self._holder.pulls)
+
+    def _write(self, holder: Holder) -> None:
+        assert self._descriptor is not None
+        data = msgspec.json.encode(holder)
+        os.pwrite(self._descriptor, data, 0)
+        os.ftruncate(self._descriptor, len(data))
+        self._holder = holder
+
+    def release(self) -> None:
+        if self._descriptor is not None:
+            os.close(self._descriptor)
+            self._descriptor = None
+
+    def holder(self) -> Holder | None:
+        try:
+            with self.path.open("rb") as file:
+                return None if _try(file.fileno(), fcntl.LOCK_SH) else msgspec.json.decode(file.read(), type=Holder)
+        except FileNotFoundError:
+            return None
+        except msgspec.DecodeError:  # It is being written this instant.
+            return Holder(brief=True)
+
+
+def _try(descriptor: int, kind: int) -> bool:
+    try:
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+@contextlib.contextmanager
+def claiming(area: Area) -> Iterator[None]:
+    """Held for an instant, so that two areas cannot take one issue or pull request at the same time."""
+    area.home.mkdir(parents=True, exist_ok=True)
+    with (area.home.parent / "claims.lock").open("a") as file:
+        deadline = time.monotonic() + 2  # Its holder may be a stopped process.
+        while not _try(file.fileno(), fcntl.LOCK_EX) and time.monotonic() < deadline:
+            time.sleep(0.005)
+        yield

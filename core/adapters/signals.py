@@ -1,0 +1,75 @@
+"""The files that agents and pipelines write."""
+
+import contextlib
+import os
+import re
+import shutil
+from pathlib import Path
+
+import msgspec
+
+from paneward.core.adapters.files import MEGABYTE, read_start, stamp
+from paneward.core.adapters.workspace import Area
+from paneward.core.model.observation import Pipeline, Signal
+from paneward.core.model.record import Record
+from paneward.core.model.text import one_line, redact
+
+MOST_BYTES = 64 * 1024
+_SIGNAL_NAME = re.compile(r"issue-(.+)\.exit")
+_PIPELINE_NAME = re.compile(r"issue-(.+)\.state\.json")
+
+
+class _PipelineState(Record, frozen=True):
+    area: str | None = None
+    step: str | int | None = None
+
+
+class Signals:
+    def __init__(self, area: Area) -> None:
+        self.area = area
+
+    def signalled(self) -> set[str]:
+        return set(_ids(self.area.signals, _SIGNAL_NAME))
+
+    def pipelines(self) -> set[str]:
+        return set(_ids(self.area.pipelines, _PIPELINE_NAME))
+
+    async def read(self, issue_id: str) -> Signal | None:
+        try:
+            data, info = read_start(self.area.signal_file(issue_id), MOST_BYTES)
+        except FileNotFoundError:
+            return None
+        text = data.decode("utf-8-sig", errors="replace")
+        if info.st_size > MOST_BYTES:
+            text = f"the signal file is larger than 64 KB, and begins: {text[:500]}"
+        return Signal(redact(text), stamp(info))
+
+    async def clear(self, issue_id: str, only: str | None = None) -> None:
+        """Move it away; with `only`, just that writing of it."""
+        path, folder = self.area.signal_file(issue_id), self.area.issue_folder(issue_id)
+        folder.mkdir(parents=True, exist_ok=True)
+        self.area.signals.mkdir(parents=True, exist_ok=True)
+        with contextlib.suppress(FileNotFoundError):
+            info = path.lstat()
+            if only is None or only == stamp(path.stat()):
+                shutil.move(path, folder / ("last-signal" if path.is_file() else f"odd-signal-{info.st_mtime_ns}"))
+
+    async def pipeline(self, issue_id: str) -> Pipeline | None:
+        try:
+            data, info = read_start(self.area.pipelines / f"issue-{issue_id}.state.json", MEGABYTE)
+        except FileNotFoundError:
+            return None
+        try:
+            state = msgspec.json.decode(data.decode("utf-8-sig", errors="replace"), type=_PipelineState)
+        except msgspec.DecodeError:  # Half written. It is there all the same, and that is what counts.
+            state = _PipelineState()
+        if state.area not in (None, self.area.name):
+            return None
+        return Pipeline(one_line(str(state.step or ""), 80), stamp(info))
+
+
+def _ids(folder: Path, pattern: re.Pattern[str]) -> list[str]:
+    try:
+        return [found[1] for entry in os.scandir(folder) if (found := pattern.fullmatch(entry.name))]
+    except FileNotFoundError:
+        return []
