@@ -1,0 +1,193 @@
+"""From what a person selected to a checked plan. Nothing here writes or starts anything."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from paneward.core.adapters import task_files
+from paneward.core.adapters.git import survey
+from paneward.core.adapters.git.repo import Git
+from paneward.core.adapters.github.hub import GitHub
+from paneward.core.adapters.lock import AreaLock
+from paneward.core.adapters.store import Store
+from paneward.core.adapters.workspace import Area
+from paneward.core.engine.world import World
+from paneward.core.model.batch import MAX_ISSUES, Batch, Outside, Plan
+from paneward.core.model.errors import UserError
+from paneward.core.model.github import IssueNews, IssueState, IssueText, PullStatus
+from paneward.core.model.issue import Dependency, Issue, Role, Status, label
+from paneward.core.model.text import one_line
+from paneward.core.rules import outside
+from paneward.core.rules.dependencies import declared
+from paneward.core.rules.graph import waves
+from paneward.core.rules.selection import Selection, check_size, numbers, split_words
+
+
+async def plan(area: Area, git: Git, github: GitHub | None, batch: Batch, selection: Selection) -> Plan:
+    """For `batch`, which may already hold issues."""
+    found = await _plan_issues(github, batch, selection) if github else _plan_tasks(area, batch, selection.words)
+    check_size(len(batch.tasks) + len(found.issues))
+    waves({**batch.issues, **{issue.id: issue for issue in found.issues}}.values())
+    check_unclaimed(area, found.issues)
+    return found.but(issues=tuple(await place(area, git, batch, found.issues)))
+
+
+async def plan_addition(world: World, batch: Batch, words: Sequence[str]) -> Plan:
+    github = world.hub if batch.uses_github else None
+    return await plan(world.area, world.worktrees.git, github, batch, Selection(tuple(words)))
+
+
+def _already(batch: Batch, issue_id: str) -> str | None:
+    known = batch.issues.get(issue_id)
+    if known and known.role is Role.TASK:
+        return "it is already in the batch"
+    return "its agent is still at work on a fix" if known and (known.phase or known.job) else None
+
+
+def _dependencies(*sources: tuple[str, Iterable[str]]) -> tuple[Dependency, ...]:
+    origins: dict[str, str] = {}
+    for origin, ids in sources:
+        for each in ids:
+            origins.setdefault(each, origin)
+    return tuple(Dependency(*entry) for entry in origins.items())
+
+
+def _plan_tasks(area: Area, batch: Batch, words: Sequence[str]) -> Plan:
+    folder = Path(batch.tasks_dir or "")
+    files = task_files.find(folder)
+    if not files:
+        raise UserError(f"{folder} holds no task; a task is 12-add-login.md, name.md or name/GOAL.md")
+    # A task may be named by its id, its number, or its file.
+    ids = {
+        name: task_id
+        for task_id, path in files.items()
+        if path.name != task_files.GOAL
+        for name in (path.name, path.stem)
+    }
+    ids |= {task_files.key(task_id): task_id for task_id in files}
+
+    def resolve(name: str, whose: str) -> str:
+        for candidate in (task_files.key(name), Path(name.removesuffix("/" + task_files.GOAL)).name):
+            if candidate in ids:
+                return ids[candidate]
+        raise UserError(
+            f"{whose}{label(name)}, but {folder} has no such task; its tasks are {one_line(', '.join(files), 200)}"
+        )
+
+    finished = area.config.verify.status
+    issues, texts, notes = [], {}, []
+    named = [resolve(part, "you named ") for word in words for part in ([word] if word in ids else split_words([word]))]
+    for task_id in dict.fromkeys(named) or files:
+        task = task_files.read(task_id, files[task_id])
+        if why := _already(batch, task_id) or (task.is_finished(finished) and f"its status is {task.status}"):
+            notes.append(f"left out {label(task_id)}: {why}")
+            continue
+        whose = f"{task.path} depends on "
+        in_body = declared(task.body, names=ids)
+        sources = (("frontmatter", task.depends_on), ("body", in_body))
+        depends_on = _dependencies(*((origin, [resolve(name, whose) for name in names]) for origin, names in sources))
+        issues.append(Issue(task_id, task.title, task.path, depends_on))
+        texts[task_id] = task.text
+    looked_up = {}
+    for ref in _outside_refs(batch, issues):
+        task = task_files.read(ref, files[ref])
+        looked_up[ref] = Outside(IssueState.CLOSED if task.is_finished(finished) else IssueState.OPEN, task.title)
+    return Plan(tuple(issues), texts, looked_up, tuple(notes))
+
+
+def _outside_refs(batch: Batch, issues: list[Issue]) -> list[str]:
+    inside = {*batch.issues, *(issue.id for issue in issues)}
+    return list(dict.fromkeys(d.id for issue in issues for d in issue.depends_on if d.id not in inside))
+
+
+async def _plan_issues(github: GitHub, batch: Batch, selection: Selection) -> Plan:
+    slug = github.address.slug
+    named = numbers(selection.words, slug)
+    found = await github.read_issues(list(named)) if named else {}
+    if selection.has_filter:
+        matches = await github.list_issues(selection.labels, selection.milestone, selection.assignee, MAX_ISSUES + 1)
+        found = {**{text.number: text for text in matches}, **found}
+        check_size(len(found))
+    if not found:
+        raise UserError(f"no open issue of {slug} matches; check the label, milestone or assignee")
+    issues, texts, notes = [], {}, []
+    for number, text in found.items():
+        if named.get(number) and text is None:
+            raise UserError(f"{slug} has no issue #{number}; check the number, and that the token can read the repo")
+        if named.get(number) and text and text.is_pull:
+            raise UserError(f"#{number} is a pull request, not an issue; to look after it, run `paneward prs {number}`")
+        if why := _already(batch, str(number)) or why_left_out(batch, text, is_named=named.get(number, False)):
+            notes.append(f"left out #{number}: {why}")
+        elif text:
+            depends_on = _dependencies(("blocked-by link", text.blocked_by), ("body", declared(text.body, slug)))
+            issues.append(Issue(str(number), one_line(text.title), text.url, depends_on))
+            texts[str(number)] = text.body
+    refs = _outside_refs(batch, issues)
+    answers = (await github.poll(dict.fromkeys(refs), ())).issues if refs else {}
+    looked_up = {
+        ref: outside.state_of(news) if isinstance(news, IssueNews) else Outside() for ref, news in answers.items()
+    }
+    return Plan(tuple(issues), texts, looked_up, tuple(notes))
+
+
+def why_left_out(batch: Batch, text: IssueText | None, *, is_named: bool) -> str | None:
+    if text is None:
+        return "there is no such issue"
+    if text.is_pull:
+        return "it is a pull request"
+    if text.state is not IssueState.OPEN:
+        return "it is closed"
+    ours = {slug.lower() for slug in (batch.repo and batch.repo.slug, batch.fork) if slug}
+    pull = next(
+        (link for link in text.links if link.status is PullStatus.OPEN and link.head_repo.lower() in ours), None
+    )
+    return f"it has an open pull request, #{pull.number}" if pull and not is_named else None
+
+
+def check_unclaimed(area: Area, issues: Iterable[Issue]) -> None:
+    """An issue belongs to one live area."""
+    sources = {issue.source: issue for issue in issues if issue.source and not issue.is_final}
+    for other in area.siblings():
+        try:
+            batch = Store(other).load()
+        except UserError:  # That area's own commands say what is wrong with it.
+            continue
+        is_live = AreaLock(other).holder() is not None
+        for issue in batch.tasks if batch else ():
+            if issue.source in sources and not issue.is_final and (is_live or issue.status is Status.DISPATCHED):
+                raise UserError(
+                    f"{issue.label} is already in the batch of the area {other.name}; "
+                    f"leave it out, or run `paneward stop --area {other.name}`"
+                )
+
+
+async def place(area: Area, git: Git, batch: Batch, issues: Sequence[Issue]) -> list[Issue]:
+    """Give each a branch and a worktree that hold nobody else's work."""
+    if not area.config.worktrees or not issues:
+        return list(issues)
+    prefix = f"paneward/{area.name}/"
+    has_origin = batch.uses_github and "origin" in await survey.remotes(git)
+    taken = {name.lower() for name in await survey.taken_branches(git, prefix, "origin" if has_origin else None)}
+    taken |= {issue.branch.lower() for issue in batch.issues.values() if issue.branch}
+    placed = []
+    for issue in issues:
+        if (known := batch.issues.get(issue.id)) and known.source == issue.source:
+            issue = inherit(issue, known)
+        if issue.branch is None:
+            name = stem = re.sub(r"[^\w-]+", "-", issue.id).strip("-")[:80] or "task"
+            count = 1
+            while (prefix + name).lower() in taken or (area.worktrees / name).exists():
+                count += 1
+                name = f"{stem}-{count}"
+            taken.add((prefix + name).lower())
+            issue = issue.but(branch=prefix + name, worktree=str(area.worktrees / name))
+        placed.append(issue)
+    return placed
+
+
+def inherit(issue: Issue, earlier: Issue) -> Issue:
+    """The same issue again goes on from its unmerged work."""
+    if earlier.start is None or earlier.merged:
+        return issue.but(endings=earlier.endings)
+    kept = ("branch", "worktree", "start", "is_set_up", "holds", "endings")
+    return issue.but(**{name: getattr(earlier, name) for name in kept})

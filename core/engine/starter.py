@@ -1,0 +1,74 @@
+"""A first paneward.toml, proposed from what the repo holds."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from paneward.core.adapters.files import MEGABYTE, read_end
+from paneward.core.adapters.git.repo import Git
+
+_SETUP = {
+    "pnpm-lock.yaml": "pnpm install --frozen-lockfile",
+    "yarn.lock": "yarn install",
+    "bun.lock": "bun install",
+    "package-lock.json": "npm ci",
+    "uv.lock": "uv sync",
+    "poetry.lock": "poetry install",
+    "Gemfile.lock": "bundle install",
+    "composer.lock": "composer install",
+}
+_TESTS = (
+    ("Makefile", r"(?m)^test\s*:", "make test"),
+    ("justfile", r"(?m)^test\b.*:", "just test"),
+    ("package.json", r'"test"\s*:\s*"(?!echo)', "{node} test"),
+    ("Cargo.toml", "", "cargo test"),
+    ("go.mod", "", "go test ./..."),
+    ("pyproject.toml", "pytest", "{python}pytest"),
+    ("pytest.ini", "", "{python}pytest"),
+    ("pom.xml", "", "mvn -q test"),
+    ("gradlew", "", "./gradlew test"),
+)
+_NEEDED = re.compile(
+    r"(?:^|/)(?:\.env(?:\.[\w.]+)?|\.envrc|\.npmrc|\.dev\.vars|settings\.local\.json|local\.properties)$"
+)
+
+
+async def propose(folder: Path, env: Mapping[str, str], agent: str) -> str:
+    listing = await Git(folder, env)("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    copy = [name for name in listing.split("\0") if _NEEDED.search(name)]
+    steps = [command for name, command in _SETUP.items() if (folder / name).exists()]
+    node = next((word for word in ("pnpm", "yarn", "bun") if any(step.startswith(word) for step in steps)), "npm")
+    python = next((f"{word} run " for word in ("uv", "poetry") if any(step.startswith(word) for step in steps)), "")
+    tests = [
+        command.format(node=node, python=python)
+        for name, pattern, command in _TESTS
+        if (folder / name).is_file() and re.search(pattern, read_end(folder / name, MEGABYTE))
+    ]
+
+    def setting(key: str, value: object, example: object) -> str:
+        return f"{key} = {json.dumps(value, ensure_ascii=False)}" if value else f"# {key} = {json.dumps(example)}"
+
+    return f"""\
+# paneward's settings. All are optional; docs/configuration.md lists the rest.
+
+# How many agents work at once.
+parallel = 3
+# "ask" waits for you, "auto" merges what is checked and ready, "never" only reports.
+merge = "ask"
+# Ignored files that each worktree needs.
+{setting("copy", copy, [".env"])}
+
+[agent]
+# claude, codex, gemini, copilot, opencode or aider. For any other program: command = ["./agent.sh"]
+name = "{agent}"
+
+[verify]
+# "Done" counts only when these pass in the agent's worktree.
+{setting("commands", tests[:1], ["make test"])}
+
+[hooks]
+# Runs in each new worktree, before its agent.
+{setting("setup", " && ".join(steps), "npm ci")}
+# alert = 'notify-send paneward "$PANEWARD_ALERT_REASON"'
+"""
