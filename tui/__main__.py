@@ -1,0 +1,3 @@
+from paneward.tui.cli.main import main
+
+main()

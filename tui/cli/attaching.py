@@ -1,0 +1,42 @@
+"""Getting a person's terminal to the pane, which lives in tmux."""
+
+import asyncio
+import os
+import secrets
+import subprocess
+import sys
+
+from paneward.core.adapters.agents.launches import wrapped
+from paneward.core.adapters.lock import Holder
+from paneward.core.adapters.tmux import Tmux, socket_of
+from paneward.core.adapters.workspace import Area
+from paneward.core.engine.world import session_name
+
+OWN_SESSION = "PANEWARD_OWN_SESSION"
+"""Tells the pane that its session was made for it, so that quitting gives the terminal back."""
+
+
+def start_in_tmux(area: Area, socket: str) -> None:
+    """Returns when the person quits or detaches."""
+    token = f"pane-{secrets.token_hex(4)}"
+    argv = [sys.executable, "-P", "-m", "paneward.tui", "run", "--area", area.name]
+    env = {name: value for name, value in os.environ.items() if name not in ("COLUMNS", "LINES")}
+    command = wrapped(area.home / "launches" / token, argv, area.root, {**env, OWN_SESSION: "1"})
+    _attach(socket, asyncio.run(Tmux(socket, session_name(area)).open(token, "paneward", command, keep=False)))
+
+
+def go_to(holder: Holder) -> bool:
+    """Returns False if the pane is on another tmux server than this terminal."""
+    assert holder.socket and holder.pane
+    if not os.environ.get("TMUX"):
+        _attach(holder.socket, holder.pane)
+        return True
+    if socket_of(os.environ) != holder.socket:
+        return False
+    asyncio.run(Tmux(holder.socket, "", os.environ.get("TMUX_PANE")).go_to(holder.pane, "paneward"))
+    return True
+
+
+def _attach(socket: str, pane: str) -> None:
+    select = ["select-window", "-t", pane, ";", "select-pane", "-t", pane, ";"]
+    subprocess.run(["tmux", "-u", "-S", socket, *select, "attach-session", "-t", pane], check=False)

@@ -1,0 +1,162 @@
+"""`paneward run`: from a selection to a pane, a line printer or a plan."""
+
+import asyncio
+import contextlib
+import gc
+import os
+
+from paneward.core.adapters.agents import profiles
+from paneward.core.adapters.git.repo import Git
+from paneward.core.adapters.lock import AreaLock
+from paneward.core.adapters.store import Store
+from paneward.core.adapters.workspace import Area
+from paneward.core.engine import doctor, intake, opening
+from paneward.core.engine.opening import Flags, NothingToRunError, Opening
+from paneward.core.model.batch import Plan
+from paneward.core.model.errors import UnavailableError, UserError
+from paneward.core.model.issue import Status
+from paneward.core.rules.selection import Selection
+from paneward.tui.cli import attaching, documents, hosting, reading
+from paneward.tui.cli.common import has_terminal, say, say_json
+from paneward.tui.cli.headless import print_events, wait_until
+
+NO_BATCH = "there is no batch here to go on with; name issues (`paneward run 12 13`), or use --label or --tasks DIR"
+MOST_OFFERED = 1000
+
+
+def show_plan(area: Area, selection: Selection, flags: Flags, *, as_json: bool) -> int:
+    try:
+        found = asyncio.run(opening.open_batch(area, os.environ, selection, flags, dry_run=True))
+    except NothingToRunError as nothing:
+        return _nothing_to_run(area, nothing, as_json)
+    if found is None:
+        raise UserError(NO_BATCH)
+    profiles.profile(area, found.batch.agent)
+    for note in found.notes:
+        say(note, err=as_json)
+    if as_json:
+        say_json(documents.status(area.name, found.batch, area.config, running=False) | {"notes": found.notes})
+    else:
+        from paneward.tui.cli.tables import print_plan
+
+        print_plan(found.batch)
+    return 0
+
+
+def _nothing_to_run(area: Area, nothing: NothingToRunError, as_json: bool) -> int:
+    say(f"{nothing}\nThere is nothing to run.", err=as_json)
+    if as_json:
+        say_json(documents.status(area.name, None, area.config, running=False))
+    return 0
+
+
+def run(area: Area, selection: Selection, flags: Flags, *, headless: bool, as_json: bool) -> int:
+    has_own_session = os.environ.pop(attaching.OWN_SESSION, None) is not None
+    if holder := hosting.running_engine(area):
+        wants_its_pane = selection.is_empty and not headless and has_terminal() and holder.pane and not holder.headless
+        if wants_its_pane and attaching.go_to(holder):
+            return 0
+        raise hosting.already_running(area, holder)
+    before, runner = hosting.state_stamp(area), asyncio.Runner()  # One loop, since the GitHub client outlives a step.
+    try:
+        found = runner.run(_open(area, selection, flags, headless=headless, warn=not has_own_session))
+    except NothingToRunError as nothing:
+        return _nothing_to_run(area, nothing, as_json)
+    if found is None:
+        return 0
+    needs_session = not headless and not os.environ.get("TMUX")
+    with hosting.locked(area, headless=headless, brief=needs_session) as lock:
+        if hosting.state_stamp(area) != before:
+            raise UserError("another paneward changed this batch just now; run the command again")
+        if needs_session:
+            runner.run(opening.record(area, os.environ, found))
+        else:
+            runner.run(
+                _with_lines(area, lock, found, as_json) if headless else _with_pane(area, lock, found, has_own_session)
+            )
+    if needs_session:
+        attaching.start_in_tmux(area, found.batch.socket)
+    with contextlib.suppress(BrokenPipeError):
+        _sum_up(area, headless=headless, as_json=as_json)
+    batch = Store(area).load() if headless else None
+    return int(batch is not None and any(issue.status is not Status.COMPLETED for issue in batch.tasks))
+
+
+async def _open(area: Area, selection: Selection, flags: Flags, *, headless: bool, warn: bool) -> Opening | None:
+    """None: the person left the picker."""
+    found = await opening.open_batch(area, os.environ, selection, flags)
+    if found is None and (headless or not has_terminal()):
+        raise UserError(NO_BATCH)
+    if found is None or (warn and not headless and has_terminal() and selection.is_empty and _is_spent(found)):
+        found = await _pick(area, flags) if found is None else await _pick_or_keep(area, flags, found)
+    if found:
+        warnings = await doctor.before_run(area, os.environ, found.batch)
+        found.notes += warnings * warn
+    if not headless and not has_terminal():
+        raise UserError("the pane needs a terminal; add --headless to run without one")
+    return found
+
+
+def _is_spent(found: Opening) -> bool:
+    """Nothing is left of the batch to go on with."""
+    batch = found.batch
+    is_over = all(issue.is_final and not (issue.phase or issue.job or issue.alert) for issue in batch.issues.values())
+    return batch.uses_github and is_over and not any(pull.is_open for pull in batch.pulls.values())
+
+
+async def _pick_or_keep(area: Area, flags: Flags, finished: Opening) -> Opening | None:
+    try:
+        return await _pick(area, flags)
+    except UnavailableError:
+        return finished
+
+
+async def _pick(area: Area, flags: Flags) -> Opening | None:
+    from paneward.tui.screens.picker import pick
+
+    found = await opening.begin(area, os.environ, Store(area).load(), None, flags)
+    await doctor.check_tmux(area, os.environ)
+    profiles.check_present(area, found.batch.agent, os.environ)
+    assert found.github
+    texts = await found.github.list_issues(limit=MOST_OFFERED)
+    offered = [text for text in texts if intake.why_left_out(found.batch, text, is_named=False) is None]
+
+    async def plan(ids: list[str]) -> Plan:
+        return await intake.plan(area, Git(area.folder, os.environ), found.github, found.batch, Selection(tuple(ids)))
+
+    chosen = await pick(offered, plan, found.github.address.slug)
+    return opening.take_plan(area, found, chosen) if chosen else None
+
+
+async def _with_lines(area: Area, lock: AreaLock, found: Opening, as_json: bool) -> None:
+    engine = await hosting.engine_for(area, lock, found)
+    for note in found.notes:
+        say(note, err=as_json)
+    print_events(engine, err=as_json)
+    async with hosting.until_signalled(engine, has_pane=False):
+        await wait_until(engine, lambda: engine.is_settled)
+
+
+async def _with_pane(area: Area, lock: AreaLock, found: Opening, has_own_session: bool) -> None:
+    gc.disable()  # Importing Textual makes many objects and no garbage; collecting then only delays the first frame.
+    from paneward.tui.session import run_pane
+
+    gc.freeze()
+    gc.enable()
+    engine = await hosting.engine_for(area, lock, found)
+    async with hosting.until_signalled(engine, has_pane=True):
+        await run_pane(engine, title=found.batch.repo.slug if found.batch.repo else area.folder.name)
+    if has_own_session:
+        lock.release()
+        with contextlib.suppress(UnavailableError):
+            await engine.world.tmux.detach()
+
+
+def _sum_up(area: Area, *, headless: bool, as_json: bool) -> None:
+    batch = Store(area).load()
+    if not as_json:
+        say("")
+    if batch and not as_json and (headless or batch.finished_at):
+        reading.show_report(area)
+    else:
+        reading.show_status(area, as_json=as_json)

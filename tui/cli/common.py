@@ -1,0 +1,49 @@
+"""What all subcommands share: the area option, and printing."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from paneward.core.model.text import plain, redact
+
+if TYPE_CHECKING:
+    from paneward.core.adapters.workspace import Area
+
+area_option = click.option("--area", "area_name", metavar="NAME", help="Which of the root's batches.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def here(name: str | None, *, new_batch: bool = False) -> "Area":
+    from paneward.core.adapters.workspace import find_area
+
+    return find_area(Path.cwd(), name, new_batch=new_batch)
+
+
+def say(text: str, *, err: bool = False) -> None:
+    """Outside text never reaches the terminal with its escape codes, or with a token in it."""
+    click.echo(redact(plain(text)), err=err)
+
+
+def say_json(document: object) -> None:
+    click.echo(json.dumps(document, indent=2))
+
+
+def has_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def complete_ids(ctx: click.Context, _param: click.Parameter, typed: str) -> list[str]:
+    from paneward.core.adapters.store import Store
+    from paneward.core.model.errors import UserError
+
+    try:
+        batch = Store(here(ctx.params.get("area_name"))).load()
+    except UserError:
+        return []
+    return [issue.id for issue in batch.tasks if issue.id.startswith(typed)] if batch else []
+
+
+id_argument = click.argument("subject", metavar="ID", shell_complete=complete_ids)

@@ -1,0 +1,144 @@
+"""Commands that steer a batch, and the one that agents use."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from paneward.core.model.errors import UserError
+from paneward.tui.cli.common import area_option, has_terminal, here, id_argument, say
+
+if TYPE_CHECKING:
+    from paneward.core.model.commands import Command
+
+yes_option = click.option("--yes", "-y", is_flag=True, help="Also kill a pane that a bash monitor opened.")
+
+
+def _send(area_name: str | None, name: str, yes: bool = False, **fields: object) -> None:
+    from paneward.core.engine import errands
+    from paneward.core.model import commands
+    from paneward.core.rules.refusals import find, has_foreign_pane
+
+    area = here(area_name)
+    command: Command = getattr(commands, name)(**fields)
+    if isinstance(command, commands.Retry | commands.Skip | commands.Done | commands.Reply | commands.Stop):
+        batch = errands.load(area)
+        target = None if isinstance(command, commands.Stop) else find(batch, command.subject)
+        touched = [i for i in batch.tasks if isinstance(command, commands.Stop) or i is target]
+        if (panes := [issue.pane or "" for issue in touched if has_foreign_pane(issue)]) and not yes and has_terminal():
+            yes = click.confirm(f"paneward did not open {', '.join(panes)}, so cannot be sure what runs there. Kill?")
+        command = command.but(kill=yes)
+    answer = errands.send(area, os.environ, command)
+    say(answer.text if answer.ok else f"paneward: {answer.text}", err=not answer.ok)
+    sys.exit(0 if answer.ok else 2 if answer.bad_input else 1)
+
+
+@click.command(epilog="Example: paneward retry 12")
+@id_argument
+@yes_option
+@area_option
+def retry(subject: str, yes: bool, area_name: str | None) -> None:
+    """End an issue's agent and dispatch it again, keeping its work."""
+    _send(area_name, "Retry", yes, subject=subject)
+
+
+@click.command(epilog="Example: paneward skip 12")
+@id_argument
+@yes_option
+@area_option
+def skip(subject: str, yes: bool, area_name: str | None) -> None:
+    """Mark an issue failed and release its dependents. Its work stays."""
+    _send(area_name, "Skip", yes, subject=subject)
+
+
+@click.command(epilog="Example: paneward done 12")
+@id_argument
+@yes_option
+@area_option
+def done(subject: str, yes: bool, area_name: str | None) -> None:
+    """Complete an issue on your word. Nothing is pushed.
+
+    ID may also be a dependency outside the batch.
+    """
+    _send(area_name, "Done", yes, subject=subject)
+
+
+@click.command(epilog='Example: paneward reply 12 "Use SQLite."', context_settings={"ignore_unknown_options": True})
+@id_argument
+@click.argument("text", nargs=-1, required=True)
+@click.option("--yes", is_flag=True, help="Also kill a pane that a bash monitor opened.")
+@area_option
+def reply(subject: str, text: tuple[str, ...], yes: bool, area_name: str | None) -> None:
+    """Resume an issue's agent session with a message.
+
+    It approves nothing: a command that the agent was asking about is not run.
+    """
+    _send(area_name, "Reply", yes, subject=subject, text=os.fsencode(" ".join(text)).decode(errors="replace"))
+
+
+@click.command(epilog="Examples: paneward merge 12, paneward merge pr-40")
+@id_argument
+@area_option
+def merge(subject: str, area_name: str | None) -> None:
+    """Merge an issue's pull request, or a task's branch."""
+    _send(area_name, "Merge", subject=subject)
+
+
+@click.command(epilog="Example: paneward dismiss pr-40")
+@id_argument
+@area_option
+def dismiss(subject: str, area_name: str | None) -> None:
+    """Put away the alert of a completed issue or a pull request."""
+    _send(area_name, "Dismiss", subject=subject)
+
+
+@click.command(epilog="Example: paneward add 31 40-42")
+@click.argument("words", metavar="ISSUE...", nargs=-1, required=True)
+@area_option
+def add(words: tuple[str, ...], area_name: str | None) -> None:
+    """Add issues, or tasks from the batch's folder, to the batch."""
+    _send(area_name, "Add", words=words)
+
+
+@click.command()
+@area_option
+def pause(area_name: str | None) -> None:
+    """Dispatch nothing new. Running agents go on."""
+    _send(area_name, "Pause")
+
+
+@click.command()
+@area_option
+def resume(area_name: str | None) -> None:
+    """Dispatch again after a pause."""
+    _send(area_name, "Resume")
+
+
+@click.command()
+@yes_option
+@area_option
+def stop(yes: bool, area_name: str | None) -> None:
+    """End all agents and the pane. Their issues return to pending."""
+    _send(area_name, "Stop", yes)
+
+
+STEERING: list[click.Command] = [retry, skip, done, reply, merge, dismiss, add, pause, resume, stop]
+
+
+@click.command(
+    epilog='Example: paneward signal fail "the API key is missing"', context_settings={"ignore_unknown_options": True}
+)
+@click.argument("verdict", type=click.Choice(["ok", "fail"], case_sensitive=False))
+@click.argument("reason", nargs=-1)
+def signal(verdict: str, reason: tuple[str, ...]) -> None:
+    """Say that the work is done, or cannot be."""
+    from paneward.core.adapters.files import write_atomically
+
+    path = os.environ.get("PANEWARD_SIGNAL_FILE")
+    if not path:
+        raise UserError("PANEWARD_SIGNAL_FILE is not set, so this is no agent's shell; use `paneward done ID` instead")
+    text = " ".join(reason).strip()
+    text = "ok" if verdict == "ok" else text if text.lower() not in ("", "ok") else "the agent signalled fail"
+    write_atomically(Path(path), os.fsencode(text + "\n"))

@@ -1,0 +1,74 @@
+"""The JSON that the CLI prints. These keys are public: they may be added to, never changed."""
+
+from paneward.core.config import Config
+from paneward.core.model.batch import Batch
+from paneward.core.model.durations import iso
+from paneward.core.model.issue import Issue, Status
+from paneward.core.model.pull_request import PullRequest
+from paneward.core.rules import overview
+
+SCHEMA_VERSION = 1
+Document = dict[str, object]
+
+
+def status(area: str, batch: Batch | None, config: Config, *, running: bool) -> Document:
+    document: Document = {"schemaVersion": SCHEMA_VERSION, "area": area, "running": running, "issues": []}
+    if batch is None:
+        return document
+    counts = overview.counts(batch)
+    return document | {
+        "batchId": batch.id,
+        "agent": batch.agent,
+        "parallel": batch.parallel,
+        "paused": batch.paused,
+        "counts": {each.value: counts[each] for each in Status},
+        "limits": [
+            {"agent": agent, "until": iso(limit.until), "reason": limit.text} for agent, limit in batch.limits.items()
+        ],
+        "issues": [_issue(batch, config, issue) for issue in batch.tasks],
+        "prs": [pull_request(pull) for pull in batch.pulls.values()],
+    }
+
+
+def _issue(batch: Batch, config: Config, issue: Issue) -> Document:
+    alert, pull, run = overview.alert_of(batch, issue), batch.pull_of(issue), issue.run
+    return {
+        "id": issue.id,
+        "title": issue.title,
+        "status": issue.status,
+        "phase": overview.phase_word(issue),
+        "attempt": issue.attempt,
+        "dependsOn": [dependency.id for dependency in issue.depends_on],
+        "waitsOn": overview.unmet(batch, config, issue) if issue.status is Status.BLOCKED else [],
+        "pane": issue.pane,
+        "branch": issue.branch,
+        "worktree": issue.worktree,
+        "error": str(issue.fault) if issue.fault else None,
+        "alert": alert and {"kind": alert.kind, "reason": alert.reason},
+        "pr": pull and pull_request(pull),
+        "reason": overview.outcome(issue) or overview.waits_on(batch, config, issue) or issue.remark or None,
+        "checked": bool(issue.evidence),
+        "merged": issue.merged is not None,
+        "step": run.pipeline.step if run and run.pipeline else None,
+        "lastActivity": iso(run.last_activity) if run else None,
+    }
+
+
+def pull_request(pull: PullRequest) -> Document:
+    standing, facts = pull.standing, pull.facts
+    return {
+        "number": pull.number,
+        "state": standing.state if standing else "pending_review",
+        "reason": standing.reason if standing else "not read from GitHub yet",
+        "next": standing.next if standing else "read it",
+        "owner": standing.owner if standing else "paneward",
+        "issue": pull.issue,
+        "title": facts and facts.title,
+        "url": facts and facts.url,
+        "ci": facts and facts.ci,
+        "since": iso(pull.since) if pull.since else None,
+        "error": str(pull.fault) if pull.fault else pull.last_refusal or None,
+        "alert": {"kind": pull.alert.kind, "reason": pull.alert.reason}
+        if pull.alert and not pull.alert.dismissed
+        else None,
+    }

@@ -1,0 +1,65 @@
+"""The `paneward` command. Subcommands import what they need when they run, so that `signal` is quick."""
+
+import sys
+from typing import Any
+
+import click
+
+from paneward.core.model.errors import RefusedError, UnavailableError, UserError
+from paneward.tui.cli import control, reading, running, upkeep
+from paneward.tui.cli.common import say
+
+SECTIONS: dict[str, list[click.Command]] = {
+    "Running": [running.run, running.prs, running.demo],
+    "Looking": [reading.status, reading.report, reading.logs],
+    "Steering, from any shell": control.STEERING,
+    "Setting up and tidying": [upkeep.init, upkeep.doctor, upkeep.clean, upkeep.completion],
+    "For agents": [control.signal],
+}
+EXAMPLES = """\b
+Examples:
+  paneward demo                  see it work, with scripted agents
+  paneward run 12 13 20-25       these GitHub issues
+  paneward run --tasks tasks/    Markdown files; no account needed
+  paneward                       go on with the batch, or pick issues
+  paneward report                what happened overnight
+"""
+
+
+class Main(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_for_run = not args or (args[0].startswith("-") and args[0] not in ("-h", "--help", "--version"))
+        return super().parse_args(ctx, ["run", *args] if is_for_run and not ctx.resilient_parsing else args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(command.name or "", command.get_short_help_str(70)) for command in commands])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (UserError, UnavailableError, RefusedError) as error:
+            say(f"paneward: {error}", err=True)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            say(
+                f"paneward: {error.filename or 'a file'}: {error.strerror or error}; mend that, and try again", err=True
+            )
+        sys.exit(2)
+
+
+@click.group(
+    cls=Main,
+    commands=[command for commands in SECTIONS.values() for command in commands],
+    epilog=EXAMPLES,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(package_name="paneward", message="paneward %(version)s")
+def cli() -> None:
+    """Run a batch of coding agents in tmux, and check that what they call done is done."""
+
+
+def main() -> None:
+    cli(prog_name="paneward")

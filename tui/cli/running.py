@@ -1,0 +1,105 @@
+"""The commands that start an engine."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from paneward.tui.cli.common import area_option, here, json_option
+
+headless_option = click.option("--headless", is_flag=True, help="Print lines in place of the pane.")
+RUN_EXAMPLES = """\b
+Examples:
+  paneward run 12 '#13' 20-25
+  paneward run --label agent-ready --parallel 5
+  paneward run --tasks tasks/ --agent codex
+  paneward run --milestone v2 --dry-run
+"""
+PRS_EXAMPLES = """\b
+Examples:
+  paneward prs                   yours and Copilot's
+  paneward prs 40 41 --once
+  paneward prs --author copilot --dry-run
+"""
+
+
+@click.command(epilog=RUN_EXAMPLES)
+@click.argument("words", metavar="[ISSUE...]", nargs=-1)
+@click.option("--label", "labels", metavar="L", multiple=True, help="Open issues with this label. Repeatable.")
+@click.option("--milestone", metavar="M", help="Open issues in this milestone.")
+@click.option("--assignee", metavar="A", help="Open issues assigned to this login, or @me.")
+@click.option("--tasks", metavar="DIR", type=click.Path(), help="Markdown task files in place of GitHub issues.")
+@click.option("--agent", metavar="NAME", help="claude, codex, gemini, copilot, opencode or aider.")
+@click.option("--parallel", metavar="N", type=click.IntRange(min=1), help="How many agents work at once.")
+@click.option("--fresh", is_flag=True, help="Archive an unfinished batch, and begin a new one.")
+@click.option("--dry-run", is_flag=True, help="Show the plan. Start and write nothing.")
+@headless_option
+@json_option
+@area_option
+def run(
+    words: tuple[str, ...],
+    labels: tuple[str, ...],
+    milestone: str | None,
+    assignee: str | None,
+    tasks: str | None,
+    agent: str | None,
+    parallel: int | None,
+    fresh: bool,
+    dry_run: bool,
+    headless: bool,
+    as_json: bool,
+    area_name: str | None,
+) -> None:
+    """Run a batch of issues or task files, or go on with the one here.
+
+    An ISSUE is 12, '#12', 12-20, 12,13 or a URL; with --tasks, a task's id.
+    """
+    from paneward.core.engine.opening import Flags
+    from paneward.core.rules.selection import Selection
+    from paneward.tui.cli import batches
+
+    selection = Selection(words, labels, milestone, assignee, None if tasks is None else str(Path(tasks).resolve()))
+    area, flags = here(area_name, new_batch=not selection.is_empty), Flags(agent, parallel, fresh)
+    if dry_run:
+        sys.exit(batches.show_plan(area, selection, flags, as_json=as_json))
+    sys.exit(batches.run(area, selection, flags, headless=headless or as_json, as_json=as_json))
+
+
+@click.command(epilog=PRS_EXAMPLES)
+@click.argument("words", metavar="[PR...]", nargs=-1)
+@click.option("--author", metavar="A", help="Open pull requests by this login, @me or copilot.")
+@click.option("--label", "labels", metavar="L", multiple=True, help="Open pull requests with this label.")
+@click.option("--once", is_flag=True, help="One poll, with what follows from it.")
+@click.option("--dry-run", is_flag=True, help="Show what would be done. Write nothing.")
+@headless_option
+@json_option
+@area_option
+def prs(
+    words: tuple[str, ...],
+    author: str | None,
+    labels: tuple[str, ...],
+    once: bool,
+    dry_run: bool,
+    headless: bool,
+    as_json: bool,
+    area_name: str | None,
+) -> None:
+    """Look after pull requests, so that none gets stuck.
+
+    With no PR and no filter it shows yours and Copilot's, and acts only on those that an agent owns.
+    """
+    from paneward.core.engine.pull_selection import PullSelection, area_for_pulls
+    from paneward.tui.cli import pulls
+
+    area = area_for_pulls(here(area_name, new_batch=True))
+    once = once or (as_json and not headless)
+    sys.exit(pulls.run(area, PullSelection(words, author, labels), once, dry_run, headless, as_json))
+
+
+@click.command()
+@headless_option
+def demo(headless: bool) -> None:
+    """Watch a throw-away batch with scripted agents. Needs no account."""
+    from paneward.tui.demo.show import run_demo
+
+    sys.exit(run_demo(headless=headless))

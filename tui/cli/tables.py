@@ -1,0 +1,98 @@
+"""A batch, a plan and pull requests as text for a shell."""
+
+import shutil
+import sys
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+import click
+from rich.cells import cell_len, set_cell_size
+
+from paneward.core.config import Config
+from paneward.core.model.batch import Batch
+from paneward.core.model.durations import counted
+from paneward.core.model.issue import Issue, Status, label
+from paneward.core.model.pull_request import PullRequest
+from paneward.core.model.text import one_line, redact
+from paneward.core.rules import overview
+from paneward.core.rules.graph import waves
+from paneward.tui.cli.common import say
+
+_COLOURS = {"dispatched": "cyan", "completed": "green", "failed": "red", "blocked": "yellow", "ready_to_merge": "green"}
+
+
+def _table(rows: Sequence[Sequence[str]], indent: str = "") -> None:
+    """Columns line up. Only on a terminal is a long title cut, and the last column never is."""
+    cells = [[one_line(redact(cell), 600) for cell in row] for row in rows]
+    widest = max(shutil.get_terminal_size().columns // 3, 20) if sys.stdout.isatty() else 600
+    widths = [min(max(map(cell_len, column)), widest) for column in zip(*cells, strict=True)]
+    for row in cells:
+        fitted = [
+            set_cell_size(cell, width) if cell_len(cell) <= width else set_cell_size(cell, width - 1) + "…"
+            for cell, width in zip(row[:-1], widths, strict=False)
+        ]
+        styled = [click.style(cell, fg=_COLOURS[cell.strip()]) if cell.strip() in _COLOURS else cell for cell in fitted]
+        click.echo((indent + "  ".join([*styled, row[-1]])).rstrip())
+
+
+def print_status(batch: Batch, config: Config, *, running: bool) -> None:
+    counts = overview.counts(batch)
+    tally = ", ".join(f"{counts[status]} {status}" for status in reversed(Status) if counts[status]) or "no issues"
+    is_over = all(issue.is_final for issue in batch.tasks)
+    state = "running" if running else "finished" if is_over else "not running; `paneward` goes on with it"
+    say(f"{batch.area}: {tally} ({state})")
+    if batch.paused:
+        say(f"paused: {batch.paused}")
+    for agent, limit in batch.limits.items():
+        say(f"{agent} is held until {datetime.fromtimestamp(limit.until):%b %d %H:%M}: {limit.text}")
+    _table([(issue.label, issue.status, issue.title, _state_of(batch, config, issue)) for issue in batch.tasks], "  ")
+
+
+def _state_of(batch: Batch, config: Config, issue: Issue) -> str:
+    alert, pull, waits = overview.alert_of(batch, issue), batch.pull_of(issue), overview.waits_on(batch, config, issue)
+    parts = (
+        overview.phase_word(issue),
+        issue.run and issue.run.pipeline and issue.run.pipeline.step,
+        issue.attempt > 1 and f"attempt {issue.attempt}",
+        waits and f"waits on {waits}",
+        overview.outcome(issue),
+        issue.remark,
+        pull and f"PR #{pull.number}" + (f" {pull.standing.state}" if pull.standing else ""),
+        alert and f"ALERT {alert.kind}: {alert.reason}",
+        issue.fault and not (alert and alert.passing) and f"error in {issue.fault}",
+    )
+    return " · ".join(part for part in parts if isinstance(part, str) and part)
+
+
+def print_plan(batch: Batch) -> None:
+    todo = [issue for issue in batch.tasks if not issue.is_final]
+    say(f"{counted(len(todo), 'issue')}, {batch.parallel} at a time, with the agent {batch.agent}, from {batch.base}")
+
+    def after(issue: Issue) -> str:
+        def one(dependency: str, origin: str) -> str:
+            outside = batch.outside.get(dependency)
+            return f"{label(dependency)} ({origin}" + (
+                f"; outside the batch, {outside.state or 'unknown'})" if outside else ")"
+            )
+
+        return "after " * bool(issue.depends_on) + ", ".join(one(d.id, d.origin) for d in issue.depends_on)
+
+    for number, wave in enumerate(waves(todo), 1):
+        say(f"\nWave {number}")
+        _table([(issue.label, issue.title, after(issue)) for issue in wave], "  ")
+    say("\nDry run: nothing was started or written.")
+
+
+def print_pulls(pulls: Iterable[PullRequest]) -> None:
+    rows = [
+        (
+            f"#{pull.number}",
+            s.state,
+            pull.facts.title,
+            f"{s.reason} → {s.owner}: {s.next}" + (f" ({why})" if why else ""),
+        )
+        for pull in pulls
+        if (s := pull.standing) and pull.facts
+        for why in [pull.fault or pull.last_refusal]
+    ]
+    _table(rows or [("No pull request matches.",)])

@@ -1,0 +1,43 @@
+"""`paneward demo`: the real command on a throw-away repo, and nothing left afterwards."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from paneward.core.adapters.store import Store
+from paneward.core.adapters.workspace import find_area, main_checkout
+from paneward.core.engine import errands
+from paneward.core.model.commands import Stop
+from paneward.core.model.issue import Status
+from paneward.tui.cli.common import say
+from paneward.tui.demo import shop
+
+_ENDINGS = (signal.SIGHUP, signal.SIGTERM, signal.SIGINT)
+
+
+def run_demo(*, headless: bool) -> int:
+    for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
+        os.environ.pop(name, None)
+    with tempfile.TemporaryDirectory(prefix="paneward-demo-") as top:
+        folder = Path(top).resolve() / "demo · scripted agents"
+        main_checkout(Path(top))  # Says so if git is missing.
+        shop.build(folder, answer_within="3s" if headless else "40s")
+        say("Scripted agents: no model runs. On purpose, task 4 stalls, 5 crashes, 6 fails and 8 stops early.")
+        command = [sys.executable, "-P", "-m", "paneward.tui", "run", "--tasks", "tasks", *["--headless"] * headless]
+        child = subprocess.Popen(command, cwd=folder)
+        for number in _ENDINGS:
+            signal.signal(number, lambda *_: child.terminate())
+        code = child.wait()
+        area = find_area(folder)
+        if (batch := Store(area).load()) is None:
+            return code
+        errands.send(area, os.environ, Stop())
+    with contextlib.suppress(OSError):
+        say("The demo is over: its agents have ended and its repo is deleted. For your own: `paneward init`.")
+    # One task is scripted to fail, so that is no failure of the demo.
+    expected = all((issue.status is Status.COMPLETED) != (issue.id == shop.FAILS) for issue in batch.tasks)
+    return int(not expected) if headless else code
