@@ -1,0 +1,27 @@
+import os
+
+import pytest
+
+from tests.fakes.github import FakeGitHub
+from tests.project import Project
+
+for name in ("TMUX", "TMUX_PANE", "NO_COLOR", "GH_TOKEN", "GITHUB_TOKEN", "GH_REPO", "GITHUB_API_URL"):
+    os.environ.pop(name, None)
+
+
+@pytest.fixture
+def project(tmp_path):
+    made = Project(tmp_path)
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def hub(project):
+    """A fake GitHub as the project's origin."""
+    with FakeGitHub(project.top / "origin.git") as fake:
+        project.git("remote", "add", "origin", project.top / "origin.git")
+        project.git("push", "-q", "origin", "main")
+        project.env |= fake.env()
+        project.configure('poll = "0.3s"')
+        yield fake
