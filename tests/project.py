@@ -56,7 +56,14 @@ class Project:
         self.bin = self.top / "bin"
         self.sockets = Path(tempfile.mkdtemp(prefix="pw"))  # Short, since a socket's path has a limit.
         self.socket = str(self.sockets.resolve() / f"tmux-{os.getuid()}" / "default")
-        for folder in (self.root, self.trace, self.bin, self.top / "scripts", self.top / "home", Path(self.socket).parent):
+        for folder in (
+            self.root,
+            self.trace,
+            self.bin,
+            self.top / "scripts",
+            self.top / "home",
+            Path(self.socket).parent,
+        ):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.env = {
             "PATH": f"{self.bin}:{Path(sys.executable).parent}:{os.environ['PATH']}",
@@ -107,7 +114,9 @@ class Project:
         (self.trace / f"gate-{name}").touch()
 
     def git(self, *words, cwd=None):
-        done = subprocess.run(["git", *map(str, words)], cwd=cwd or self.root, env=self.env, capture_output=True, text=True)
+        done = subprocess.run(
+            ["git", *map(str, words)], cwd=cwd or self.root, env=self.env, capture_output=True, text=True
+        )
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 
@@ -179,10 +188,16 @@ class Project:
 
         def matches():
             issue = self.issues(area).get(str(issue_id))
-            seen = issue and {**issue, "alert": (issue["alert"] or {}).get("kind"), "pr": (issue["pr"] or {}).get("state")}
+            seen = issue and {
+                **issue,
+                "alert": (issue["alert"] or {}).get("kind"),
+                "pr": (issue["pr"] or {}).get("state"),
+            }
             return seen and all(seen[key] == value for key, value in wanted.items()) and issue
 
-        return wait_for(matches, lambda: f"{issue_id} {wanted}: {self.issues(area).get(str(issue_id))}\n{self.output()}")
+        return wait_for(
+            matches, lambda: f"{issue_id} {wanted}: {self.issues(area).get(str(issue_id))}\n{self.output()}"
+        )
 
     def launches(self, issue_id=None):
         """(id, attempt, "start" or "resume", pid) for each time that the agent ran."""

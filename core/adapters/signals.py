@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from paneward.core.adapters.files import MEGABYTE, read_start, stamp
+from paneward.core.adapters.files import MEGABYTE, read_start, stamp, write_atomically
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.observation import Pipeline, Signal
 from paneward.core.model.record import Record
@@ -47,12 +47,15 @@ class Signals:
     async def clear(self, issue_id: str, only: str | None = None) -> None:
         """Move it away; with `only`, just that writing of it."""
         path, folder = self.area.signal_file(issue_id), self.area.issue_folder(issue_id)
-        folder.mkdir(parents=True, exist_ok=True)
         self.area.signals.mkdir(parents=True, exist_ok=True)
         with contextlib.suppress(FileNotFoundError):
-            info = path.lstat()
-            if only is None or only == stamp(path.stat()):
-                shutil.move(path, folder / ("last-signal" if path.is_file() else f"odd-signal-{info.st_mtime_ns}"))
+            if not path.is_file():  # A folder or a pipe, which would be in the next agent's way.
+                odd = folder / f"odd-signal-{path.lstat().st_mtime_ns}"
+                folder.mkdir(parents=True, exist_ok=True)
+                shutil.move(path, odd)
+            elif (signal := await self.read(issue_id)) and only in (None, signal.stamp):
+                write_atomically(folder / "last-signal", signal.text.encode())  # A copy, with no token in it.
+                path.unlink()
 
     async def pipeline(self, issue_id: str) -> Pipeline | None:
         try:
