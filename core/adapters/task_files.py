@@ -9,7 +9,7 @@ from paneward.core.model.errors import UserError
 from paneward.core.model.record import Record
 from paneward.core.model.text import one_line, plain
 from paneward.core.rules import frontmatter
-from paneward.core.rules.dependencies import first_heading
+from paneward.core.rules.markdown import first_heading
 from paneward.core.rules.selection import check_size
 
 GOAL = "GOAL.md"

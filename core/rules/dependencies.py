@@ -1,176 +1,105 @@
-"""The dependencies that a Markdown body declares."""
+"""The dependencies that a Markdown body declares: under a heading or a label, or after a phrase."""
 
 import re
 from collections.abc import Container, Iterator
-from functools import cache
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-    from markdown_it.token import Token
+from paneward.core.rules import markdown
+from paneward.core.rules.markdown import Line
 
-_REFERENCE = re.compile(
-    r"https?://[^/\s]+/(?P<url_repo>[\w.-]+/[\w.-]+)/(?:issues|pull)/(?P<url_number>[0-9]{1,9})\b[\w/#?=&-]*"
-    r"|(?<![\w/&#])(?:(?P<repo>[\w.-]{1,100}/[\w.-]{1,100})#|#|GH-)(?P<number>[0-9]{1,9})(?!\w)",
-    re.IGNORECASE,
-)
+
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(text, re.IGNORECASE)
+
+
 _NOUNS = r"dependenc(?:y|ies)|deps|pre-?requisites?|blockers?"
 _VERBS = r"depends?[ _-](?:up)?on|dependent on|blocked[ _-](?:by|on)|requires"
-_TITLE = re.compile(rf"[\W\d]*(?:{_NOUNS}|{_VERBS}|depends)(?: \(.*\))?\W*", re.IGNORECASE)
-_DECLARATION = re.compile(rf"\b(?:(?:{_VERBS})\b\s*:?|(?:{_NOUNS}|depends|needs)\s*:)\s*", re.IGNORECASE)
-_NEGATION = re.compile(
-    r"(?:\b(?:not|no|no longer|never|nothing|used to|previously|was)|n['’]t)(?:\s+\w+){0,2}\s*$", re.IGNORECASE
+_REFERENCE = _pattern(
+    r"https?://[^/\s]+/(?P<url_repo>[\w.-]+/[\w.-]+)/(?:issues|pull)/(?P<url_number>[0-9]{1,9})\b[\w/#?=&-]*"
+    r"|(?<![\w/&#])(?:(?P<repo>[\w.-]{1,100}/[\w.-]{1,100})#|#|GH-)(?P<number>[0-9]{1,9})(?!\w)"
 )
-_OTHER_DIRECTION = re.compile(
-    r"\b(?:(?:un)?block(?:s|ing)|(?:required|needed|followed) (?:by|for)|related|relates|see(?: also)?|part of|"
-    r"parent|epic|dependents|follow-?up|enables|independent of|not|no longer)\b|n['’]t\b",
-    re.IGNORECASE,
+_TITLE = _pattern(rf"[\W\d]*(?:{_NOUNS}|{_VERBS}|depends)(?:\s*(?:/|&|and)\s*(?:{_NOUNS}|{_VERBS}))?(?: \(.*\))?\W*")
+_PHRASE = _pattern(rf"\b(?:(?:{_VERBS})\b\s*:?|(?:{_NOUNS}|depends|needs)\s*:)\s*")
+_NEGATED = _pattern(r"(?:\b(?:not|no|no longer|never|nothing|used to|previously|was)|n['’]t)(?:\s+\w+){0,2}\s*$")
+# In "#4 depends on #3", it is #4 that depends.
+_OF_ANOTHER = _pattern(r"#\d+\s+(?:is\s+|which\s+)?$")
+_OTHER_DIRECTION = _pattern(
+    r"\b(?:(?:un)?block(?:s|ing)|(?:required|needed|followed) by|related|relates|see(?: also)?|part of|"
+    r"(?:parent|epic|notes?|references)(?=\W*$|\W*#)|dependents|follow-?up|enables|independent of|not|no longer)\b|"
+    r"n['’]t\b|#\d+ (?:depends on|is blocked by|needs|requires) this|\bcolou?rs?(?=\W+#\d{6})"
 )
-_NONE = re.compile(r"\W*(?:none|nothing|n/?a|no dependenc\w+)\b", re.IGNORECASE)
-_NAME = re.compile(r"\w(?:[\w.-]*\w)?")
-_FILLER = re.compile(
-    r"(?:[\s,&+]|\([^()]*\)|\b(?:and|also|both|the|on|issues?|prs?|tasks?|pull requests?)\b)*", re.IGNORECASE
-)
-_NEXT_ITEM = re.compile(r"[^.;#]{0,60}?(?:,|\band\b)\s*(?:(?:and|on)\s+)*(?=[\w./-]*#\d|http)", re.IGNORECASE)
-_HINT = re.compile(r"dep|block|requi|needs", re.IGNORECASE)
-_LONGEST_LINE = 5000
-
-
-@cache
-def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt  # Slow to import, and most commands read no Markdown.
-
-    return MarkdownIt("commonmark").enable(["strikethrough", "table"])
+_NONE = _pattern(r"\W*(?:none|nothing|n/?a|no dependenc\w+)\b")
+_NAME = _pattern(r"\w(?:[\w./-]*\w)?(?=\s*(?:$|[,.;:(–—]|- |and\b))")
+_FILLER = _pattern(r"(?:[\s,&+]|\([^()]*\)|\b(?:and|also|both|the|on|issues?|prs?|tasks?|pull requests?)\b(?![-_]))*")
+_TO_NEXT_ITEM = _pattern(r"[^.;#]{0,60}?(?:,|\band\b)\s*(?:(?:and|on)\s+)*(?=[\w./-]*#\d|http)")
+_HINT = _pattern(r"dep|block|requi|needs")
 
 
 def declared(body: str, repo: str = "", names: Container[str] = ()) -> list[str]:
-    """Ids such as "3" and "owner/name#3", and any of `names`, in the order written."""
+    """Ids such as "3" and "owner/name#3", and any of the tasks' `names`, in the order written."""
     if not _HINT.search(body):
         return []
     found: list[str] = []
-    section: int | None = None
-    """The level of the heading that opened a section of dependencies. 7 is a label, good for one list."""
-    depth, skip_below = 0, None
-    tokens = _parser().parse(body)
-    for index, token in enumerate(tokens):
-        if token.type.endswith("_list_open") or token.type.endswith("_list_close"):
-            depth += token.nesting
-            if depth == 0 and section == 7:
-                section = None
-            if skip_below is not None and depth <= skip_below and token.nesting < 0:
-                skip_below = None
-        if token.type != "inline":
-            continue
-        lines = list(_lines(token, names))
-        opener = tokens[index - 1]
-        if opener.type == "heading_open":
-            level, skip_below = int(opener.tag[1]), None
-            if _TITLE.fullmatch(" ".join(lines)):
-                section = level
-                continue
-            if section is not None and (level <= section or not _is_subheading(" ".join(lines))):
-                section = None
-        elif depth == 0 and section == 7:
-            section = None
-        if skip_below is not None and depth > skip_below:
-            continue
-        skip_below = None
-        for line in lines:
-            if _TITLE.fullmatch(line):
-                section, skip_below = section or 7, None
-            elif section is None:
-                found += _in_prose(line, repo, names)
-            elif skip_below is None:
-                found += _in_section(line, repo, names)
-                if _OTHER_DIRECTION.match(line.strip()) and not _REFERENCE.search(line):
-                    skip_below = depth  # A label such as "Blocks:", with its own list.
+    for text, is_listed in _placed(markdown.lines(body, lambda name: name in names or _REFERENCE.match(name))):
+        found += (_in_section if is_listed else _after_phrases)(text, repo, names)
     return list(dict.fromkeys(found))
 
 
-def _is_subheading(title: str) -> bool:
-    return re.match(r"\W*(?:hard|required|upstream|issues|internal|must)\b", title, re.IGNORECASE) is not None
+def _placed(lines: Iterator[Line]) -> Iterator[tuple[str, bool]]:
+    """Each line's text, and whether it stands where dependencies are listed."""
+    headings: list[tuple[int, bool]] = []
+    label: tuple[Line, bool] | None = None
+    for line in lines:
+        is_title = _TITLE.fullmatch(line.text) is not None
+        turns_away = _OTHER_DIRECTION.match(line.text.lstrip("*_ ")) is not None and not _REFERENCE.search(line.text)
+        if line.heading:
+            headings = [(level, lists) for level, lists in headings if level < line.heading]
+            inherits = bool(headings) and headings[-1][1] and not turns_away
+            headings.append((line.heading, is_title or inherits))
+        if line.heading or (label and not _belongs_to(label[0], line)):
+            label = None
+        if not line.heading and (is_title or turns_away):
+            label = line, is_title
+        yield line.text, label[1] if label else bool(headings) and headings[-1][1]
 
 
-def first_heading(body: str) -> str | None:
-    tokens = _parser().parse(body[:20_000])
-    for index, token in enumerate(tokens):
-        if token.type == "heading_open" and tokens[index + 1].content.strip():
-            return tokens[index + 1].content
-    return None
+def _belongs_to(label: Line, line: Line) -> bool:
+    """A label such as "Blocked by:" covers its own paragraph, its list, or a next paragraph of references."""
+    is_next = line.block == label.block + 1 and label.depth == 0 and _REFERENCE.match(line.text) is not None
+    return line.block == label.block or line.depth > label.depth or is_next
 
 
-def _lines(inline: "Token", names: Container[str]) -> Iterator[str]:
-    """The text that a reader takes as meant: no code, no comments, nothing struck out; a link is its target."""
-    line, hidden = "", 0
-    is_replaced = False
-    for child in inline.children or ():
-        if child.type in ("softbreak", "hardbreak") or (
-            child.type == "html_inline" and child.content.startswith("<br")
-        ):
-            if not line.rstrip().endswith((",", " and")):
-                yield line[:_LONGEST_LINE]
-                line = ""
-            line += " " * bool(line)
-        elif child.type in ("s_open", "s_close"):
-            hidden += child.nesting
-        elif child.type == "link_open" and _REFERENCE.match(target := str(child.attrs["href"])):
-            line += "" if hidden else f" {target} "
-            is_replaced = True
-        elif child.type == "link_close":
-            is_replaced = False
-        elif not (hidden or is_replaced) and (
-            child.type == "text" or (child.type == "code_inline" and child.content in names)
-        ):
-            line += child.content
-    yield line[:_LONGEST_LINE]
-
-
-def _in_prose(line: str, repo: str, names: Container[str]) -> Iterator[str]:
-    """Only the references that directly follow a phrase such as "depends on"."""
-    for phrase in _DECLARATION.finditer(line):
+def _after_phrases(line: str, repo: str, names: Container[str]) -> Iterator[str]:
+    for phrase in _PHRASE.finditer(line):
         before = line[max(phrase.start() - 40, 0) : phrase.start()]
-        # In "#4 depends on #3", it is #4 that depends.
-        if not (_NEGATION.search(before) or re.search(r"#\d+\s+(?:is\s+|which\s+)?$", before)):
-            yield from _listed(line, phrase.end(), repo, names)
+        if not (_NEGATED.search(before) or _OF_ANOTHER.search(before)):
+            yield from _list_at(line, phrase.end(), repo, names)
 
 
-def _listed(line: str, position: int, repo: str, names: Container[str]) -> Iterator[str]:
-    is_first = True
+def _list_at(line: str, position: int, repo: str, names: Container[str]) -> Iterator[str]:
+    """The references that follow each other from here. A name may be an ordinary word, so it must stand alone."""
+    first = position
     while True:
         filler = _FILLER.match(line, position)
         start = filler.end() if filler else position
-        if reference := _REFERENCE.match(line, start):
-            yield _id_of(reference, repo)
-            position = reference.end()
-        elif (name := _NAME.match(line, start)) and name[0] in names and _ends_item(line, name.end()):
-            yield name[0]
-            position = name.end()
-        elif (
-            not is_first
-            and (gap := _NEXT_ITEM.match(line, position))
-            and not _OTHER_DIRECTION.search(gap[0])
-            and gap.end() > position
-        ):
-            position = gap.end()
-        else:
+        if item := _REFERENCE.match(line, start):
+            yield _id_of(item, repo)
+        elif (item := _NAME.match(line, start)) and item[0] in names:
+            yield item[0]
+        elif position == first or not (item := _TO_NEXT_ITEM.match(line, position)) or _OTHER_DIRECTION.search(item[0]):
             return
-        is_first = False
-
-
-def _ends_item(line: str, position: int) -> bool:
-    """A task's name may be an ordinary word, so it counts only where it stands alone."""
-    return re.match(r"\s*(?:$|[,.;:(–—-]|and\b)", line[position:]) is not None
+        position = item.end()
 
 
 def _in_section(line: str, repo: str, names: Container[str]) -> Iterator[str]:
     if _NONE.match(line):
         return
-    for clause in re.split(r"[.;]\s+", re.sub(r"^\s*\[[ xX]\]", "", line)):
+    line = re.sub(r"\([^()]*\)", lambda aside: "" if _OTHER_DIRECTION.search(aside[0]) else aside[0], line)
+    for clause in re.split(r"[.;]\s+", re.sub(r"^\[[ xX]\]", "", line)):
         turn = _OTHER_DIRECTION.search(clause)
         meant = clause[: turn.start()] if turn else clause
         yield from (_id_of(reference, repo) for reference in _REFERENCE.finditer(meant))
-        yield from _listed(meant, 0, repo, names)
-        yield from _in_prose(clause, repo, names)
+        yield from _list_at(meant, 0, repo, names)
+        yield from _after_phrases(clause, repo, names)
 
 
 def _id_of(reference: re.Match[str], repo: str) -> str:

@@ -3,8 +3,6 @@
 import re
 from typing import Any
 
-import yaml
-
 _BLOCK = re.compile(r"\A\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 _MOST_CHARACTERS = 128 * 1024
 
@@ -23,6 +21,8 @@ def split(text: str) -> tuple[dict[str, Any] | None, str]:
         return None, text
     if len(block[1]) > _MOST_CHARACTERS:
         raise FrontmatterError("has more than 128 KB of frontmatter; move the text below it")
+    import yaml  # Slow to import, and a batch that is resumed may never need it.
+
     try:
         # Every value stays text: other loaders read the id 010 as 8, and the title "No" as false.
         table = yaml.load(block[1], Loader=yaml.BaseLoader)
@@ -34,10 +34,10 @@ def split(text: str) -> tuple[dict[str, Any] | None, str]:
 
 
 def _place(error: Exception, text: str, offset: int) -> str:
-    if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
+    if (mark := getattr(error, "problem_mark", None)) is None:
         return ""
-    line = text.count("\n", 0, offset) + error.problem_mark.line + 1
-    return f" (line {line}: {error.problem}); put quotes round a value that holds : or #"
+    line = text.count("\n", 0, offset) + mark.line + 1
+    return f" (line {line}: {getattr(error, 'problem', '')}); put quotes round a value that holds : or #"
 
 
 def status_of(table: dict[str, Any]) -> str | None:
