@@ -179,7 +179,8 @@ class Checks:
         await self._conclude(issue_id, run, seen.but(look=look))
 
     async def _conclude(self, issue_id: str, run: Run, seen: Observation) -> None:
-        if self.ledger.batch.uses_github:
+        # GitHub cannot change the status of a completed issue, so a fix round or a review needs no news of it.
+        if self.ledger.batch.uses_github and not self.ledger.batch.issues[issue_id].is_final:
             news, news_at = self.polling.news.get(issue_id, (NOT_YET, 0))
             seen = seen.but(news=news, news_at=news_at)
         # Read last: an agent that signals and then exits must not be taken for a crash.

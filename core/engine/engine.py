@@ -60,6 +60,7 @@ class Engine:
             lambda _loop, found: self.contain("event loop", found.get("exception") or RuntimeError(found["message"]))
         )
         parts: dict[str, Callable[[], Awaitable[None]]] = {"saving": self.ledger.keep_saving}
+        self.ledger.apply(lambda turn: clocks.compared(turn, self.ledger.clock_offset))
         if watch:
             self.ledger.apply(clocks.restarted)
             parts |= {"watcher": partial(self.world.watcher.watch, self._scan), "timer": self._each_second}

@@ -49,8 +49,12 @@ class Ledger:
         now = self.world.clock()
         gap, self._read_at = now - self._read_at, now
         if not -1 < gap < LONGEST_GAP:
-            self.apply(lambda turn: clocks.jumped(turn, gap))
+            self.apply(lambda turn: clocks.jumped(turn, gap, self.clock_offset))
         return now
+
+    @property
+    def clock_offset(self) -> float:
+        return self.world.clock() - asyncio.get_running_loop().time()
 
     def apply(self, rule: Callable[[Turn], T]) -> T:
         now = self.now()

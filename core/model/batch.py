@@ -67,6 +67,8 @@ class Batch(Record, frozen=True):
     streak: Streak | None = None
     hooks: tuple[HookCall, ...] = ()
     serial: int = 0
+    clock_offset: float | None = None
+    """The wall clock less the monotonic one. It changes when the machine sleeps, even with no engine running."""
     finished_at: float | None = None
 
     @property

@@ -15,5 +15,6 @@ class Stopwatch(Record, frozen=True):
             return self
         return Stopwatch(now - self.elapsed(now)) if should_run else Stopwatch(self.since, now)
 
-    def shifted(self, seconds: float) -> "Stopwatch":
+    def shifted(self, seconds: float, now: float) -> "Stopwatch":
+        seconds = min(seconds, now - (self.stopped_at or self.since))
         return Stopwatch(self.since + seconds, None if self.stopped_at is None else self.stopped_at + seconds)

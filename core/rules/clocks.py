@@ -4,27 +4,35 @@ from paneward.core.model.stopwatch import Stopwatch
 from paneward.core.rules.turn import Turn
 
 
-def jumped(turn: Turn, seconds: float) -> None:
+def jumped(turn: Turn, seconds: float, offset: float) -> None:
     """Limits and pull requests keep the wall clock's time, as GitHub and the models' makers do."""
+    turn.change(clock_offset=offset)
 
     def later(at: float | None) -> float | None:
-        return None if at is None else at + seconds
+        return None if at is None else min(at + seconds, turn.now)
 
     for issue in list(turn.batch.issues.values()):
         if run := issue.run:
             run = run.but(
-                quiet=run.quiet.shifted(seconds),
-                silent=run.silent.shifted(seconds),
-                idle=run.idle and run.idle.shifted(seconds),
+                quiet=run.quiet.shifted(seconds, turn.now),
+                silent=run.silent.shifted(seconds, turn.now),
+                idle=run.idle and run.idle.shifted(seconds, turn.now),
                 blind_since=later(run.blind_since),
                 empty_since=later(run.empty_since),
                 doubt="",
                 doubt_at=None,
             )
         if (alert := issue.alert) and alert.countdown:
-            alert = alert.but(countdown=alert.countdown.shifted(seconds), inspected_at=later(alert.inspected_at))
+            alert = alert.but(countdown=alert.countdown.shifted(seconds, turn.now), inspected_at=later(alert.inspected_at))
         if run or alert:
             turn.put(issue.but(run=run, alert=alert))
+
+
+def compared(turn: Turn, offset: float) -> None:
+    """At a start: did the machine sleep, or its clock jump, while no engine ran?"""
+    if turn.batch.clock_offset is not None and abs(offset - turn.batch.clock_offset) > 2:
+        jumped(turn, offset - turn.batch.clock_offset, offset)
+    turn.change(clock_offset=offset)
 
 
 def restarted(turn: Turn) -> None:

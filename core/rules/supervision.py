@@ -117,6 +117,8 @@ def _ended_without(pull: PullLink | None) -> str:
 def _confirm(turn: Turn, issue: Issue, seen: Observation, doubt: str, wait: float = 0) -> bool | Unknown:
     """A verdict against an agent needs news from GitHub that is younger than the doubt."""
     assert issue.run
+    if seen.news is None and not wait:
+        return True
     doubt_at = issue.run.doubt_at if issue.run.doubt == doubt else None
     if doubt_at is None:
         doubt_at = turn.now
@@ -139,8 +141,8 @@ def _exited(turn: Turn, issue: Issue, seen: Observation, pull: PullLink | None) 
         completion.give_up(turn, issue, f"exited with status {code}")
     elif (doubt := _confirm(turn, issue, seen, "exit")) is not True:
         return doubt if isinstance(doubt, Unknown) else None
-    elif pull and pull.status is PullStatus.OPEN and not pull.draft:
-        completion.claim(turn, issue, f"exited with PR #{pull.number} open, which counts as ok")
+    elif (pull and pull.status is PullStatus.OPEN and not pull.draft) or (issue.is_final and issue.pull):
+        completion.claim(turn, issue, f"exited with PR #{issue.pull} open, which counts as ok")
     elif _pipeline_ended(issue, pull):
         moves.fail(turn, issue, _ended_without(pull))
     elif issue.alert is None or issue.alert.kind is not AlertKind.CRASH:

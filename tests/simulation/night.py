@@ -1,0 +1,169 @@
+"""One random batch on the real rules and engine, with the promises checked after every step."""
+
+import asyncio
+import random
+from collections import Counter
+from pathlib import Path
+
+from paneward.core.adapters.workspace import Area
+from paneward.core.config import AlertsConfig, Config, Duration, HooksConfig, StallConfig, VerifyConfig
+from paneward.core.engine.engine import Engine
+from paneward.core.model import commands
+from paneward.core.model.alert import AlertKind
+from paneward.core.model.batch import Batch
+from paneward.core.model.github import Repo
+from paneward.core.model.issue import Dependency, Issue, Status
+from tests.simulation.adapters import SLUG, world_on
+from tests.simulation.loop import VirtualLoop
+from tests.simulation.truth import Truth
+
+LONGEST_NIGHT = 4 * 3600
+MISHAPS = {"kill": 3, "outage": 3, "jump": 1, "pane": 1, "close": 0.5, "command": 3}
+
+
+def simulate(seed):
+    """Returns the promises that were broken, and a count of what happened."""
+    with asyncio.Runner(loop_factory=VirtualLoop) as runner:
+        return runner.run(_run(seed))
+
+
+async def _run(seed):
+    night = Night(random.Random(seed))
+    await night.run()
+    return night.truth.violations, night.tally
+
+
+class Night:
+    def __init__(self, rng):
+        self.rng = rng
+        self.truth = Truth(rng, rng.choice([0, 0.01, 0.05]))
+        self.truth.on_start = self.check_start
+        self.with_github = rng.random() < 0.5
+        self.config = Config(
+            poll=Duration(10),
+            merge=rng.choice(["ask", "auto"]),
+            on_dependency_failure=rng.choice(["continue", "continue", "hold"]),
+            stall=StallConfig(Duration(rng.choice([15, 15, 70]))),
+            alerts=AlertsConfig(Duration(8), rng.randrange(3)),
+            verify=VerifyConfig(reminders=rng.randrange(3), commands=("check",)),
+            hooks=HooksConfig(setup=rng.choice(["", "setup"])),
+        )
+        issues = {}
+        for name in map(str, range(1, rng.randint(2, 7) + 1)):
+            parents = tuple(Dependency(parent, "body") for parent in issues if rng.random() < 0.3)
+            issues[name] = Issue(name, name, depends_on=parents, branch=f"b/{name}", worktree=f"w/{name}")
+        source = {"repo": Repo(SLUG, "", "", "main", "me", True, ())} if self.with_github else {"tasks_dir": "tasks"}
+        self.truth.saved = Batch("main", "b", "n", self.truth.now(), "main", "sim", rng.randint(1, 3), issues, **source)
+        self.mishaps = rng.randrange(8)
+        self.by_hand = {"Skip": set(), "Done": set()}
+        self.tally = Counter()
+
+    async def run(self):
+        while not self.truth.violations and await self.run_engine() != "settled":
+            await asyncio.sleep(self.rng.choice([0, 2, 30]))
+
+    async def run_engine(self):
+        world = world_on(self.truth, Area(Path("/simulated"), "main", self.config), with_github=self.with_github)
+        self.engine = Engine(world, world.store.load())
+        self.engine.ledger.on_turn.insert(0, self.check_turn)
+        async with self.engine.running():
+            outcome = await self.watch()
+            if outcome == "killed":
+                world.store.is_dead = True
+                self.engine.ledger.on_turn.clear()
+                await self.engine.crew.dismiss()
+        return outcome
+
+    async def watch(self):
+        truth = self.truth
+        while not truth.violations:
+            await asyncio.sleep(self.rng.choice([0.03, 0.3, 3, 10]) if self.mishaps else 5)
+            if self.mishaps:
+                self.mishaps -= 1
+                if outcome := await self.mishap():
+                    return outcome
+            elif self.engine.is_settled:
+                self.check_end(self.engine.ledger.batch)
+                return "settled"
+            truth.expect(truth.loop.time() < LONGEST_NIGHT, "the batch neither ends nor waits on a person")
+        return None
+
+    async def mishap(self):
+        truth, rng = self.truth, self.rng
+        (kind,) = rng.choices(list(MISHAPS), list(MISHAPS.values()))
+        subject = rng.choice(list(truth.saved.issues))
+        self.tally[kind] += 1
+        if kind == "kill":
+            return "killed"
+        if kind == "outage":
+            truth.down_until[rng.choice(["tmux", "GitHub", "git", "disk"])] = truth.loop.time() + rng.choice([5, 60])
+        elif kind == "jump":
+            truth.offset += rng.choice([8 * 3600, -3600])
+        elif kind == "pane" and (living := truth.living()):
+            agent = rng.choice(living)
+            agent.alive = agent.has_pane = False
+        elif kind == "close" and self.with_github:
+            truth.closed.add(subject)
+        elif kind == "command":
+            name = rng.choice(["Retry", "Retry", "Skip", "Done", "Reply", "Stop"])
+            self.by_hand.get(name, set()).add(subject)
+            fields = {} if name == "Stop" else {"subject": subject, **({"text": "go on"} if name == "Reply" else {})}
+            await self.engine.send(getattr(commands, name)(**fields))
+        return "stopped" if self.engine.orders.stopped else None
+
+    def check_start(self, agent):
+        truth, saved = self.truth, self.truth.saved
+        self.tally["agents"] += 1
+        truth.expect(not truth.living(agent.issue), f"{agent.issue} has two agents")
+        issue = saved.issues[agent.issue]
+        recorded = [issue.job, issue.run, *issue.endings]
+        truth.expect(agent.token in [each.token for each in recorded if each], f"{agent.issue} started unrecorded")
+        # An agent whose issue is over is left a few seconds for its last words, which holds nothing up.
+        excused = truth.closed | self.by_hand["Done"]
+        working = [other for other in truth.living() if not other.finished and other.issue not in excused]
+        truth.expect(len(working) < saved.parallel, f"more than {saved.parallel} agents")
+
+    def check_turn(self, turn):
+        truth, batch = self.truth, turn.batch
+        self.tally["steps"] += 1
+        truth.expect(sum(issue.has_slot for issue in batch.issues.values()) <= batch.parallel, "too many slots")
+        for old, new in ((turn.before.issues[name], batch.issues[name]) for name in turn.touched):
+            if new.status is not old.status:
+                self.tally[new.status.value] += 1
+                self.check_status(turn, new)
+            is_new_alert = new.alert and (old.alert is None or old.alert.id != new.alert.id)
+            self.tally.update([f"{new.alert.kind} alert"] if is_new_alert else [])
+            agent = old.run and truth.by_token(old.run.token)
+            said = [event.text for event in turn.events if event.subject == new.id]
+            if agent and any(text.startswith("crash: ") for text in said):
+                truth.expect(not agent.alive and not agent.finished, f"{new.id} has not crashed")
+            if agent and is_new_alert and new.alert.kind is AlertKind.STALL:
+                quiet = truth.loop.time() - agent.active_at
+                truth.expect(quiet >= self.config.stall.after - 2, f"{new.id} stalled after {quiet:.0f} s")
+
+    def check_status(self, turn, issue):
+        truth = self.truth
+        if issue.status is Status.DISPATCHED:
+            allowed = {Status.COMPLETED} | ({Status.FAILED} if self.config.on_dependency_failure != "hold" else set())
+            parents = {turn.batch.issues[dependency.id].status for dependency in issue.depends_on}
+            truth.expect(parents <= allowed, f"{issue.id} went before its dependencies")
+        elif issue.status is Status.COMPLETED:
+            accepted = truth.passed | truth.closed | self.by_hand["Done"]
+            truth.expect(issue.id in accepted, f"{issue.id} completed without its checks")
+        elif issue.status is Status.FAILED:
+            timed_out = any(event.kind == "timeout" for event in turn.events)
+            truth.expect(timed_out or issue.id in truth.gave_up | self.by_hand["Skip"], f"{issue.id} failed unjustly")
+
+    def check_end(self, batch):
+        alerted = {issue.id for issue in batch.issues.values() if issue.alert}
+        self.tally["waits on a person" if alerted else "ended"] += 1
+        for issue in batch.issues.values():
+            parents = [batch.issues[dependency.id] for dependency in issue.depends_on]
+            has_reason = {
+                Status.DISPATCHED: issue.id in alerted or (issue.queued and alerted),
+                Status.PENDING: batch.paused or alerted,
+                Status.BLOCKED: any(parent.status is not Status.COMPLETED for parent in parents),
+            }.get(issue.status, True)
+            self.truth.expect(has_reason, f"{issue.id} is {issue.status} in silence")
+        for agent in self.truth.living():
+            self.truth.expect(agent.issue in alerted, f"the agent of {agent.issue} is orphaned")

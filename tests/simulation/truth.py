@@ -1,0 +1,114 @@
+"""What really goes on in a simulated night, whatever the engine believes."""
+
+import asyncio
+import itertools
+from dataclasses import dataclass
+
+from paneward.core.model.errors import UnavailableError
+from paneward.core.model.observation import AgentState, Reading, Signal
+
+CONDUCT = {"good": 12, "early": 3, "fail": 1, "crash": 2, "hang": 2, "ask": 1, "idle": 1, "limit": 1, "empty": 0.5}
+
+
+@dataclass
+class Agent:
+    issue: str
+    token: str
+    pane: str
+    active_at: float
+    alive: bool = True
+    has_pane: bool = True
+    finished: bool = False
+    exit_code: int | None = None
+    reading: Reading = Reading(AgentState.WORKING)
+
+
+class Truth:
+    def __init__(self, rng, fault_rate):
+        self.rng = rng
+        self.fault_rate = fault_rate
+        self.loop = asyncio.get_running_loop()
+        self.offset = 1_800_000_000.0
+        self.agents = []
+        self.claims = set()
+        self.signals = {}
+        self.edits = {}
+        self.is_good = {}
+        self.passed = set()
+        self.gave_up = set()
+        self.closed = set()
+        self.pulls = {}
+        self.down_until = {}
+        self.saved = None
+        self.on_start = lambda agent: None
+        self.on_signal = lambda: None
+        self.serial = itertools.count(1)
+        self.violations = []
+
+    def now(self):
+        return self.loop.time() + self.offset
+
+    def expect(self, holds, what):
+        """Collected, not raised: the engine would contain an exception."""
+        if not holds:
+            self.violations.append(f"{self.loop.time():.0f} s: {what}")
+
+    def is_down(self, part):
+        return self.down_until.get(part, 0) > self.loop.time()
+
+    async def call(self, part):
+        """Every adapter call passes here: it takes time, and may fail or hang."""
+        await asyncio.sleep(self.rng.uniform(0, 0.05))
+        if self.is_down(part):
+            raise UnavailableError(f"{part} is down")
+        if self.rng.random() < self.fault_rate:
+            if self.rng.random() < 0.2:
+                await asyncio.sleep(self.rng.choice([5, 40]))
+            raise self.rng.choice([UnavailableError(f"{part} did not answer"), RuntimeError(f"a bug in {part}")])
+
+    def start(self, issue, token):
+        """What the wrapper does in a new window."""
+        if token in self.claims:
+            return None
+        self.claims.add(token)
+        agent = Agent(issue, token, f"%{next(self.serial)}", self.loop.time())
+        self.on_start(agent)
+        self.agents.append(agent)
+        self.passed.discard(issue)
+        (conduct,) = self.rng.choices(list(CONDUCT), list(CONDUCT.values()))
+        self._go_on(agent, conduct, self.rng.randrange(4))
+        return agent
+
+    def _go_on(self, agent, conduct, edits_left):
+        def step():
+            if agent.alive and edits_left:
+                self.edits[agent.issue] = (next(self.serial), self.now())
+                agent.active_at = self.loop.time()
+                self._go_on(agent, conduct, edits_left - 1)
+            elif agent.alive:
+                self._finish(agent, conduct)
+
+        self.loop.call_later(self.rng.choice([0.001, 2, 6]), step)
+
+    def _finish(self, agent, conduct):
+        if conduct in ("good", "early", "fail", "empty"):
+            self.is_good[agent.issue] = conduct == "good"
+            if conduct in ("fail", "empty"):
+                self.gave_up.add(agent.issue)
+            text = {"fail": "cannot", "empty": ""}.get(conduct, " OK\n")
+            self.signals[agent.issue] = Signal(text, str(next(self.serial)))
+            agent.finished = True
+            self.on_signal()
+        if conduct == "crash" or (agent.finished and self.rng.random() < 0.5):
+            agent.alive, agent.exit_code = False, int(conduct == "crash")
+        agent.reading = {
+            "ask": Reading(AgentState.ASKING, self.rng.choice(["Trust?", "Proceed?", "Which?"])),
+            "idle": Reading(AgentState.IDLE),
+            "limit": Reading(AgentState.LIMITED, "limit", self.rng.choice([None, self.now() + 25])),
+        }.get(conduct, agent.reading)
+
+    def living(self, issue=None):
+        return [agent for agent in self.agents if agent.alive and issue in (None, agent.issue)]
+
+    def by_token(self, token):
+        return next((agent for agent in self.agents if agent.token == token), None)
