@@ -145,7 +145,7 @@ class Project:
     def run_tasks(self, *words, **options):
         return self.run("run", "--tasks", "tasks", "--headless", *words, **options)
 
-    def start(self, *words, cwd=None, env=None):
+    def start(self, *words, cwd=None, env=None, piped=False):
         """A headless engine in the background. With no words, on the task files."""
         with (self.top / "engine.log").open("a") as log:
             child = subprocess.Popen(
@@ -153,8 +153,8 @@ class Project:
                 cwd=cwd or self.root,
                 env={**self.env, **(env or {})},
                 stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
+                stdout=subprocess.PIPE if piped else log,
+                stderr=subprocess.STDOUT,
             )
         self.children.append(child)
         return child

@@ -33,6 +33,8 @@ class BaseApp(App[Result], inherit_bindings=False):
         self.theme = theme or first_theme()
         self.stylesheet.set_variables(self.get_css_variables())
         self.animation_level = "none"
+        # While the app runs this stands in for sys.stdout, whose encoding libtmux reads when it is first imported.
+        self._capture_stdout.encoding = "utf-8"  # type: ignore[attr-defined]
         self._said = ""
         self.crash: BaseException | None = None
         """What ended the app, if the person did not."""

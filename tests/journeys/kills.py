@@ -1,0 +1,46 @@
+"""One batch whose engine is killed at random instants."""
+
+import time
+from collections import Counter
+
+from tests.project import is_alive
+
+GRAPH = {"1": [], "2": [1], "3": [1], "4": [2, 3], "5": [], "6": [5], "7": [], "8": [7]}
+SETTINGS = """
+merge = "auto"
+[verify]
+commands = ["test -e work-$ISSUE.txt"]
+[hooks]
+setup = "echo $ISSUE >> $TRACE/setups"
+merged = "echo $ISSUE >> $TRACE/merges"
+"""
+
+
+def run_with_kills(project, rng, most_kills):
+    """Returns how many kills hit a running engine."""
+    project.configure(SETTINGS)
+    for name, parents in GRAPH.items():
+        needs = "".join(f"cat work-{parent}.txt || exit 1; " for parent in parents)
+        project.task(name, f"{needs}sleep 0.{rng.randrange(6)}; work; ok", parents)
+    project.script("5.1", "ok"), project.script("5.resume", "work; ok")
+    state, kills = project.root / ".workspace/orchestrate/main/batch.state.json", 0
+    while kills < most_kills:
+        before = state.stat().st_mtime_ns if state.exists() else None
+        engine = project.start(*["run"] * state.exists())
+        while engine.poll() is None and (state.stat().st_mtime_ns if state.exists() else None) == before:
+            time.sleep(0.005)
+        time.sleep(rng.uniform(0, 0.4))  # The random instant, counted from when the engine is up.
+        if engine.poll() is not None:
+            break
+        engine.kill(), engine.wait()
+        kills += 1
+    project.run("--headless")
+    wanted = Counter({(name, "1", "start"): 1 for name in GRAPH} | {("5", "1", "resume"): 1})
+    assert Counter(row[:3] for row in project.launches()) == wanted, project.output()
+    assert sorted((project.trace / "setups").read_text().split()) == list(GRAPH)
+    merges = (project.trace / "merges").read_text().split() if (project.trace / "merges").exists() else []
+    assert len(merges) == len(set(merges))
+    assert project.git("log", "--format=%s", "--first-parent").count("Merge task") == len(GRAPH), project.output()
+    assert len(list(project.root.glob("work-*.txt"))) == len(GRAPH) and project.git("status", "--porcelain") == ""
+    assert project.panes() == [] and not any(is_alive(row[3]) for row in project.launches())
+    return kills

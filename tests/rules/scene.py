@@ -1,0 +1,71 @@
+"""A batch for the rules' tables, with a clock that a test moves."""
+
+from paneward.core.config import parse_config
+from paneward.core.model.batch import Batch
+from paneward.core.model.github import IssueNews, IssueState, PullLink, PullStatus, Repo
+from paneward.core.model.issue import Dependency, Issue
+from paneward.core.model.jobs import Launch
+from paneward.core.model.observation import Look, Observation, Pane
+from paneward.core.model.outcomes import Launched
+from paneward.core.rules import commands, launching, schedule, supervision
+from paneward.core.rules.turn import Turn
+
+START = 1_000_000.0
+LOOK = Look("c0", "first", START - 100)
+ALIVE = Pane("%1")
+
+
+def link(status="open", number=40, **facts):
+    usual = {"head": "h1", "head_branch": "b/1", "head_repo": "acme/shop", "created_at": START + 1}
+    return PullLink(number, PullStatus(status), **{**usual, **facts})
+
+
+def news(*links, state="open"):
+    return IssueNews(IssueState(state), links=links)
+
+
+class Scene:
+    def __init__(self, config="", graph=None, parallel=3):
+        self.config = parse_config(config)
+        self.now = START
+        self.events = []
+        issues = {
+            name: Issue(name, name, depends_on=tuple(Dependency(p, "body") for p in parents), branch=f"b/{name}")
+            for name, parents in (graph or {"1": ""}).items()
+        }
+        repo = Repo("acme/shop", "", "", "main", "me", True, ())
+        self.batch = Batch("main", "b", "n", START, "main", "claude", parallel, issues, repo=repo)
+        self.apply(lambda turn: None)
+
+    def apply(self, rule):
+        """Then agents end and start at once, as if every effect had worked."""
+        turn = Turn(self.batch, self.config, self.now)
+        result = rule(turn)
+        for issue in list(turn.batch.issues.values()):
+            turn.put(issue.but(endings=()))
+        schedule.advance(turn)
+        for issue in list(turn.batch.issues.values()):
+            if isinstance(issue.job, Launch):
+                self.last_launch = issue.job
+                launching.launched(turn, issue.but(start="c0"), issue.job, Launched("%1", "s", "claude", LOOK))
+        self.batch = turn.batch
+        self.events += turn.events
+        return result
+
+    def see(self, after=0, issue="1", **seen):
+        self.now += after
+        observation = Observation(**{"pane": ALIVE, "look": LOOK, "news_at": self.now, **seen})
+        self.apply(lambda turn: supervision.observe(turn, turn.batch.issues[issue], observation))
+        return self.state(issue)
+
+    def ask(self, command):
+        return self.apply(lambda turn: commands.on_issue(turn, command))
+
+    def state(self, name="1"):
+        issue = self.batch.issues[name]
+        words = [
+            issue.phase or issue.status,
+            issue.alert and f"{issue.alert.kind}!",
+            issue.attempt > 1 and f"x{issue.attempt}",
+        ]
+        return " ".join(word for word in words if word)
