@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+export PANEWARD_REAL_TOOLS ?= $(HOME)/.cache/paneward-real-tools
 
 .PHONY: demo test lint format check tmux screenshots bench soak test-real test-wheel
 
@@ -8,6 +9,22 @@ demo: .venv/run tmux
 
 test: .venv/dev tmux
 	$(BIN)/pytest -q -n 4
+
+test-real: .venv/dev tmux
+	.ci/real-tools
+	$(BIN)/pytest -q tests/real
+
+test-wheel: .venv/dev tmux
+	.ci/try-install wheel
+
+soak: .venv/dev tmux
+	$(BIN)/python -m tests.soak
+
+bench: .venv/dev tmux
+	$(BIN)/python -m benchmarks
+
+screenshots: .venv/dev
+	$(BIN)/python -m tests.pane.screenshots
 
 lint: .venv/dev
 	$(BIN)/ruff check .

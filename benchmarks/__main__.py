@@ -1,0 +1,22 @@
+"""`make bench`, or `python -m benchmarks NAME...`. Prints the rows of docs/performance.md."""
+
+import sys
+
+from benchmarks import baseline, latency, load
+
+ALL = [
+    latency.signal_to_row,
+    latency.signal_to_dependent,
+    load.watching,
+    load.calls,
+    latency.key_to_redraw,
+    latency.first_frame,
+    latency.commands,
+    load.scaling,
+    load.levelling,
+    baseline.polling_loop,
+]
+
+for measure in ALL:
+    if len(sys.argv) == 1 or measure.__name__ in sys.argv:
+        measure()

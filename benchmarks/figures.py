@@ -1,0 +1,42 @@
+"""What the measurements share."""
+
+import contextlib
+import statistics
+import tempfile
+
+from tests.project import Project, wait_for
+
+PRINTS = 'n=0; while :; do n=$((n + 1)); echo "step $n: reading $(echo $n | tr 0-9 a-j).py"; sleep 0.5; done'
+"""New words twice a second, so that every capture differs and each is a sign of life."""
+
+
+@contextlib.contextmanager
+def project_with(tasks, script, settings="", chain=False):
+    with tempfile.TemporaryDirectory() as top:
+        project = Project(top)
+        try:
+            project.configure(settings)
+            project.script("all", script)
+            for number in range(1, tasks + 1):
+                project.task(number, after=[number - 1] * (chain and number > 1), text=f"# job-{number:04}")
+            yield project
+        finally:
+            project.close()
+
+
+def wait_for_agents(project, count):
+    wait_for(lambda: sum(issue["pane"] is not None for issue in project.issues().values()) >= count, timeout=180)
+
+
+def percentile(values, share):
+    return statistics.quantiles(values, n=100, method="inclusive")[share - 1]
+
+
+def cpu_seconds(process):
+    times = process.cpu_times()
+    return times.user + times.system + times.children_user + times.children_system
+
+
+def show(what, figure, target="", met=None):
+    verdict = "" if met is None else "met" if met else "MISSED"
+    print(f"| {what} | {figure} | {target} | {verdict} |", flush=True)
