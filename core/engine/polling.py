@@ -2,20 +2,20 @@
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 
 from paneward.core.adapters import task_files
 from paneward.core.engine.ledger import Ledger
+from paneward.core.model.batch import Batch
 from paneward.core.model.errors import RefusedError, UnavailableError
-from paneward.core.model.github import IssueNews, IssueState, PullFacts
+from paneward.core.model.github import IssueNews, IssueState, PullFacts, PullStatus
 from paneward.core.model.issue import Issue, Role, Status
-from paneward.core.model.jobs import HandBack, MergePull, Publish, ReadDetails, Restack
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.record import Unknown
 from paneward.core.rules import completion, outside
-from paneward.core.rules.pulls import shepherd
+from paneward.core.rules.pulls import rereads, shepherd
 from paneward.core.rules.turn import Turn
 
 SHORTEST_GAP = 1.0
@@ -33,20 +33,26 @@ class Polling:
         self.on_news: Callable[[str], None] = lambda _issue_id: None
         self.answered_at: float | None = None
         self.failing_since: float | None = None
-        self.extra: dict[int, bool] = {}
-        """Pull requests besides the batch's own, and whether a person chose each."""
+        self.selected: dict[int, bool] = {}
+        """What `paneward prs` selected, and whether a person chose each."""
         self.claimed: set[int] = set()
         self.unread: dict[int, str] = {}
         """Why a pull request could not be read at its last poll."""
+        self.is_running = False
         self.with_batch = True
         self.select: Callable[[], Awaitable[dict[int, bool]]] | None = None
-        """Finds `extra` afresh before each poll."""
+        """Finds `selected` afresh before each poll."""
         self.repeats = True
         """False: after the first poll, ask again only for what a merge or a push changed."""
         self._wanted_issues: set[str] = set()
         self._wanted_pulls: set[int] = set()
+        self._taken_on: dict[int, bool] = {}
         self._outdated: set[int] = set()
         """Written to since the poll in flight began."""
+        self._missed: set[int] = set()
+        """Read while they were being written to."""
+        self._refused: set[int] = set()
+        self._one_at_a_time = asyncio.Lock()
         self._poked = asyncio.Event()
         self._is_asking = False
         self._polls = 0
@@ -55,7 +61,11 @@ class Polling:
     @property
     def pulls(self) -> frozenset[int]:
         own = (pull.number for pull in self.ledger.batch.pulls.values() if pull.issue and self.with_batch)
-        return frozenset((*own, *self.extra))
+        return frozenset((*own, *self.selected, *self._taken_on))
+
+    def take_on(self, numbers: Mapping[int, bool]) -> None:
+        """Pull requests that another shell hands over, and whether a person chose each."""
+        self._taken_on |= {number: chosen or self._taken_on.get(number, False) for number, chosen in numbers.items()}
 
     @property
     def is_behind(self) -> bool:
@@ -75,34 +85,23 @@ class Polling:
         for new in (turn.batch.issues[issue_id] for issue_id in turn.touched):
             if old := turn.before.issues.get(new.id):
                 self._follow_issue(old, new)
-        if turn.batch.pulls is turn.before.pulls:
-            return
-        for number, pull in turn.batch.pulls.items():
-            was = turn.before.pulls.get(number)
-            if was is None or was.agent_review != pull.agent_review or was.escalations != pull.escalations:
-                self.poke(pulls=[number] if self.repeats or was is None else ())
-            if was and was.job and not pull.job:
-                is_merge = isinstance(was.job, MergePull) and not pull.last_refusal
-                self._outdated.update(turn.batch.pulls if is_merge else [number])
-                if is_merge:
-                    self.poke(pulls=self.pulls)
-                elif self.repeats and not pull.last_refusal and not isinstance(was.job, HandBack | ReadDetails):
-                    self.poke(pulls=[number])
+        outdated = rereads.outdated(turn)
+        self._outdated |= outdated
+        self._refused |= rereads.refused(turn)
+        due = rereads.due(turn, after_any_write=self.repeats) | (self._missed & outdated)
+        self.poke(pulls=due - self._refused)
 
     def _follow_issue(self, old: Issue, new: Issue) -> None:
         has_new_doubt = new.run and new.run.doubt and (old.run is None or old.run.doubt_at != new.run.doubt_at)
         pipeline_finished = new.status is Status.COMPLETED and not old.is_final and not (new.start or new.pull)
         if has_new_doubt or (pipeline_finished and new.attempt):
             self.poke(issues=[new.id])
-        if new.pull and (old.job, old.phase) != (new.job, new.phase):
-            self._outdated.add(new.pull)
-            if isinstance(old.job, Publish | Restack) or not (new.phase or new.job):
-                self.poke(pulls=[new.pull])
         if not new.is_watched:
             self.news.pop(new.id, None)
 
     async def run(self) -> None:
         loop, interval = asyncio.get_running_loop(), self.ledger.config.poll
+        self.is_running = True
         while True:
             due = loop.time() + interval
             await self._ask(everything=True)
@@ -122,8 +121,8 @@ class Polling:
                 self._read_task_files()
             elif everything:
                 await self._find_repo_and_pulls()
+                self._refused.clear()
                 await self.poll(self._open_issues(), self.pulls)
-                self._wanted_pulls -= set(self.extra) - self._outdated
             else:
                 await self.poll(issues, pulls)
         finally:
@@ -136,7 +135,7 @@ class Polling:
                 repo = await self.world.hub.repo()
                 self.ledger.apply(lambda turn: turn.change(repo=repo))
             if self.select and self._polls:
-                self.extra |= await self.select()
+                self.selected = await self.select()
 
     def _open_issues(self) -> list[str]:
         batch, now = self.ledger.batch, self.ledger.now()
@@ -149,41 +148,50 @@ class Polling:
         issues = [i.id for i in batch.issues.values() if i.role is Role.TASK and (not i.is_final or may_get_pull(i))]
         return issues + [ref for ref, state in batch.outside.items() if not state.is_met]
 
-    async def poll(self, refs: Iterable[str], numbers: Iterable[int]) -> None:
-        batch = self.ledger.batch
-        branches = {ref: issue.branch if (issue := batch.issues.get(ref)) and issue.attempt else None for ref in refs}
-        self._claim()
-        # One that was closed unmerged is asked about only when it is selected again, since it may have been reopened.
-        known = {n: batch.pulls.get(n) for n in sorted(self.claimed.intersection(numbers))}
-        wanted = [
-            n for n, pull in known.items() if pull is None or pull.is_open or (n in self.extra and not pull.closed_out)
-        ]
-        if not (branches or wanted):
-            return
-        began, self._outdated = self.ledger.now(), set()
-        poll = await self.world.hub.poll(branches, wanted)
-        self.ledger.trouble("GitHub", poll.trouble)
-        if poll.trouble:
-            self.failing_since = self.failing_since or began
-        else:
-            self.answered_at, self.failing_since = began, None
-        for ref, news in poll.issues.items():
-            self._apply(ref, partial(self._take_news, ref, news, began))
-        for number, facts in poll.pulls.items():
-            self.unread.pop(number, None)
-            if isinstance(facts, Unknown):
-                self.unread[number] = facts.reason
-            elif number not in self._outdated:
-                self._apply(f"pr-{number}", partial(self._take_facts, facts))
-        self.ledger.on_change()
+    async def poll(self, refs: Iterable[str], numbers: Iterable[int], *, act: bool = True) -> None:
+        async with self._one_at_a_time:
+            batch, began = self.ledger.batch, self.ledger.now()
+            branches = {ref: i.branch if (i := batch.issues.get(ref)) and i.attempt else None for ref in refs}
+            # One that was closed unmerged may be reopened.
+            asked = {number for number in self._claim().intersection(numbers) if not _is_merged(batch, number)}
+            if not (branches or asked):
+                return
+            self._outdated = set()
+            self._missed -= asked
+            poll = await self.world.hub.poll(branches, sorted(asked | rereads.pulls_below(batch, asked)))
+            self.ledger.trouble("GitHub", poll.trouble)
+            if poll.trouble:
+                self.failing_since = self.failing_since or began
+            else:
+                self.answered_at, self.failing_since = began, None
+            for ref, news in poll.issues.items():
+                self._apply(ref, partial(self._take_news, ref, news, began))
+            self._take_pulls(poll.pulls, asked if act else set())
+            self.ledger.on_change()
 
-    def _claim(self) -> None:
+    def _take_pulls(self, pulls: Mapping[int, PullFacts | Unknown], to_act_on: set[int]) -> None:
+        self.unread = {number: why for number, why in self.unread.items() if number not in pulls}
+        self.unread |= {number: facts.reason for number, facts in pulls.items() if isinstance(facts, Unknown)}
+        outdated = set(self._outdated)
+        for facts in shepherd.ends_first(pulls.values()):
+            number = facts.number
+            if number in outdated:
+                self.poke(pulls={number} & to_act_on - self._refused)
+                continue
+            if number in to_act_on and (pull := self.ledger.batch.pulls.get(number)) and pull.job:
+                self._missed.add(number)
+            self._apply(f"pr-{number}", partial(self._take_facts, facts, number in to_act_on))
+
+    def _claim(self) -> set[int]:
         """A pull request belongs to one engine."""
         repo = self.ledger.batch.repo
         names = {f"{repo.slug.lower()}#{number}": number for number in self.pulls} if repo else {}
         self.claimed = {names[name] for name in self.world.lock.claim_pulls(set(names))}
-        others = ", ".join(f"#{number}" for number in sorted(set(names.values()) - self.claimed))
-        self.ledger.trouble("pull requests", f"{others} left to the engine of another area" if others else None)
+        others = sorted(set(names.values()) - self.claimed)
+        self.unread |= dict.fromkeys(others, "the engine of another area looks after it")
+        listed = ", ".join(f"#{number}" for number in others)
+        self.ledger.trouble("pull requests", f"{listed} left to the engine of another area" if others else None)
+        return self.claimed
 
     def _apply(self, subject: str, rule: Callable[[Turn], None]) -> None:
         """One bad item spoils no other."""
@@ -204,9 +212,13 @@ class Polling:
         elif isinstance(news, IssueNews):
             outside.looked_up(turn, ref, news)
 
-    def _take_facts(self, facts: PullFacts, turn: Turn) -> None:
-        pull = turn.batch.pulls.get(facts.number) or PullRequest(facts.number)
-        shepherd.on_facts(turn, pull, facts, chosen=self.extra.get(facts.number, False))
+    def _take_facts(self, facts: PullFacts, act: bool, turn: Turn) -> None:
+        number = facts.number
+        pull = turn.batch.pulls.get(number) or PullRequest(number)
+        if act:
+            shepherd.on_facts(turn, pull, facts, chosen=any(d.get(number) for d in (self.selected, self._taken_on)))
+        else:
+            shepherd.take_note(turn, pull, facts)
 
     def _read_task_files(self) -> None:
         batch = self.ledger.batch
@@ -219,3 +231,8 @@ class Polling:
             )
             news = IssueNews(state, task.title) if task else IssueNews(IssueState.GONE)
             self._apply(ref, partial(self._take_news, ref, news, 0))
+
+
+def _is_merged(batch: Batch, number: int) -> bool:
+    pull = batch.pulls.get(number)
+    return bool(pull and pull.closed_out and pull.facts and pull.facts.status is PullStatus.MERGED)

@@ -1,7 +1,9 @@
 """Writing to a pull request, never twice."""
 
+import contextlib
 from typing import assert_never
 
+from paneward.core.adapters.github.hub import GitHub
 from paneward.core.engine.world import World
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import RefusedError, UnavailableError
@@ -22,6 +24,8 @@ from paneward.core.model.record import Unknown
 from paneward.core.rules.pulls.classifier import human_labels
 from paneward.core.rules.pulls.comments import details_text
 
+MERGE_METHODS = ("SQUASH", "MERGE", "REBASE")
+
 
 async def write(world: World, batch: Batch, facts: PullFacts, job: PullJob, *, again: bool) -> Refusal | str:
     """`again`: an earlier try may have got through, so the pull request is read first."""
@@ -32,13 +36,20 @@ async def write(world: World, batch: Batch, facts: PullFacts, job: PullJob, *, a
             raise UnavailableError(fresh.reason, poll.retry_at)
         if _is_done(job, fresh):
             return ""
-        if isinstance(job, MergePull) and (fresh.ci is not facts.ci or fresh.reviews != facts.reviews):
-            return Refusal("its checks or reviews changed before the merge got through")
+        if fresh.status is not PullStatus.OPEN and not isinstance(job, Unlabel):
+            return Refusal(f"it was {fresh.status} in the meantime")
+        if isinstance(job, MergePull) and _grounds(fresh) != _grounds(facts):
+            return Refusal("its checks, reviews, labels or base changed before the merge got through")
         facts = facts.but(labels=fresh.labels)
     try:
         return await _write(world, batch, facts, job)
     except RefusedError as error:
         return Refusal(str(error))
+
+
+def _grounds(facts: PullFacts) -> object:
+    """What a merge was decided on, besides the head, which GitHub itself compares."""
+    return facts.ci, facts.reviews, facts.requested, facts.labels, facts.base_branch
 
 
 def _is_done(job: PullJob, facts: PullFacts) -> bool:
@@ -64,7 +75,10 @@ async def _write(world: World, batch: Batch, facts: PullFacts, job: PullJob) -> 
     hub, config = world.hub, world.area.config.prs
 
     async def details() -> str:
-        return details_text(await hub.details(facts.number), config, with_checks=facts.ci is Ci.RED)
+        try:
+            return details_text(await hub.details(facts.number), config, with_checks=facts.ci is Ci.RED)
+        except RefusedError:  # Some tokens may not read checks. The request is still worth making.
+            return f"The details are at {facts.url}."
 
     match job:
         case MarkReady():
@@ -76,7 +90,8 @@ async def _write(world: World, batch: Batch, facts: PullFacts, job: PullJob) -> 
                 facts, job.key, f"{job.text}\n\n{await details() if job.with_details else ''}".strip()
             )
         case Escalate():
-            await hub.comment_once(facts, job.key, job.text)
+            with contextlib.suppress(RefusedError):  # A locked conversation must not cost it the label.
+                await hub.comment_once(facts, job.key, job.text)
             if not human_labels(facts, config):
                 await hub.add_label(facts, config.human_label)
         case Unlabel(labels=labels):
@@ -86,10 +101,21 @@ async def _write(world: World, batch: Batch, facts: PullFacts, job: PullJob) -> 
         case MergePull(head=head) if facts.has_queue:
             await hub.enqueue(facts, head)
         case MergePull(head=head):
-            methods = batch.repo.merge_methods if batch.repo else ()
-            await hub.merge(facts, head, methods[0] if methods else "MERGE")
+            await _merge(hub, facts, head, batch.repo.merge_methods if batch.repo else ())
         case ReadDetails():
             return await details()
         case _:
             assert_never(job)
     return ""
+
+
+async def _merge(hub: GitHub, facts: PullFacts, head: str, allowed: tuple[str, ...]) -> None:
+    """A branch's rules can forbid a method that the repository allows, and settings change."""
+    *methods, last = dict.fromkeys((*allowed, *MERGE_METHODS))
+    for method in methods:
+        try:
+            return await hub.merge(facts, head, method)
+        except RefusedError as error:
+            if "not allowed" not in str(error):
+                raise
+    return await hub.merge(facts, head, last)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from paneward.core.adapters.git import survey
 from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.github.hub import GitHub
+from paneward.core.adapters.github.pulls import is_by
 from paneward.core.adapters.store import Store
 from paneward.core.adapters.workspace import Area
 from paneward.core.engine import opening
@@ -14,7 +15,7 @@ from paneward.core.model.errors import UnavailableError, UserError
 from paneward.core.model.github import PullFacts
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.record import Record
-from paneward.core.rules.pulls import shepherd
+from paneward.core.rules.pulls import rereads, shepherd
 from paneward.core.rules.pulls.classifier import is_copilot
 from paneward.core.rules.selection import numbers
 from paneward.core.rules.turn import Turn
@@ -28,6 +29,10 @@ class PullSelection(Record, frozen=True):
     @property
     def is_choice(self) -> bool:
         return bool(self.words or self.author or self.labels)
+
+    @property
+    def is_only_names(self) -> bool:
+        return bool(self.words) and not (self.author or self.labels)
 
 
 def area_for_pulls(area: Area) -> Area:
@@ -48,38 +53,54 @@ async def open_for_pulls(area: Area, env: Mapping[str, str]) -> opening.Opening:
     return await opening.resume(area, env, old, opening.Flags())
 
 
-async def select(github: GitHub, batch: Batch, selection: PullSelection) -> dict[int, bool]:
-    """Each number, and whether it is acted on even if no agent owns it."""
-    found = dict.fromkeys(numbers(selection.words, github.address.slug), True)
-    if selection.author or selection.labels:
-        found |= dict.fromkeys(await github.open_pulls(selection.author, selection.labels), True)
-    elif not selection.words:
-        viewer = batch.repo.viewer if batch.repo else None
-        found = {
-            n: False for n, author in (await github.open_pulls()).items() if author == viewer or is_copilot(author)
-        }
-    if not selection.words:  # One that was open at the last look has a hook to run, if it has been merged since.
-        for number, pull in batch.pulls.items():
-            was_selected = not selection.is_choice or (pull.facts and _matches(pull.facts, selection, batch))
-            if pull.is_open and was_selected and number not in found and not selection.labels:
-                found[number] = selection.is_choice
+async def named(github: GitHub, selection: PullSelection) -> list[int]:
+    """A range leaves out the numbers that are no pull request's."""
+    wanted = numbers(selection.words, github.address.slug)
+    found = await github.existing_pulls(list(wanted))
+    if missing := [number for number, by_itself in wanted.items() if by_itself and number not in found]:
+        raise UserError(f"{github.address.slug} has no pull request #{missing[0]}; check the number")
     return found
 
 
-def _matches(facts: PullFacts, selection: PullSelection, batch: Batch) -> bool:
-    author = batch.repo.viewer if selection.author == "@me" and batch.repo else selection.author or ""
-    return facts.author.lower() == author.lower() or (is_copilot(author) and is_copilot(facts.author))
+async def matching(github: GitHub, batch: Batch, selection: PullSelection) -> dict[int, bool]:
+    """Each number that the filters select, and whether it is acted on even if no agent owns it."""
+    if selection.is_only_names:
+        return {}
+    viewer = batch.repo.viewer if batch.repo else ""
+    listed = await github.open_pulls(selection.author, selection.labels)
+    found = [number for number, author in listed.items() if selection.is_choice or _is_usual(author, viewer)]
+    # One that has ended since the last look has its hook to run, and its labels to clear.
+    missed = [
+        number
+        for number, pull in batch.pulls.items()
+        if pull.is_open and number not in listed and pull.facts and _matches(pull.facts, selection, viewer)
+    ]
+    still_open = await github.open_pulls() if missed and selection.is_choice else listed
+    return dict.fromkeys([*found, *(number for number in missed if number not in still_open)], selection.is_choice)
+
+
+def _is_usual(author: str, viewer: str) -> bool:
+    return author == viewer or is_copilot(author)
+
+
+def _matches(facts: PullFacts, selection: PullSelection, viewer: str) -> bool:
+    if not selection.is_choice:
+        return _is_usual(facts.author, viewer)
+    has_labels = {name.casefold() for name in selection.labels} <= {name.casefold() for name in facts.labels}
+    author = viewer if selection.author == "@me" else selection.author
+    return has_labels and (author is None or is_by(facts.author, author))
 
 
 async def preview(area: Area, github: GitHub, batch: Batch, chosen: dict[int, bool]) -> list[PullRequest]:
     """As after one poll, with nothing done or saved."""
-    poll = await github.poll({}, list(chosen)) if chosen else None
+    poll = await github.poll({}, sorted({*chosen, *rereads.pulls_below(batch, chosen)}))
+    if poll.trouble:
+        raise UnavailableError(poll.trouble)
     turn = Turn(batch, area.config, time.time())
-    for number, facts in poll.pulls.items() if poll else ():
-        if not isinstance(facts, PullFacts):
-            raise (
-                UnavailableError(facts.reason) if poll and poll.trouble else UserError(f"PR #{number}: {facts.reason}")
-            )
-        pull = turn.batch.pulls.get(number, PullRequest(number)).but(job=None, pushed_at=None)
-        shepherd.on_facts(turn, pull, facts, chosen=chosen[number])
-    return [turn.batch.pulls[number] for number in chosen]
+    for facts in shepherd.ends_first(poll.pulls.values()):
+        pull = turn.batch.pulls.get(facts.number, PullRequest(facts.number))
+        if facts.number in chosen:
+            shepherd.on_facts(turn, pull, facts, chosen=chosen[facts.number])
+        else:
+            shepherd.take_note(turn, pull, facts)
+    return [turn.batch.pulls[number] for number in sorted(chosen)]

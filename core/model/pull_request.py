@@ -77,7 +77,7 @@ class PullRequest(Record, frozen=True):
     updated_to: str | None = None
     """The result, if paneward made the commit itself."""
     pushed_at: float | None = None
-    """When paneward moved the head, until GitHub shows that."""
+    """When paneward moved the head or merged, until GitHub shows that."""
     requests: tuple[str, ...] = ()
     """Each request made, as problem and head."""
     fix_rounds: int = 0
@@ -89,6 +89,8 @@ class PullRequest(Record, frozen=True):
     labelled: bool = False
     escalations: int = 0
     agent_review: AgentReview | None = None
+    looked_after: bool = False
+    """Its handlers ran at the last poll: it was not only watched."""
     closed_out: bool = False
     job: PullJob | None = None
     alert: Alert | None = None
@@ -98,6 +100,11 @@ class PullRequest(Record, frozen=True):
     def subject(self) -> str:
         """Its id in commands and events."""
         return f"pr-{self.number}"
+
+    @property
+    def review_id(self) -> str:
+        """The hidden issue under which `prs.review_agent` runs."""
+        return f"review-{self.number}"
 
     @property
     def is_open(self) -> bool:

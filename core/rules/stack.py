@@ -4,6 +4,8 @@ from paneward.core.model.batch import Batch
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.outcomes import ParentWork, Restacked
 from paneward.core.rules import moves, prompts
+from paneward.core.rules.pulls import escalation
+from paneward.core.rules.pulls.case import Case
 from paneward.core.rules.turn import Turn
 
 
@@ -42,15 +44,26 @@ def news_from_parents(batch: Batch, issue: Issue) -> list[ParentWork]:
 
 
 def restacked(turn: Turn, issue: Issue, result: Restacked) -> None:
-    issue = turn.put(issue.but(job=None, holds={**issue.holds, **result.holds}))
+    issue = turn.put(issue.but(job=None))
     pull = turn.batch.pull_of(issue)
-    assert pull
+    assert pull and pull.facts
     if result.owed:
-        turn.log(issue.id, "conflicts with its dependencies' newer work; sent back to its agent")
-        turn.put_pull(pull.but(fix_rounds=pull.fix_rounds + 1))
-        moves.start_fix(turn, issue, prompts.resolve(result.owed), result.owed)
-    elif result.head != result.before:
-        turn.log(issue.id, "brought up to date with its dependencies")
-        turn.put_pull(pull.but(updating=result.before, updated_to=result.head, pushed_at=turn.now))
-        if issue.head == result.before:
-            turn.put(issue.but(head=result.head))
+        case = Case(turn, pull, chosen=True)
+        if escalation.take_fix_round(case, "conflicts with its dependencies' newer work"):
+            turn.log(issue.id, "conflicts with its dependencies' newer work; sent back to its agent")
+            turn.put_pull(case.pull)
+            moves.start_fix(turn, _holding(issue, result), prompts.resolve(result.owed), result.owed)
+        else:
+            case.settle()
+        return
+    turn.put(_holding(issue, result))
+    if result.head == pull.facts.head:
+        return
+    turn.log(issue.id, "brought up to date with its dependencies")
+    turn.put_pull(pull.but(updating=result.before, updated_to=result.head, pushed_at=turn.now))
+    if issue.head == result.before:
+        turn.put(_holding(issue, result).but(head=result.head))
+
+
+def _holding(issue: Issue, result: Restacked) -> Issue:
+    return issue.but(holds={**issue.holds, **result.holds})

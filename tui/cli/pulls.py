@@ -8,9 +8,9 @@ from paneward.core.adapters.lock import AreaLock
 from paneward.core.adapters.workspace import Area
 from paneward.core.engine import doctor, errands, pull_selection
 from paneward.core.engine.engine import Engine
+from paneward.core.engine.opening import Opening
 from paneward.core.engine.pull_selection import PullSelection
 from paneward.core.model.commands import Shepherd
-from paneward.core.model.errors import UserError
 from paneward.core.model.issue import Issue
 from paneward.core.model.pull_request import PullRequest
 from paneward.tui.cli import documents, hosting
@@ -18,66 +18,85 @@ from paneward.tui.cli.common import has_terminal, say, say_json
 from paneward.tui.cli.headless import print_events, wait_until
 from paneward.tui.cli.tables import print_pulls
 
+Outcome = tuple[list[PullRequest], str | None]
+"""The pull requests, and what went wrong."""
+
 
 def run(area: Area, selection: PullSelection, once: bool, dry_run: bool, headless: bool, as_json: bool) -> int:
     has_pane = not (once or headless) and has_terminal()
-    trouble = None
-    if dry_run or hosting.running_engine(area):
-        pulls = asyncio.run(_preview(area, selection))
-        if dry_run:
-            say("Dry run: nothing was written.", err=True)
-        else:
-            handed = Shepherd(tuple(pull.number for pull in pulls), selection.is_choice)
-            say(errands.send(area, os.environ, handed).text, err=True)
+    if dry_run:
+        pulls, trouble = asyncio.run(_preview(area, selection))
+    elif hosting.running_engine(area):
+        pulls, trouble = _hand_over(area, selection)
     else:
         with hosting.locked(area, headless=not has_pane) as lock:
             pulls, trouble = asyncio.run(_look_after(area, lock, selection, once, has_pane, as_json))
     if as_json:
         say_json({"schemaVersion": documents.SCHEMA_VERSION, "prs": [documents.pull_request(pull) for pull in pulls]})
-    else:
+    elif pulls or not trouble:
         print_pulls(pulls)
     if trouble:
         say(f"paneward: {trouble}", err=True)
     return int(trouble is not None)
 
 
-async def _preview(area: Area, selection: PullSelection) -> list[PullRequest]:
+async def _open(area: Area, selection: PullSelection) -> tuple[Opening, dict[int, bool], dict[int, bool]]:
+    """With the pull requests that were named, and those that the filters match now."""
     found = await pull_selection.open_for_pulls(area, os.environ)
     assert found.github
-    chosen = await pull_selection.select(found.github, found.batch, selection)
-    return await pull_selection.preview(area, found.github, found.batch, chosen)
+    named = dict.fromkeys(await pull_selection.named(found.github, selection), True)
+    return found, named, await pull_selection.matching(found.github, found.batch, selection)
+
+
+async def _preview(area: Area, selection: PullSelection) -> Outcome:
+    found, named, matching = await _open(area, selection)
+    assert found.github
+    pulls = await pull_selection.preview(area, found.github, found.batch, matching | named)
+    say("Dry run: nothing was written.", err=True)
+    return pulls, None
+
+
+def _hand_over(area: Area, selection: PullSelection) -> Outcome:
+    _, named, matching = asyncio.run(_open(area, selection))
+    numbers = tuple(sorted(matching | named))
+    answer = errands.send(area, os.environ, Shepherd(numbers, selection.is_choice))
+    if answer.ok:
+        say(answer.text, err=True)
+    pulls = errands.load(area).pulls
+    return [pulls[number] for number in numbers if number in pulls], None if answer.ok else answer.text
 
 
 async def _look_after(
     area: Area, lock: AreaLock, selection: PullSelection, once: bool, has_pane: bool, as_json: bool
-) -> tuple[list[PullRequest], str | None]:
-    found = await pull_selection.open_for_pulls(area, os.environ)
-    assert found.github
+) -> Outcome:
+    found, named, matching = await _open(area, selection)
+    github = found.github
+    assert github
     if area.config.prs.review_agent:
         await doctor.before_run(area, os.environ, found.batch.but(issues={}))
-    select = partial(pull_selection.select, found.github, found.batch, selection)
-    chosen = await select()
     engine = await hosting.engine_for(area, lock, found, dispatch=False)
     polling = engine.polling
-    polling.extra, polling.with_batch, polling.repeats, polling.select = chosen, False, not once, select
+
+    async def select() -> dict[int, bool]:
+        return await pull_selection.matching(github, engine.ledger.batch, selection)
+
+    polling.take_on(named)
+    polling.selected, polling.select, polling.with_batch, polling.repeats = matching, select, False, not once
     if not has_pane:
         print_events(engine, err=as_json or once)
     async with hosting.until_signalled(engine, has_pane=has_pane):
-        await wait_until(engine, lambda: has_pane or not polling.is_behind)
-        if selection.words and (missing := [n for n in polling.unread if chosen.get(n)]) and not polling.failing_since:
-            raise UserError(f"PR #{missing[0]}: {polling.unread[missing[0]]}; check the number")
         if has_pane:
             from paneward.tui.session import run_pane
 
-            await run_pane(engine, title=found.github.address.slug, pulls_first=True)
+            await run_pane(engine, title=github.address.slug, pulls_first=True)
         else:
             await wait_until(engine, partial(_is_through, engine) if once else partial(_is_all_done, engine, selection))
-    pulls = [pull for number in sorted(polling.extra) if (pull := engine.ledger.batch.pulls.get(number))]
+    pulls = [pull for number in sorted(polling.pulls) if (pull := engine.ledger.batch.pulls.get(number))]
     fault = next((f"PR #{pull.number}: {pull.fault}" for pull in pulls if pull.fault), None)
     troubles = engine.ledger.troubles
     if others := troubles.get("pull requests"):
         say(f"paneward: {others}", err=True)
-    return pulls, troubles.get("GitHub") or fault
+    return pulls, troubles.get("GitHub") or troubles.get("poller") or fault
 
 
 def _is_through(engine: Engine) -> bool:
@@ -91,6 +110,6 @@ def _is_through(engine: Engine) -> bool:
 
 def _is_all_done(engine: Engine, selection: PullSelection) -> bool:
     """Only named pull requests come to an end: a filter may match a new one at any time."""
-    pulls = (engine.ledger.batch.pulls.get(number) for number in engine.polling.extra)
-    is_named = selection.words and not (selection.author or selection.labels)
-    return bool(is_named) and all(pull and not pull.is_open for pull in pulls) and _is_through(engine)
+    pulls = (engine.ledger.batch.pulls.get(number) for number in engine.polling.pulls)
+    is_for_names = selection.is_only_names and not engine.polling.with_batch
+    return is_for_names and all(pull and not pull.is_open for pull in pulls) and _is_through(engine)

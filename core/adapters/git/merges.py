@@ -51,7 +51,11 @@ async def bring_in(tree: Git, parents: list[ParentWork], remote: Remote | None) 
     """Merge the parents' work. Returns the refs that conflict."""
     live = [ref for parent in parents if not parent.merged for ref in await _refs_of(tree, parent, remote)]
     wanted = [ref for parent in parents if parent.merged for ref in await _merged_refs(tree, parent, live, remote)]
-    return tuple([ref for ref in dict.fromkeys(wanted + live) if not await merge_cleanly(tree, ref)])
+    left = list(dict.fromkeys(wanted + live))
+    # One squash holds an earlier one, and conflicts falsely until that is in. So go round while any gets in.
+    while len(conflicting := [ref for ref in left if not await merge_cleanly(tree, ref)]) < len(left):
+        left = conflicting
+    return tuple(left)
 
 
 async def _refs_of(tree: Git, parent: ParentWork, remote: Remote | None) -> list[str]:
@@ -81,4 +85,7 @@ async def _merged_refs(tree: Git, parent: ParentWork, live: list[str], remote: R
 async def _bridge(tree: Git, parent: str, head: str, landed: str) -> str:
     """A squash or a rebase leaves no ancestry, so merging it conflicts falsely. This commit supplies the ancestry."""
     message = f"Record that the work on {parent} is merged"
-    return await tree("commit-tree", f"{landed}^{{tree}}", "-p", landed, "-p", head, "-m", message)
+    # Every descendant must get the very same commit: two of them would be a false conflict in their turn.
+    date = await tree("log", "-1", "--no-show-signature", "--format=%cI", landed)
+    dated = Git(tree.folder, tree.env | {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date})
+    return await dated("commit-tree", f"{landed}^{{tree}}", "-p", landed, "-p", head, "-m", message)

@@ -10,7 +10,7 @@ from paneward.core.adapters.github.issues import list_issues, read_issues
 from paneward.core.adapters.github.locate import Address
 from paneward.core.adapters.github.mutations import Mutation
 from paneward.core.adapters.github.poll import poll
-from paneward.core.adapters.github.pulls import open_pulls
+from paneward.core.adapters.github.pulls import existing_pulls, open_pulls
 from paneward.core.adapters.github.repository import must_be_readable, read_repo
 from paneward.core.model.github import Budget, IssueText, Poll, PullDetails, PullFacts, Repo
 
@@ -53,6 +53,11 @@ class GitHub:
         """The author of each open pull request that matches, by number."""
         with must_be_readable(self.address.slug):
             return await open_pulls(self._client, self.address.slug, author, labels)
+
+    async def existing_pulls(self, numbers: Sequence[int]) -> list[int]:
+        """Those of the numbers that are pull requests, open or not."""
+        with must_be_readable(self.address.slug):
+            return await existing_pulls(self._client, self.address.slug, numbers)
 
     async def details(self, number: int) -> PullDetails:
         """Holds strangers' remarks too: filter them before they reach an agent."""

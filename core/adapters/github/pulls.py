@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from paneward.core.adapters.github.client import Client
+from paneward.core.adapters.github.client import PAGE, Client
 from paneward.core.adapters.github.document import about
 from paneward.core.adapters.github.queries import Query
 from paneward.core.adapters.github.replies import Answer, Json, dig, is_bot, label_names, login, nodes, seconds
@@ -68,16 +68,28 @@ def has_labels(node: Json, wanted: Sequence[str]) -> bool:
     return {name.casefold() for name in wanted} <= {name.casefold() for name in label_names(node)}
 
 
+def is_by(author: str, typed: str) -> bool:
+    """`typed` is a login in any of the ways that people and gh write one."""
+    wanted = typed.lower().removeprefix("@").removeprefix("app/").removesuffix("[bot]")
+    return author.lower() in ((wanted, "copilot-swe-agent") if wanted == "copilot" else (wanted,))
+
+
 async def open_pulls(client: Client, slug: str, author: str | None, labels: Sequence[str]) -> dict[int, str]:
     if author == "@me":
         author = await client.viewer()
-    wanted = (author or "").lower().removeprefix("@").removeprefix("app/").removesuffix("[bot]")
-    logins = {wanted, "copilot-swe-agent"} if wanted == "copilot" else {wanted}
     return {
         pull["number"]: login(pull["author"])
         async for pull in client.pages(about(Query.OPEN_PULLS, slug), "pullRequests")
-        if has_labels(pull, labels) and (not wanted or login(pull["author"]).lower() in logins)
+        if has_labels(pull, labels) and (not author or is_by(login(pull["author"]), author))
     }
+
+
+async def existing_pulls(client: Client, slug: str, numbers: Sequence[int]) -> list[int]:
+    found = []
+    for start in range(0, len(numbers), PAGE):
+        answers = await client.send([about(Query.PULL_NUMBER, slug, number=n) for n in numbers[start : start + PAGE]])
+        found += [answer.whole()["pullRequest"]["number"] for answer in answers if not answer.lacks("pullRequest")]
+    return found
 
 
 def _ci(pull: Json, commit: Json | None) -> Ci:

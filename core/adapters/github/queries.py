@@ -87,6 +87,7 @@ class Query(Enum):
                first: $size, after: $after) { pageInfo { ...Page } nodes { ...IssueText } }""")
 
     PULL = _in_pull("...PullFacts")
+    PULL_NUMBER = _in_pull("number")
     OPEN_PULLS = _in_repo("""
         pullRequests(states: [OPEN], orderBy: {field: CREATED_AT, direction: ASC}, first: $size, after: $after) {
             pageInfo { ...Page } nodes { number author { ...Who } labels(first: 100) { nodes { name } } }

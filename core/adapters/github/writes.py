@@ -9,6 +9,7 @@ from paneward.core.adapters.github.queries import Query
 from paneward.core.adapters.github.replies import dig
 from paneward.core.model.errors import RefusedError
 from paneward.core.model.github import PullFacts, Repo
+from paneward.core.model.text import redact
 
 # GitHub refuses a title over 256 characters and a body over 65,536.
 _MOST_TITLE = 256
@@ -48,7 +49,7 @@ async def comment_once(client: Client, slug: str, pull: PullFacts, key: str, tex
     async for comment in client.pages(about(Query.COMMENTS, slug, number=pull.number), "pullRequest", "comments"):
         if comment["viewerDidAuthor"] and marker in comment["body"]:
             return
-    await client.write(Mutation.COMMENT, id=pull.node_id, body=f"{text[:_MOST_BODY]}\n\n{marker}")
+    await client.write(Mutation.COMMENT, id=pull.node_id, body=f"{redact(text)[:_MOST_BODY]}\n\n{marker}")
 
 
 async def add_label(client: Client, slug: str, pull: PullFacts, name: str) -> None:

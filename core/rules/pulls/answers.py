@@ -16,7 +16,7 @@ from paneward.core.model.jobs import (
 from paneward.core.model.outcomes import Refusal
 from paneward.core.model.pull_request import Owner, PullRequest
 from paneward.core.rules import moves
-from paneward.core.rules.pulls import escalation, merging, shepherd
+from paneward.core.rules.pulls import escalation, merging
 from paneward.core.rules.pulls.case import Case
 from paneward.core.rules.pulls.classifier import human_labels
 from paneward.core.rules.turn import Turn
@@ -35,53 +35,69 @@ _DONE: dict[type[PullJob], str] = {
 
 def written(turn: Turn, pull: PullRequest, job: PullJob, result: Refusal | str) -> None:
     """`result` is the text of the details, for ReadDetails."""
-    pull = pull.but(job=None)
+    if pull.job != job:
+        return
+    pull = pull.but(job=None, merge_wanted=None if isinstance(job, MergePull) else pull.merge_wanted)
     if isinstance(result, Refusal):
-        turn.log(pull.subject, f"GitHub refused: {result.reason}", EventKind.FAILURE)
-        pull = pull.but(last_refusal=result.reason)
-        if isinstance(job, MergePull | UpdateBranch):
-            pull = pull.but(merge_attempts=pull.merge_attempts + 1, merge_wanted=None, updating=None)
-        elif isinstance(job, Unlabel | MarkReady):
-            pull = pull.but(merge_wanted=None)
-        turn.put_pull(pull)
+        turn.log(pull.subject, result.reason, EventKind.FAILURE)
+        attempts = pull.merge_attempts + isinstance(job, MergePull | UpdateBranch)
+        turn.put_pull(pull.but(last_refusal=result.reason, merge_attempts=attempts, merge_wanted=None, updating=None))
         return
     turn.log(pull.subject, _DONE[type(job)])
     pull = pull.but(last_refusal="")
+    if pull.standing and pull.standing.owner is Owner.PANEWARD:
+        pull = pull.but(standing=pull.standing.but(next=f"{_DONE[type(job)]}; look again at the next poll"))
     issue = turn.batch.issues.get(pull.issue or "")
     if isinstance(job, Escalate):
         pull = pull.but(labelled=True)
     elif isinstance(job, UpdateBranch):
         pull = pull.but(pushed_at=turn.now)
     elif isinstance(job, MergePull):  # It counts, since it may yet fall out of a merge queue.
-        pull = pull.but(merge_attempts=pull.merge_attempts + 1, merge_wanted=None)
+        pull = pull.but(merge_attempts=pull.merge_attempts + 1, pushed_at=turn.now)
     elif isinstance(job, ReadDetails) and issue and not (issue.phase or issue.job):
         moves.start_fix(turn, issue, f"{job.text}\n\n{result}")
     turn.put_pull(pull)
 
 
 def obey(turn: Turn, pull: PullRequest, command: IssueCommand) -> Answer:
-    name = f"PR #{pull.number}"
     if isinstance(command, Dismiss):
         turn.put_pull(pull.but(alert=pull.alert and pull.alert.but(dismissed=True)))
-        text = "alert dismissed"
-    elif isinstance(command, Retry):
-        if pull.job:
-            turn.put_pull(pull.but(job=pull.job.but(token=turn.token()), alert=None, fault=None))
-        else:
-            labels = human_labels(pull.facts, turn.config.prs) if pull.facts else ()
-            labels = labels or (turn.config.prs.human_label,) * pull.labelled
-            turn.put_pull(escalation.reset(pull, turn.now).but(job=Unlabel(turn.token(), labels) if labels else None))
-        text = "retried; its counts and its clock start again"
-    elif pull.facts is None or pull.job:
-        return Answer(False, f"{name} is being read or written; try again in a moment")
+        return _said(turn, pull, "alert dismissed")
+    return _retry(turn, pull) if isinstance(command, Retry) else _merge(turn, pull)
+
+
+def _retry(turn: Turn, pull: PullRequest) -> Answer:
+    if pull.job and pull.fault:
+        turn.put_pull(pull.but(job=pull.job.but(token=turn.token()), alert=None, fault=None))
+        return _said(turn, pull, "the write is tried again")
+    if pull.job:
+        return _busy(pull)
+    labels = human_labels(pull.facts, turn.config.prs) if pull.facts else ()
+    labels = labels or (turn.config.prs.human_label,) * pull.labelled
+    turn.put_pull(escalation.reset(pull, turn.now).but(job=Unlabel(turn.token(), labels) if labels else None))
+    return _said(turn, pull, "retried; its counts and its clock start again")
+
+
+def _merge(turn: Turn, pull: PullRequest) -> Answer:
+    if pull.facts is None or pull.job:
+        return _busy(pull)
+    case = Case(turn, pull.but(merge_wanted=pull.facts.head, merge_attempts=0, last_refusal=""), chosen=True)
+    case.pull = case.pull.but(since=turn.now, timed_state=case.standing.state)
+    parent = merging.parent_to_merge(case)
+    if obstacle := f"it must wait for {parent}" if parent else merging.obstacle(case):
+        return Answer(False, f"PR #{pull.number} is not merged: {obstacle}")
+    if merging.needs_restack(case):
+        merging.restack(case)
     else:
-        case = Case(turn, pull.but(merge_wanted=pull.facts.head, merge_attempts=0), chosen=True)
-        if obstacle := merging.obstacle(case):
-            return Answer(False, f"{name} is not merged: {obstacle}")
         merging.proceed(case)
-        if case.standing.owner is Owner.PERSON:
-            return Answer(False, f"{name} is not merged: {case.standing.next}")
-        shepherd.settle(case)
-        text = f"merge asked for; next, {case.standing.next}"
+    case.settle()
+    return _said(turn, pull, f"merge asked for; next, {case.standing.next}")
+
+
+def _busy(pull: PullRequest) -> Answer:
+    return Answer(False, f"PR #{pull.number} is being read or written; try again in a moment")
+
+
+def _said(turn: Turn, pull: PullRequest, text: str) -> Answer:
     turn.log(pull.subject, text, EventKind.COMMAND)
-    return Answer(True, f"{name}: {text}")
+    return Answer(True, f"PR #{pull.number}: {text}")

@@ -2,10 +2,13 @@
 
 from functools import cached_property
 
+from paneward.core.model.alert import AlertKind
 from paneward.core.model.github import PullFacts
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.jobs import PullJob
-from paneward.core.model.pull_request import Owner, PullRequest, Standing
+from paneward.core.model.pull_request import Owner, PullRequest, PullState, Standing
+from paneward.core.model.text import one_line
+from paneward.core.rules import alerts
 from paneward.core.rules.pulls.classifier import Context, classify, is_copilot
 from paneward.core.rules.turn import Turn
 
@@ -20,9 +23,10 @@ class Case:
         self.facts: PullFacts = pull.facts
         self.issue = turn.batch.issues.get(pull.issue or "")
         self.heads = (self.facts.head, *pull.same_heads)
-        self.may_act = chosen or (turn.config.worktrees and self.is_agents and not self._issue_failed)
+        is_named = chosen or pull.merge_wanted is not None
+        self.may_act = is_named or (turn.config.worktrees and self.is_agents and not self._issue_failed)
         self.standing: Standing = classify(self.facts, self.context)
-        self.needs_person: str | None = None
+        self.needs_person = self.standing.reason if self.standing.state is PullState.BLOCKED else None
         """The reason for an alert."""
 
     @property
@@ -71,3 +75,15 @@ class Case:
         request = f"{problem}:{self.facts.head}"
         self.pull = self.pull.but(requests=(*self.pull.requests[-30:], request))
         return f"{request}:{self.pull.escalations}"
+
+    def settle(self) -> None:
+        """Record the standing, and raise or close the alert."""
+        turn, pull, new = self.turn, self.pull, self.standing
+        if pull.standing is None or (pull.standing.state, pull.standing.reason) != (new.state, new.reason):
+            turn.log(pull.subject, f"{new.state}: {new.reason}")
+        alert = pull.alert
+        if self.needs_person is None:
+            alert = None
+        elif alert is None or alert.reason != one_line(self.needs_person, alerts.LONGEST_REASON):
+            alert = alerts.new_alert(turn, pull.subject, pull.issue, AlertKind.PULL_REQUEST, self.needs_person)
+        turn.put_pull(pull.but(standing=new, alert=alert, looked_after=self.may_act))

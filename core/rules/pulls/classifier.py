@@ -122,6 +122,7 @@ def wants_changes(pull: PullFacts, context: Context) -> list[str]:
         if review.opinion is Opinion.CHANGES_REQUESTED
         and review.commit in heads
         and (pull.requested_at or 0) <= review.at
+        and review.author not in pull.requested  # Times are in whole seconds, so this breaks a tie.
     ]
     if (verdict := context.agent_review) and verdict.head in heads and not verdict.approved:
         objectors.append("the review agent")
@@ -134,8 +135,11 @@ def agent_approves(pull: PullFacts, context: Context) -> bool:
 
 
 def _people_are_expected(pull: PullFacts, config: PullsConfig) -> bool:
-    has_reviewed = any(not review.is_bot for review in opinions(pull, config))
-    return bool(pull.review_required or pull.requested or config.reviewers or has_reviewed)
+    has_verdict = any(not review.is_bot for review in opinions(pull, config))
+    # GitHub strikes off a request at its reviewer's first comment, which is no approval.
+    has_comment = any(r.can_push and not r.is_bot and r.author != pull.author for r in pull.reviews)
+    was_asked = pull.requested or (pull.requested_at is not None and has_comment)
+    return bool(pull.review_required or was_asked or config.reviewers or has_verdict)
 
 
 def _review_is_expected(pull: PullFacts, context: Context) -> bool:

@@ -20,17 +20,17 @@ def blocked_comment(why: str, human_label: str) -> str:
 def details_text(details: PullDetails, config: PullsConfig, *, with_checks: bool) -> str:
     """Failing checks, or else open review threads. Nothing that a stranger wrote is in it."""
     if with_checks:
-        parts = [f"{one_line(check.name)} {check.url}\n\n{_fenced(tail(check.output, 60))}" for check in details.checks]
+        parts = [f"{one_line(check.name)} {check.url}\n\n{fenced(tail(check.output, 60))}" for check in details.checks]
     else:
         parts = [
-            f"{remark.author}{remark.place and ' on ' + one_line(remark.place)}:\n\n{_fenced(plain(remark.text))}"
+            f"{remark.author}{remark.place and ' on ' + one_line(remark.place)}:\n\n{fenced(plain(remark.text))}"
             for remark in details.remarks
             if is_trusted(remark.author, remark.can_push, remark.is_bot, config)
         ]
     return "\n\n".join(part.strip() for part in parts[:40])[:50_000]
 
 
-def _fenced(text: str) -> str:
+def fenced(text: str) -> str:
     """So that quoted text mentions nobody and closes no issue."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}\n{text.strip()}\n{fence}" if text.strip() else ""

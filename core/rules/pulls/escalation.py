@@ -1,5 +1,6 @@
 """Handing a pull request to a person, and taking it back."""
 
+from paneward.core.model.durations import counted
 from paneward.core.model.jobs import Escalate
 from paneward.core.model.pull_request import PullRequest, PullState, Situation
 from paneward.core.rules.pulls.case import Case
@@ -16,6 +17,16 @@ def block(case: Case, why: str) -> None:
     )
     case.standing = standing(Situation.LABELLED, why)
     case.needs_person = why
+
+
+def take_fix_round(case: Case, problem: str) -> bool:
+    """Or block it, if none is left."""
+    used = case.pull.fix_rounds
+    if used >= case.config.fix_rounds:
+        block(case, f"{problem}, after {counted(used, 'fix round')}")
+        return False
+    case.pull = case.pull.but(fix_rounds=used + 1)
+    return True
 
 
 def reset(pull: PullRequest, now: float) -> PullRequest:

@@ -1,8 +1,8 @@
 """Merging pull requests: one at a time, dependencies first, never with red or pending CI."""
 
 from paneward.core.model.durations import counted
-from paneward.core.model.github import Ci, Mergeable, PullStatus
-from paneward.core.model.jobs import MarkReady, MergePull, UpdateBranch
+from paneward.core.model.github import Ci, Mergeable, PullFacts, PullStatus
+from paneward.core.model.jobs import MarkReady, MergePull, Restack, UpdateBranch
 from paneward.core.model.pull_request import Owner, PullRequest, Situation
 from paneward.core.rules import stack
 from paneward.core.rules.pulls import escalation
@@ -10,33 +10,51 @@ from paneward.core.rules.pulls.case import Case
 from paneward.core.rules.pulls.classifier import ci_passes, wants_changes
 from paneward.core.rules.refusals import unmerged_parents
 
+KEEPS_ITS_TURN = 3600.0
+"""How long an updated pull request holds up the others, should its CI hang."""
+
 
 def obstacle(case: Case) -> str | None:
     """What forbids a merge even on a person's word."""
     facts = case.facts
+    conflicts = facts.mergeable is Mergeable.CONFLICTS and not needs_restack(case)
     checks = (
+        (case.turn.config.merge == "never", 'merge = "never" in paneward.toml'),
         (facts.status is not PullStatus.OPEN, f"it is already {facts.status}"),
         (case.context.agent_at_work, "its agent is at work"),
-        (facts.mergeable is Mergeable.CONFLICTS, f"it conflicts with {facts.base_branch}"),
+        (conflicts, f"it conflicts with {facts.base_branch}"),
         (facts.ci is Ci.RED, "its CI failed"),
         (facts.ci is Ci.PENDING, "its CI is still running"),
         (not ci_passes(facts, case.context), "it was pushed less than two minutes ago, so CI may yet start"),
-        (bool(wants_changes(facts, case.context)), "a review asks for changes"),
+        (bool(wants_changes(facts, case.context.but(agent_review=None))), "a review asks for changes"),
         (facts.review_required, "the repository requires a review first"),
         (facts.draft and not case.is_agents, "it is a person's draft"),
     )
     return next((reason for applies, reason in checks if applies), None)
 
 
+def needs_restack(case: Case) -> bool:
+    """This comes before any handler, since a parent's squash shows as a conflict that is not one."""
+    issue = case.local
+    # After a fix round that ended in an alert, the worktree may hold commits that were never verified.
+    if issue is None or case.context.agent_at_work or issue.alert:
+        return False
+    return bool(stack.news_from_parents(case.turn.batch, issue))
+
+
+def restack(case: Case) -> None:
+    assert case.local
+    case.turn.put(case.local.but(job=Restack(case.turn.token())))
+    case.then(Owner.PANEWARD, "bring it up to date with its dependencies")
+
+
 def when_allowed(case: Case) -> None:
-    issue, number = case.issue, case.facts.number
-    if case.turn.config.merge == "never":
-        case.then(Owner.PERSON, "merge it on GitHub")
-    elif case.turn.config.merge == "ask" or (issue and issue.without) or _lost_a_parent(case):
-        if not _waits_its_turn(case):
-            case.then(Owner.PERSON, f"merge it: paneward merge {issue.id if issue else f'pr-{number}'}")
-    else:
+    issue, merge = case.issue, case.turn.config.merge
+    if merge == "auto" and not (issue and issue.without) and not _lost_a_parent(case):
         proceed(case)
+    elif not _waits_its_turn(case):
+        command = f"paneward merge {issue.id if issue else case.pull.subject}"
+        case.then(Owner.PERSON, "merge it on GitHub" if merge == "never" else f"merge it: {command}")
 
 
 def _lost_a_parent(case: Case) -> bool:
@@ -53,25 +71,25 @@ def _lost_a_parent(case: Case) -> bool:
 def _waits_its_turn(case: Case) -> bool:
     if case.facts.in_queue:
         case.then(Owner.CI, "wait for the merge queue")
-    elif parent := _parent_to_merge(case):
+    elif parent := parent_to_merge(case):
         case.then(Owner.PERSON, f"merge it after {parent}")
     else:
         return False
     return True
 
 
-def _parent_to_merge(case: Case) -> str | None:
+def parent_to_merge(case: Case) -> str | None:
     batch = case.turn.batch
     if case.issue and (parents := unmerged_parents(batch, case.issue)):
         return f"PR #{parents[0].pull}" if parents[0].pull else parents[0].label
-    for other in batch.pulls.values():
-        facts = other.facts
-        is_below = (
-            facts and facts.head_branch == case.facts.base_branch != batch.base and other.number != case.pull.number
-        )
-        if is_below and other.is_open:
-            return f"PR #{other.number}"
-    return None
+
+    def is_below(facts: PullFacts) -> bool:
+        is_here = batch.repo is not None and facts.head_repo == batch.repo.slug
+        return is_here and facts.status is PullStatus.OPEN and facts.head_branch == case.facts.base_branch != batch.base
+
+    return next(
+        (f"PR #{other.number}" for other in batch.pulls.values() if other.facts and is_below(other.facts)), None
+    )
 
 
 def proceed(case: Case) -> None:
@@ -80,24 +98,35 @@ def proceed(case: Case) -> None:
         return
     others = [other for other in turn.batch.pulls.values() if other.number != pull.number]
     if pull.merge_attempts >= case.config.merge_attempts:
-        why = pull.last_refusal or "it fell out of the merge queue"
-        escalation.block(case, f"{counted(pull.merge_attempts, 'merge attempt')} failed: {why}")
-    elif ahead := next((other for other in others if _is_ahead(other, facts.behind)), None):
+        otherwise = f"{facts.base_branch} moved on after each update" if facts.behind else "it left the merge queue"
+        why = f"{counted(pull.merge_attempts, 'merge attempt')} failed: {pull.last_refusal or otherwise}"
+        escalation.block(case, why)
+    elif ahead := next((other for other in others if _is_ahead(other, case)), None):
         case.then(Owner.PANEWARD, f"merge it after PR #{ahead.number}")
     elif facts.draft:
         case.do(MarkReady(turn.token()), "mark it ready, then merge it")
     elif facts.mergeable is Mergeable.UNKNOWN or pull.pushed_at is not None:
         case.then(Owner.PANEWARD, "merge it once GitHub has caught up")
     elif facts.behind:
-        case.pull = pull.but(updating=facts.head)
+        # An update that the base has overtaken was a failed attempt. Uncounted, a busy base could go on for ever.
+        was_overtaken = any(f"update:{head}" in pull.requests for head in pull.same_heads) and not pull.last_refusal
+        case.pull = pull.but(updating=facts.head, merge_attempts=pull.merge_attempts + was_overtaken)
+        case.note_request("update")
         case.do(UpdateBranch(turn.token(), facts.head), f"update it from {facts.base_branch}")
     else:
         case.do(MergePull(turn.token(), facts.head), "add it to the merge queue" if facts.has_queue else "merge it")
 
 
-def _is_ahead(other: PullRequest, needs_update: bool) -> bool:
+def _is_ahead(other: PullRequest, case: Case) -> bool:
     """Updating two at once would only waste a CI run, since the first merge puts the second behind again."""
+    if other.alert or not other.is_open:
+        return False
     if isinstance(other.job, MergePull | UpdateBranch):
-        return other.alert is None
+        return True
     waits = other.standing and other.standing.situation in (Situation.AWAITS_CI, Situation.AWAITS_MERGEABILITY)
-    return needs_update and other.is_open and bool(other.updating or (other.same_heads and waits)) and not other.alert
+    was_updated = any(f"update:{head}" in other.requests for head in other.same_heads)
+    has_turn = (other.updating and not other.updated_to) or (was_updated and waits)
+    return (
+        bool(case.facts.behind and has_turn)
+        and case.turn.now - (other.pushed_at or other.head_seen_at) < KEEPS_ITS_TURN
+    )

@@ -6,20 +6,26 @@ from paneward.core.config import Config
 from paneward.core.model.batch import Batch
 from paneward.core.model.github import Ci
 from paneward.core.model.pull_request import Owner, PullRequest, Situation
+from paneward.core.rules.pulls.classifier import is_copilot
 
 
 def any_awaited(batch: Batch, config: Config, numbers: Iterable[int]) -> bool:
     pulls = [batch.pulls[number] for number in numbers if number in batch.pulls]
     has_ci = bool(batch.repo and batch.repo.has_ci) or any(p.facts and p.facts.ci is not Ci.NONE for p in pulls)
-    return any(_is_awaited(pull, could_matter=has_ci or config.merge == "auto") for pull in pulls)
+    return any(_is_awaited(batch, pull, could_matter=has_ci or config.merge == "auto") for pull in pulls)
 
 
-def _is_awaited(pull: PullRequest, *, could_matter: bool) -> bool:
+def _is_awaited(batch: Batch, pull: PullRequest, *, could_matter: bool) -> bool:
     """`could_matter`: waiting two minutes to see that CI is absent could change what paneward does."""
     if pull.alert and pull.alert.passing:
         return False
     if pull.job or pull.standing is None or pull.facts is None or pull.pushed_at is not None:
         return True
     if pull.standing.situation is Situation.AWAITS_CI and pull.facts.ci is Ci.NONE:
-        return could_matter and pull.standing.owner is Owner.CI
+        return (could_matter or pull.merge_wanted is not None) and pull.standing.owner is Owner.CI
+    if pull.standing.owner is Owner.AGENT:
+        # An agent here that is still at work holds the run by itself. One that has finished leaves a step to take.
+        workers = [issue for name in (pull.issue, pull.review_id) if (issue := batch.issues.get(name or ""))]
+        have_finished = all(issue.is_final and not (issue.phase or issue.job) for issue in workers)
+        return bool(workers) and have_finished and not is_copilot(pull.facts.author)
     return pull.standing.owner in (Owner.CI, Owner.PANEWARD)

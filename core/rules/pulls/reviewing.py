@@ -1,0 +1,73 @@
+"""Getting a pull request reviewed, by `review_agent` and by people."""
+
+from pathlib import PurePosixPath
+
+from paneward.core.model.issue import Issue, Phase, Role, Status
+from paneward.core.model.jobs import AskReview, Purpose
+from paneward.core.model.pull_request import Owner
+from paneward.core.rules import moves, prompts
+from paneward.core.rules.pulls.case import Case
+from paneward.core.rules.pulls.classifier import agent_approves, opinions
+
+
+def ask_for_review(case: Case) -> None:
+    if case.config.review_agent and not agent_approves(case.facts, case.context) and _is_from_inside(case):
+        _run_review_agent(case)
+    else:
+        _ask_people(case)
+
+
+def _is_from_inside(case: Case) -> bool:
+    """A review hands the branch to an agent, to `setup` and the files of `copy`. Anyone can push to a fork."""
+    batch = case.turn.batch
+    return case.facts.head_repo.lower() in {
+        slug.lower() for slug in (batch.repo and batch.repo.slug, batch.fork) if slug
+    }
+
+
+def _ask_people(case: Case) -> None:
+    facts, reviews = case.facts, opinions(case.facts, case.config)
+    earlier = [review.author for review in reviews if not review.is_bot and review.commit not in case.heads]
+    heard = [review.author for review in reviews if review.commit in case.heads]
+    known = {login.lower() for login in (facts.author, *facts.requested, *heard)}
+    wanted = {login.lower(): login for login in (name.removeprefix("@") for name in (*case.config.reviewers, *earlier))}
+    logins = tuple(login for key, login in wanted.items() if key not in known)
+    if logins and not case.has_asked("review"):
+        case.note_request("review")
+        case.do(AskReview(case.turn.token(), logins), f"ask {', '.join(logins)} for a review")
+    elif not facts.requested:
+        why = case.pull.last_refusal or f"asked {', '.join(logins)}, but no verdict came"
+        case.needs_person = f"{case.standing.reason}; {why if logins else 'there is nobody to ask (prs.reviewers)'}"
+        case.then(Owner.PERSON, "find a reviewer" if facts.review_required else "review it, and merge it by hand")
+
+
+def _run_review_agent(case: Case) -> None:
+    review = case.turn.batch.issues.get(case.pull.review_id)
+    phase = review.phase if review and review.head in case.heads else None
+    if phase is Phase.PARKED:
+        case.then(Owner.PERSON, f"the review agent broke: paneward retry {case.pull.review_id}")
+    elif phase is None and case.has_asked("review agent"):  # A person dismissed its alert.
+        case.then(Owner.PERSON, "review it, and merge it by hand")
+    else:
+        if phase is None:
+            case.note_request("review agent")
+            _start_review(case, review)
+        case.then(Owner.AGENT, "wait for the review agent")
+
+
+def _start_review(case: Case, earlier: Issue | None) -> None:
+    turn, facts = case.turn, case.facts
+    request = prompts.review_request(facts, f"{turn.batch.remote}/{facts.base_branch}")
+    review = Issue(
+        case.pull.review_id,
+        f"Review of PR #{facts.number}",
+        facts.url,
+        role=Role.REVIEW,
+        status=Status.COMPLETED,
+        note=request,
+        head=facts.head,
+        # One for each head, so that nothing a reviewer left behind is ever overwritten.
+        worktree=str(PurePosixPath(turn.batch.worktrees, f"{case.pull.review_id}-{facts.head[:7]}")),
+        endings=moves.end_agent(turn, earlier).endings if earlier else (),
+    )
+    moves.begin(turn, review, moves.first_job(turn, review, Purpose.REVIEW, request))
