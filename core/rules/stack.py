@@ -30,8 +30,8 @@ def _work_of(batch: Batch, parent: Issue) -> ParentWork | None:
     if parent.status is not Status.COMPLETED:
         return None
     pull = batch.pull_of(parent)
-    # During a fix round, its branch may hold commits that have not been verified.
-    local = parent.head if parent.phase else parent.start and parent.branch
+    # During a fix round, or after one that ended in an alert, its branch may hold commits that were not verified.
+    local = parent.head if parent.phase or parent.alert else parent.start and parent.branch
     pushed = pull.facts.head if pull and pull.facts else None
     refs = tuple(ref for ref in (local, pushed) if ref)
     if parent.merged:

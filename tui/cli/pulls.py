@@ -4,7 +4,6 @@ import asyncio
 import os
 from functools import partial
 
-from paneward.core.adapters.lock import AreaLock
 from paneward.core.adapters.workspace import Area
 from paneward.core.engine import doctor, errands, pull_selection
 from paneward.core.engine.engine import Engine
@@ -29,8 +28,7 @@ def run(area: Area, selection: PullSelection, once: bool, dry_run: bool, headles
     elif hosting.running_engine(area):
         pulls, trouble = _hand_over(area, selection)
     else:
-        with hosting.locked(area, headless=not has_pane) as lock:
-            pulls, trouble = asyncio.run(_look_after(area, lock, selection, once, has_pane, as_json))
+        pulls, trouble = asyncio.run(_host(area, selection, once, has_pane, as_json))
     if as_json:
         say_json({"schemaVersion": documents.SCHEMA_VERSION, "prs": [documents.pull_request(pull) for pull in pulls]})
     elif pulls or not trouble:
@@ -66,22 +64,28 @@ def _hand_over(area: Area, selection: PullSelection) -> Outcome:
     return [pulls[number] for number in numbers if number in pulls], None if answer.ok else answer.text
 
 
-async def _look_after(
-    area: Area, lock: AreaLock, selection: PullSelection, once: bool, has_pane: bool, as_json: bool
-) -> Outcome:
+async def _host(area: Area, selection: PullSelection, once: bool, has_pane: bool, as_json: bool) -> Outcome:
+    """Bad input is refused before the lock is taken, so that it leaves no file behind."""
+    stamp = hosting.state_stamp(area)
     found, named, matching = await _open(area, selection)
-    github = found.github
-    assert github
     if area.config.prs.review_agent:
         await doctor.before_run(area, os.environ, found.batch.but(issues={}))
-    engine = await hosting.engine_for(area, lock, found, dispatch=False)
-    polling = engine.polling
+    with hosting.locked(area, headless=not has_pane) as lock:
+        if hosting.state_stamp(area) != stamp:
+            found, named, matching = await _open(area, selection)
+        engine = await hosting.engine_for(area, lock, found, dispatch=False)
+        engine.polling.take_on(named)
+        engine.polling.selected = matching
+        return await _look_after(engine, selection, once, has_pane, as_json)
+
+
+async def _look_after(engine: Engine, selection: PullSelection, once: bool, has_pane: bool, as_json: bool) -> Outcome:
+    polling, github = engine.polling, engine.world.hub
 
     async def select() -> dict[int, bool]:
         return await pull_selection.matching(github, engine.ledger.batch, selection)
 
-    polling.take_on(named)
-    polling.selected, polling.select, polling.with_batch, polling.repeats = matching, select, False, not once
+    polling.select, polling.with_batch, polling.repeats = select, False, not once
     if not has_pane:
         print_events(engine, err=as_json or once)
     async with hosting.until_signalled(engine, has_pane=has_pane):
