@@ -1,0 +1,138 @@
+"""The classifier: its table, and every combination of facts."""
+
+import itertools
+import random
+
+import pytest
+
+from paneward.core.config import PullsConfig, parse_config
+from paneward.core.model.github import Ci, Mergeable, Opinion, PullStatus
+from paneward.core.model.issue import Phase
+from paneward.core.model.jobs import MergePull
+from paneward.core.model.pull_request import AgentReview, Owner, PullState, Situation
+from paneward.core.rules.pulls.classifier import Context, classify
+from paneward.core.rules.pulls.handlers import HANDLERS
+from tests.pulls.samples import NOW, Bench, completed, facts, review
+
+APPROVAL = review()
+OBJECTION = review(Opinion.CHANGES_REQUESTED)
+COMMENT = review(Opinion.COMMENTED)
+COPILOT = review(Opinion.COMMENTED, "copilot-pull-request-reviewer", can_push=False, is_bot=True)
+WITH_REVIEWERS = {"config": PullsConfig(reviewers=("alice",))}
+WITH_AGENT = {"config": PullsConfig(review_agent="codex")}
+
+TABLE = {
+    "merged": ({"status": PullStatus.MERGED, "labels": ("needs-human",)}, {}, "merged"),
+    "closed": ({"status": PullStatus.CLOSED, "ci": Ci.RED}, {}, "closed"),
+    "the label, in any case": ({"labels": ("Needs-Human",)}, {"agent_at_work": True}, "labelled"),
+    "Copilot's label": ({"labels": ("copilot-human-review",)}, {}, "labelled"),
+    "blocked, though the label was refused": ({}, {"blocked_for": "why"}, "labelled"),
+    "its agent is at work": ({"mergeable": Mergeable.CONFLICTS}, {"agent_at_work": True}, "agent_at_work"),
+    "approved, then a conflict": ({"mergeable": Mergeable.CONFLICTS, "reviews": (APPROVAL,)}, {}, "conflicts"),
+    "red CI": ({"ci": Ci.RED, "reviews": (OBJECTION,)}, {}, "ci_failed"),
+    "changes requested": ({"reviews": (OBJECTION,), "draft": True}, {}, "changes_wanted"),
+    "a commit since": ({"reviews": (OBJECTION.but(commit="old"),)}, {}, "awaits_review"),
+    "a request since": ({"reviews": (OBJECTION,), "requested_at": NOW}, {}, "awaits_review"),
+    "a request before": ({"reviews": (OBJECTION,), "requested_at": NOW - 99}, {}, "changes_wanted"),
+    "a request in the same second": (
+        {"reviews": (OBJECTION,), "requested_at": OBJECTION.at, "requested": ("alice",)},
+        {},
+        "awaits_review",
+    ),
+    "the latest review counts": ({"reviews": (OBJECTION, APPROVAL)}, {}, "ready"),
+    "a comment takes nothing back": ({"reviews": (OBJECTION, COMMENT)}, {}, "changes_wanted"),
+    "one objection beats an approval": ({"reviews": (OBJECTION, review(author="bob"))}, {}, "changes_wanted"),
+    "a stranger's objection": ({"reviews": (OBJECTION.but(can_push=False),)}, {}, "ready"),
+    "a stranger's approval": ({"reviews": (APPROVAL.but(can_push=False),)}, WITH_REVIEWERS, "awaits_review"),
+    "Copilot's open threads": ({"reviews": (COPILOT,), "open_threads": 1}, {}, "changes_wanted"),
+    "Copilot's resolved threads": ({"reviews": (COPILOT,)}, {}, "ready"),
+    "a person with a bot's name": ({"reviews": (COPILOT.but(is_bot=False),), "open_threads": 1}, {}, "ready"),
+    "a draft with a reviewer": ({"draft": True, "requested": ("alice",)}, {}, "finished_draft"),
+    "a draft whose agent finished": ({"draft": True}, {"agent_finished": True}, "finished_draft"),
+    "an approved draft": ({"draft": True, "reviews": (APPROVAL,)}, {}, "draft"),
+    "an older head's approval": ({"reviews": (APPROVAL.but(commit="old"),)}, {}, "awaits_review"),
+    "paneward's own update": ({"reviews": (APPROVAL.but(commit="old"),)}, {"same_heads": ("old",)}, "ready"),
+    "one approval of two": ({"reviews": (APPROVAL,), "review_required": True}, {}, "awaits_review"),
+    "the asked reviewer only commented": ({"reviews": (COMMENT,), "requested_at": NOW - 99}, {}, "awaits_review"),
+    "pending CI": ({"ci": Ci.PENDING, "reviews": (APPROVAL,)}, {}, "awaits_ci"),
+    "no CI yet": ({"ci": Ci.NONE, "reviews": (APPROVAL,)}, {"head_age": 119}, "awaits_ci"),
+    "no CI": ({"ci": Ci.NONE, "reviews": (APPROVAL,)}, {"head_age": 120}, "ready"),
+    "no CI, but checked": ({"ci": Ci.NONE}, {"checked": True}, "ready"),
+    "unchecked": ({"ci": Ci.NONE}, {}, "awaits_review"),
+    "mergeability unknown": ({"mergeable": Mergeable.UNKNOWN}, {}, "awaits_mergeability"),
+    "reviewers are set": ({}, WITH_REVIEWERS, "awaits_review"),
+    "no verdict from the review agent": ({}, WITH_AGENT, "awaits_review"),
+    "its approval": ({}, WITH_AGENT | {"agent_review": AgentReview("head-101", True)}, "ready"),
+    "its old approval": ({}, WITH_AGENT | {"agent_review": AgentReview("old", True)}, "awaits_review"),
+    "its objection": ({}, WITH_AGENT | {"agent_review": AgentReview("head-101", False, "no")}, "changes_wanted"),
+}
+
+
+@pytest.mark.parametrize(("changes", "context", "situation"), TABLE.values(), ids=TABLE)
+def test_the_table(changes, context, situation):
+    assert classify(facts(**changes), Context(PullsConfig(), 600).but(**context)).situation == situation
+
+
+FACTS = {
+    "status": list(PullStatus),
+    "labels": [(), ("needs-human",)],
+    "mergeable": list(Mergeable),
+    "ci": list(Ci),
+    "draft": [False, True],
+    "requested": [(), ("bob",)],
+    "review_required": [False, True],
+    "behind": [False, True],
+    "reviews": [(), (APPROVAL,), (OBJECTION,), (APPROVAL.but(commit="old"),), (OBJECTION.but(commit="old"),)],
+}
+
+
+def by_the_design(pull, *, at_work, finished, is_new, checked, has_reviewers):
+    """The design's table, row by row."""
+    nobody_is_asked = not (pull.requested or pull.reviews or has_reviewers)
+    approved = pull.reviews == (APPROVAL,) or (nobody_is_asked and (checked or pull.ci is Ci.GREEN))
+    ci_passes = pull.ci is Ci.GREEN or (pull.ci is Ci.NONE and not is_new)
+    rows = [
+        (pull.status is not PullStatus.OPEN, "done"),
+        (pull.labels, "blocked"),
+        (at_work, "changes_requested"),
+        (pull.mergeable is Mergeable.CONFLICTS, "changes_requested"),
+        (pull.ci is Ci.RED, "changes_requested"),
+        (pull.reviews == (OBJECTION,), "changes_requested"),
+        (pull.draft and (pull.requested or finished), "pending_review"),
+        (pull.draft, "changes_requested"),
+        (approved and not pull.review_required and ci_passes and pull.mergeable is Mergeable.YES, "ready_to_merge"),
+        (True, "pending_review"),
+    ]
+    return next(state for matches, state in rows if matches)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_combination_of_facts_gets_the_designs_state_and_a_handler(seed):
+    chance, seen, merges = random.Random(seed), set(), 0
+    configs = [parse_config('merge = "auto"'), parse_config('merge = "auto"\nprs.reviewers = ["carol"]')]
+    issues = [None, None, completed(1), completed(1, evidence=()), completed(1, phase=Phase.WORKING)]
+    for values in itertools.product(*FACTS.values()):
+        config, issue, is_new = chance.choice(configs), chance.choice(issues), chance.random() < 0.3
+        pull = facts(**dict(zip(FACTS, values, strict=True)), head_at=NOW - (5 if is_new else 600))
+        after = Bench(config, *filter(None, [issue])).poll(pull, chosen=True)
+        standing = after.standing
+        expected = by_the_design(
+            pull,
+            at_work=issue and issue.phase,
+            finished=issue,
+            is_new=is_new,
+            checked=issue and issue.evidence,
+            has_reviewers=config.prs.reviewers,
+        )
+        assert standing.state == expected, (pull, issue, is_new)
+        assert standing.reason and standing.next
+        assert (standing.owner is Owner.NOBODY) == (standing.state is PullState.DONE)
+        assert after.alert or standing.state is not PullState.BLOCKED
+        if standing.state is PullState.READY_TO_MERGE or isinstance(after.job, MergePull):
+            assert pull.ci not in (Ci.RED, Ci.PENDING) and standing.state is PullState.READY_TO_MERGE
+            assert after.job
+            merges += 1
+        seen.add((standing.situation, standing.state))
+    assert merges
+    assert {situation for situation, _ in seen} == set(Situation) == set(HANDLERS)
+    assert {state for _, state in seen} == set(PullState)
