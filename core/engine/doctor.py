@@ -48,14 +48,17 @@ async def check_tmux(area: Area, env: Mapping[str, str]) -> str:
     return version
 
 
-async def before_run(area: Area, env: Mapping[str, str], batch: Batch) -> list[str]:
-    """The quick checks. Raises UserError for a problem, and returns the warnings."""
-    await check_tmux(area, env)
+async def before_run(area: Area, env: Mapping[str, str], batch: Batch, *, is_resumed: bool = False) -> list[str]:
+    """The quick checks. Raises UserError for a problem, and returns the warnings, which a batch gets only once."""
+    if not (is_resumed and shutil.which("tmux", path=env.get("PATH"))):
+        await check_tmux(area, env)
     if area.config.prs.review_agent and batch.uses_github:
         profiles.check_present(area, area.config.prs.review_agent, env)
     if all(issue.is_final for issue in batch.tasks):
         return []
     profiles.check_present(area, batch.agent, env)
+    if is_resumed:
+        return []
     findings = [finding async for finding in _unattended(area, env, batch.agent, batch)]
     return [f"warning: {finding.text}" for finding in findings if finding.level is Level.WARNING]
 

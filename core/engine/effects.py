@@ -56,8 +56,8 @@ async def perform(world: World, batch: Batch, issue: Issue, job: Job) -> Record:
             verdict = await _verify(world, issue, job)
             return lambda turn, issue: verification.verified(turn, issue, verdict)
         case Commit():
-            committed = await trees.commit(issue)
-            return lambda turn, issue: delivery.committed(turn, issue, job, committed)
+            committed, look = await trees.commit(issue), await trees.look(issue)
+            return lambda turn, issue: delivery.committed(turn, issue.but(look=look), job, committed)
         case Publish():
             published = await _publish(world, batch, issue)
             return lambda turn, issue: delivery.published(turn, issue, published)

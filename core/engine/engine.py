@@ -53,7 +53,7 @@ class Engine:
         self._is_marked = False
 
     @contextlib.asynccontextmanager
-    async def running(self, *, watch: bool = True) -> AsyncIterator["Engine"]:
+    async def running(self, *, watch: bool = True, head_start: float = 0) -> AsyncIterator["Engine"]:
         """Without `watch`, it only carries out commands. On the way out the agents are left running."""
         loop = asyncio.get_running_loop()
         loop.set_exception_handler(
@@ -66,7 +66,7 @@ class Engine:
             parts |= {"watcher": partial(self.world.watcher.watch, self._scan), "timer": self._each_second}
             parts |= {"pane reader": self.checks.run, "poller": self.polling.run}
         for name, part in parts.items():
-            self.crew.start(("part", name), partial(self._keep_up, name, part))
+            self.crew.start(("part", name), partial(self._keep_up, name, part, head_start * (name != "saving")))
         self.ledger.advance()
         self.jobs.reconcile(self.ledger.batch.issues)
         try:
@@ -88,9 +88,10 @@ class Engine:
         await self.crew.dismiss()
         self.ledger.save_at_once()
 
-    async def _keep_up(self, name: str, part: Callable[[], Awaitable[None]]) -> None:
+    async def _keep_up(self, name: str, part: Callable[[], Awaitable[None]], delay: float) -> None:
         """A part that raises is shown as a trouble, and starts again."""
         loop, failures = asyncio.get_running_loop(), 0
+        await asyncio.sleep(delay)
         while True:
             began = loop.time()
             recovery = loop.call_later(5, self.ledger.trouble, name, None)

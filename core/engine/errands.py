@@ -65,7 +65,13 @@ async def _without_engine(area: Area, env: Mapping[str, str], lock: AreaLock, co
             github = await world.connect(area, env, batch)
     engine = Engine(await world.open_world(area, lock, batch, env, github), batch, dispatch=False)
     target = find(batch, command.subject) if isinstance(command, ask.Targeted) else None
-    subjects = (target.id, f"pr-{target.pull}") if isinstance(target, Issue) else (target and target.subject,)
+    subjects = (
+        (target.id, f"pr-{target.pull}")
+        if isinstance(target, Issue)
+        else (target.subject, target.issue)
+        if target
+        else ()
+    )
 
     def allows(subject: str, job: Intent) -> bool:
         """No agent is started with nothing to watch it, unless that is the very thing asked for."""

@@ -15,7 +15,7 @@ from paneward.core.adapters.lock import claiming
 from paneward.core.adapters.store import Store
 from paneward.core.adapters.tmux import socket_of
 from paneward.core.adapters.workspace import Area
-from paneward.core.engine import intake
+from paneward.core.engine import intake, placing
 from paneward.core.engine.world import connect, own_pane, places
 from paneward.core.model.batch import Batch, Plan
 from paneward.core.model.errors import UnavailableError, UserError
@@ -45,6 +45,7 @@ class Opening:
     events: list[Event] = field(default_factory=list)
     replaces: Batch | None = None
     takes_over: bool = False
+    is_resumed: bool = False
 
 
 class NothingToRunError(Exception):
@@ -55,8 +56,9 @@ async def open_batch(
     area: Area, env: Mapping[str, str], selection: Selection, flags: Flags, *, dry_run: bool = False
 ) -> Opening | None:
     """None: there is no batch here, and nothing was selected."""
-    git, old = Git(area.folder, env), Store(area).load()
-    await survey.check_repo(git)
+    old = Store(area).load()
+    if not (selection.is_empty and old and old.nonce and (area.folder / ".git").exists()):
+        await survey.check_repo(Git(area.folder, env))
     if selection.is_empty:
         return await resume(area, env, old, flags) if old and old.tasks else None
     if selection.tasks_dir and selection.has_filter:
@@ -89,7 +91,7 @@ def take_plan(area: Area, opening: Opening, plan: Plan) -> Opening:
     for issue in plan.issues:
         known = earlier.get(issue.id)
         is_again = known and known.source == issue.source and area.config.worktrees
-        turn.put(intake.inherit(issue, known) if known and is_again else issue)
+        turn.put(placing.inherit(issue, known) if known and is_again else issue)
     turn.change(outside=plan.outside)
     schedule.release(turn)
     turn.log_stages()
@@ -136,9 +138,11 @@ def _carry_over(batch: Batch, old: Batch | None) -> Batch:
         return is_same_source and bool(is_live(issue) or (issue.is_final and issue.pull in pulls) or is_built_on)
 
     kept = {i.id: i.but(role=Role.CARRIED) if i.role is Role.TASK else i for i in old.issues.values() if is_kept(i)}
-    for issue in list(kept.values()):  # A child may not have taken in its parent's squash yet.
+    for issue in list(kept.values()):  # A child must know whether its parent was squashed, or turned down.
         parents = (old.issues.get(dependency.id) for dependency in issue.depends_on)
-        kept |= {p.id: p.but(role=Role.CARRIED) for p in parents if p and p.merged and p.id not in kept}
+        kept |= {
+            p.id: p.but(role=Role.CARRIED) for p in parents if p and p.status is Status.COMPLETED and p.id not in kept
+        }
     pulls = {number: pull if pull.issue in kept else pull.but(issue=None) for number, pull in pulls.items()}
     return batch.but(issues=kept, pulls=pulls, limits=old.limits, socket=old.socket)
 
@@ -170,7 +174,7 @@ def _on_tmux(batch: Batch, env: Mapping[str, str]) -> Batch:
 async def resume(area: Area, env: Mapping[str, str], old: Batch, flags: Flags) -> Opening:
     github = await connect(area, env, old) if old.uses_github else None
     if old.nonce or github is None:
-        return Opening(_on_tmux(_configured(area, old, flags), env), github)
+        return Opening(_on_tmux(_configured(area, old, flags), env), github, is_resumed=True)
     waves(old.issues.values())
     git, is_default = Git(area.folder, env), not (area.config.agent.command or area.config.agent.name)
     batch = _configured(area, old, flags.but(agent=flags.agent or (old.agent if is_default else None)))
@@ -180,7 +184,7 @@ async def resume(area: Area, env: Mapping[str, str], old: Batch, flags: Flags) -
     url = batch.repo.url if batch.repo else f"https://{github.address.host}/{github.address.slug}"
     issues = {i.id: i.but(source=f"{url}/issues/{i.id}") for i in batch.issues.values()}
     # What the bash monitor started works where it was started.
-    issues |= {i.id: i for i in await intake.place(area, git, batch, [i for i in issues.values() if not i.attempt])}
+    issues |= {i.id: i for i in await placing.place(area, git, batch, [i for i in issues.values() if not i.attempt])}
     return Opening(_on_tmux(batch.but(issues=issues), env), github, takes_over=True)
 
 
@@ -200,9 +204,10 @@ async def _same_again(area: Area, env: Mapping[str, str], old: Batch, selection:
 async def record(area: Area, env: Mapping[str, str], opening: Opening) -> None:
     """The caller holds the area's lock."""
     store, batch = Store(area), opening.batch
-    await survey.hide_workspace(Git(area.folder, env), area.root)
+    if not opening.is_resumed:
+        await survey.hide_workspace(Git(area.folder, env), area.root)
     with claiming(area):
-        intake.check_unclaimed(area, batch.tasks)
+        placing.check_unclaimed(area, batch.tasks)
         if opening.takes_over:
             opening.notes.append(
                 f"took over the bash monitor's batch; its state file is kept as {store.keep_original()}"

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import gc
 import os
 
 from paneward.core.adapters.agents import profiles
@@ -59,7 +58,7 @@ def run(area: Area, selection: Selection, flags: Flags, *, headless: bool, as_js
         raise hosting.already_running(area, holder)
     before, runner = hosting.state_stamp(area), asyncio.Runner()  # One loop, since the GitHub client outlives a step.
     try:
-        found = runner.run(_open(area, selection, flags, headless=headless, warn=not has_own_session))
+        found = runner.run(_open(area, selection, flags, headless=headless))
     except NothingToRunError as nothing:
         return _nothing_to_run(area, nothing, as_json)
     if found is None:
@@ -82,16 +81,15 @@ def run(area: Area, selection: Selection, flags: Flags, *, headless: bool, as_js
     return int(batch is not None and any(issue.status is not Status.COMPLETED for issue in batch.tasks))
 
 
-async def _open(area: Area, selection: Selection, flags: Flags, *, headless: bool, warn: bool) -> Opening | None:
+async def _open(area: Area, selection: Selection, flags: Flags, *, headless: bool) -> Opening | None:
     """None: the person left the picker."""
     found = await opening.open_batch(area, os.environ, selection, flags)
     if found is None and (headless or not has_terminal()):
         raise UserError(NO_BATCH)
-    if found is None or (warn and not headless and has_terminal() and selection.is_empty and _is_spent(found)):
+    if found is None or (not headless and has_terminal() and selection.is_empty and _is_spent(found)):
         found = await _pick(area, flags) if found is None else await _pick_or_keep(area, flags, found)
     if found:
-        warnings = await doctor.before_run(area, os.environ, found.batch)
-        found.notes += warnings * warn
+        found.notes += await doctor.before_run(area, os.environ, found.batch, is_resumed=found.is_resumed)
     if not headless and not has_terminal():
         raise UserError("the pane needs a terminal; add --headless to run without one")
     return found
@@ -138,11 +136,8 @@ async def _with_lines(area: Area, lock: AreaLock, found: Opening, as_json: bool)
 
 
 async def _with_pane(area: Area, lock: AreaLock, found: Opening, has_own_session: bool) -> None:
-    gc.disable()  # Importing Textual makes many objects and no garbage; collecting then only delays the first frame.
     from paneward.tui.session import run_pane
 
-    gc.freeze()
-    gc.enable()
     engine = await hosting.engine_for(area, lock, found)
     async with hosting.until_signalled(engine, has_pane=True):
         await run_pane(engine, title=found.batch.repo.slug if found.batch.repo else area.folder.name)

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import os
 import shlex
 import signal
@@ -17,6 +18,8 @@ from paneward.core.engine.engine import Engine
 from paneward.core.engine.world import open_world
 from paneward.core.model.errors import UserError
 
+HEAD_START = 0.2
+"""For the first frame, before threads that import libtmux, watchfiles and PyGithub compete with it."""
 _RESTORE_TERMINAL = "\x1b[?1000l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2004l\x1b[<u\x1b[?1049l\x1b[?25h\x1b[?7h"
 
 
@@ -93,5 +96,7 @@ async def until_signalled(engine: Engine, *, has_pane: bool) -> AsyncIterator[No
     ]
     for number in numbers:
         loop.add_signal_handler(number, leave, number)
-    async with engine.running():
+    loop.call_later(1, gc.freeze)
+    loop.call_later(1.1, gc.enable)
+    async with engine.running(head_start=HEAD_START * has_pane):
         yield

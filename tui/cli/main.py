@@ -1,5 +1,6 @@
 """The `paneward` command. Subcommands import what they need when they run, so that `signal` is quick."""
 
+import gc
 import sys
 from typing import Any
 
@@ -62,4 +63,5 @@ def cli() -> None:
 
 
 def main() -> None:
+    gc.disable()  # Starting up makes many objects and no garbage. A command that stays turns it on again.
     cli(prog_name="paneward")

@@ -30,7 +30,7 @@ def _title(view: View, note: str, is_sending: bool, width: int) -> Line:
     right = [line("sending…", "cyan")] if is_sending else []
     right.append(
         (
-            span(f"{batch.agent} " if width >= 90 else "", "dim"),
+            span(f"{batch.agent if batch.agent != 'command' else 'agent'} " if width >= 90 else "", "dim"),
             *_figure("slots", f"{view.outline.slots}/{batch.parallel}"),
         )
     )
