@@ -1,7 +1,8 @@
 #!/bin/sh
 # A scripted stand-in for a coding agent. It uses no model: each task's number chooses what goes wrong.
 
-say() { printf '\033[%sm%s\033[0m %s\n' "$1" "$2" "$3"; sleep "${4:-1}"; }
+PACE=$1
+say() { printf '\033[%sm%s\033[0m %s\n' "$1" "$2" "$3"; sleep "$((${4:-1} * PACE))"; }
 write() { mkdir -p src; say 32 "● Write" "src/$1"; echo "$2" > "src/$1"; }
 finish() { say 32 "● Done." "Signalling ok." 0; echo ok > "$PANEWARD_SIGNAL_FILE"; }
 work() {
@@ -15,7 +16,7 @@ work() {
 
 printf '\033[1;7m SCRIPTED AGENT \033[0m no model runs here · task %s, attempt %s\n\n' "$PANEWARD_ISSUE" "$PANEWARD_ATTEMPT"
 
-if [ "$1" = resume ]; then
+if [ "$2" = resume ]; then
     say 33 "❯" "$(head -n 1 "$PANEWARD_PROMPT_FILE")" 2
     work "task$PANEWARD_ISSUE.py"
     finish

@@ -19,28 +19,30 @@ CONFIG = """\
 merge = "auto"
 
 [agent]
-command = ["sh", "./scripted-agent.sh"]
-resume_command = ["sh", "./scripted-agent.sh", "resume"]
+command = ["sh", "./scripted-agent.sh", "{pace}"]
+resume_command = ["sh", "./scripted-agent.sh", "{pace}", "resume"]
 
 [stall]
-after = "10s"
+after = "{after}"
 
 [alerts]
-answer_within = "{answer_within}"
+answer_within = "{wait}"
 
 [verify]
 commands = ["sh check.sh"]
 """
 
 
-def build(folder: Path, *, answer_within: str) -> None:
+def build(folder: Path, *, is_watched: bool) -> None:
+    """With nobody watching, it goes twice as fast."""
+    timing = {"pace": 2, "after": "15s", "wait": "40s"} if is_watched else {"pace": 1, "after": "8s", "wait": "3s"}
     (folder / "tasks").mkdir(parents=True)
     for name, (title, parent) in TASKS.items():
         needs = f"\nDepends on #{parent}.\n" if parent else ""
         (folder / "tasks" / f"{name}.md").write_text(f"# {title}\n\nA demo task, for a scripted agent.\n{needs}")
     (folder / "README.md").write_text("# A shop that exists only for paneward's demo\n")
     (folder / "check.sh").write_text("! grep -rn TODO src\n")
-    (folder / "paneward.toml").write_text(CONFIG.format(answer_within=answer_within))
+    (folder / "paneward.toml").write_text(CONFIG.format(**timing))
     shutil.copy(Path(__file__).with_name("agent.sh"), folder / "scripted-agent.sh")
     settings = {
         "user.name": "Scripted agent",

@@ -25,7 +25,7 @@ def run_demo(*, headless: bool) -> int:
     with tempfile.TemporaryDirectory(prefix="paneward-demo-") as top:
         folder = Path(top).resolve() / "demo · scripted agents"
         main_checkout(Path(top))  # Says so if git is missing.
-        shop.build(folder, answer_within="3s" if headless else "40s")
+        shop.build(folder, is_watched=not headless)
         say("Scripted agents: no model runs. On purpose, task 4 stalls, 5 crashes, 6 fails and 8 stops early.")
         command = [sys.executable, "-P", "-m", "paneward.tui", "run", "--tasks", "tasks", *["--headless"] * headless]
         child = subprocess.Popen(command, cwd=folder)
