@@ -25,7 +25,7 @@ def split(text: str) -> tuple[dict[str, Any] | None, str]:
 
     try:
         # Every value stays text: other loaders read the id 010 as 8, and the title "No" as false.
-        table = yaml.load(block[1], Loader=yaml.BaseLoader)
+        table = yaml.load(block[1].replace("\xa0", " "), Loader=yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise FrontmatterError(f"has frontmatter that is not valid YAML{_place(error, text, block.start(1))}") from None
     if table is not None and not isinstance(table, dict):
@@ -35,7 +35,7 @@ def split(text: str) -> tuple[dict[str, Any] | None, str]:
 
 def _place(error: Exception, text: str, offset: int) -> str:
     if (mark := getattr(error, "problem_mark", None)) is None:
-        return ""
+        return " (it holds a control character, or is nested too deeply)"
     line = text.count("\n", 0, offset) + mark.line + 1
     return f" (line {line}: {getattr(error, 'problem', '')}); put quotes round a value that holds : or #"
 
