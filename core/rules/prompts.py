@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Mapping
 
 from paneward.core.config import Config
 from paneward.core.model.batch import Batch
@@ -10,6 +11,7 @@ from paneward.core.model.issue import Issue, Role, label
 from paneward.core.model.jobs import Launch, Purpose
 from paneward.core.model.text import plain
 
+SIGNAL_VARIABLE = '"$PANEWARD_SIGNAL_FILE"'
 NUDGE = "You have stopped without a signal. If work remains, go on with it."
 AFTER_LIMIT = "A usage limit or an API error interrupted you. It should be over now: go on where you left off."
 
@@ -57,7 +59,7 @@ def compose(
     return plain("\n\n".join(part.strip() for part in parts if part.strip()))
 
 
-def fill(template: str, fields: dict[str, str]) -> str:
+def fill(template: str, fields: Mapping[str, str]) -> str:
     """In one pass, so that braces in a title, or in the template itself, stay as they are."""
     return re.sub(r"\{(\w+)\}", lambda found: fields.get(found[1], found[0]), template)
 
@@ -95,13 +97,15 @@ def _terms(batch: Batch, config: Config, issue: Issue, goal: str | None) -> list
 
 
 def _how_to_signal(signal_file: str, *, is_review: bool) -> str:
-    path = shlex.quote(signal_file)
+    # Claude Code asks about any path that looks like a pattern or holds a variable, even in quotes.
+    path = SIGNAL_VARIABLE if re.search(r"[][*?{}$`\\]", signal_file) else shlex.quote(signal_file)
     good, bad, words = (
         ("it can be merged", "it needs changes", "the changes that you want")
         if is_review
         else ("the work is complete", "it cannot be done", "the reason, in one line")
     )
     return (
-        f"As your last step, write the signal file ($PANEWARD_SIGNAL_FILE). If {good}:\n\n    echo ok > {path}\n\n"
+        f"As your last step, write the signal file with one of these commands, run by itself.\n\n"
+        f"If {good}:\n\n    echo ok > {path}\n\n"
         f"If {bad}:\n\n    echo '{words}' > {path}"
     )

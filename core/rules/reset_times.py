@@ -26,7 +26,7 @@ def reset_time(message: str, now: float, local_zone: tzinfo) -> float | None:
         return now + seconds if seconds is not None and seconds < FURTHEST.total_seconds() else None
     try:
         zone = ZoneInfo(found["zone"]) if found["zone"] else local_zone
-    except (ZoneInfoNotFoundError, ValueError):
+    except (ZoneInfoNotFoundError, ValueError, OSError):
         return None
     here = datetime.fromtimestamp(now, zone)
     moment = _time_of_day(found["when"], here) or _date(found["when"], here)

@@ -1,37 +1,33 @@
 """A launch's files and processes: its command, its claim, its hooks' record and its exit status."""
 
-import contextlib
 import json
-import re
-import shlex
 import sys
 import tempfile
-import uuid
 from collections.abc import Mapping, Sequence
 from datetime import datetime, tzinfo
+from functools import partial
 from pathlib import Path
 
 import msgspec
 
 from paneward.core.adapters import processes
-from paneward.core.adapters.agents.profiles import CUSTOM, Profile, built_in, profile
-from paneward.core.adapters.agents.screens import NO_SESSION, read_screen
+from paneward.core.adapters.agents import command_lines
+from paneward.core.adapters.agents.profiles import profile, screen_rules
+from paneward.core.adapters.agents.screens import read_screen
+from paneward.core.adapters.agents.sessions import LAST_SESSION, OF_LAUNCH, new_session, open_session
 from paneward.core.adapters.agents.state import HookEvent, combine
 from paneward.core.adapters.daemon import in_thread
 from paneward.core.adapters.files import read_end, write_atomically
 from paneward.core.adapters.workspace import Area
-from paneward.core.model.issue import Issue, Role
+from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Launch
 from paneward.core.model.observation import AgentState, Reading
-from paneward.core.rules.prompts import fill
 from paneward.core.rules.reset_times import reset_time
 
 WRAPPER = (sys.executable, "-I", "-S", str(Path(__file__).with_name("wrapper.py")))
-LAST_SESSION = "last"
-"""A session whose id is not known."""
-LONGEST_ARGUMENT = 100_000
-"""Linux refuses an argument of 128 KB."""
-CLAUDE_EVENTS = ("UserPromptSubmit", "PostToolUse", "PermissionRequest", "Stop", "StopFailure")
+LIMIT_LAG = 600.0
+"""A limit's message is taken to be at most this much younger than the last change that was seen on the screen."""
+_RECORDS = (".exit", ".hook", ".opening", ".settings.json")
 # Those of paneward's own terminal, and one that makes Claude Code believe that it runs inside itself.
 _NOT_INHERITED = ("TMUX", "TMUX_PANE", "COLUMNS", "LINES", "CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", processes.MARK)
 
@@ -71,50 +67,43 @@ class Launches:
 
     def session_for(self, agent: str, issue: Issue, job: Launch) -> tuple[str, bool]:
         """The session of this launch, and whether it continues an earlier one."""
-        program = profile(self.area, agent)
-        if job.resumes and issue.session and issue.session != NO_SESSION and _resume_command(program, issue):
+        program, issue = profile(self.area, agent), self._with_session(issue)
+        if job.resumes and issue.session and command_lines.resume_words(program, issue):
             return issue.session, True
-        is_preset = program.presets_session
-        return (
-            str(uuid.UUID(bytes=uuid.uuid5(uuid.NAMESPACE_OID, job.token).bytes, version=4))
-            if is_preset
-            else LAST_SESSION
-        ), False
+        return new_session(program, job.token), False
+
+    def _with_session(self, issue: Issue) -> Issue:
+        if issue.session and issue.session.startswith(OF_LAUNCH):
+            noted = read_end(self.folder / f"{issue.session.removeprefix(OF_LAUNCH)}.session", 100)
+            return issue.but(session=noted or LAST_SESSION)
+        return issue
 
     async def is_claimed(self, token: str) -> bool:
         return (self.folder / token).exists()
 
     async def command(self, agent: str, issue: Issue, job: Launch, prompt: str, env: Mapping[str, str]) -> list[str]:
-        program, prompt_file = profile(self.area, agent), self.area.prompt_file(issue.id)
+        area, program, issue = self.area, profile(self.area, agent), self._with_session(issue)
         session, resumed = self.session_for(agent, issue, job)
-        write_atomically(prompt_file, prompt.encode())
-        if len(prompt.encode()) > LONGEST_ARGUMENT:
-            prompt = f"Your instructions are in {prompt_file}. Read all of that file, and follow it."
-        prompt = f" {prompt}" if prompt.startswith("-") else prompt
-        words = _resume_command(program, issue) if resumed else program.start
+        words = command_lines.resume_words(program, issue) if resumed else program.start
+        prompt_file, settings = area.prompt_file(issue.id), self.folder / f"{job.token}.settings.json"
+        argument = command_lines.as_argument(prompt, prompt_file)
         hook = [*WRAPPER, "hook", str(self.folder / f"{job.token}.hook")]
-        fields = {"prompt": prompt, "prompt_file": str(prompt_file), "session": session}
-        fields |= {"signals": str(self.area.signals), "notify": json.dumps(hook, ensure_ascii=False)}
+        args = command_lines.args_for(area, agent, issue)
+        lists: dict[str, Sequence[str]] = {"{args}": args}
+        write_atomically(prompt_file, prompt.encode())
         if "{settings}" in words:
-            fields["settings"] = self._claude_settings(issue, job.token, hook)
+            write_atomically(settings, command_lines.claude_settings(area.signal_file(issue.id), hook))
         if "notify={notify}" in words:
-            write_atomically(self.folder / f"{job.token}.opening", prompt.strip()[:40].encode())
-        named = self.area.config.agent.name
-        args_are_its = agent == named if named else issue.role is not Role.REVIEW
-        args = self.area.config.agent.args if args_are_its else ()
-        argv = [part for word in words for part in (args if word == "{args}" else [fill(word, fields)])]
-        env = {**self.issue_env(issue), **env, processes.MARK: job.token}
-        return wrapped(self.folder / job.token, argv, Path(issue.worktree or self.area.folder), env)
-
-    def _claude_settings(self, issue: Issue, token: str, hook: list[str]) -> str:
-        """Laid over the user's settings for this one process. It allows one thing: writing the signal file."""
-        signal_file = self.area.signal_file(issue.id)
-        entry = [{"hooks": [{"type": "command", "command": shlex.join(hook)}]}]
-        literal = re.sub(r"([\\*?\[\]])", r"\\\1", str(signal_file))
-        settings = {"hooks": dict.fromkeys(CLAUDE_EVENTS, entry), "permissions": {"allow": [f"Edit(/{literal})"]}}
-        path = self.folder / f"{token}.settings.json"
-        write_atomically(path, json.dumps(settings).encode())
-        return str(path)
+            write_atomically(self.folder / f"{job.token}.opening", argument.strip()[:40].encode())
+        if program.session_file:
+            write_atomically(self.folder / f"{job.token}.session", b"")
+        if "{writable}" in words:
+            lists["{writable}"] = command_lines.codex_writable(area, args, self.env)
+        fields = {"prompt": argument, "prompt_file": str(prompt_file), "session": session}
+        fields |= {"settings": str(settings), "notify": command_lines.as_toml(hook)}
+        env = {**program.env, **self.issue_env(issue), **env, processes.MARK: job.token}
+        argv = command_lines.expand(words, fields, lists)
+        return wrapped(self.folder / job.token, argv, Path(issue.worktree or area.folder), env)
 
     async def exit_code(self, token: str) -> int | None:
         text = read_end(self.folder / f"{token}.exit", 10)
@@ -122,22 +111,30 @@ class Launches:
 
     async def read(self, agent: str, token: str, screen: str, title: str, now: float, calm_at: float) -> Reading:
         """`calm_at` is when the screen last changed. A limit's "resets 4pm" is the first 4pm after that."""
-        if agent == CUSTOM:  # It may be a script round one of the known programs.
-            rules = next((p.screen for p in built_in().values() if p.screen and re.search(p.screen.own, screen)), None)
-        else:
-            rules = profile(self.area, agent).screen
-        record = read_end(self.folder / f"{token}.hook", 10_000) if agent != CUSTOM else ""
+        record = read_end(self.folder / f"{token}.hook", 10_000)
         hook = msgspec.json.decode(record, type=HookEvent) if record else None
-        reading = combine(hook, read_screen(screen, title, rules), now)
+        reading = combine(hook, read_screen(screen, title, screen_rules(agent, screen)), now)
+        reading = reading.but(session=(hook and hook.session) or await self._note_session(token) or reading.session)
         if reading.state is not AgentState.LIMITED:
             return reading
-        said_at = hook.at if hook and hook.event == "StopFailure" else min(now, calm_at + 600)
+        said_at = hook.at if hook and hook.event == "StopFailure" else min(now, calm_at + LIMIT_LAG)
         return reading.but(resets_at=await in_thread(lambda: reset_time(reading.text, said_at, _local_zone())))
+
+    async def _note_session(self, token: str) -> str | None:
+        """An empty note asks to be filled in. It outlives the launch, which may end before it is ever read."""
+        note = self.folder / f"{token}.session"
+        pid = self._wrapper(token) if note.exists() and not read_end(note, 100) else None
+        if pid and (session := await in_thread(partial(open_session, pid))):
+            write_atomically(note, session.encode())
+        return read_end(note, 100) or None
+
+    def _wrapper(self, token: str) -> int | None:
+        pid = read_end(self.folder / token, 20) if token else ""
+        return int(pid) if pid.isdecimal() and processes.was_given(int(pid), str(self.folder / token)) else None
 
     async def is_running(self, token: str) -> bool:
         """Whether its wrapper lives, for when tmux cannot say."""
-        pid = read_end(self.folder / token, 20)
-        return pid.isdecimal() and processes.was_given(int(pid), str(self.folder / token))
+        return self._wrapper(token) is not None
 
     async def call_off(self, token: str) -> None:
         """Claim it, so that a window which opens late finds it taken."""
@@ -145,18 +142,12 @@ class Launches:
         (self.folder / token).touch()
 
     async def end(self, token: str, pid: int | None) -> None:
+        await self._note_session(token)
         await in_thread(lambda: processes.end(token, pid))
         if token:
             _spec_file(token).unlink(missing_ok=True)
-            for suffix in (".exit", ".hook", ".opening", ".settings.json"):
-                with contextlib.suppress(FileNotFoundError):
-                    (self.folder / f"{token}{suffix}").unlink()
-
-
-def _resume_command(program: Profile, issue: Issue) -> tuple[str, ...]:
-    if issue.session != LAST_SESSION or not program.resume_last:
-        return program.resume
-    return program.resume_last if issue.worktree else ()  # In a shared folder, the last session may be another's.
+            for suffix in _RECORDS:
+                (self.folder / f"{token}{suffix}").unlink(missing_ok=True)
 
 
 def _local_zone() -> tzinfo:

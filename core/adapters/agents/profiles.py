@@ -1,6 +1,7 @@
 """Agent programs as data."""
 
 import os
+import re
 import shutil
 from collections.abc import Mapping
 from functools import cache
@@ -32,6 +33,10 @@ class Profile(msgspec.Struct, frozen=True):
     start: tuple[str, ...]
     resume: tuple[str, ...] = ()
     resume_last: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    """The user's own values come first."""
+    session_file: str | None = None
+    """Finds the session's id in the path of a file that the program has open."""
     screen: ScreenRules | None = None
     exit_is_signal: bool = False
 
@@ -60,6 +65,13 @@ def profile(area: Area, name: str) -> Profile:
             "this batch runs agent.command, which paneward.toml no longer sets; set it, or use --agent NAME"
         )
     raise UserError(f'there is no agent "{name}"; choose {", ".join(built_in())}, or set agent.command')
+
+
+def screen_rules(name: str, screen: str) -> ScreenRules | None:
+    if name in built_in():
+        return built_in()[name].screen
+    # A custom command may be a script round one of the known programs.
+    return next((p.screen for p in built_in().values() if p.screen and re.search(p.screen.own, screen)), None)
 
 
 def _located(area: Area, command: tuple[str, ...]) -> tuple[str, ...]:

@@ -2,46 +2,63 @@
 
 import json
 import tomllib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 UNATTENDED_CLAUDE = ("auto", "dontAsk", "bypassPermissions")
 
 
-def _settings(path: Path, parse: Callable[[str], Any]) -> dict[str, Any]:
-    try:
-        found = parse(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError):
-        return {}
-    return found if isinstance(found, dict) else {}
-
-
-def _codex(env: Mapping[str, str]) -> dict[str, Any]:
-    return _settings(Path(env.get("CODEX_HOME") or Path(env.get("HOME", "")) / ".codex") / "config.toml", tomllib.loads)
-
-
 def trusts(agent: str, repo: Path, env: Mapping[str, str]) -> bool | None:
-    """None: paneward cannot tell for this agent. Trusting the repo covers its worktrees."""
+    """None: paneward cannot tell for this agent. Trust in the repo covers its worktrees; in a folder above, not."""
     if agent == "claude":
-        state = _settings(Path(env.get("CLAUDE_CONFIG_DIR") or env.get("HOME", "")) / ".claude.json", json.loads)
-        projects = state.get("projects", {})
-        return any(projects.get(str(folder), {}).get("hasTrustDialogAccepted") for folder in (repo, *repo.parents))
+        state = Path(env.get("CLAUDE_CONFIG_DIR") or env.get("HOME", "")) / ".claude.json"
+        return _setting(state, "projects", str(repo), "hasTrustDialogAccepted") is True
     if agent == "codex":
-        return bool(_codex(env).get("projects", {}).get(str(repo), {}).get("trust_level") == "trusted")
+        return _setting(_codex(env), "projects", str(repo), "trust_level") == "trusted"
     return None
 
 
 def asks_permission(agent: str, args: Sequence[str], repo: Path, env: Mapping[str, str]) -> bool | None:
-    words = {part for word in args for part in word.replace('"', "").split("=")}
+    words = _words(args)
     if agent == "claude":
         if "--permission-mode" in words or "--dangerously-skip-permissions" in words:
             return not words & {*UNATTENDED_CLAUDE, "--dangerously-skip-permissions"}
         home = Path(env.get("CLAUDE_CONFIG_DIR") or Path(env.get("HOME", "")) / ".claude")
         files = (repo / ".claude" / "settings.local.json", repo / ".claude" / "settings.json", home / "settings.json")
-        modes = (_settings(path, json.loads).get("permissions", {}).get("defaultMode") for path in files)
+        modes = (_setting(path, "permissions", "defaultMode") for path in files)
         return next(filter(None, modes), None) not in UNATTENDED_CLAUDE
     if agent == "codex":
         never = words & {"never", "--yolo", "--dangerously-bypass-approvals-and-sandbox"}
-        return not never and _codex(env).get("approval_policy") != "never"
+        return not never and _setting(_codex(env), "approval_policy") != "never"
     return None
+
+
+def codex_may_write(args: Sequence[str], repo: Path, env: Mapping[str, str]) -> bool:
+    """Its sandbox is read-only in a repo that it does not trust, and when it is told so."""
+    is_read_only = "read-only" in _words(args) or _setting(_codex(env), "sandbox_mode") == "read-only"
+    return bool(trusts("codex", repo, env)) and not is_read_only
+
+
+def codex_writable_folders(env: Mapping[str, str]) -> list[str]:
+    found = _setting(_codex(env), "sandbox_workspace_write", "writable_roots")
+    return list(map(str, found)) if isinstance(found, list) else []
+
+
+def _words(args: Sequence[str]) -> set[str]:
+    return {part for word in args for part in word.replace('"', "").split("=")}
+
+
+def _codex(env: Mapping[str, str]) -> Path:
+    return Path(env.get("CODEX_HOME") or Path(env.get("HOME", "")) / ".codex") / "config.toml"
+
+
+def _setting(path: Path, *keys: str) -> object:
+    """None if the file is missing, broken or of another shape."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        found = tomllib.loads(text) if path.suffix == ".toml" else json.loads(text)
+    except (OSError, ValueError):
+        return None
+    for key in keys:
+        found = found.get(key) if isinstance(found, dict) else None
+    return found

@@ -11,8 +11,11 @@ NO_SESSION = "none"
 """A session that never began, so there is nothing to resume."""
 
 _RULE = re.compile(r"\s*[─━]{10,}")
-_DIALOG_FOOTER = re.compile(r"\besc (?:to cancel|back|skip)\b", re.IGNORECASE)
-_OPTION = re.compile(r"\s*(?:[❯›]\s+\S|\d+\.\s)")
+_DIALOG_FOOTER = re.compile(r"\besc (?:to )?(?!to\b|interrupt)[a-z]+", re.IGNORECASE)
+_FIRST_OPTION = re.compile(r"[\s❯›]*1\.\s")
+_CHOSEN_OPTION = re.compile(r"\s+[❯›]\s+\S|[❯›]\s+\d+\.\s")
+_OUTSIDE_DIALOG = re.compile(r"[^\s╌]")
+"""A dialog's own lines are indented, or dashed."""
 _BEFORE_SESSION = re.compile(r"Trust this \w+\?|Do you trust [^?]*\?|Hooks need review")
 _LIMIT = re.compile(
     r"(?:You['’]ve (?:hit|reached) your [\w -]*limit|You['’]re out of [\w ]*usage|"
@@ -33,8 +36,11 @@ def read_screen(screen: str, title: str, rules: ScreenRules | None) -> Reading:
         return Reading(mark=_mark(lines))
     said, footer = _split_at_input(lines, rules)
     mark = _mark([line for line in said if not re.search(rules.noise, line)])
-    if footer is None and any(map(_DIALOG_FOOTER.search, lines[-2:])) and any(map(_OPTION.match, lines[-14:])):
-        return _question(lines, rules).but(mark=mark)
+    if footer is None and (dialog := _dialog(lines)):
+        above, asked = dialog
+        # A dialog that follows an error, such as an offer of a larger plan, is not what the agent waits for.
+        error = of_error(_last_error(above, rules) or "")
+        return (_question(asked) if error.state is AgentState.IDLE else error).but(mark=mark)
     if rules.asking_title and rules.asking_title in title:
         return Reading(AgentState.ASKING, "it waits for an answer", mark=mark)
     busy_footer = rules.busy_footer and any(re.search(rules.busy_footer, line) for line in footer or ())
@@ -65,7 +71,7 @@ def _split_at_input(lines: list[str], rules: ScreenRules) -> tuple[list[str], li
 def _last_error(said: list[str], rules: ScreenRules) -> str | None:
     """Only the program's own last word counts. What the model or a tool printed has another bullet, or is indented."""
     said = [line for line in said if not re.search(rules.noise, line)]
-    for index in range(len(said) - 1, max(len(said) - 5, -1), -1):
+    for index in range(len(said) - 1, max(len(said) - 9, -1), -1):
         line, rest = said[index], " ".join(said[index:])
         answers_prompt = line.lstrip().startswith("⎿") and _speaker(said, index).startswith(rules.cursor)
         if (
@@ -83,23 +89,32 @@ def _speaker(said: list[str], index: int) -> str:
     return next((line for line in reversed(said[:index]) if not line[0].isspace()), "")
 
 
-def _question(lines: list[str], rules: ScreenRules) -> Reading:
-    first_option = max(
-        i for i, line in enumerate(lines) if re.match(r"\s*[❯›]\s+\S", line) or re.match(r"\s*1\.\s", line) or i == 0
-    )
-    first_option = next(
-        (i for i in range(first_option, max(first_option - 8, -1), -1) if re.match(r"[\s❯›]*1\.\s", lines[i])),
-        first_option,
-    )
-    top = max(
-        (i for i in range(first_option) if _RULE.match(lines[i]) or lines[i].startswith(rules.cursor)), default=-1
-    )
-    text = " · ".join(line.strip() for line in lines[top + 1 : first_option][-8:] if re.search(r"\w", line))
-    if gate := _BEFORE_SESSION.search(text):  # Without the worktree's path, so that it is one cause for all issues.
-        return Reading(
-            AgentState.ASKING, f"{gate[0]} Run the agent once in the repo, and answer there", session=NO_SESSION
-        )
-    return Reading(AgentState.ASKING, one_line(text) or "it waits for an answer")
+def _dialog(lines: list[str]) -> tuple[list[str], list[str]] | None:
+    """What is above a dialog at the end of the screen, and what the dialog says before its options."""
+    chosen = _last(lines, _CHOSEN_OPTION)
+    if chosen is None or not any(map(_DIALOG_FOOTER.search, lines[-2:])):
+        return None
+    numbered = _last(lines[: chosen + 1], _FIRST_OPTION) if re.match(r"\W*\d+\.", lines[chosen]) else None
+    options = chosen if numbered is None else numbered
+    top = _last(lines[:options], _OUTSIDE_DIALOG)
+    if top is None:
+        return [], lines[:options]
+    return lines[: top if _RULE.match(lines[top]) else top + 1], lines[top + 1 : options]
+
+
+def _last(lines: list[str], pattern: re.Pattern[str]) -> int | None:
+    return next((index for index in reversed(range(len(lines))) if pattern.match(lines[index])), None)
+
+
+def _question(asked: list[str]) -> Reading:
+    parts = [line.strip(" │") for line in asked if re.search(r"\w", line)]
+    if gate := next(filter(None, map(_BEFORE_SESSION.match, parts)), None):
+        # Without the worktree's path, so that it is one cause for all issues.
+        text = f"{gate[0]} Run the agent once in the repo, and answer there"
+        return Reading(AgentState.ASKING, text, session=NO_SESSION)
+    if len(parts) > 6:  # A long command or a diff. The question is at one end.
+        parts = [*parts[:3], "…", *parts[-3:]]
+    return Reading(AgentState.ASKING, " · ".join(one_line(part, 120) for part in parts) or "it waits for an answer")
 
 
 def _mark(lines: list[str]) -> str:

@@ -30,11 +30,13 @@ def combine(hook: HookEvent | None, screen: Reading, now: float) -> Reading:
         return shown
     if age < SCREEN_LAG or screen.state is AgentState.UNKNOWN:
         return told
-    if screen.state in (AgentState.ASKING, AgentState.WORKING):
-        # A turn that ended well ended well, whatever error its last message quotes.
-        return told if hook.event == "Stop" and screen.text.startswith("it needs a login") else shown
+    if screen.state is AgentState.WORKING:
+        return shown
     if hook.event in ("Stop", "StopFailure"):
+        # The turn is over, whatever its last message quotes, and whatever offer Claude Code makes afterwards.
         return told
+    if screen.state is AgentState.ASKING:
+        return shown
     return shown if age > STALE_AFTER or hook.event == "agent-turn-complete" else told
 
 
@@ -48,6 +50,6 @@ def _told(hook: HookEvent) -> Reading:
         case "Stop" | "agent-turn-complete":
             return Reading(AgentState.IDLE)
         case "StopFailure":
-            return of_error(f"{text} ({hook.error})" if hook.error else text)
+            return of_error(f"{text} · {hook.error}" if hook.error else text)
         case _:
             return Reading()

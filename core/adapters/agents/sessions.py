@@ -1,0 +1,34 @@
+"""Which session a launch belongs to."""
+
+import contextlib
+import hashlib
+import re
+import uuid
+
+from paneward.core.adapters.agents.profiles import Profile, built_in
+
+LAST_SESSION = "last"
+"""A session whose id is not known."""
+OF_LAUNCH = "launch:"
+"""Before a token: whichever session that launch turns out to have begun."""
+
+
+def new_session(program: Profile, token: str) -> str:
+    """Made from the token, so that it is the same after a crash."""
+    if program.presets_session:
+        return str(uuid.UUID(bytes=hashlib.sha256(token.encode()).digest()[:16], version=4))
+    return OF_LAUNCH + token if program.session_file else LAST_SESSION
+
+
+def open_session(pid: int) -> str | None:
+    """Codex names its session only when a turn has ended, but has its file open from the start."""
+    import psutil
+
+    paths = []
+    with contextlib.suppress(psutil.Error):
+        for child in psutil.Process(pid).children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                paths += [file.path for file in child.open_files()]
+    patterns = [program.session_file for program in built_in().values() if program.session_file]
+    # The names hold the time, so the first is no sub-agent's.
+    return next((found[1] for path in sorted(paths) for each in patterns if (found := re.search(each, path))), None)
