@@ -1,0 +1,157 @@
+import asyncio
+import json
+import os
+import subprocess
+import tomllib
+import uuid
+from pathlib import Path
+
+import pytest
+
+from paneward.core.adapters.agents.launches import Launches, wrapped
+from paneward.core.adapters.workspace import Area
+from paneward.core.config import parse_config
+from paneward.core.model.issue import Issue, Role
+from paneward.core.model.jobs import Launch, Purpose
+from tests.project import wait_for
+
+ID = "01a2ad52-9a84-7df3-9f9f-65f61db13aca"
+
+
+@pytest.fixture
+def launch(tmp_path):
+    """What the wrapper would be told to run."""
+
+    def launch(agent, purpose=Purpose.TASK, prompt="P", config='args = ["-x"]', env=(), **fields):
+        area = Area(tmp_path, "main", parse_config(f"[agent]\n{config}"))
+        launches = Launches(area, {"HOME": str(tmp_path), **dict(env)})
+        issue, job = Issue("1", "Login", **{"worktree": "/tree", **fields}), Launch(uuid.uuid4().hex, purpose)
+        spec_file = Path(asyncio.run(launches.command(agent, issue, job, prompt, {}))[-1])
+        spec = json.loads(spec_file.read_text())
+        spec_file.unlink()
+        names = {
+            launches.session_for(agent, issue.but(session=None), job)[0]: "NEW",
+            str(area.signals): "SIGNALS",
+            str(area.prompt_file("1")): "FILE",
+            str(launches.folder / f"{job.token}.settings.json"): "SETTINGS",
+        }
+        spec["line"] = " ".join(
+            "NOTIFY" if word.startswith("notify=") else names.get(word, word) for word in spec["argv"]
+        )
+        return spec
+
+    (tmp_path / ".codex").mkdir()
+    (tmp_path / ".codex/config.toml").write_text(f'[projects."{tmp_path}"]\ntrust_level = "trusted"')
+    return launch
+
+
+CODEX = "-x --add-dir SIGNALS -c NOTIFY -c tui.alternate_screen=never"
+
+
+@pytest.mark.parametrize(
+    ("agent", "session", "start", "resume"),
+    [
+        ("claude", "S", "-x --settings SETTINGS --session-id NEW P", "-x --settings SETTINGS --resume S P"),
+        ("codex", "S", f"{CODEX} P", f"resume {CODEX} S P"),
+        ("codex", "last", f"{CODEX} P", f"resume {CODEX} --last P"),
+        ("codex", "launch:never-seen", f"{CODEX} P", f"resume {CODEX} --last P"),
+        ("gemini", "S", "-x --session-id NEW -i P", "-x -r S -i P"),
+        ("copilot", "S", "-x --session-id NEW -i P", "-x --resume=S -i P"),
+        ("opencode", "last", "-x --prompt P", "-x --prompt P"),
+        ("aider", "last", "-x -f FILE", "-x --restore-chat-history -f FILE"),
+    ],
+)
+def test_start_and_resume(launch, agent, session, start, resume):
+    assert launch(agent, session=session)["line"] == f"{agent} {start}"
+    assert launch(agent, Purpose.REPLY, session=session)["line"] == f"{agent} {resume}"
+
+
+@pytest.mark.parametrize(
+    ("agent", "fields"),
+    [("claude", {"session": "none"}), ("claude", {}), ("codex", {"session": "last", "worktree": None})],
+    ids=["stopped at the trust dialog", "never ran", "the last in a shared folder"],
+)
+def test_a_session_that_cannot_be_named_is_begun_anew(launch, agent, fields):
+    assert launch(agent, Purpose.REPLY, **fields)["line"] == launch(agent)["line"]
+
+
+def test_a_custom_command_is_found_in_the_root(launch, tmp_path):
+    (tmp_path / "agent.sh").touch()
+    config = 'command = ["./agent.sh", "{prompt_file}", "{other}"]\nresume_command = ["sh", "./agent.sh", "{prompt}"]'
+    assert launch("command", config=config)["line"] == f"{tmp_path}/agent.sh FILE {{other}}"
+    assert launch("command", Purpose.REPLY, config=config, session="last")["line"] == f"sh {tmp_path}/agent.sh P"
+
+
+def test_args_go_only_to_the_program_that_they_were_written_for(launch):
+    assert "-x" not in launch("codex", Purpose.REVIEW, role=Role.REVIEW)["argv"]
+    assert "-x" not in launch("codex", config='name = "claude"\nargs = ["-x"]')["argv"]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "argument"), [("--help", " --help"), ("{args}", "{args}"), ("{session}", "{session}")]
+)
+def test_a_prompt_is_neither_an_option_nor_a_placeholder(launch, prompt, argument):
+    assert launch("claude", prompt=prompt)["argv"][-1] == argument
+
+
+def test_a_long_prompt_goes_by_its_file(launch):
+    spec = launch("claude", prompt="é" * 70_000)
+    path = spec["env"]["PANEWARD_PROMPT_FILE"]
+    assert spec["argv"][-1].startswith(f"Your instructions are in {path}.")
+    assert Path(path).read_text() == "é" * 70_000
+
+
+def test_the_environment_is_paneward_s_without_its_terminal(launch):
+    env = launch("claude", env={"KEY": "k", "TMUX": "other", "CLAUDECODE": "1"}, attempt=2)["env"]
+    assert (env["KEY"], env["ISSUE"], env["PANEWARD_ATTEMPT"]) == ("k", "1", "2")
+    assert not env.keys() & {"TMUX", "CLAUDECODE"}
+
+
+@pytest.mark.parametrize("settings", ["", 'sandbox_mode = "read-only"\nprojects."{}".trust_level = "trusted"\n'])
+def test_a_read_only_codex_gets_no_add_dir_and_keeps_its_own_folders(launch, tmp_path, settings):
+    own = 'sandbox_workspace_write.writable_roots = ["/cache"]'
+    (tmp_path / ".codex/config.toml").write_text(settings.format(tmp_path) + own)
+    argv = launch("codex")["argv"]
+    assert "--add-dir" not in argv
+    folders = tomllib.loads(argv[3])["sandbox_workspace_write"]["writable_roots"]
+    assert folders == ["/cache", f"{tmp_path}/.workspace/orchestrate/main"]
+
+
+def claim_in(folder):
+    return folder / f"token-{uuid.uuid4().hex}"
+
+
+def test_of_several_windows_for_one_launch_only_one_runs_the_agent(project):
+    claim, log = claim_in(project.top), project.top / "ran"
+    command = wrapped(claim, ["sh", "-c", f"echo $$ >> {log}; sleep 300"], project.root, project.env)
+    assert Path(command[-1]).stat().st_mode & 0o077 == 0
+
+    project.tmux("new-session", "-d", *command, *[";", "new-window", *command] * 3)
+
+    wait_for(lambda: len(project.panes()) == 1 and log.exists(), project.panes)
+    assert len(log.read_text().split()) == 1
+    assert not Path(command[-1]).exists()
+
+
+@pytest.mark.parametrize(
+    ("argv", "code"), [(["sh", "-c", "exit 3"], 3), (["sh", "-c", "kill -9 $$"], 137), (["no-such-agent"], 127)]
+)
+def test_the_wrapper_records_the_exit_status(tmp_path, argv, code):
+    claim = claim_in(tmp_path)
+    subprocess.run(wrapped(claim, argv, tmp_path, {"PATH": os.defpath}), capture_output=True)
+    assert Path(f"{claim}.exit").read_text() == str(code)
+
+
+def test_the_session_of_codex_is_found_in_its_open_files_even_if_it_was_never_checked(project):
+    names = [f"rollout-2026-07-01T12-05-00-{uuid.uuid4()}.jsonl", f"rollout-2026-07-01T12-00-00-{ID}.jsonl"]
+    project.program("codex", f"#!/bin/sh\nexec 3>{names[0]} 4>{names[1]}\necho ready\nsleep 300")
+    launches = Launches(Area(project.root, "main", parse_config("")), project.env)
+    issue, job = Issue("1", "Login"), Launch(uuid.uuid4().hex, Purpose.TASK)
+    session, _ = launches.session_for("codex", issue, job)
+    command = asyncio.run(launches.command("codex", issue, job, "P", {}))
+
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as wrapper:
+        wrapper.stdout.readline()
+        asyncio.run(launches.end(job.token, wrapper.pid))
+
+    assert launches.session_for("codex", issue.but(session=session), Launch("next", Purpose.REPLY)) == (ID, True)

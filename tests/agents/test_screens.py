@@ -1,0 +1,123 @@
+import pytest
+
+from paneward.core.adapters.agents.screens import NO_SESSION
+from paneward.core.model.observation import AgentState
+from tests.agents.samples import SCREENS, edited, last_word, read
+
+ANSWER_THERE = "Run the agent once in the repo, and answer there"
+TOUCH = "Bash command · Create a file · touch made-by-agent.txt · Do you want to proceed?"
+WOULD_YOU = "Would you like to run the following command? · Environment: local"
+EXPECTED = {
+    "claude-401": ("asking", "it needs a login: Please run /login · API Error: 401 mock authentication_error"),
+    "claude-429": ("limited", "API Error: Request rejected (429) · mock rate_limit_error"),
+    "claude-429-retrying": ("working", ""),
+    "claude-429-then-offer": ("limited", "API Error: Request rejected (429) · not now"),
+    "claude-idle": ("idle", ""),
+    "claude-idle-auto-mode": ("idle", ""),
+    "claude-overloaded": (
+        "limited",
+        "API Error: Repeated 529 Overloaded errors. The API is at capacity — this is usually temporary. "
+        "Try again in a moment. If it persists, check your inference gateway (127.0.0.1:8765).",
+    ),
+    "claude-permission": ("asking", TOUCH),
+    "claude-permission-inline": ("asking", "Bash command · Run shell command · touch x · Do you want to proceed?"),
+    "claude-permission-queued-message": ("asking", TOUCH),
+    "claude-question": ("asking", "Ask · DB · Which database?"),
+    "claude-trust-worktree": ("asking", f"Trust this repository? {ANSWER_THERE}"),
+    "claude-working": ("working", ""),
+    "claude-working-queued-message": ("working", ""),
+    "claude-working-quoting-a-limit": ("working", ""),
+    "codex-401": (
+        "asking",
+        "it needs a login: unexpected status 401 Unauthorized: not now, url: http://127.0.0.1:32859/v1/responses",
+    ),
+    "codex-429": ("limited", "exceeded retry limit, last status: 429 Too Many Requests"),
+    "codex-hooks-review": ("asking", f"Hooks need review {ANSWER_THERE}"),
+    "codex-idle": ("idle", ""),
+    "codex-idle-quoting-a-limit": ("idle", ""),
+    "codex-overloaded": (
+        "limited",
+        "unexpected status 529 <unknown status code>: mock overloaded_error, url: http://127.0.0.1:8765/v1/responses",
+    ),
+    "codex-overloaded-retrying": ("working", ""),
+    "codex-permission": (
+        "asking",
+        f"▸ Running touch made-by-agent.txt · {WOULD_YOU} · Reason: Create a file? · $ touch made-by-agent.txt",
+    ),
+    "codex-permission-inline": ("asking", f"{WOULD_YOU} · Reason: May I? · $ touch x"),
+    "codex-trust-worktree": ("asking", f"Trust this folder? {ANSWER_THERE}"),
+    "codex-working": ("working", ""),
+    "codex-working-queued-message": ("working", ""),
+}
+
+
+@pytest.mark.parametrize("name", sorted(SCREENS.keys() | EXPECTED.keys()))
+def test_real_screen(name):
+    reading = read(name.split("-")[0], SCREENS[name])
+    assert (reading.state, reading.text) == EXPECTED[name]
+    assert (reading.session == NO_SESSION) == (ANSWER_THERE in reading.text)
+
+
+@pytest.mark.parametrize("name", ["claude-permission", "claude-429", "codex-working", "codex-idle"])
+def test_a_custom_command_round_a_known_program_is_read_as_that_program(name):
+    assert read("command", SCREENS[name]).state == EXPECTED[name][0]
+
+
+def test_the_question_is_the_same_whichever_option_is_chosen():
+    moved = edited("claude-permission", " ❯ 1. Yes", "   1. Yes").replace("   4. No", " ❯ 4. No")
+    assert read("claude", moved).text == TOUCH
+
+
+def test_a_long_command_does_not_push_the_question_out():
+    script = "\n".join(f" step {number} {'x' * 300}" for number in range(30))
+    text = read("claude", edited("claude-permission", "\n touch made-by-agent.txt", f"\n{script}")).text
+    assert text.startswith("Bash command · Create a file · step 0")
+    assert text.endswith("Do you want to proceed?")
+    assert len(text) <= 500
+
+
+def test_a_command_that_speaks_of_trust_is_no_trust_dialog():
+    reading = read("claude", edited("claude-permission", "\n touch made", "\n echo Trust this folder? > made"))
+    assert (reading.state, reading.session) == (AgentState.ASKING, None)
+
+
+@pytest.mark.parametrize(("agent", "bullet"), [("claude", "●"), ("codex", "•")])
+def test_a_dialog_that_the_model_quotes_is_no_question(agent, bullet):
+    quoted = f"{bullet} It shows:\n  Do you want to proceed?\n  ❯ 1. Yes\n    2. No\n  esc to cancel"
+    assert read(agent, last_word(agent, quoted)).state is AgentState.IDLE
+
+
+def test_the_title_tells_of_a_question_that_the_screen_does_not():
+    assert read("codex", "something new", "[ ! ] Action Required | shop").state is AgentState.ASKING
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "command"])
+@pytest.mark.parametrize("screen", ["", "Loading…", "─" * 80, "❯ 1. Yes", "esc to cancel"])
+def test_no_match_is_unknown(agent, screen):
+    assert read(agent, screen).state is AgentState.UNKNOWN
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "is_life"),
+    [
+        ("claude-working", "✽ Considering…", "· Pondering… (1m 3s · ↓ 5 tokens)", False),
+        ("claude-working", "Start small", "Think big", False),
+        ("claude-working", "esc to interrupt", "esc to interrupt · ← for agents", False),
+        ("claude-429-retrying", "in 4s · attempt 4", "in 16s · attempt 6", False),
+        ("codex-working", "◦ Working (5s", "• Working (2m 05s", False),
+        ("codex-overloaded-retrying", "3/5 (10s", "4/5 (14s", False),
+        ("claude-working", "✽ Considering…", "● Read(shop.py)\n✽ Considering…", True),
+        ("codex-working", "◦ Working", "• Ran make test\n◦ Working", True),
+    ],
+)
+def test_only_new_text_changes_the_mark(name, old, new, is_life):
+    agent = name.split("-")[0]
+    assert (read(agent, edited(name, old, new)).mark != read(agent, SCREENS[name]).mark) == is_life
+
+
+@pytest.mark.parametrize(
+    ("later", "is_life"),
+    [("⠙ waiting 12s", False), ("| waiting 1m05s", False), ("waiting 4s\nwaiting 5s", False), ("waiting\nbuilt", True)],
+)
+def test_the_mark_of_an_unknown_program(later, is_life):
+    assert (read("command", later).mark != read("command", "⠋ waiting 3s").mark) == is_life

@@ -1,0 +1,35 @@
+import shutil
+import tempfile
+
+import pytest
+
+from tests.real import isolation
+from tests.real.agents import RealProject
+from tests.real.mock_model import MockModel
+
+
+def pytest_configure():
+    isolation.isolate()
+
+
+@pytest.fixture(params=["claude", "codex"])
+def agent(request):
+    return request.param
+
+
+@pytest.fixture
+def folder():
+    return "Pat's shop"
+
+
+@pytest.fixture
+def real(agent, folder):
+    if not isolation.is_isolated():
+        pytest.fail("the real agents run only in a network namespace; name tests/real, where `unshare -rn` works")
+    # Codex's sandbox may write anywhere in /tmp, so a test there would prove nothing.
+    top, model = tempfile.mkdtemp(prefix="paneward", dir="/var/tmp"), MockModel()
+    made = RealProject(top, folder, agent, model)
+    yield made
+    made.close()
+    model.close()
+    shutil.rmtree(top, ignore_errors=True)
