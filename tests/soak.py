@@ -41,4 +41,5 @@ def kills():
 
 
 if __name__ == "__main__":
-    sys.exit(any([part() for part in (nights, kills) if len(sys.argv) == 1 or part.__name__ in sys.argv]))
+    failures = sum(part() for part in (nights, kills) if len(sys.argv) == 1 or part.__name__ in sys.argv)
+    sys.exit(int(failures > 0))

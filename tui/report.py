@@ -1,13 +1,12 @@
 """The report in its three forms: for a terminal, as Markdown and as JSON."""
 
 import re
-from datetime import UTC, datetime
 from urllib.parse import quote
 
 from rich.console import RenderableType
 from rich.segment import SegmentLines
 
-from paneward.core.model.durations import in_short
+from paneward.core.model.durations import in_short, iso
 from paneward.core.model.issue import Status, label
 from paneward.core.rules.report import Entry, Report
 from paneward.tui.lines import clean
@@ -53,13 +52,13 @@ def as_json(report: Report) -> dict[str, object]:
     return {
         "schemaVersion": 1,
         "area": report.area,
-        "startedAt": _iso(report.started_at),
-        "until": _iso(report.until),
+        "startedAt": iso(report.started_at),
+        "until": iso(report.until),
         "finished": report.finished,
         "counts": {status.value: counts.get(status, 0) for status in Status},
         "needs": [{"subject": n.subject, "what": n.what, "command": n.command} for n in report.needs],
         "issues": [_entry_json(entry) for entry in report.issues],
-        "timeouts": [{"at": _iso(e.at), "subject": e.subject, "text": e.text} for e in report.timeouts],
+        "timeouts": [{"at": iso(e.at), "subject": e.subject, "text": e.text} for e in report.timeouts],
         "seconds": {stage.value: round(seconds) for stage, seconds in report.seconds.items()},
     }
 
@@ -78,12 +77,8 @@ def _entry_json(entry: Entry) -> dict[str, object]:
         "pr": pull and {"number": pull.number, "url": pull.url, "state": pull.state, "reason": pull.reason},
         "heldUp": list(entry.held_up),
         "wentWithout": list(entry.went_without),
-        "timeline": [{"stage": s.stage.value, "from": _iso(s.start), "to": _iso(s.end)} for s in entry.spans],
+        "timeline": [{"stage": s.stage.value, "from": iso(s.start), "to": iso(s.end)} for s in entry.spans],
     }
-
-
-def _iso(at: float) -> str:
-    return datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def _table_row(entry: Entry) -> str:

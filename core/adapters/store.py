@@ -72,8 +72,8 @@ class Store:
         return path.read_text(encoding="utf-8") if path.exists() else None
 
     def note(self, issue_id: str, log: str, heading: str, text: str) -> None:
-        """`log` is "transcript", "verification" or "hooks"."""
-        entry = f"── {iso(time.time())} {heading} ──\n{text.strip()}\n\n"
+        """`log` is "transcript" or "verification"."""
+        entry = f"── {time.strftime('%b %d %H:%M:%S')} {heading} ──\n{text.strip()}\n\n"
         append(self.area.issue_folder(issue_id) / f"{log}.log", redact(plain(entry)))
 
     def notes(self, issue_id: str, log: str, most_bytes: int = LOG_END) -> str:

@@ -87,7 +87,7 @@ class Tmux:
 
     async def scrollback(self, pane: str, lines: int | None = None) -> str:
         output, _ = await self._call(["capture-pane", "-pJ", "-S", f"-{lines or ''}", "-t", pane])
-        return _screen("\n".join(output))
+        return _screen("\n".join(line.rstrip() for line in output))
 
     async def open(self, token: str, title: str, command: Sequence[str], *, keep: bool = True) -> str:
         """Returns the new pane. `command` has several words, so that tmux runs it with no shell."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from paneward.core.engine import effects, pull_effects
+from paneward.core.engine import agent_effects, effects, pull_effects
 from paneward.core.engine.crew import Crew, Key
 from paneward.core.model.event import EventKind
 from paneward.core.model.issue import Issue
@@ -80,8 +80,8 @@ class Jobs:
             return self.ledger.batch.issues[issue_id]
 
         async def step(ending: Ending) -> None:
-            await effects.wait_out_grace(self.world, ending, lambda: min(e.due for e in issue().endings))
-            await effects.end_agent(self.world, issue(), ending, self.screens.get(issue_id, ""))
+            await agent_effects.wait_out_grace(self.world, ending, lambda: min(e.due for e in issue().endings))
+            await agent_effects.end_agent(self.world, issue(), ending, self.screens.get(issue_id, ""))
             self.screens.pop(issue_id, None)
             self.ledger.apply(lambda turn: launching.ended(turn, turn.batch.issues[issue_id], ending.token))
 

@@ -23,7 +23,9 @@ def jumped(turn: Turn, seconds: float, offset: float) -> None:
                 doubt_at=None,
             )
         if (alert := issue.alert) and alert.countdown:
-            alert = alert.but(countdown=alert.countdown.shifted(seconds, turn.now), inspected_at=later(alert.inspected_at))
+            alert = alert.but(
+                countdown=alert.countdown.shifted(seconds, turn.now), inspected_at=later(alert.inspected_at)
+            )
         if run or alert:
             turn.put(issue.but(run=run, alert=alert))
 

@@ -155,3 +155,9 @@ def test_the_session_of_codex_is_found_in_its_open_files_even_if_it_was_never_ch
         asyncio.run(launches.end(job.token, wrapper.pid))
 
     assert launches.session_for("codex", issue.but(session=session), Launch("next", Purpose.REPLY)) == (ID, True)
+
+
+def test_an_issues_text_is_never_put_inside_a_shell_command(launch):
+    config = """command = ["sh", "-c", 'run "${prompt}" {prompt}', "--task={prompt}"]"""
+    argv = launch("command", prompt="$(touch x)", config=config)["argv"]
+    assert argv[2:] == ['run "${prompt}" {prompt}', "--task=$(touch x)"]

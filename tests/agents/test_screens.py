@@ -121,3 +121,8 @@ def test_only_new_text_changes_the_mark(name, old, new, is_life):
 )
 def test_the_mark_of_an_unknown_program(later, is_life):
     assert (read("command", later).mark != read("command", "⠋ waiting 3s").mark) == is_life
+
+
+def test_a_dialog_is_a_question_even_when_the_programs_banner_has_scrolled_away():
+    reading = read("command", edited("claude-permission", "Claude Code v", ""))
+    assert reading.state is AgentState.ASKING and "touch made-by-agent.txt" in reading.text

@@ -148,7 +148,7 @@ def test_a_merge_that_would_overwrite_an_edit_is_refused(project):
 
 @pytest.mark.parametrize("resolves", [True, False])
 def test_a_conflict_goes_back_to_the_agent_or_else_alerts(project, resolves):
-    project.configure('merge = "auto"\n[verify]\ncommands = ["true"]\n[prs]\nfix_rounds = %d' % resolves)
+    project.configure(f'merge = "auto"\n[verify]\ncommands = ["true"]\n[prs]\nfix_rounds = {int(resolves)}')
     project.task("1", "gate; work README.md one; ok")
     project.task("2", "gate; work README.md two; ok")
     project.script("2.resume", "git merge main; work README.md both; commit; ok")

@@ -2,6 +2,7 @@
 
 from paneward.core.model.commands import Inspect, Pause
 from paneward.core.model.issue import Status
+from paneward.core.model.pull_request import PullState, Situation
 from paneward.tui.view import Memory
 from paneward.tui.widgets import issue_list
 from paneward.tui.widgets.canvas import Canvas
@@ -142,3 +143,16 @@ async def test_no_size_breaks_a_screen():
                 await person.press(key)
                 assert len(person.text.splitlines()) == size[1]
             await person.press("escape")
+
+
+@in_loop
+async def test_a_pull_request_keeps_its_place_when_it_is_merged():
+    desk = samples.evening()
+    async with pane(desk) as person:
+        await person.press("2")
+        pulls = desk.snapshot.batch.pulls
+        first = next(pull for pull in pulls.values() if f"#{pull.number}" in person.row("▌"))
+        done = first.standing.but(situation=Situation.MERGED, state=PullState.DONE, reason="just merged")
+        desk.change_batch(pulls={**pulls, first.number: first.but(standing=done)})
+        await person.sees("just merged")
+        await person.sees(f" 1/{len(pulls)}")

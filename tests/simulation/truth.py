@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from paneward.core.model.errors import UnavailableError
 from paneward.core.model.observation import AgentState, Reading, Signal
 
+WORKING = Reading(AgentState.WORKING)
 CONDUCT = {"good": 12, "early": 3, "fail": 1, "crash": 2, "hang": 2, "ask": 1, "idle": 1, "limit": 1, "empty": 0.5}
 
 
@@ -20,7 +21,7 @@ class Agent:
     has_pane: bool = True
     finished: bool = False
     exit_code: int | None = None
-    reading: Reading = Reading(AgentState.WORKING)
+    reading: Reading = WORKING
 
 
 class Truth:

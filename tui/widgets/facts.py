@@ -86,7 +86,7 @@ def pull_news(view: View, pull: PullRequest) -> Iterator[Fact]:
         f"{pull.fix_rounds} of {limits.fix_rounds} fix rounds" if pull.fix_rounds else "",
         f"{pull.merge_attempts} of {limits.merge_attempts} merge attempts" if pull.merge_attempts else "",
     ]
-    yield "Used", ", ".join(filter(None, tries)), ""
+    yield "Used", ", ".join(filter(None, tries)) if pull.is_open else "", ""
     yield "Refused", pull.last_refusal, "yellow"
     if issue := view.batch.issues.get(pull.issue or ""):
         yield "Issue", f"{issue.label} {issue.title}", ""

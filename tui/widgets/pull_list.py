@@ -34,12 +34,15 @@ class PullList(RowList):
         self.view = view
         self._listed: tuple[Outline, str] | None = None
         self._label_width = 2
+        self._ranks: dict[int, tuple[bool, int]] = {}
 
     def catch_up(self) -> None:
         outline = self.view.outline
         if self._listed != (outline, self.filter):
             self._listed = (outline, self.filter)
-            pulls = sorted(outline.pulls.values(), key=lambda pull: (not pull.is_open, pull.number))
+            # A row keeps its place: if it sank on its merge, it would take the selection away from the next one.
+            self._ranks = {n: self._ranks.get(n, (not pull.is_open, n)) for n, pull in outline.pulls.items()}
+            pulls = sorted(outline.pulls.values(), key=lambda pull: self._ranks[pull.number])
             self._label_width = max((len(f"#{pull.number}") for pull in pulls), default=2)
             self.list_ids([pull.subject for pull in pulls if not self.filter or self.matches(self._words(pull))])
 

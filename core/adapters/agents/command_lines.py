@@ -43,7 +43,12 @@ def as_argument(prompt: str, prompt_file: Path) -> str:
 
 def expand(words: Sequence[str], fields: Mapping[str, str], lists: Mapping[str, Sequence[str]]) -> list[str]:
     """A word in `lists` stands for any number of words."""
-    return [part for word in words for part in lists.get(word, [fill(word, fields)])]
+    return [part for word in words for part in lists.get(word, [_filled(word, fields)])]
+
+
+def _filled(word: str, fields: Mapping[str, str]) -> str:
+    """Only a whole argument or an option's value: inside a word for `sh -c`, an issue's text would be run."""
+    return fill(word, fields) if re.fullmatch(r"(?:[\w.-]+=)?\{\w+\}", word) else word
 
 
 def claude_settings(signal_file: Path, hook: Sequence[str]) -> bytes:

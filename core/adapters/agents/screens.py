@@ -32,8 +32,9 @@ _NOT_WORDS = re.compile(r"\d\w*|[^\w\n]+")
 
 def read_screen(screen: str, title: str, rules: ScreenRules | None) -> Reading:
     lines = [line.rstrip() for line in screen.split("\n") if line and not line.isspace()]
-    if rules is None:
-        return Reading(mark=_mark(lines))
+    if rules is None:  # A dialog hides the parts of a screen that tell whose it is.
+        dialog = _dialog(lines)
+        return (_question(dialog[1]) if dialog else Reading()).but(mark=_mark(lines))
     said, footer = _split_at_input(lines, rules)
     mark = _mark([line for line in said if not re.search(rules.noise, line)])
     if footer is None and (dialog := _dialog(lines)):
@@ -91,8 +92,7 @@ def _speaker(said: list[str], index: int) -> str:
 
 def _dialog(lines: list[str]) -> tuple[list[str], list[str]] | None:
     """What is above a dialog at the end of the screen, and what the dialog says before its options."""
-    chosen = _last(lines, _CHOSEN_OPTION)
-    if chosen is None or not any(map(_DIALOG_FOOTER.search, lines[-2:])):
+    if not any(map(_DIALOG_FOOTER.search, lines[-2:])) or (chosen := _last(lines, _CHOSEN_OPTION)) is None:
         return None
     numbered = _last(lines[: chosen + 1], _FIRST_OPTION) if re.match(r"\W*\d+\.", lines[chosen]) else None
     options = chosen if numbered is None else numbered

@@ -1,0 +1,53 @@
+"""The user's own commands in an issue's worktree: `hooks.setup`, and the checks."""
+
+from pathlib import Path
+
+from paneward.core.engine import goals
+from paneward.core.engine.world import World
+from paneward.core.model.issue import Issue
+from paneward.core.model.jobs import SetUp, Verify
+from paneward.core.model.outcomes import Ran, Verdict
+from paneward.core.rules import verification
+
+
+async def _run(world: World, issue: Issue, token: str, command: str, timeout: float, log: str) -> Ran:
+    folder = Path(issue.worktree) if issue.worktree and issue.start else world.area.folder
+    ran = await world.shell.run(token, command, folder, world.launches.issue_env(issue), timeout)
+    world.store.note(issue.id, log, f"`{command}` {ran.failure or 'passed'}", ran.output)
+    return ran
+
+
+async def set_up(world: World, issue: Issue, job: SetUp) -> Ran:
+    hooks = world.area.config.hooks
+    await world.worktrees.before_making(issue, job.token)
+    ran = await _run(world, issue, f"{job.token}.0", hooks.setup, hooks.timeout, "transcript")
+    await world.worktrees.after_making(issue, job.token, edits_too=True)
+    return ran
+
+
+async def verify(world: World, issue: Issue, job: Verify) -> Verdict:
+    verdict = await _run_checks(world, issue, job)
+    world.store.note(issue.id, "verification", "verdict", verdict.problem or "; ".join(verdict.evidence) or "unchecked")
+    return verdict
+
+
+async def _run_checks(world: World, issue: Issue, job: Verify) -> Verdict:
+    config, trees = world.area.config.verify, world.worktrees
+    if issue.start and not trees.exists(issue):
+        return Verdict(problem="its worktree is missing; Retry makes it again from its branch", needs_person=True)
+    if issue.start and (conflicts := await trees.conflicts(issue)):
+        return verification.conflict_verdict(conflicts)
+    verdict = goals.check_goal(world.area, issue)
+    if verdict.problem or not config.commands:
+        return verdict
+    if issue.start:
+        await trees.before_making(issue, job.token)
+    for index, command in enumerate(config.commands):
+        ran = await _run(world, issue, f"{job.token}.{index}", command, config.timeout, "verification")
+        step = verification.command_verdict(ran)
+        verdict = step.but(evidence=verdict.evidence + step.evidence)
+        if verdict.problem:
+            break
+    if issue.start:
+        await trees.after_making(issue, job.token, edits_too=False)
+    return verdict
