@@ -97,21 +97,29 @@ class Tmux:
             session = session if error else found[0]
         window = ["-d", "-P", "-F", "#{pane_id}", "-n", token]
         target = f"{session}:={token}"
+        options = {TAG: token, "remain-on-exit": "on" if keep else "off"}
         # In the same call, or a command that fails at once takes its window, and its last words, with it.
         settings = [
-            ["set-option", "-p", "-t", target, TAG, token],
-            ["set-option", "-p", "-t", target, "remain-on-exit", "on" if keep else "off"],
+            *(["set-option", "-p", "-t", target, *option] for option in options.items()),
+            ["display-message", "-p", "-t", target, "#{pane_id}"],
             # tmux runs #(command) in a window's name.
             ["rename-window", "-t", target, re.sub(r"[^\w.-]+", "-", title).strip("-")[:24] or "agent"],
         ]
         Path(self.socket).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        ways = (["new-window", "-t", f"{session}:"], ["new-session", "-s", self.session, "-x", "160", "-y", "48"])
+        beside = [["new-window", "-t", f"{session}:", *window, "--", *command]]
+        alone = [
+            ["new-session", "-s", self.session, "-x", "160", "-y", "48", *window, "--", *command],
+            ["set-option", "-t", f"={self.session}:", "destroy-unattached", "off"],
+        ]
         error = ""
         # Twice, since a session ends with its last window, which may be closing now. The launch's claim makes it safe.
-        for way in ways * 2:
-            output, error = await self._call([*way, *window, "--", *command], *settings)
-            if output:
-                return output[0]
+        for way in (beside, alone) * 2:
+            output, error = await self._call(*way, *settings)
+            if panes := [line for line in output if re.fullmatch(r"%\d+", line)]:
+                if panes[-1] != panes[0]:  # A hook of the user's split the window, and its pane got our options.
+                    unset = [["set-option", "-pu", "-t", panes[-1], name] for name in options]
+                    await self._call(*unset, *(["set-option", "-p", "-t", panes[0], *each] for each in options.items()))
+                return panes[0]
         raise RefusedError(f"tmux opened no window: {error}")
 
     async def kill(self, pane: Pane) -> None:
