@@ -55,6 +55,8 @@ def find_area(start: Path, name: str | None = None, *, new_batch: bool = False) 
 
 def find_root(start: Path, checkout: Path | None) -> Path:
     first = checkout or start
+    if first.parent.parent.parts[-2:] == (".workspace", "worktrees"):  # An agent's, of a repo with no main checkout.
+        return first.parents[3]
     for folder in (first, *first.parents):
         if (folder / FILE_NAME).exists() or (folder / ".workspace" / "orchestrate").is_dir():
             return folder

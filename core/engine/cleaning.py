@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from paneward.core.adapters.git import leftovers, survey
+from paneward.core.adapters.git import fitness, leftovers, survey
 from paneward.core.adapters.git.repo import SLOW, Git
 from paneward.core.adapters.store import Store
 from paneward.core.adapters.workspace import Area
@@ -68,7 +68,11 @@ async def _judge(git: Git, folder: Path, branch: str | None, batch: Batch | None
     tree = git.at(folder)
     if changes := await leftovers.own_changes(tree):
         return keep(f"it has {counted(len(changes), 'uncommitted change')}, such as {next(iter(changes))}")
+    if why := await fitness.lost_with_it(tree):
+        return keep(why)
     tip = await tree("rev-parse", "HEAD")
+    if branch and not (issue and issue.merged) and await fitness.has_stray_commits(tree):
+        return keep("commits were made in it that are on no branch; see `git reflog` there")
     base = batch.base if batch else await survey.local_base(git, None)
     bases = [f"refs/heads/{base}", f"refs/remotes/{batch.remote if batch else 'origin'}/{base}"]
     if issue and issue.merged and await git.contains(issue.merged.head, tip):

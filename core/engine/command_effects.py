@@ -21,7 +21,7 @@ async def set_up(world: World, issue: Issue, job: SetUp) -> Ran:
     hooks = world.area.config.hooks
     await world.worktrees.before_making(issue, job.token)
     ran = await _run(world, issue, f"{job.token}.0", hooks.setup, hooks.timeout, "transcript")
-    await world.worktrees.after_making(issue, job.token, edits_too=True)
+    await world.worktrees.after_making(issue, job.token, "setup")
     return ran
 
 
@@ -32,22 +32,29 @@ async def verify(world: World, issue: Issue, job: Verify) -> Verdict:
 
 
 async def _run_checks(world: World, issue: Issue, job: Verify) -> Verdict:
-    config, trees = world.area.config.verify, world.worktrees
-    if issue.start and not trees.exists(issue):
+    trees = world.worktrees
+    if issue.start is None:
+        return await _check(world, issue, job)
+    if not trees.exists(issue):
         return Verdict(problem="its worktree is missing; Retry makes it again from its branch", needs_person=True)
-    if issue.start and (conflicts := await trees.conflicts(issue)):
-        return verification.conflict_verdict(conflicts)
-    verdict = goals.check_goal(world.area, issue)
-    if verdict.problem or not config.commands:
-        return verdict
-    if issue.start:
-        await trees.before_making(issue, job.token)
+    if obstacle := await trees.obstacle(issue):
+        return obstacle
+    if not (world.area.config.verify.commands or goals.goal_of(world.area, issue)):
+        return Verdict()
+    await trees.before_making(issue, job.token)
+    # While the agent lives, a change during the checks may be its doing. Once it is dead, it is the checks' own.
+    content = await trees.content(issue) if issue.run else None
+    verdict = await _check(world, issue, job)
+    made = await trees.after_making(issue, job.token, "check")
+    return verdict.but(content=content or await trees.content(issue), left_out=tuple(made[:20]))
+
+
+async def _check(world: World, issue: Issue, job: Verify) -> Verdict:
+    config, verdict = world.area.config.verify, goals.check_goal(world.area, issue)
     for index, command in enumerate(config.commands):
+        if verdict.problem:
+            break
         ran = await _run(world, issue, f"{job.token}.{index}", command, config.timeout, "verification")
         step = verification.command_verdict(ran)
         verdict = step.but(evidence=verdict.evidence + step.evidence)
-        if verdict.problem:
-            break
-    if issue.start:
-        await trees.after_making(issue, job.token, edits_too=False)
     return verdict

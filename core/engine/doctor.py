@@ -12,7 +12,7 @@ from paneward.core.adapters.git.repo import Git, complaint
 from paneward.core.adapters.store import Store
 from paneward.core.adapters.workspace import Area
 from paneward.core.engine import goals, opening
-from paneward.core.engine.world import connect
+from paneward.core.engine.world import connect, places
 from paneward.core.model.batch import Batch
 from paneward.core.model.durations import counted
 from paneward.core.model.errors import RefusedError, UnavailableError, UserError
@@ -122,7 +122,9 @@ async def examine(area: Area, env: Mapping[str, str], selection: Selection) -> l
     if await attempt("repo", basics("repo")):
         await attempt("plan", basics("plan"))
         await attempt("agent", _unattended(area, env, agent, batch))
-        if not selection.tasks_dir and (batch is None or batch.uses_github):
+        # In a repo that is used only for task files, having no remote is no finding.
+        is_local = batch and not batch.uses_github and not await survey.remotes(Git(area.folder, env))
+        if not (selection.tasks_dir or is_local):
             await attempt("GitHub", _github(area, env))
     return findings
 
@@ -130,7 +132,11 @@ async def examine(area: Area, env: Mapping[str, str], selection: Selection) -> l
 async def _planned(area: Area, env: Mapping[str, str], selection: Selection) -> Batch | None:
     usual = area.folder / "tasks"
     batch = Store(area).load()
-    if selection.is_empty and batch is None and any(usual.glob("**/*.md")):
+    if (
+        selection.is_empty
+        and batch is None
+        and any(path.stem.lower() != "readme" for path in (*usual.glob("*.md"), *usual.glob("*/GOAL.md")))
+    ):
         selection = Selection(tasks_dir=str(usual))
     if not selection.is_empty:
         try:
@@ -158,6 +164,8 @@ async def _github(area: Area, env: Mapping[str, str]) -> AsyncIterator[Finding]:
         )
     if area.config.worktrees:
         remote = "origin" if "origin" in remotes else next(iter(remotes), "origin")
+        if area.config.base:
+            await survey.check_base(git, places(remotes, repo.slug)[0], area.config.base)
         done = await git.attempt("push", "--dry-run", "--no-verify", remote, "HEAD:refs/heads/paneward/doctor")
         if done.code:
             text = f"{complaint(done)}; make `git push` work without a password prompt (gh auth setup-git), or fork"

@@ -13,8 +13,7 @@ from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Commit, Job, Land, Launch, Prepare, Publish, Restack, SetUp, Verify
 from paneward.core.model.outcomes import Published
 from paneward.core.model.record import Unknown
-from paneward.core.rules import delivery, launching, stack, verification
-from paneward.core.rules.completion import own_pull
+from paneward.core.rules import completion, delivery, launching, stack, verification
 from paneward.core.rules.pulls.comments import pull_body
 from paneward.core.rules.turn import Turn
 
@@ -51,7 +50,12 @@ async def perform(world: World, batch: Batch, issue: Issue, job: Job) -> Outcome
             return lambda turn, issue: launching.launched(turn, issue, job, launched)
         case Verify():
             verdict = await command_effects.verify(world, issue, job)
+            signal = await world.signals.read(issue.id)
+            if signal and signal.stamp != issue.signal_seen and signal.text.strip().lower() not in ("", "ok"):
+                return lambda turn, issue: completion.take_signal(turn, issue, signal)  # It took its claim back.
             return lambda turn, issue: verification.verified(turn, issue, verdict)
+        case Commit() if job.content and trees.exists(issue) and await trees.content(issue) != job.content:
+            return verification.changed_since
         case Commit():
             committed, look = await trees.commit(issue), await trees.look(issue)
             return lambda turn, issue: delivery.committed(turn, issue.but(look=look), job, committed)
@@ -74,9 +78,11 @@ async def _publish(world: World, batch: Batch, issue: Issue) -> Published:
     news = poll.issues[issue.id]
     if isinstance(news, Unknown) or batch.repo is None:
         raise UnavailableError(poll.trouble or "GitHub has not answered yet", poll.retry_at)
-    pull = own_pull(batch, issue, news.links)
+    pull = completion.own_pull(batch, issue, news.links)
     if pull and pull.status is PullStatus.MERGED:
         return Published(issue.head, merged=pull)
+    if pull and pull.head_branch != issue.branch and not (issue.unchanged or await world.worktrees.is_in(issue, pull)):
+        pull = None  # It closes the same issue, but is someone else's work.
     # A pull request that a person closed stays closed: it is not replaced by a twin.
     number = pull.number if pull and (pull.status is PullStatus.OPEN or issue.is_final) else None
     if issue.unchanged and not (pull and pull.head_branch == issue.branch):

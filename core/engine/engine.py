@@ -147,7 +147,12 @@ class Engine:
         """Nothing runs or can start without a person or an outside issue, and no pull request waits on CI or a fix."""
         batch, polling = self.ledger.batch, self.polling
         has_hook = any(kind in ("hook", "answer", "reading the signal") for kind, _ in self.crew.tasks)
-        if schedule.can_move(batch) or has_hook or polling.is_behind or "scheduler" in self.ledger.troubles:
+        if (
+            schedule.can_move(batch, self.ledger.config)
+            or has_hook
+            or polling.is_behind
+            or "scheduler" in self.ledger.troubles
+        ):
             return False
         gave_up = polling.failing_since is not None and self.now() - polling.failing_since > GITHUB_PATIENCE
         return gave_up or not any_awaited(batch, self.ledger.config, polling.claimed)

@@ -86,9 +86,8 @@ async def _without_engine(area: Area, env: Mapping[str, str], lock: AreaLock, co
             async with asyncio.timeout(15):
                 while engine.jobs.is_busy:
                     await asyncio.sleep(0.02)
-    goes_on = isinstance(command, ask.Retry | ask.Add | ask.Resume | ask.Reply)
-    return (
-        answer.but(text=f"{answer.text}. No engine is running; `paneward` starts it")
-        if answer.ok and goes_on
-        else answer
+    is_sent_back = (
+        isinstance(target, Issue) and isinstance(command, ask.Merge) and engine.ledger.batch.issues[target.id].phase
     )
+    goes_on = is_sent_back or (answer.ok and isinstance(command, ask.Retry | ask.Add | ask.Resume | ask.Reply))
+    return answer.but(text=f"{answer.text}. No engine is running; `paneward` starts it") if goes_on else answer

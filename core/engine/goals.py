@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from paneward.core.adapters.files import read_document
+from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.task_files import GOAL
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.errors import UserError
@@ -21,14 +22,25 @@ def goal_of(area: Area, issue: Issue) -> str | None:
     source = Path(issue.source)
     if source.name != GOAL:
         return None
-    return str(source.relative_to(area.folder) if source.is_relative_to(area.folder) else source)
+    return _inside_repo(area, source) or str(source)
+
+
+def _inside_repo(area: Area, path: Path) -> str | None:
+    """From the top of the checkout that holds it, which may be one of the user's own linked worktrees."""
+    for top in path.parents:
+        is_linked = (top / ".git").is_file() and Git(top, {}).private.resolve().is_relative_to(
+            area.folder / ".git" / "worktrees"
+        )
+        if top == area.folder or is_linked:
+            return str(path.relative_to(top))
+    return None
 
 
 def own_goal(area: Area, issue: Issue) -> str | None:
     """The goal file, if it is the task's own file and belongs in the worktree."""
     goal = goal_of(area, issue)
-    is_own = goal and not Path(goal).is_absolute() and area.folder / goal == Path(issue.source)
-    return str(Path(goal)) if goal and is_own else None
+    own = _inside_repo(area, Path(issue.source)) if goal and Path(issue.source).is_absolute() else None
+    return own if goal and own and Path(goal) == Path(own) else None
 
 
 def check_goal(area: Area, issue: Issue) -> Verdict:

@@ -6,13 +6,14 @@ from pathlib import Path
 from paneward.core.adapters import task_files
 from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.github.hub import GitHub
+from paneward.core.adapters.store import Store
 from paneward.core.adapters.workspace import Area
 from paneward.core.engine.placing import check_unclaimed, place
 from paneward.core.engine.world import World
 from paneward.core.model.batch import MAX_ISSUES, Batch, Outside, Plan
 from paneward.core.model.errors import UserError
 from paneward.core.model.github import IssueNews, IssueState, IssueText, PullStatus
-from paneward.core.model.issue import Dependency, Issue, Role, label
+from paneward.core.model.issue import Dependency, Issue, Role, Status, label
 from paneward.core.model.text import one_line
 from paneward.core.rules import outside
 from paneward.core.rules.dependencies import declared
@@ -76,7 +77,11 @@ def _plan_tasks(area: Area, batch: Batch, words: Sequence[str]) -> Plan:
     named = [resolve(part, "you named ") for word in words for part in ([word] if word in ids else split_words([word]))]
     for task_id in dict.fromkeys(named) or files:
         task = task_files.read(task_id, files[task_id])
-        if why := _already(batch, task_id) or (task.is_finished(finished) and f"its status is {task.status}"):
+        why = _already(batch, task_id) or (task.is_finished(finished) and f"its status is {task.status}")
+        is_done = task_id in batch.issues and batch.issues[task_id].status is Status.COMPLETED
+        if not (why or named) and is_done and Store(area).text(task_id) == task.text:
+            why = "an earlier batch completed it; name it, or change it, to run it again"
+        if why:
             notes.append(f"left out {label(task_id)}: {why}")
             continue
         whose = f"{task.path} depends on "

@@ -36,8 +36,8 @@ class Jobs:
     def reconcile(self, issue_ids: Iterable[str], pulls_too: bool = True) -> None:
         batch = self.ledger.batch
         for issue in (batch.issues[issue_id] for issue_id in issue_ids):
-            # Before any launch the old agent is seen dead.
-            job = None if issue.endings and isinstance(issue.job, Prepare | SetUp | Launch) else issue.job
+            # Before any launch, and before checks that it disturbed are run again, the old agent is seen dead.
+            job = None if issue.endings and isinstance(issue.job, Prepare | SetUp | Launch | Verify) else issue.job
             if self._is_new(("job", issue.id), job) and job:
                 self.crew.start(("job", issue.id), partial(self._work, issue.id, job))
             if issue.endings and ("ending", issue.id) not in self.crew.tasks:

@@ -87,7 +87,7 @@ async def plan_batch(
 
 def take_plan(area: Area, opening: Opening, plan: Plan) -> Opening:
     turn = Turn(opening.batch, area.config, time.time())
-    earlier = opening.replaces.issues if opening.replaces else {}
+    earlier = opening.replaces.issues if opening.replaces and not _has_moved(area.worktrees, opening.replaces) else {}
     for issue in plan.issues:
         known = earlier.get(issue.id)
         is_again = known and known.source == issue.source and area.config.worktrees
@@ -114,13 +114,15 @@ async def begin(area: Area, env: Mapping[str, str], old: Batch | None, tasks_dir
         opening = Opening(
             await _on_github(area, git, batch.but(repo=await github.repo()), github), github, replaces=old
         )
+    if github_base := not tasks_dir and area.config.worktrees and area.config.base:
+        await survey.check_base(git, opening.batch.remote, github_base)
     opening.batch = _on_tmux(_carry_over(opening.batch, old), env)
     return opening
 
 
 def _carry_over(batch: Batch, old: Batch | None) -> Batch:
     """Open pull requests go on, with the sessions that can fix them; completed tasks can still be built on."""
-    if old is None:
+    if old is None or _has_moved(batch.worktrees, old):
         return batch
     is_same_source = old.tasks_dir == batch.tasks_dir and (old.repo and old.repo.slug) == (
         batch.repo and batch.repo.slug
@@ -145,6 +147,11 @@ def _carry_over(batch: Batch, old: Batch | None) -> Batch:
         }
     pulls = {number: pull if pull.issue in kept else pull.but(issue=None) for number, pull in pulls.items()}
     return batch.but(issues=kept, pulls=pulls, limits=old.limits, socket=old.socket)
+
+
+def _has_moved(worktrees: Path | str, batch: Batch) -> bool:
+    """git knows a worktree by its absolute path, and so does the state."""
+    return batch.worktrees not in ("", str(worktrees))
 
 
 async def _on_github(area: Area, git: Git, batch: Batch, github: GitHub) -> Batch:
@@ -172,6 +179,9 @@ def _on_tmux(batch: Batch, env: Mapping[str, str]) -> Batch:
 
 
 async def resume(area: Area, env: Mapping[str, str], old: Batch, flags: Flags) -> Opening:
+    if _has_moved(area.worktrees, old):
+        was = Path(old.worktrees).parents[2]
+        raise UserError(f"this batch's worktrees were made when the root was {was}; move it back, or use run --fresh")
     github = await connect(area, env, old) if old.uses_github else None
     if old.nonce or github is None:
         return Opening(_on_tmux(_configured(area, old, flags), env), github, is_resumed=True)

@@ -50,6 +50,8 @@ class Commit(Intent, frozen=True):
     """Commit leftover work."""
 
     publish: bool = True
+    content: str | None = None
+    """The id of the tree that was checked. Any other is checked again first."""
 
 
 class Publish(Intent, frozen=True):

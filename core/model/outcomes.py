@@ -48,6 +48,10 @@ class Verdict(Record, frozen=True):
     advice: str = ""
     """What the agent must do."""
     needs_person: bool = False
+    content: str | None = None
+    """The id of the tree that was checked."""
+    left_out: tuple[str, ...] = ()
+    """Files that the checks made."""
 
 
 class Committed(Record, frozen=True):

@@ -93,6 +93,8 @@ def own_pull(batch: Batch, issue: Issue, links: tuple[PullLink, ...]) -> PullLin
 def link_pull(turn: Turn, issue: Issue, number: int) -> Issue:
     if issue.pull != number:
         turn.log(issue.id, f"its pull request is #{number}")
+        if earlier := turn.batch.pull_of(issue):
+            turn.put_pull(earlier.but(issue=None, pushed_at=None))
         turn.put_pull(turn.batch.pulls.get(number, PullRequest(number)).but(issue=issue.id))
     return turn.put(issue.but(pull=number))
 

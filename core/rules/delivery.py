@@ -5,13 +5,21 @@ from paneward.core.model.durations import counted
 from paneward.core.model.event import EventKind
 from paneward.core.model.issue import Issue, Merged, Status
 from paneward.core.model.jobs import Commit, Land, Publish
-from paneward.core.model.outcomes import Committed, Conflict, Published, Refusal
-from paneward.core.rules import alerts, completion, moves, prompts
+from paneward.core.model.outcomes import Committed, Conflict, Published, Refusal, Verdict
+from paneward.core.rules import alerts, completion, moves, prompts, verification
 from paneward.core.rules.refusals import unmerged_parents
 from paneward.core.rules.turn import Turn
 
 
-def committed(turn: Turn, issue: Issue, job: Commit, result: Committed) -> None:
+def committed(turn: Turn, issue: Issue, job: Commit, result: Committed | Verdict) -> None:
+    if isinstance(result, Verdict) and job.publish:
+        verification.verified(turn, issue.but(evidence=()), result)
+        return
+    if isinstance(result, Verdict):
+        remark = f"its leftover work is not committed: {result.problem}"
+        turn.log(issue.id, remark)
+        turn.put(issue.but(job=None, remark=remark))
+        return
     issue = issue.but(job=None, head=result.head, branch=result.branch, unchanged=result.unchanged)
     if not job.publish:
         turn.put(issue)

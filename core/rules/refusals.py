@@ -68,7 +68,7 @@ def _for_issue(batch: Batch, config: Config, command: IssueCommand, issue: Issue
                 return f"{name} is already merged"
             if issue.session is None or not (issue.phase or issue.is_final):
                 return f"{name} has no agent session to reply to"
-            if issue.job or issue.phase is Phase.QUEUED:
+            if (issue.job and not (issue.fault and issue.is_final)) or issue.phase is Phase.QUEUED:
                 return f"{name} is busy ({issue.phase or 'delivering'}); reply in a moment"
         case Merge():
             return _for_merge(batch, config, command, issue)

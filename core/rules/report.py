@@ -191,6 +191,10 @@ def _move_on(batch: Batch, config: Config, children: dict[str, list[str]], issue
     outside = [i for i in unmet(batch, config, issue) if i not in batch.issues]
     if issue.status is Status.BLOCKED and outside:
         return Need(issue.id, f"waits on {waits_on(batch, config, issue)}", _unblock(batch, outside[0]))
+    if batch.uses_github and _awaits_merge(issue) and issue.head and not (issue.pull or issue.job):
+        return Need(
+            issue.id, f"{issue.branch} has no pull request", f"git push origin {shlex.quote(issue.branch or '')}"
+        )
     if not batch.uses_github and _awaits_merge(issue):
         what = f"{issue.branch} is not merged"
         parents = (batch.issues.get(dependency.id) for dependency in issue.depends_on)

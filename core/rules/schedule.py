@@ -1,5 +1,6 @@
 """What may start now."""
 
+from paneward.core.config import Config
 from paneward.core.model.batch import Batch
 from paneward.core.model.durations import counted
 from paneward.core.model.event import EventKind
@@ -9,7 +10,7 @@ from paneward.core.model.observation import AgentState
 from paneward.core.rules import delivery, moves
 from paneward.core.rules.graph import chain_lengths
 from paneward.core.rules.limits import agent_of
-from paneward.core.rules.overview import counts, unmet
+from paneward.core.rules.overview import counts, seconds_left, unmet
 from paneward.core.rules.turn import Turn
 
 
@@ -84,16 +85,17 @@ def _finish(turn: Turn) -> None:
         turn.hook("finished", PANEWARD_COMPLETED=str(done), PANEWARD_FAILED=str(failed))
 
 
-def is_under_way(issue: Issue) -> bool:
+def is_under_way(issue: Issue, config: Config) -> bool:
     """It will move without a person."""
     is_failing = issue.alert is not None and issue.alert.passing
     if issue.is_watched:
-        return not (is_failing and issue.run and issue.run.state is AgentState.EXITED)
+        stays = issue.alert is not None and seconds_left(issue.alert, config, 0) is None
+        return not (stays and issue.run and issue.run.state is AgentState.EXITED)
     return bool(issue.job or issue.endings) and not is_failing
 
 
-def can_move(batch: Batch) -> bool:
+def can_move(batch: Batch, config: Config) -> bool:
     """Some issue runs, or will start without a person or an outside issue."""
     issues = batch.issues.values()
     held_by_limit = batch.limits and any(i.queued or (i.status is Status.PENDING and not batch.paused) for i in issues)
-    return bool(held_by_limit or batch.hooks) or any(map(is_under_way, issues))
+    return bool(held_by_limit or batch.hooks) or any(is_under_way(issue, config) for issue in issues)

@@ -33,7 +33,7 @@ def _work_of(batch: Batch, parent: Issue) -> ParentWork | None:
     # During a fix round, or after one that ended in an alert, its branch may hold commits that were not verified.
     local = parent.head if parent.phase or parent.alert else parent.start and parent.branch
     pushed = pull.facts.head if pull and pull.facts else None
-    refs = tuple(ref for ref in (local, pushed) if ref)
+    refs = tuple(dict.fromkeys(ref for ref in (local, parent.head, pushed) if ref))  # The branch may be gone.
     if parent.merged:
         return ParentWork(parent.id, refs, f"merged {parent.merged.commit}", parent.pull, parent.merged)
     return ParentWork(parent.id, refs, pushed or parent.head or "", parent.pull) if refs else None

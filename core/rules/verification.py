@@ -4,9 +4,9 @@ from paneward.core.model.alert import AlertKind
 from paneward.core.model.durations import counted
 from paneward.core.model.event import EventKind
 from paneward.core.model.issue import Issue, Phase
-from paneward.core.model.jobs import Commit, Purpose
+from paneward.core.model.jobs import Commit, Purpose, Verify
 from paneward.core.model.outcomes import Ran, Verdict
-from paneward.core.model.text import tail
+from paneward.core.model.text import one_line, tail
 from paneward.core.rules import alerts, frontmatter, moves
 from paneward.core.rules.turn import Turn
 
@@ -48,14 +48,28 @@ def conflict_verdict(files: tuple[str, ...]) -> Verdict:
     )
 
 
+def refused_commit_verdict(said: str) -> Verdict:
+    return Verdict(
+        problem=f"git refused the commit: {tail(said, 1)}", advice=f"Mend that. It said:\n\n{tail(said, 60)}"
+    )
+
+
+def changed_since(turn: Turn, issue: Issue) -> None:
+    """This time with the agent ended, so that it holds still."""
+    turn.log(issue.id, "its files changed during the checks; checking again")
+    moves.begin(turn, moves.end_agent(turn, issue).but(evidence=()), Verify(turn.token()))
+
+
 def verified(turn: Turn, issue: Issue, verdict: Verdict) -> None:
     if not verdict.problem:
         turn.log(issue.id, "verified: " + ("; ".join(verdict.evidence) or "no check is set"))
+        if verdict.left_out:
+            turn.log(issue.id, f"not committed, since the checks made them: {one_line(', '.join(verdict.left_out))}")
         issue = moves.end_agent(turn, issue, graceful=True).but(evidence=verdict.evidence, owed=())
         if issue.start is None:
             moves.complete(turn, issue)
         else:
-            turn.put(issue.but(phase=Phase.DELIVERING, job=Commit(turn.token())))
+            turn.put(issue.but(phase=Phase.DELIVERING, job=Commit(turn.token(), content=verdict.content)))
         return
     turn.log(issue.id, f"verification failed: {verdict.problem}", EventKind.FAILURE)
     allowed = turn.config.verify.reminders

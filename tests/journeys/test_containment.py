@@ -15,8 +15,8 @@ from paneward.core.rules import schedule, supervision
 from paneward.core.rules.selection import Selection
 
 CALLS = [
-    *(f"worktrees.{name}" for name in ("prepare", "look", "agent_env", "before_making", "after_making", "conflicts")),
-    *(f"worktrees.{name}" for name in ("commit", "land", "push")),
+    *(f"worktrees.{name}" for name in ("prepare", "look", "agent_env", "before_making", "after_making", "obstacle")),
+    *(f"worktrees.{name}" for name in ("content", "commit", "land", "push")),
     *(f"launches.{name}" for name in ("is_claimed", "command", "exit_code", "read", "call_off", "end")),
     *(f"signals.{name}" for name in ("read", "clear", "pipeline")),
     *(f"tmux.{name}" for name in ("open", "scrollback", "kill")),

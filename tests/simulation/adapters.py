@@ -115,7 +115,15 @@ class Worktrees(Part):
         await self.truth.call("git")
         return {}
 
-    before_making = after_making = agent_env = conflicts = _nothing
+    before_making = agent_env = obstacle = _nothing
+
+    async def after_making(self, *_):
+        await self.truth.call("git")
+        return []
+
+    async def content(self, issue):
+        await self.truth.call("git")
+        return str(self.truth.edits.get(issue.id))
 
     async def commit(self, issue):
         await self.truth.call("git")

@@ -41,7 +41,9 @@ class PullList(RowList):
         if self._listed != (outline, self.filter):
             self._listed = (outline, self.filter)
             # A row keeps its place: if it sank on its merge, it would take the selection away from the next one.
-            self._ranks = {n: self._ranks.get(n, (not pull.is_open, n)) for n, pull in outline.pulls.items()}
+            self._ranks = {
+                p.number: self._ranks.get(p.number, (not p.is_open, p.number)) for p in outline.pulls.values()
+            }
             pulls = sorted(outline.pulls.values(), key=lambda pull: self._ranks[pull.number])
             self._label_width = max((len(f"#{pull.number}") for pull in pulls), default=2)
             self.list_ids([pull.subject for pull in pulls if not self.filter or self.matches(self._words(pull))])

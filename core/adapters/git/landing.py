@@ -26,8 +26,12 @@ async def land(git: Git, head: str, base: str, message: str, seeds: Path) -> Mer
     new = await git("commit-tree", tree, "-p", old, "-p", head, stdin=message.encode())
     folder = next((path for path, branch in (await git.checkouts()).items() if branch == base and path.exists()), None)
     if folder is None:
-        # `branch -f` would refuse this too: a rebase under way has the branch detached, but will write it.
-        await git("push", "--quiet", "--no-verify", ".", f"{new}:refs/heads/{base}")
+        # Unlike update-ref, this refuses during a rebase, which has the branch detached but will write it.
+        done = await git.attempt("push", "--quiet", "--no-verify", ".", f"{new}:refs/heads/{base}")
+        if "checked out" in done.err:
+            return Refusal(f"not merged: a rebase of {base} is under way; finish it, then retry")
+        if done.code:
+            raise RefusedError(f"git push: {complaint(done)}")
         return Merged(head, new)
     checkout = git.at(folder)
     touched = set((await git("diff", "--name-only", "--no-renames", "-z", old, new)).split("\0"))

@@ -1,22 +1,32 @@
 """Committing what an agent left uncommitted, without the files that `copy`, `setup` or a check made."""
 
 import re
+import shutil
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
 from paneward.core.adapters.files import read_end, stamp, write_atomically
 from paneward.core.adapters.git.repo import SLOW, Git
+from paneward.core.model.record import Record
 
 UNTRACKED = "??"
-ALWAYS = ""
+Maker = Literal["copy", "setup", "check"]
 
 
-def _load(path: Path) -> dict[str, str]:
-    return msgspec.json.decode(path.read_bytes(), type=dict[str, str]) if path.exists() else {}
+class Made(Record, frozen=True):
+    by: Maker
+    stamp: str
+    is_new: bool
+
+    @property
+    def is_hidden(self) -> bool:
+        """Left out even once it has changed. What a check made, such as a snapshot, an agent may take over."""
+        return self.is_new and self.by != "check"
 
 
-def _save(path: Path, entries: dict[str, str]) -> None:
+def _save(path: Path, entries: dict[str, Made] | dict[str, str]) -> None:
     storable = {name: value for name, value in entries.items() if not re.search("[\ud800-\udfff]", name)}
     write_atomically(path, msgspec.json.encode(storable))
 
@@ -28,30 +38,34 @@ def _stamp(tree: Git, name: str) -> str:
         return "deleted"
 
 
-def made(tree: Git) -> dict[str, str]:
-    """New files, which are ALWAYS left out; and tracked ones, left out while they keep this stamp."""
-    return _load(tree.private / "paneward-made.json")
+def _made(tree: Git) -> dict[str, Made]:
+    path = tree.private / "paneward-made.json"
+    return msgspec.json.decode(path.read_bytes(), type=dict[str, Made]) if path.exists() else {}
 
 
 async def before_making(tree: Git, token: str) -> None:
     path = tree.private / f"paneward-before-{token}.json"
     if not path.exists():  # After a crash, the first look is the one that counts.
-        _save(path, await tree.changes())
+        _save(path, await own_changes(tree))
 
 
-async def after_making(tree: Git, token: str, *, edits_too: bool) -> None:
+async def after_making(tree: Git, token: str, by: Maker) -> list[str]:
+    """Returns the files that were made. A check's edits to tracked files, as by a formatter, belong to the work."""
     path = tree.private / f"paneward-before-{token}.json"
-    before, entries = _load(path), made(tree)
-    for name, letters in (await tree.changes()).items():
-        if name not in before and (edits_too or letters == UNTRACKED):
-            entries[name] = ALWAYS if letters == UNTRACKED else _stamp(tree, name)
-    _save(tree.private / "paneward-made.json", entries)
-    path.unlink(missing_ok=True)
+    before = msgspec.json.decode(path.read_bytes(), type=dict[str, str])
+    found = {
+        name: Made(by, _stamp(tree, name), letters == UNTRACKED)
+        for name, letters in (await own_changes(tree)).items()
+        if name not in before and (by != "check" or letters == UNTRACKED)
+    }
+    _save(tree.private / "paneward-made.json", _made(tree) | found)
+    path.unlink()
+    return list(found)
 
 
 async def hiding_env(tree: Git) -> dict[str, str]:
     """Variables that keep those files out of the agent's own `git add -A`, with no change to the user's settings."""
-    names = [name for name, kept in made(tree).items() if kept == ALWAYS and "\n" not in name]
+    names = [name for name, made in _made(tree).items() if made.is_hidden and "\n" not in name]
     if not names:
         return {}
     config_home = Path(tree.env.get("XDG_CONFIG_HOME") or Path.home() / ".config")
@@ -64,21 +78,45 @@ async def hiding_env(tree: Git) -> dict[str, str]:
 
 
 async def own_changes(tree: Git) -> dict[str, str]:
-    entries = made(tree)
-    return {
-        name: letters
-        for name, letters in (await tree.changes()).items()
-        if name not in entries or entries[name] not in (ALWAYS, _stamp(tree, name))
-    }
+    entries = _made(tree)
+
+    def is_own(name: str, letters: str) -> bool:
+        made = entries.get(name)
+        return made is None or not ((made.is_hidden and letters == UNTRACKED) or made.stamp == _stamp(tree, name))
+
+    return {name: letters for name, letters in (await tree.changes()).items() if is_own(name, letters)}
 
 
-async def commit(tree: Git, message: str) -> None:
-    """Also concludes a merge that is under way."""
+async def _stage(tree: Git) -> None:
     changes = await own_changes(tree)
     await tree.on_paths("add", "--all", paths=[name for name, letters in changes.items() if letters[1] != " "])
-    if never := {name for name, kept in made(tree).items() if kept == ALWAYS}:
-        slipped_in = never.intersection((await tree("ls-files", "-z")).split("\0"))
+    # A file of `setup` that the agent has changed and added, such as a lock file, is the agent's.
+    unwanted = {
+        name
+        for name, made in _made(tree).items()
+        if made.is_hidden and (made.by == "copy" or made.stamp == _stamp(tree, name))
+    }
+    if unwanted:
+        slipped_in = unwanted.intersection((await tree("ls-files", "-z")).split("\0"))
         await tree.on_paths("rm", "--cached", "--force", "--quiet", paths=sorted(slipped_in))
-    is_merging = (tree.private / "MERGE_HEAD").exists()
-    if is_merging or ((changes or never) and (await tree.attempt("diff", "--cached", "--quiet")).code):
-        await tree("commit", "--quiet", "--cleanup=whitespace", "--file=-", stdin=message.encode(), timeout=SLOW)
+
+
+async def content(tree: Git) -> str:
+    """The id of the tree that a commit would have now. The worktree and its index stay as they are."""
+    index = tree.private / "paneward-index"
+    index.with_suffix(".lock").unlink(missing_ok=True)
+    shutil.copy2(tree.private / "index", index)
+    aside = tree.at(tree.folder)
+    aside.env["GIT_INDEX_FILE"] = str(index)
+    await _stage(aside)
+    return await aside("write-tree")
+
+
+async def commit(tree: Git, message: str) -> str | None:
+    """Also concludes a merge that is under way. Returns what git said if it refused, as a pre-commit hook makes it."""
+    await _stage(tree)
+    if not (tree.private / "MERGE_HEAD").exists() and (await tree.attempt("diff", "--cached", "--quiet")).code == 0:
+        return None
+    words = ("commit", "--quiet", "--cleanup=whitespace", "--file=-")
+    done = await tree.attempt(*words, stdin=message.encode(), timeout=SLOW)
+    return (done.out + done.err).strip() or "A git hook failed, and said nothing." if done.code else None

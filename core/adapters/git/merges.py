@@ -1,27 +1,13 @@
 """Bringing other branches into a worktree."""
 
-import re
-
-from paneward.core.adapters.files import MEGABYTE, read_start
 from paneward.core.adapters.git.remote import Remote
 from paneward.core.adapters.git.repo import SLOW, Git, complaint
 from paneward.core.model.errors import RefusedError, UnavailableError
 from paneward.core.model.outcomes import ParentWork
 
-_MARKER = re.compile(rb"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
-
 
 async def unmerged(tree: Git) -> list[str]:
     return [name for name in (await tree("diff", "--name-only", "--diff-filter=U", "-z")).split("\0") if name]
-
-
-async def unresolved(tree: Git) -> list[str]:
-    """Files of a merge under way that still have conflict markers, staged or not."""
-    if not (tree.private / "MERGE_HEAD").exists():
-        return []
-    names = filter(None, (await tree("diff", "--name-only", "-z", "HEAD")).split("\0"))
-    files = [name for name in names if (tree.folder / name).is_file()]
-    return [name for name in files if _MARKER.search(read_start(tree.folder / name, 8 * MEGABYTE)[0])]
 
 
 async def merge(tree: Git, ref: str) -> list[str]:
@@ -64,7 +50,7 @@ async def _refs_of(tree: Git, parent: ParentWork, remote: Remote | None) -> list
     ]
     if parent.refs and not refs:
         raise UnavailableError(f"the work of {parent.id} ({parent.refs[0]}) is not here, and cannot be fetched")
-    return refs
+    return [ref for index, ref in enumerate(refs) if not (index and await tree.contains(refs[0], ref))]
 
 
 async def _merged_refs(tree: Git, parent: ParentWork, live: list[str], remote: Remote | None) -> list[str]:

@@ -52,10 +52,11 @@ class Remote:
             await self._fetch(self.source, commit)
         return await self.git.commit_of(commit) is not None
 
-    async def push(self, branch: str) -> bool:
-        """False: someone else has pushed to it."""
-        ref = f"refs/heads/{branch}"
-        done = await self.git.attempt("push", "--porcelain", self.push_to, f"{ref}:{ref}", timeout=SLOW)
+    async def push(self, tree: Git, branch: str) -> bool:
+        """From the worktree, so that a pre-push hook sees what is pushed. False: someone else has pushed to it."""
+        ref, url = f"refs/heads/{branch}", (await self.git.attempt("remote", "get-url", "--push", self.push_to)).out
+        target = str(self.git.folder / url.strip()) if url.startswith(".") else self.push_to
+        done = await tree.attempt("push", "--porcelain", target, f"{ref}:{ref}", timeout=SLOW)
         if done.code and "[rejected]" not in done.out:
             raise UnavailableError(f"git push: {complaint(done)}")
         return done.code == 0

@@ -49,6 +49,10 @@ class Git:
         done = await self.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
         return None if done.code else done.out.strip()
 
+    async def branch(self) -> str:
+        """Empty when HEAD is detached."""
+        return (await self.attempt("symbolic-ref", "--quiet", "HEAD")).out.strip().removeprefix("refs/heads/")
+
     async def contains(self, tip: str, ancestor: str) -> bool:
         return (await self.attempt("merge-base", "--is-ancestor", ancestor, tip)).code == 0
 
@@ -73,5 +77,5 @@ class Git:
 
 
 def complaint(done: Finished) -> str:
-    lines = [line for line in (done.err or done.out).splitlines() if not line.startswith("hint:")]
+    lines = [line for line in f"{done.out}\n{done.err}".splitlines() if not line.startswith("hint:")]
     return one_line(redact(" ".join(lines[-8:])), 400)

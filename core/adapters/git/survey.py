@@ -1,5 +1,6 @@
 """What must be known of a repo before a batch begins."""
 
+import contextlib
 import re
 from pathlib import Path
 
@@ -46,7 +47,7 @@ async def local_base(git: Git, wanted: str | None) -> str:
             raise UserError(f'paneward.toml: base is "{wanted}", but there is no such branch here; check it out first')
         return wanted
     of_origin = (await git.attempt("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")).out.strip()
-    current = (await git.attempt("symbolic-ref", "--quiet", "--short", "HEAD")).out.strip()
+    current = await git.branch()
     usual = sorted(("main", "master"), key=lambda name: name != current)
     for name in (of_origin.removeprefix("origin/"), *usual, current):
         if name and await git.commit_of(f"refs/heads/{name}"):
@@ -54,8 +55,18 @@ async def local_base(git: Git, wanted: str | None) -> str:
     raise UserError('this repo has no default branch; set base = "NAME" in paneward.toml')
 
 
+async def check_base(git: Git, remote: str, base: str) -> None:
+    """Only a clear "no such branch" counts: a remote that is silent is no reason to refuse a batch."""
+    with contextlib.suppress(UnavailableError):
+        if (await git.attempt("ls-remote", "--exit-code", remote, f"refs/heads/{base}", timeout=10)).code == 2:
+            raise UserError(f'paneward.toml: base is "{base}", but {remote} has no such branch; correct it, or push it')
+
+
 async def taken_branches(git: Git, prefix: str, remote: str | None) -> set[str]:
     """Names under `prefix` that are in use here or on the remote. A new issue must not build on them."""
+    for name in ("paneward", prefix.rstrip("/")):
+        if await git.commit_of(f"refs/heads/{name}"):
+            raise UserError(f"git cannot make branches under {prefix} while there is a branch {name}; rename that")
     refs = await git("for-each-ref", "--format=%(refname)", f"refs/heads/{prefix}")
     if remote:
         try:
@@ -70,5 +81,5 @@ async def hide_workspace(git: Git, root: Path) -> None:
     if (root / ".git").exists():
         path = Path(await git.at(root)("rev-parse", "--path-format=absolute", "--git-path", "info/exclude"))
         text = read_end(path, 1 << 20)
-        if "/.workspace/" not in text.splitlines():
-            append(path, "\n" * (text[-1:] not in ("", "\n")) + "/.workspace/\n")
+        if "/.workspace" not in text.splitlines():
+            append(path, "\n" * (text[-1:] not in ("", "\n")) + "/.workspace\n")

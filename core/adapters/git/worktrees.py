@@ -3,22 +3,20 @@
 import contextlib
 import hashlib
 import os
-import shutil
 import time
-from functools import partial
-from pathlib import Path
 
-from paneward.core.adapters.daemon import in_thread
-from paneward.core.adapters.files import read_end, stamp, write_atomically
-from paneward.core.adapters.git import landing, leftovers, merges
+from paneward.core.adapters.files import read_end, stamp
+from paneward.core.adapters.git import fitness, furnishing, landing, leftovers, merges
 from paneward.core.adapters.git.remote import Remote
 from paneward.core.adapters.git.repo import SLOW, Git
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.errors import RefusedError, UnavailableError
+from paneward.core.model.github import PullLink
 from paneward.core.model.issue import Issue, Merged
 from paneward.core.model.observation import Look
-from paneward.core.model.outcomes import Committed, Conflict, ParentWork, Prepared, Refusal, Restacked
+from paneward.core.model.outcomes import Committed, Conflict, ParentWork, Prepared, Refusal, Restacked, Verdict
 from paneward.core.model.text import one_line, redact
+from paneward.core.rules.verification import conflict_verdict, refused_commit_verdict
 
 MISSING = Look("", "the worktree is missing", 0)
 MOST_DIFF = 300_000
@@ -78,9 +76,9 @@ class Worktrees:
         is_new = await self._make(issue, start)
         owed = await self._catch_up(issue) + await merges.bring_in(tree, parents, self.remote)
         if goal and issue.start is None:
-            await self._seed(issue, goal)
+            await furnishing.seed(self.git, tree, issue, goal, self.area.issue_folder(issue.id) / "seed")
         if self.area.config.copy and (is_new or issue.start is None):
-            remark = await self._copy(tree) or remark
+            remark = await furnishing.copy(self.git, tree, self.area.config.copy) or remark
         holds = {parent.id: parent.mark for parent in parents}
         return Prepared(await tree("rev-parse", "HEAD"), is_new, holds, owed, remark)
 
@@ -89,41 +87,11 @@ class Worktrees:
         pushed = issue.pull and issue.branch and self.remote and await self.remote.fetch_branch(issue.branch)
         return (pushed,) if pushed and not await merges.merge_cleanly(self._tree(issue), pushed) else ()
 
-    async def _seed(self, issue: Issue, goal: str) -> None:
-        """A task file need not be committed, but its agent needs it."""
-        tree = self._tree(issue)
-        if (tree.folder / goal).exists() and not await self.git("status", "--porcelain", "--", f":(literal){goal}"):
-            return
-        data = (self.git.folder / goal).read_bytes()
-        write_atomically(self.area.issue_folder(issue.id) / "seed" / goal, data)
-        (tree.folder / goal).parent.mkdir(parents=True, exist_ok=True)
-        (tree.folder / goal).write_bytes(data)
-        if goal in await tree.changes():
-            await tree.on_paths("add", paths=[goal])
-            await tree.on_paths("commit", "--quiet", "--no-verify", "-m", f"Add the task {issue.id}", paths=[goal])
-
-    async def _copy(self, tree: Git) -> str:
-        await leftovers.before_making(tree, "copy")
-        missing = []
-        for pattern in self.area.config.copy:
-            exact = self.git.folder / pattern
-            sources = [exact] if exact.exists() else list(self.git.folder.glob(pattern))
-            missing += [pattern] * (not sources)
-            for source in sources:
-                name = source.relative_to(self.git.folder)
-                if not name.parts or name.parts[0] in (".git", ".workspace"):
-                    continue
-                (tree.folder / name).parent.mkdir(parents=True, exist_ok=True)
-                copy = shutil.copy2 if source.is_file() else _copy_folder
-                await in_thread(partial(copy, source, tree.folder / name))
-        await leftovers.after_making(tree, "copy", edits_too=True)
-        return f"copy: there is no {', '.join(missing)} to copy" if missing else ""
-
     async def before_making(self, issue: Issue, token: str) -> None:
         await leftovers.before_making(self._tree(issue), token)
 
-    async def after_making(self, issue: Issue, token: str, *, edits_too: bool) -> None:
-        await leftovers.after_making(self._tree(issue), token, edits_too=edits_too)
+    async def after_making(self, issue: Issue, token: str, by: leftovers.Maker) -> list[str]:
+        return await leftovers.after_making(self._tree(issue), token, by)
 
     async def agent_env(self, issue: Issue) -> dict[str, str]:
         return await leftovers.hiding_env(self._tree(issue)) if self.exists(issue) else {}
@@ -142,42 +110,50 @@ class Worktrees:
                 newest = max(newest, info.st_mtime)
         return Look(head, one_line(redact(subject), 120), float(at), digest.hexdigest()[:16], newest)
 
-    async def conflicts(self, issue: Issue) -> tuple[str, ...]:
-        """Merge what the work still owes. A conflict is left under way: a sandboxed agent cannot begin a merge."""
+    async def obstacle(self, issue: Issue) -> Verdict | None:
+        """Also merges what the work owes. A conflict is left under way: a sandboxed agent cannot begin a merge."""
         tree = self._tree(issue)
-        if files := await merges.unresolved(tree):
-            return tuple(files)
+        if found := await fitness.obstacle(tree, issue):
+            return found
         for ref in issue.owed:
-            await leftovers.commit(tree, _message(issue))
+            if said := await leftovers.commit(tree, _message(issue)):
+                return refused_commit_verdict(said)
             if files := await merges.merge(tree, ref):
-                return tuple(files)
-        return ()
+                return conflict_verdict(tuple(files))
+        return None
 
-    async def commit(self, issue: Issue) -> Committed:
+    async def content(self, issue: Issue) -> str:
+        return await leftovers.content(self._tree(issue))
+
+    async def commit(self, issue: Issue) -> Committed | Verdict:
+        """A Verdict says why not."""
         assert issue.branch and issue.start
         await self._make(issue, issue.start)
         tree = self._tree(issue)
-        branch = (await tree.attempt("symbolic-ref", "--quiet", "--short", "HEAD")).out.strip()
-        if branch in ("", self.base):  # The agent left its branch. Its commits must be on one, and not on the base.
-            is_ahead = await tree.contains("HEAD", issue.branch)
-            branch = issue.branch if is_ahead else f"{issue.branch}-{await tree('rev-parse', '--short', 'HEAD')}"
-            await tree("switch", "--quiet", "--no-track", "-C", branch)
-        await leftovers.commit(tree, _message(issue))
+        if found := await fitness.obstacle(tree, issue):
+            return found
+        branch = await tree.branch()
+        if not branch:
+            await tree("switch", "--quiet", "--no-track", "-C", branch := issue.branch)
+        if said := await leftovers.commit(tree, _message(issue)):
+            return refused_commit_verdict(said)
         head, now, then = (await tree("rev-parse", "HEAD", "HEAD^{tree}", f"{issue.start}^{{tree}}")).split()
         return Committed(head, branch, unchanged=now == then)
 
     async def push(self, issue: Issue) -> str:
         assert self.remote and issue.branch and issue.start
-        if not await self.remote.push(issue.branch):
-            await self._make(issue, issue.start)
-            pushed = await self.remote.fetch_branch(issue.branch)
-            if not (
-                pushed
-                and await merges.merge_cleanly(self._tree(issue), pushed)
-                and await self.remote.push(issue.branch)
-            ):
-                raise RefusedError(f"conflicting commits were pushed to {issue.branch}; merge them in {issue.worktree}")
-        return await self.git("rev-parse", f"refs/heads/{issue.branch}")
+        await self._make(issue, issue.start)
+        tree, branch = self._tree(issue), issue.branch
+        if not await self.remote.push(tree, branch):
+            pushed = await self.remote.fetch_branch(branch)
+            if not (pushed and await merges.merge_cleanly(tree, pushed) and await self.remote.push(tree, branch)):
+                raise RefusedError(f"conflicting commits were pushed to {branch}; merge them in {issue.worktree}")
+        return await self.git("rev-parse", f"refs/heads/{branch}")
+
+    async def is_in(self, issue: Issue, pull: PullLink) -> bool:
+        """Whether a pull request from another branch holds the issue's work."""
+        assert self.remote and issue.head
+        return await self.remote.ensure(pull.head, pull.number) and await self.git.contains(pull.head, issue.head)
 
     async def restack(self, issue: Issue, parents: list[ParentWork]) -> Restacked:
         assert self.remote and issue.branch and issue.start
@@ -212,10 +188,6 @@ class Worktrees:
             ]
             diff += "".join(f"\nnew, not yet added: {name}" for name in new[:200])
         return redact(commits), redact(diff)
-
-
-def _copy_folder(source: Path, target: Path) -> None:
-    shutil.copytree(source, target, symlinks=True, dirs_exist_ok=True)
 
 
 def _message(issue: Issue) -> str:
