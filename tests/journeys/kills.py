@@ -16,8 +16,12 @@ merged = "echo $ISSUE >> $TRACE/merges"
 """
 
 
+def _stamp(path):
+    return path.stat().st_mtime_ns if path.exists() else None
+
+
 def run_with_kills(project, rng, most_kills):
-    """Returns how many kills hit a running engine."""
+    """Returns how many kills hit an engine with work left to do."""
     project.configure(SETTINGS)
     for name, parents in GRAPH.items():
         needs = "".join(f"cat work-{parent}.txt || exit 1; " for parent in parents)
@@ -25,12 +29,15 @@ def run_with_kills(project, rng, most_kills):
     project.script("5.1", "ok"), project.script("5.resume", "work; ok")
     state, kills = project.root / ".workspace/orchestrate/main/batch.state.json", 0
     while kills < most_kills:
-        before = state.stat().st_mtime_ns if state.exists() else None
-        engine = project.start(*["run"] * state.exists())
-        while engine.poll() is None and (state.stat().st_mtime_ns if state.exists() else None) == before:
-            time.sleep(0.005)
-        time.sleep(rng.uniform(0, 0.4))  # The random instant, counted from when the engine is up.
-        if engine.poll() is not None:
+        engine, saves = project.start(*["run"] * state.exists()), {_stamp(state)}
+        # The random instant is counted in saves, so that kills fall all over the batch however slow the machine is.
+        enough = rng.randint(2, 9)
+        while engine.poll() is None and len(saves) < enough:
+            saves.add(_stamp(state))
+            time.sleep(0.002)
+        time.sleep(rng.uniform(0, 0.05))
+        if engine.poll() is not None or all(issue["merged"] for issue in project.issues().values()):
+            project.finish(engine)
             break
         engine.kill(), engine.wait()
         kills += 1
