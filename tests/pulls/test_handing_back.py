@@ -133,3 +133,11 @@ def test_the_review_agent_approves_asks_for_changes_or_breaks(project, hub):
     project.run("retry", f"review-{three.number}")
     project.run("run", "--headless")
     assert three.state == "MERGED"
+
+
+def test_a_broken_review_shows_on_its_pull_request_before_a_headless_run_ends(project, hub):
+    add_issues(hub, 1), with_ci(hub, GREEN)
+    project.configure('poll = "1h"\nalerts.auto_retries = 0\nprs.review_agent = "command"')
+    project.script("all", "case $id in review-*) exit 3;; esac; work; ok")
+    project.run("run", "1", "--headless")
+    assert "the review agent broke" in project.issues()["1"]["pr"]["next"]

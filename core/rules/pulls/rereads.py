@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from paneward.core.model.batch import Batch
-from paneward.core.model.issue import Issue
+from paneward.core.model.issue import Issue, Phase, Role
 from paneward.core.model.jobs import HandBack, MergePull, ReadDetails, UpdateBranch
 from paneward.core.model.pull_request import Owner, PullRequest
 from paneward.core.rules.overview import dependents, descendants
@@ -31,6 +31,8 @@ def due(turn: Turn, *, after_any_write: bool) -> set[int]:
     numbers = {number for number in numbers if batch.pulls[number].facts is None}
     at_rest = [new for _, new in _moved_issues(turn) if not (new.phase or new.job)]
     numbers.update(issue.pull for issue in at_rest if issue.pull)
+    broken = {new.id for _, new in _moved_issues(turn) if new.role is Role.REVIEW and new.phase is Phase.PARKED}
+    numbers.update(number for number, pull in (batch.pulls.items() if broken else ()) if pull.review_id in broken)
     parents = [issue.id for issue in at_rest]
     for old, new in _changed_pulls(turn):
         written = None if new.job else old.job
