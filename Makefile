@@ -7,8 +7,9 @@ export PANEWARD_REAL_TOOLS ?= $(HOME)/.cache/paneward-real-tools
 demo: .venv/run tmux
 	@$(BIN)/paneward demo
 
+# More workers than cores, since most tests wait on tmux and git.
 test: .venv/dev tmux
-	$(BIN)/pytest -q -n 4
+	$(BIN)/pytest -q -n 6 --dist worksteal
 
 test-real: .venv/dev tmux
 	.ci/real-tools
