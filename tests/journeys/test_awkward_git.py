@@ -154,3 +154,17 @@ def test_a_users_tmux_settings(project, setting):
     project.finish(engine)
     assert len(project.launches()) == 2 and len(project.panes()) == ("split" in setting)
     assert all("own words" in project.run("logs", name).stdout for name in "12")
+
+
+def test_a_goal_task_whose_empty_worktree_was_cleaned_gets_its_file_again(project):
+    project.write("docs/a/GOAL.md", "---\nstatus: FUTURE\n---\n")
+    project.script("a.1", "fail no")
+    project.script(
+        "a.2",
+        "test -e docs/a/GOAL.md || { fail missing; exit; }\n"
+        "printf -- '---\\nstatus: ACTIVE\\n---\\n' > docs/a/GOAL.md && ok",
+    )
+    project.run("run", "--tasks", "docs", "--headless", code=1)
+    assert "removed" in project.run("clean").stdout
+    project.run("retry", "a"), project.run("--headless")
+    assert project.issues()["a"]["checked"]

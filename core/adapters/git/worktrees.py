@@ -75,7 +75,7 @@ class Worktrees:
             start = issue.head
         is_new = await self._make(issue, start)
         owed = await self._catch_up(issue) + await merges.bring_in(tree, parents, self.remote)
-        if goal and issue.start is None:
+        if goal and (issue.start is None or (is_new and not (tree.folder / goal).exists())):
             await furnishing.seed(self.git, tree, issue, goal, self.area.issue_folder(issue.id) / "seed")
         if self.area.config.copy and (is_new or issue.start is None):
             remark = await furnishing.copy(self.git, tree, self.area.config.copy) or remark
