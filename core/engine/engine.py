@@ -212,8 +212,9 @@ class Engine:
                 transcript += await self.world.tmux.scrollback(issue.pane, 2000)
         except (UnavailableError, RefusedError) as error:
             commits, diff = commits or str(error), diff or str(error)
-        subjects = (issue_id, f"pr-{issue.pull}")
-        history = tuple(e for e in await self.history() if e.subject in subjects and e.kind is not EventKind.STAGE)
+        history = tuple(
+            e for e in await self.history() if e.subject in issue.subjects and e.kind is not EventKind.STAGE
+        )
         return Detail(
             store.text(issue_id) or "", commits, diff, store.notes(issue_id, "verification"), transcript, history
         )

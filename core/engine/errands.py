@@ -9,6 +9,7 @@ from paneward.core.adapters.inbox import Inbox
 from paneward.core.adapters.lock import AreaLock, Holder
 from paneward.core.adapters.store import Store
 from paneward.core.adapters.workspace import Area
+from paneward.core.engine.patience import until
 from paneward.core.model import commands as ask
 from paneward.core.model.batch import Batch
 from paneward.core.model.commands import Answer, Command
@@ -65,13 +66,7 @@ async def _without_engine(area: Area, env: Mapping[str, str], lock: AreaLock, co
             github = await world.connect(area, env, batch)
     engine = Engine(await world.open_world(area, lock, batch, env, github), batch, dispatch=False)
     target = find(batch, command.subject) if isinstance(command, ask.Targeted) else None
-    subjects = (
-        (target.id, f"pr-{target.pull}")
-        if isinstance(target, Issue)
-        else (target.subject, target.issue)
-        if target
-        else ()
-    )
+    subjects = target.subjects if isinstance(target, Issue) else (target.subject, target.issue) if target else ()
 
     def allows(subject: str, job: Intent) -> bool:
         """No agent is started with nothing to watch it, unless that is the very thing asked for."""
@@ -82,10 +77,7 @@ async def _without_engine(area: Area, env: Mapping[str, str], lock: AreaLock, co
     engine.jobs.allows = allows
     async with engine.running(watch=False):
         answer = await engine.send(command)
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(15):
-                while engine.jobs.is_busy:
-                    await asyncio.sleep(0.02)
+        await until(lambda: not engine.jobs.is_busy, 15)
     is_sent_back = (
         isinstance(target, Issue) and isinstance(command, ask.Merge) and engine.ledger.batch.issues[target.id].phase
     )

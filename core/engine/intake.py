@@ -139,8 +139,5 @@ def why_left_out(batch: Batch, text: IssueText | None, *, is_named: bool) -> str
         return "it is a pull request"
     if text.state is not IssueState.OPEN:
         return "it is closed"
-    ours = {slug.lower() for slug in (batch.repo and batch.repo.slug, batch.fork) if slug}
-    pull = next(
-        (link for link in text.links if link.status is PullStatus.OPEN and link.head_repo.lower() in ours), None
-    )
+    pull = next((link for link in text.links if link.status is PullStatus.OPEN and batch.is_ours(link.head_repo)), None)
     return f"it has an open pull request, #{pull.number}" if pull and not is_named else None

@@ -80,6 +80,10 @@ class Batch(Record, frozen=True):
         """The issues that the user asked for."""
         return [issue for issue in self.issues.values() if issue.role is Role.TASK]
 
+    def is_ours(self, head_repo: str) -> bool:
+        """The repo itself or the fork that is pushed to, as against a stranger's fork."""
+        return head_repo.lower() in {slug.lower() for slug in (self.repo and self.repo.slug, self.fork) if slug}
+
     def pull_of(self, issue: Issue) -> PullRequest | None:
         return None if issue.pull is None else self.pulls.get(issue.pull)
 

@@ -156,6 +156,11 @@ class Issue(Record, frozen=True):
         return self.run.pane if self.run else None
 
     @property
+    def subjects(self) -> tuple[str, ...]:
+        """Its own id and its pull request's, as events and jobs name them."""
+        return (self.id,) if self.pull is None else (self.id, f"pr-{self.pull}")
+
+    @property
     def label(self) -> str:
         return label(self.id)
 

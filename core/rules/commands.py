@@ -177,7 +177,8 @@ def _stopped(turn: Turn, issue: Issue, kill: bool) -> Issue:
 
 def add(turn: Turn, plan: Plan) -> Answer:
     """Raises UserError if the new issues close a cycle."""
-    new = [issue for issue in plan.issues if issue.id not in {task.id for task in turn.batch.tasks}]
+    known = {task.id for task in turn.batch.tasks}
+    new = [issue for issue in plan.issues if issue.id not in known]
     waves({**turn.batch.issues, **{issue.id: issue for issue in new}}.values())
     for issue in new:
         turn.put(issue)

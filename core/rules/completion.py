@@ -73,11 +73,10 @@ def _review_verdict(turn: Turn, issue: Issue, changes: str) -> None:
 
 def own_pull(batch: Batch, issue: Issue, links: tuple[PullLink, ...]) -> PullLink | None:
     """The issue's pull request: never a stranger's fork, nor one from before the issue was taken up."""
-    ours = {slug.lower() for slug in (batch.repo and batch.repo.slug, batch.fork) if slug}
     began = (issue.dispatched_at or batch.created_at) - CLOCK_SKEW
 
     def is_own(link: PullLink) -> bool:
-        if link.head_repo.lower() not in ours:
+        if not batch.is_ours(link.head_repo):
             return False
         if link.number == issue.pull or link.status is PullStatus.OPEN:
             return link.closes or link.head_branch == issue.branch

@@ -109,7 +109,7 @@ def logs(subject: str, area_name: str | None) -> None:
     target = find(batch, subject)
     if target is None:
         raise UserError(f"{subject} is not in this batch; `paneward status` lists what is")
-    subjects = (target.id, f"pr-{target.pull}") if isinstance(target, Issue) else (target.subject,)
+    subjects = target.subjects if isinstance(target, Issue) else (target.subject,)
     for event in store.events():
         if event.subject in subjects and event.kind is not EventKind.STAGE:
             say(line_of(event))

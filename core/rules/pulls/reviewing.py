@@ -19,10 +19,7 @@ def ask_for_review(case: Case) -> None:
 
 def _is_from_inside(case: Case) -> bool:
     """A review hands the branch to an agent, to `setup` and the files of `copy`. Anyone can push to a fork."""
-    batch = case.turn.batch
-    return case.facts.head_repo.lower() in {
-        slug.lower() for slug in (batch.repo and batch.repo.slug, batch.fork) if slug
-    }
+    return case.turn.batch.is_ours(case.facts.head_repo)
 
 
 def _ask_people(case: Case) -> None:
