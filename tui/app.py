@@ -12,8 +12,8 @@ from textual.widget import AwaitMount
 
 from paneward.core.snapshot import Desk
 from paneward.tui.base_app import BaseApp
+from paneward.tui.command_sender import Orders
 from paneward.tui.keys import key
-from paneward.tui.orders import Orders
 from paneward.tui.screens.board import Board
 from paneward.tui.screens.page import Page
 from paneward.tui.themes import CYCLE

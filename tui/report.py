@@ -8,7 +8,7 @@ from rich.segment import SegmentLines
 
 from paneward.core.model.durations import in_short, iso
 from paneward.core.model.issue import Status, label
-from paneward.core.rules.report import Entry, Report
+from paneward.core.views.report import Entry, Report
 from paneward.tui.lines import clean
 from paneward.tui.marks import STATUS, clock, name_of
 from paneward.tui.report_page import STAGES, consequences, period, report_page, tally

@@ -7,7 +7,7 @@ from itertools import groupby
 from paneward.core.model.durations import counted, in_short
 from paneward.core.model.event import Stage
 from paneward.core.model.issue import Status, label
-from paneward.core.rules.report import Entry, Report
+from paneward.core.views.report import Entry, Report
 from paneward.tui.lines import Line, cell, gap, hanging, joined, line, rule, span, spread, width_of
 from paneward.tui.marks import STATUS, Mark, clock, moment, name_of, names
 

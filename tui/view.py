@@ -7,8 +7,8 @@ from paneward.core.config import Config
 from paneward.core.model.batch import Batch
 from paneward.core.model.issue import Issue
 from paneward.core.model.pull_request import PullRequest
-from paneward.core.rules.overview import alert_queue, counts, dependents
 from paneward.core.snapshot import Desk
+from paneward.core.views.overview import alert_queue, counts, dependents
 
 
 class Outline:

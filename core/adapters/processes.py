@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from paneward.core.adapters.daemon import in_thread
+from paneward.core.adapters.threads import in_thread
 from paneward.core.model.errors import UnavailableError
 from paneward.core.model.record import Record
 

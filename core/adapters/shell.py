@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from paneward.core.adapters import processes
-from paneward.core.adapters.daemon import in_thread
 from paneward.core.adapters.files import MEGABYTE, read_end
+from paneward.core.adapters.threads import in_thread
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.durations import in_words
 from paneward.core.model.outcomes import Ran

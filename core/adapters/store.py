@@ -9,8 +9,8 @@ from pathlib import Path
 import msgspec
 
 from paneward.core.adapters import state_format
-from paneward.core.adapters.daemon import in_thread
 from paneward.core.adapters.files import append, read_end, write_atomically
+from paneward.core.adapters.threads import in_thread
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.batch import Batch
 from paneward.core.model.durations import iso

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from paneward.core.adapters.daemon import Lane
+from paneward.core.adapters.threads import Lane
 from paneward.core.model.errors import RefusedError, UnavailableError
 from paneward.core.model.observation import Pane
 from paneward.core.model.record import Record

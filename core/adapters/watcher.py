@@ -4,7 +4,7 @@ import asyncio
 import threading
 from collections.abc import Callable
 
-from paneward.core.adapters.daemon import in_thread
+from paneward.core.adapters.threads import in_thread
 from paneward.core.adapters.workspace import Area
 
 STEP_MS = 15

@@ -9,23 +9,24 @@ from functools import partial
 import msgspec
 
 from paneward.core.adapters.agents import profiles
-from paneward.core.engine.checks import TICK, Checks
-from paneward.core.engine.crew import Crew
-from paneward.core.engine.jobs import Jobs
+from paneward.core.engine.commands.handler import Orders
 from paneward.core.engine.ledger import Ledger
-from paneward.core.engine.orders import Orders
-from paneward.core.engine.polling import Polling
-from paneward.core.engine.world import World
+from paneward.core.engine.observers.agent_monitor import TICK, Checks
+from paneward.core.engine.observers.poller import Polling
+from paneward.core.engine.reconciler import Jobs
+from paneward.core.engine.workers import Crew
 from paneward.core.model.batch import Batch
 from paneward.core.model.commands import Answer, Command
 from paneward.core.model.errors import RefusedError, UnavailableError
 from paneward.core.model.event import Event, EventKind
-from paneward.core.rules import clocks, limits, schedule
-from paneward.core.rules.faults import back_off
-from paneward.core.rules.overview import alert_queue
-from paneward.core.rules.pulls.waiting import any_awaited
-from paneward.core.rules.turn import Turn
+from paneward.core.rules.lifecycle import clocks, limits
+from paneward.core.rules.lifecycle.faults import back_off
+from paneward.core.rules.pulls.progress import any_awaited
+from paneward.core.rules.scheduling import schedule
+from paneward.core.rules.transaction import Turn
+from paneward.core.services.wiring import World
 from paneward.core.snapshot import Detail, Health, Snapshot
+from paneward.core.views.overview import alert_queue
 
 GITHUB_PATIENCE = 300.0
 """How long a headless run that waits only on pull requests outlasts an outage."""

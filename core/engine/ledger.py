@@ -10,15 +10,16 @@ from pathlib import Path
 from typing import TypeVar
 
 from paneward.core.config import Config
-from paneward.core.engine.world import World
 from paneward.core.model.alert import Fault
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import RefusedError, UnavailableError, UserError
 from paneward.core.model.event import Event, EventKind
 from paneward.core.model.text import one_line, plain, redact
-from paneward.core.rules import clocks, faults, schedule
-from paneward.core.rules.refusals import find
-from paneward.core.rules.turn import Turn
+from paneward.core.rules.lifecycle import clocks, faults
+from paneward.core.rules.preconditions import find
+from paneward.core.rules.scheduling import schedule
+from paneward.core.rules.transaction import Turn
+from paneward.core.services.wiring import World
 
 T = TypeVar("T")
 RECENT_EVENTS = 300

@@ -25,11 +25,11 @@ from paneward.core.model.github import IssueState
 from paneward.core.model.issue import Issue, Phase, Status, label
 from paneward.core.model.jobs import Commit, Launch, Prepare, Purpose, SetUp, Verify
 from paneward.core.model.pull_request import PullRequest
-from paneward.core.rules import moves, stall
-from paneward.core.rules.graph import waves
+from paneward.core.rules.lifecycle import stall, transitions
+from paneward.core.rules.preconditions import find, has_foreign_pane, refusal
 from paneward.core.rules.pulls import answers
-from paneward.core.rules.refusals import find, has_foreign_pane, refusal
-from paneward.core.rules.turn import Turn
+from paneward.core.rules.scheduling.graph import waves
+from paneward.core.rules.transaction import Turn
 
 
 def on_issue(turn: Turn, command: IssueCommand) -> Answer:
@@ -71,19 +71,19 @@ def _obey(turn: Turn, issue: Issue, command: IssueCommand) -> str:
             return "retried"
         case Skip():
             why = f" after a {issue.alert.kind}: {issue.alert.reason}" if issue.alert else ""
-            moves.fail(turn, issue, f"skipped{why}", kill=command.kill)
+            transitions.fail(turn, issue, f"skipped{why}", kill=command.kill)
             return "skipped; its work stays"
         case Done():
-            issue = moves.complete(turn, issue.but(evidence=()), "marked done by a person", kill=command.kill)
+            issue = transitions.complete(turn, issue.but(evidence=()), "marked done by a person", kill=command.kill)
             if issue.start:
                 turn.put(issue.but(job=Commit(turn.token(), publish=False)))
             return "marked done; nothing is pushed"
         case Reply(text=text):
             message = f"A message from the person who runs this batch:\n\n{text}"
             if issue.is_final and not issue.phase:
-                moves.start_fix(turn, issue, message)
+                transitions.start_fix(turn, issue, message)
             else:
-                moves.resume(turn, issue, Purpose.REPLY, message, kill=command.kill)
+                transitions.resume(turn, issue, Purpose.REPLY, message, kill=command.kill)
             return "reply recorded"
         case Merge():
             turn.put(issue.but(merge_wanted=True, alert=None, fix_rounds=0))
@@ -92,7 +92,7 @@ def _obey(turn: Turn, issue: Issue, command: IssueCommand) -> str:
             assert issue.alert
             kept = issue.job if issue.phase is None else None
             turn.put(
-                moves.rest(turn, issue, graceful=False).but(
+                transitions.rest(turn, issue, graceful=False).but(
                     job=kept, alert=issue.alert.but(dismissed=True, countdown=None)
                 )
             )
@@ -116,7 +116,7 @@ def _retry(turn: Turn, issue: Issue, kill: bool) -> None:
         turn.put(issue.but(alert=None, fault=None, fix_rounds=0, merge_wanted=wanted))
     else:
         happened = f"{issue.alert.kind}: {issue.alert.reason}" if issue.alert else "a person asked for a retry"
-        moves.retry(turn, issue, happened, kill=kill)
+        transitions.retry(turn, issue, happened, kill=kill)
 
 
 def _inspect(turn: Turn, issue: Issue) -> None:
@@ -167,11 +167,11 @@ def _stop(turn: Turn, kill: bool) -> Answer:
 
 def _stopped(turn: Turn, issue: Issue, kill: bool) -> Issue:
     claimed = isinstance(issue.job or issue.queued, Verify)
-    issue = moves.end_agent(turn, issue, kill=kill).but(phase=None, alert=None, fault=None)
+    issue = transitions.end_agent(turn, issue, kill=kill).but(phase=None, alert=None, fault=None)
     if claimed:  # The agent had finished, so its claim is checked when the batch goes on.
-        return moves.begin(turn, issue, Verify(turn.token()))
+        return transitions.begin(turn, issue, Verify(turn.token()))
     if issue.is_final:
-        return moves.retry(turn, issue, "")
+        return transitions.retry(turn, issue, "")
     return issue.but(status=Status.PENDING, note="a person stopped the batch")
 
 

@@ -7,9 +7,10 @@ import random
 
 import pytest
 
-from paneward.core.adapters import state_format, task_files
+from paneward.core.adapters import state_format
 from paneward.core.adapters.signals import Signals
 from paneward.core.adapters.store import Store
+from paneward.core.adapters.tasks import task_files
 from paneward.core.adapters.workspace import Area, load_config
 from paneward.core.config import Config
 from paneward.core.model.errors import UserError

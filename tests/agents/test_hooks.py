@@ -8,7 +8,7 @@ import pytest
 from paneward.core.adapters.agents.launches import WRAPPER
 from paneward.core.adapters.agents.state import HookEvent, combine
 from paneward.core.model.observation import AgentState, Reading
-from paneward.core.rules.reset_times import reset_time
+from paneward.core.parsing.reset_times import reset_time
 
 
 @pytest.mark.parametrize(

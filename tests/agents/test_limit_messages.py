@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from paneward.core.model.observation import AgentState
-from paneward.core.rules.reset_times import reset_time
+from paneward.core.parsing.reset_times import reset_time
 from tests.agents.samples import DATA, SCREENS, edited, last_word, read
 
 LIMITS = json.loads((DATA / "usage-limits.json").read_text())

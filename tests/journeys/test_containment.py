@@ -7,12 +7,13 @@ import pytest
 
 from paneward.core.adapters.lock import AreaLock, Holder
 from paneward.core.adapters.workspace import find_area
-from paneward.core.engine import opening
 from paneward.core.engine.engine import Engine
-from paneward.core.engine.world import open_world
 from paneward.core.model.issue import Status
-from paneward.core.rules import schedule, supervision
-from paneward.core.rules.selection import Selection
+from paneward.core.parsing.selection import Selection
+from paneward.core.rules.lifecycle import supervision
+from paneward.core.rules.scheduling import schedule
+from paneward.core.services import batch_loader
+from paneward.core.services.wiring import open_world
 
 CALLS = [
     *(f"worktrees.{name}" for name in ("prepare", "look", "agent_env", "before_making", "after_making", "obstacle")),
@@ -38,9 +39,9 @@ async def until(condition, what):
 
 async def start(project, selection, **options):
     area = find_area(project.root)
-    lock, found = AreaLock(area), await opening.open_batch(area, project.env, selection, opening.Flags())
+    lock, found = AreaLock(area), await batch_loader.open_batch(area, project.env, selection, batch_loader.Flags())
     assert lock.acquire(Holder())
-    await opening.record(area, project.env, found)
+    await batch_loader.record(area, project.env, found)
     return Engine(await open_world(area, lock, found.batch, project.env, found.github), found.batch, **options)
 
 

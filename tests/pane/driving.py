@@ -10,7 +10,7 @@ from textual.app import App
 
 from paneward.tui.app import PaneApp
 from paneward.tui.screens.alert import GUARD, AlertDialog
-from tests.pane.desk import ScriptedDesk
+from tests.pane.client import ScriptedDesk
 
 OUTSIDE_SETTINGS = ("NO_COLOR", "COLORFGBG", "PANEWARD_THEME", "TMUX", "BROWSER", "DISPLAY", "WAYLAND_DISPLAY")
 

@@ -12,7 +12,7 @@ from paneward.core.model.pull_request import Owner, PullRequest, PullState, Situ
 from paneward.core.model.stopwatch import Stopwatch
 from paneward.core.snapshot import Health, Snapshot
 from tests.pane import texts
-from tests.pane.desk import NOW, ScriptedDesk
+from tests.pane.client import NOW, ScriptedDesk
 
 REPO = "https://github.com/example/shop"
 

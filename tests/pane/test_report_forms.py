@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from rich.cells import cell_len
 from rich.console import Console
 
-from paneward.core.rules.report import build_report
+from paneward.core.views.report import build_report
 from paneward.tui.report import as_json, as_markdown, as_terminal
 from tests.pane import samples
 

@@ -6,8 +6,8 @@ from paneward.core.model.github import Ci, Opinion, PullFacts, PullStatus, Repo,
 from paneward.core.model.issue import Dependency, Issue, Status
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.rules import commands
-from paneward.core.rules.pulls import answers, shepherd
-from paneward.core.rules.turn import Turn
+from paneward.core.rules.pulls import answers, evaluation
+from paneward.core.rules.transaction import Turn
 
 NOW = 1_800_000_000.0
 HOUR = 3600.0
@@ -78,8 +78,8 @@ class Bench:
     def poll(self, *polled, after=0.0, chosen=False):
         """Returns the last pull request named."""
         self.now += after
-        for each in shepherd.ends_first(polled):
-            self.apply(lambda turn, each=each: shepherd.on_facts(turn, self.pull(each.number), each, chosen=chosen))
+        for each in evaluation.ends_first(polled):
+            self.apply(lambda turn, each=each: evaluation.on_facts(turn, self.pull(each.number), each, chosen=chosen))
         return self.pull(polled[-1].number)
 
     def written(self, result="", number=101):

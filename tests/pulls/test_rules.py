@@ -8,9 +8,10 @@ from paneward.core.model.issue import Merged
 from paneward.core.model.jobs import Escalate, HandBack, MergePull, Restack, Unlabel, UpdateBranch
 from paneward.core.model.outcomes import Refusal, Restacked
 from paneward.core.model.pull_request import AgentReview
-from paneward.core.rules import completion, moves, stack
-from paneward.core.rules.pulls import rereads
-from paneward.core.rules.pulls.waiting import any_awaited
+from paneward.core.rules.lifecycle import completion, transitions
+from paneward.core.rules.pulls import refresh
+from paneward.core.rules.pulls.progress import any_awaited
+from paneward.core.rules.scheduling import stack
 from tests.pulls.samples import DAY, HOUR, NOW, Bench, completed, facts, review
 
 AUTO = 'merge = "auto"'
@@ -215,7 +216,7 @@ def test_the_review_agent_never_gets_a_strangers_fork(head_repo, is_run):
 def test_a_run_does_not_end_between_a_fix_round_and_the_poll_after_it():
     bench = Bench("", completed(1))
     bench.poll(facts(mergeable=Mergeable.CONFLICTS))
-    bench.apply(lambda turn: moves.rest(turn, turn.batch.issues["1"]))
+    bench.apply(lambda turn: transitions.rest(turn, turn.batch.issues["1"]))
     assert any_awaited(bench.batch, bench.config, [101])
     assert "changed nothing" in bench.poll(facts(mergeable=Mergeable.CONFLICTS)).alert.reason
     assert not any_awaited(bench.batch, bench.config, [101])
@@ -224,7 +225,7 @@ def test_a_run_does_not_end_between_a_fix_round_and_the_poll_after_it():
 def test_a_parents_new_head_has_its_descendants_read_again():
     bench = Bench("", completed(1), completed(2, after=[1]), completed(3, after=[2]), completed(4))
     bench.poll(*map(facts, range(101, 105)))
-    assert rereads.due(bench.turn, after_any_write=True) == set()
+    assert refresh.due(bench.turn, after_any_write=True) == set()
     bench.poll(facts(head="later"))
-    assert rereads.due(bench.turn, after_any_write=True) == {102, 103}
-    assert rereads.pulls_below(bench.batch, [103, 104]) == {101, 102}
+    assert refresh.due(bench.turn, after_any_write=True) == {102, 103}
+    assert refresh.pulls_below(bench.batch, [103, 104]) == {101, 102}

@@ -10,7 +10,9 @@ from paneward.core.model.github import Ci, Mergeable, Opinion, PullStatus
 from paneward.core.model.issue import Phase, Role
 from paneward.core.model.observation import Signal
 from paneward.core.model.outcomes import Published, Refusal, Restacked
-from paneward.core.rules import completion, delivery, stack
+from paneward.core.rules.lifecycle import completion
+from paneward.core.rules.merging import delivery
+from paneward.core.rules.scheduling import stack
 from tests.pulls.samples import DAY, HOUR, NOW, Bench, completed, facts, review
 
 STEP = 2 * HOUR

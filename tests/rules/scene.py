@@ -7,8 +7,10 @@ from paneward.core.model.issue import Dependency, Issue
 from paneward.core.model.jobs import Launch
 from paneward.core.model.observation import Look, Observation, Pane
 from paneward.core.model.outcomes import Launched
-from paneward.core.rules import commands, launching, schedule, supervision
-from paneward.core.rules.turn import Turn
+from paneward.core.rules import commands
+from paneward.core.rules.lifecycle import launching, supervision
+from paneward.core.rules.scheduling import schedule
+from paneward.core.rules.transaction import Turn
 
 START = 1_000_000.0
 LOOK = Look("c0", "first", START - 100)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from paneward.core.rules.dependencies import declared
+from paneward.core.parsing.dependencies import declared
 
 CASES = json.loads((Path(__file__).parents[1] / "data" / "dependencies.json").read_text())
 

@@ -9,9 +9,9 @@ import yaml
 from paneward.core.config import Config, parse_config
 from paneward.core.model.durations import in_words, parse_duration
 from paneward.core.model.errors import UserError
-from paneward.core.rules import frontmatter
-from paneward.core.rules.selection import numbers
-from paneward.core.rules.verification import goal_verdict
+from paneward.core.parsing import frontmatter
+from paneward.core.parsing.selection import numbers
+from paneward.core.rules.lifecycle.verification import goal_verdict
 
 
 @pytest.mark.parametrize(

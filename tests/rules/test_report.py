@@ -7,7 +7,7 @@ from paneward.core.model.event import Event, EventKind, Stage
 from paneward.core.model.github import IssueState
 from paneward.core.model.issue import Dependency, Issue, Merged, Role, Status
 from paneward.core.model.pull_request import Owner, PullRequest, PullState, Situation, Standing
-from paneward.core.rules.report import Span, build_report
+from paneward.core.views.report import Span, build_report
 
 
 def task(name, status, *after, **fields):

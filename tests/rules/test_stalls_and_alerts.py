@@ -5,8 +5,8 @@ from paneward.core.model.github import Ci, PullFacts, PullStatus
 from paneward.core.model.observation import AgentState, Pane, Pipeline, Reading
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.record import Unknown
-from paneward.core.rules import clocks, limits
-from paneward.core.rules.overview import alert_queue
+from paneward.core.rules.lifecycle import clocks, limits
+from paneward.core.views.overview import alert_queue
 from tests.rules.scene import LOOK, START, Scene, link, news
 
 DOWN = Unknown("no answer")

@@ -5,13 +5,13 @@ from types import SimpleNamespace
 
 from paneward.core.adapters import state_format
 from paneward.core.adapters.tmux import Listing
-from paneward.core.engine.world import World
 from paneward.core.model.errors import UnavailableError
 from paneward.core.model.github import IssueNews, IssueState, Poll, PullFacts, PullLink, PullStatus
 from paneward.core.model.issue import Merged
 from paneward.core.model.observation import Look, Pane
 from paneward.core.model.outcomes import Committed, Conflict, Prepared, Ran
 from paneward.core.model.record import Unknown
+from paneward.core.services.wiring import World
 
 SLUG = "acme/shop"
 

@@ -3,10 +3,12 @@ from collections import Counter
 
 import pytest
 
-from paneward.core.engine import checks, ledger
+from paneward.core.engine import ledger
+from paneward.core.engine.observers import agent_monitor
 from paneward.core.model.outcomes import Verdict
 from paneward.core.model.record import Unknown
-from paneward.core.rules import alerts, clocks, moves, schedule, supervision, verification
+from paneward.core.rules.lifecycle import alerts, clocks, supervision, verification
+from paneward.core.rules.scheduling import schedule
 from tests.simulation.night import simulate
 
 
@@ -47,7 +49,7 @@ PLANTED = {
     "dependencies ignored": (schedule, "unmet", lambda real: lambda *_: [], "before its dependencies"),
     "checks ignored": (verification, "command_verdict", lambda real: lambda ran: Verdict(("?",)), "without its checks"),
     "unknown taken for gone": (supervision, "observe", _unknown_as_gone, "has not crashed"),
-    "exit judged before the signal": (checks.Checks, "_conclude", _signal_unread, "has not crashed"),
+    "exit judged before the signal": (agent_monitor.Checks, "_conclude", _signal_unread, "has not crashed"),
     "act before record": (ledger.Ledger, "saved", lambda real: _at_once, "unrecorded"),
     "old agent not ended": (
         moves,

@@ -10,7 +10,7 @@ from paneward.core.adapters.agents.launches import wrapped
 from paneward.core.adapters.lock import Holder
 from paneward.core.adapters.tmux import Tmux, socket_of
 from paneward.core.adapters.workspace import Area
-from paneward.core.engine.world import session_name
+from paneward.core.services.wiring import session_name
 
 OWN_SESSION = "PANEWARD_OWN_SESSION"
 """Tells the pane that its session was made for it, so that quitting gives the terminal back."""

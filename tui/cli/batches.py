@@ -9,13 +9,13 @@ from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.lock import AreaLock
 from paneward.core.adapters.store import Store
 from paneward.core.adapters.workspace import Area
-from paneward.core.engine import doctor, intake, opening
-from paneward.core.engine.opening import Flags, NothingToRunError, Opening
 from paneward.core.model.batch import Plan
 from paneward.core.model.errors import UnavailableError, UserError
 from paneward.core.model.issue import Status
-from paneward.core.rules.selection import Selection
-from paneward.tui.cli import attaching, documents, hosting, reading
+from paneward.core.parsing.selection import Selection
+from paneward.core.services import batch_loader, doctor, planner
+from paneward.core.services.batch_loader import Flags, NothingToRunError, Opening
+from paneward.tui.cli import attaching, documents, hosting, queries
 from paneward.tui.cli.common import has_terminal, say, say_json
 from paneward.tui.cli.headless import print_events, wait_until
 
@@ -25,7 +25,7 @@ MOST_OFFERED = 1000
 
 def show_plan(area: Area, selection: Selection, flags: Flags, *, as_json: bool) -> int:
     try:
-        found = asyncio.run(opening.open_batch(area, os.environ, selection, flags, dry_run=True))
+        found = asyncio.run(batch_loader.open_batch(area, os.environ, selection, flags, dry_run=True))
     except NothingToRunError as nothing:
         return _nothing_to_run(area, nothing, as_json)
     if found is None:
@@ -68,7 +68,7 @@ def run(area: Area, selection: Selection, flags: Flags, *, headless: bool, as_js
         if hosting.state_stamp(area) != before:
             raise UserError("another paneward changed this batch just now; run the command again")
         if needs_session:
-            runner.run(opening.record(area, os.environ, found))
+            runner.run(batch_loader.record(area, os.environ, found))
         else:
             runner.run(
                 _with_lines(area, lock, found, as_json) if headless else _with_pane(area, lock, found, has_own_session)
@@ -83,7 +83,7 @@ def run(area: Area, selection: Selection, flags: Flags, *, headless: bool, as_js
 
 async def _open(area: Area, selection: Selection, flags: Flags, *, headless: bool) -> Opening | None:
     """None: the person left the picker."""
-    found = await opening.open_batch(area, os.environ, selection, flags)
+    found = await batch_loader.open_batch(area, os.environ, selection, flags)
     if found is None and (headless or not has_terminal()):
         raise UserError(NO_BATCH)
     if found is None or (not headless and has_terminal() and selection.is_empty and _is_spent(found)):
@@ -112,18 +112,18 @@ async def _pick_or_keep(area: Area, flags: Flags, finished: Opening) -> Opening 
 async def _pick(area: Area, flags: Flags) -> Opening | None:
     from paneward.tui.screens.picker import pick
 
-    found = await opening.begin(area, os.environ, Store(area).load(), None, flags)
+    found = await batch_loader.begin(area, os.environ, Store(area).load(), None, flags)
     await doctor.check_tmux(area, os.environ)
     profiles.check_present(area, found.batch.agent, os.environ)
     assert found.github
     texts = await found.github.list_issues(limit=MOST_OFFERED)
-    offered = [text for text in texts if intake.why_left_out(found.batch, text, is_named=False) is None]
+    offered = [text for text in texts if planner.why_left_out(found.batch, text, is_named=False) is None]
 
     async def plan(ids: list[str]) -> Plan:
-        return await intake.plan(area, Git(area.folder, os.environ), found.github, found.batch, Selection(tuple(ids)))
+        return await planner.plan(area, Git(area.folder, os.environ), found.github, found.batch, Selection(tuple(ids)))
 
     chosen = await pick(offered, plan, found.github.address.slug)
-    return opening.take_plan(area, found, chosen) if chosen else None
+    return batch_loader.take_plan(area, found, chosen) if chosen else None
 
 
 async def _with_lines(area: Area, lock: AreaLock, found: Opening, as_json: bool) -> None:
@@ -152,6 +152,6 @@ def _sum_up(area: Area, *, headless: bool, as_json: bool) -> None:
     if not as_json:
         say("")
     if batch and not as_json and (headless or batch.finished_at):
-        reading.show_report(area)
+        queries.show_report(area)
     else:
-        reading.show_status(area, as_json=as_json)
+        queries.show_status(area, as_json=as_json)

@@ -17,20 +17,20 @@ yes_option = click.option("--yes", "-y", is_flag=True, help="Also kill a pane th
 
 
 def _send(area_name: str | None, name: str, yes: bool = False, **fields: object) -> None:
-    from paneward.core.engine import errands
     from paneward.core.model import commands
-    from paneward.core.rules.refusals import find, has_foreign_pane
+    from paneward.core.rules.preconditions import find, has_foreign_pane
+    from paneward.core.services import client
 
     area = here(area_name)
     command: Command = getattr(commands, name)(**fields)
     if isinstance(command, commands.Retry | commands.Skip | commands.Done | commands.Reply | commands.Stop):
-        batch = errands.load(area)
+        batch = client.load(area)
         target = None if isinstance(command, commands.Stop) else find(batch, command.subject)
         touched = [i for i in batch.tasks if isinstance(command, commands.Stop) or i is target]
         if (panes := [issue.pane or "" for issue in touched if has_foreign_pane(issue)]) and not yes and has_terminal():
             yes = click.confirm(f"paneward did not open {', '.join(panes)}, so cannot be sure what runs there. Kill?")
         command = command.but(kill=yes)
-    answer = errands.send(area, os.environ, command)
+    answer = client.send(area, os.environ, command)
     say(answer.text if answer.ok else f"paneward: {answer.text}", err=not answer.ok)
     sys.exit(0 if answer.ok else 2 if answer.bad_input else 1)
 

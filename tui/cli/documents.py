@@ -5,7 +5,7 @@ from paneward.core.model.batch import Batch
 from paneward.core.model.durations import iso
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import PullRequest
-from paneward.core.rules import overview
+from paneward.core.views import overview
 
 SCHEMA_VERSION = 1
 Document = dict[str, object]

@@ -12,7 +12,7 @@ from paneward.tui.cli.common import say
 
 if TYPE_CHECKING:
     from paneward.core.engine.engine import Engine
-    from paneward.core.rules.turn import Turn
+    from paneward.core.rules.transaction import Turn
 
 _PREFIXES = {EventKind.ALERT: "ALERT ", EventKind.ERROR: "error: "}
 

@@ -13,10 +13,10 @@ from collections.abc import AsyncIterator, Iterator
 from paneward.core.adapters.lock import AreaLock, Holder
 from paneward.core.adapters.tmux import socket_of
 from paneward.core.adapters.workspace import Area
-from paneward.core.engine import opening
 from paneward.core.engine.engine import Engine
-from paneward.core.engine.world import open_world
 from paneward.core.model.errors import UserError
+from paneward.core.services import batch_loader
+from paneward.core.services.wiring import open_world
 
 HEAD_START = 0.2
 """For the first frame, before threads that import libtmux, watchfiles and PyGithub compete with it."""
@@ -60,8 +60,8 @@ def locked(area: Area, *, headless: bool, brief: bool = False) -> Iterator[AreaL
         lock.release()
 
 
-async def engine_for(area: Area, lock: AreaLock, found: opening.Opening, *, dispatch: bool = True) -> Engine:
-    await opening.record(area, os.environ, found)
+async def engine_for(area: Area, lock: AreaLock, found: batch_loader.Opening, *, dispatch: bool = True) -> Engine:
+    await batch_loader.record(area, os.environ, found)
     return Engine(await open_world(area, lock, found.batch, os.environ, found.github), found.batch, dispatch=dispatch)
 
 

@@ -7,14 +7,14 @@ from typing import Any
 import click
 
 from paneward.core.model.errors import RefusedError, UnavailableError, UserError
-from paneward.tui.cli import control, reading, running, upkeep
+from paneward.tui.cli import control, maintenance, queries, running
 from paneward.tui.cli.common import say
 
 SECTIONS: dict[str, list[click.Command]] = {
     "Running": [running.run, running.prs, running.demo],
-    "Looking": [reading.status, reading.report, reading.logs],
+    "Looking": [queries.status, queries.report, queries.logs],
     "Steering, from any shell": control.STEERING,
-    "Setting up and tidying": [upkeep.init, upkeep.doctor, upkeep.clean, upkeep.completion],
+    "Setting up and tidying": [maintenance.init, maintenance.doctor, maintenance.clean, maintenance.completion],
     "For agents": [control.signal],
 }
 EXAMPLES = """\b

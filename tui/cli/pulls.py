@@ -5,13 +5,13 @@ import os
 from functools import partial
 
 from paneward.core.adapters.workspace import Area
-from paneward.core.engine import doctor, errands, pull_selection
 from paneward.core.engine.engine import Engine
-from paneward.core.engine.opening import Opening
-from paneward.core.engine.pull_selection import PullSelection
 from paneward.core.model.commands import Shepherd
 from paneward.core.model.issue import Issue
 from paneward.core.model.pull_request import PullRequest
+from paneward.core.services import client, doctor, pull_selection
+from paneward.core.services.batch_loader import Opening
+from paneward.core.services.pull_selection import PullSelection
 from paneward.tui.cli import documents, hosting
 from paneward.tui.cli.common import has_terminal, say, say_json
 from paneward.tui.cli.headless import print_events, wait_until
@@ -57,10 +57,10 @@ async def _preview(area: Area, selection: PullSelection) -> Outcome:
 def _hand_over(area: Area, selection: PullSelection) -> Outcome:
     _, named, matching = asyncio.run(_open(area, selection))
     numbers = tuple(sorted(matching | named))
-    answer = errands.send(area, os.environ, Shepherd(numbers, selection.is_choice))
+    answer = client.send(area, os.environ, Shepherd(numbers, selection.is_choice))
     if answer.ok:
         say(answer.text, err=True)
-    pulls = errands.load(area).pulls
+    pulls = client.load(area).pulls
     return [pulls[number] for number in numbers if number in pulls], None if answer.ok else answer.text
 
 

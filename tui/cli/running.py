@@ -54,8 +54,8 @@ def run(
 
     An ISSUE is 12, '#12', 12-20, 12,13 or a URL; with --tasks, a task's id.
     """
-    from paneward.core.engine.opening import Flags
-    from paneward.core.rules.selection import Selection
+    from paneward.core.parsing.selection import Selection
+    from paneward.core.services.batch_loader import Flags
     from paneward.tui.cli import batches
 
     selection = Selection(words, labels, milestone, assignee, None if tasks is None else str(Path(tasks).resolve()))
@@ -88,7 +88,7 @@ def prs(
 
     With no PR and no filter it shows yours and Copilot's, and acts only on those that an agent owns.
     """
-    from paneward.core.engine.pull_selection import PullSelection, area_for_pulls
+    from paneward.core.services.pull_selection import PullSelection, area_for_pulls
     from paneward.tui.cli import pulls
 
     area = area_for_pulls(here(area_name, new_batch=True))

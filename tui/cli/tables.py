@@ -14,8 +14,8 @@ from paneward.core.model.durations import counted
 from paneward.core.model.issue import Issue, Status, label
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.text import one_line, redact
-from paneward.core.rules import overview
-from paneward.core.rules.graph import waves
+from paneward.core.rules.scheduling.graph import waves
+from paneward.core.views import overview
 from paneward.tui.cli.common import say
 
 _COLOURS = {"dispatched": "cyan", "completed": "green", "failed": "red", "blocked": "yellow", "ready_to_merge": "green"}

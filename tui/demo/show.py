@@ -10,9 +10,9 @@ from pathlib import Path
 
 from paneward.core.adapters.store import Store
 from paneward.core.adapters.workspace import find_area, main_checkout
-from paneward.core.engine import errands
 from paneward.core.model.commands import Stop
 from paneward.core.model.issue import Status
+from paneward.core.services import client
 from paneward.tui.cli.common import say
 from paneward.tui.demo import shop
 
@@ -35,7 +35,7 @@ def run_demo(*, headless: bool) -> int:
         area = find_area(folder)
         if (batch := Store(area).load()) is None:
             return code
-        errands.send(area, os.environ, Stop())
+        client.send(area, os.environ, Stop())
     with contextlib.suppress(OSError):
         say("The demo is over: its agents have ended and its repo is deleted. For your own: `paneward init`.")
     # One task is scripted to fail, so that is no failure of the demo.

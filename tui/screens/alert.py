@@ -7,7 +7,7 @@ from textual.widgets import Button
 
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.commands import Dismiss, Inspect, Retry, Skip
-from paneward.core.rules.overview import Choice
+from paneward.core.views.overview import Choice
 from paneward.tui.keys import key
 from paneward.tui.links import open_subject
 from paneward.tui.screens.dialog import Dialog, button

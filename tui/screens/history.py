@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from paneward.core.model.event import Event
-from paneward.core.rules.report import Report, build_report
+from paneward.core.views.report import Report, build_report
 from paneward.tui.lines import Line, line
 from paneward.tui.links import copy
 from paneward.tui.report import as_markdown

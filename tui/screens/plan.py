@@ -8,7 +8,7 @@ from paneward.core.model.batch import Plan
 from paneward.core.model.durations import counted
 from paneward.core.model.errors import UnavailableError, UserError
 from paneward.core.model.issue import Dependency, label
-from paneward.core.rules.graph import waves
+from paneward.core.rules.scheduling.graph import waves
 from paneward.tui.keys import MOVES, Key, key
 from paneward.tui.lines import Line, cell, fit, gap, hanging, line, span, wrap
 from paneward.tui.screens.page import Page

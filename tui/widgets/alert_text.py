@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from paneward.core.model.issue import Phase
 from paneward.core.model.text import tail
-from paneward.core.rules.overview import Waiting, on_timeout, seconds_left
+from paneward.core.views.overview import Waiting, on_timeout, seconds_left
 from paneward.tui.lines import Line, fit, line, span, wrap
 from paneward.tui.marks import minutes, names
 from paneward.tui.view import View

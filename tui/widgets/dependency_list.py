@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from paneward.core.model.issue import Issue, label
-from paneward.core.rules.graph import waves
+from paneward.core.rules.scheduling.graph import waves
 from paneward.tui.lines import Line, cell, fit, joined, line, span
 from paneward.tui.marks import STATUS
 from paneward.tui.view import View

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from paneward.core.model.durations import counted
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import PullRequest
-from paneward.core.rules.overview import outcome, phase_word, waits_on
+from paneward.core.views.overview import outcome, phase_word, waits_on
 from paneward.tui.lines import Line, cell, hanging
 from paneward.tui.marks import CI, STATUS, minutes, moment, names, pull_mark
 from paneward.tui.view import View

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from paneward.core.model.durations import counted, in_short
 from paneward.core.model.issue import Status
-from paneward.core.rules.overview import Waiting, on_timeout, seconds_left
+from paneward.core.views.overview import Waiting, on_timeout, seconds_left
 from paneward.tui.lines import Line, bar, gap, joined, line, span, spread, width_of
 from paneward.tui.marks import ALERT, STATUS, minutes, moment, name_of, pull_mark
 from paneward.tui.view import View

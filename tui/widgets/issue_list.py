@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rich.cells import cell_len
 
 from paneward.core.model.issue import Issue, Phase, Status
-from paneward.core.rules.overview import alert_of, outcome, phase_word, waits_on
+from paneward.core.views.overview import alert_of, outcome, phase_word, waits_on
 from paneward.tui.lines import Line, cell, fit, joined, line, width_of
 from paneward.tui.marks import ALERT, STATUS, Mark, minutes, moment, pull_mark
 from paneward.tui.view import Outline, View

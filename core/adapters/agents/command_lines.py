@@ -12,7 +12,7 @@ from paneward.core.adapters.agents.screens import NO_SESSION
 from paneward.core.adapters.agents.sessions import LAST_SESSION
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.issue import Issue, Role
-from paneward.core.rules.prompts import SIGNAL_VARIABLE, fill
+from paneward.core.rules.lifecycle.prompts import SIGNAL_VARIABLE, fill
 
 LONGEST_ARGUMENT = 100_000
 """Linux refuses an argument of 128 KB."""

@@ -16,13 +16,13 @@ from paneward.core.adapters.agents.profiles import profile, screen_rules
 from paneward.core.adapters.agents.screens import read_screen
 from paneward.core.adapters.agents.sessions import LAST_SESSION, OF_LAUNCH, new_session, open_session
 from paneward.core.adapters.agents.state import HookEvent, combine
-from paneward.core.adapters.daemon import in_thread
 from paneward.core.adapters.files import read_end, write_atomically
+from paneward.core.adapters.threads import in_thread
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Launch
 from paneward.core.model.observation import AgentState, Reading
-from paneward.core.rules.reset_times import reset_time
+from paneward.core.parsing.reset_times import reset_time
 
 WRAPPER = (sys.executable, "-I", "-S", str(Path(__file__).with_name("wrapper.py")))
 LIMIT_LAG = 600.0

@@ -6,7 +6,7 @@ import os
 import time
 
 from paneward.core.adapters.files import read_end, stamp
-from paneward.core.adapters.git import fitness, furnishing, landing, leftovers, merges
+from paneward.core.adapters.git import autocommit, commit_guards, landing, merges, provisioning
 from paneward.core.adapters.git.remote import Remote
 from paneward.core.adapters.git.repo import SLOW, Git
 from paneward.core.adapters.workspace import Area
@@ -16,7 +16,7 @@ from paneward.core.model.issue import Issue, Merged
 from paneward.core.model.observation import Look
 from paneward.core.model.outcomes import Committed, Conflict, ParentWork, Prepared, Refusal, Restacked, Verdict
 from paneward.core.model.text import one_line, redact
-from paneward.core.rules.verification import conflict_verdict, refused_commit_verdict
+from paneward.core.rules.lifecycle.verification import conflict_verdict, refused_commit_verdict
 
 MISSING = Look("", "the worktree is missing", 0)
 MOST_DIFF = 300_000
@@ -76,9 +76,9 @@ class Worktrees:
         is_new = await self._make(issue, start)
         owed = await self._catch_up(issue) + await merges.bring_in(tree, parents, self.remote)
         if goal and (issue.start is None or (is_new and not (tree.folder / goal).exists())):
-            await furnishing.seed(self.git, tree, issue, goal, self.area.issue_folder(issue.id) / "seed")
+            await provisioning.seed(self.git, tree, issue, goal, self.area.issue_folder(issue.id) / "seed")
         if self.area.config.copy and (is_new or issue.start is None):
-            remark = await furnishing.copy(self.git, tree, self.area.config.copy) or remark
+            remark = await provisioning.copy(self.git, tree, self.area.config.copy) or remark
         holds = {parent.id: parent.mark for parent in parents}
         return Prepared(await tree("rev-parse", "HEAD"), is_new, holds, owed, remark)
 
@@ -88,13 +88,13 @@ class Worktrees:
         return (pushed,) if pushed and not await merges.merge_cleanly(self._tree(issue), pushed) else ()
 
     async def before_making(self, issue: Issue, token: str) -> None:
-        await leftovers.before_making(self._tree(issue), token)
+        await autocommit.before_making(self._tree(issue), token)
 
-    async def after_making(self, issue: Issue, token: str, by: leftovers.Maker) -> list[str]:
-        return await leftovers.after_making(self._tree(issue), token, by)
+    async def after_making(self, issue: Issue, token: str, by: autocommit.Maker) -> list[str]:
+        return await autocommit.after_making(self._tree(issue), token, by)
 
     async def agent_env(self, issue: Issue) -> dict[str, str]:
-        return await leftovers.hiding_env(self._tree(issue)) if self.exists(issue) else {}
+        return await autocommit.hiding_env(self._tree(issue)) if self.exists(issue) else {}
 
     async def look(self, issue: Issue) -> Look:
         if not self.exists(issue):
@@ -113,29 +113,29 @@ class Worktrees:
     async def obstacle(self, issue: Issue) -> Verdict | None:
         """Also merges what the work owes. A conflict is left under way: a sandboxed agent cannot begin a merge."""
         tree = self._tree(issue)
-        if found := await fitness.obstacle(tree, issue):
+        if found := await commit_guards.obstacle(tree, issue):
             return found
         for ref in issue.owed:
-            if said := await leftovers.commit(tree, _message(issue)):
+            if said := await autocommit.commit(tree, _message(issue)):
                 return refused_commit_verdict(said)
             if files := await merges.merge(tree, ref):
                 return conflict_verdict(tuple(files))
         return None
 
     async def content(self, issue: Issue) -> str:
-        return await leftovers.content(self._tree(issue))
+        return await autocommit.content(self._tree(issue))
 
     async def commit(self, issue: Issue) -> Committed | Verdict:
         """A Verdict says why not."""
         assert issue.branch and issue.start
         await self._make(issue, issue.start)
         tree = self._tree(issue)
-        if found := await fitness.obstacle(tree, issue):
+        if found := await commit_guards.obstacle(tree, issue):
             return found
         branch = await tree.branch()
         if not branch:
             await tree("switch", "--quiet", "--no-track", "-C", branch := issue.branch)
-        if said := await leftovers.commit(tree, _message(issue)):
+        if said := await autocommit.commit(tree, _message(issue)):
             return refused_commit_verdict(said)
         head, now, then = (await tree("rev-parse", "HEAD", "HEAD^{tree}", f"{issue.start}^{{tree}}")).split()
         return Committed(head, branch, unchanged=now == then)
@@ -184,7 +184,7 @@ class Worktrees:
         diff = (await git("diff", "--no-color", "--no-ext-diff", "--stat", "--patch", issue.start, *tip))[:MOST_DIFF]
         if not tip:
             new = [
-                name for name, letters in (await leftovers.own_changes(git)).items() if letters == leftovers.UNTRACKED
+                name for name, letters in (await autocommit.own_changes(git)).items() if letters == autocommit.UNTRACKED
             ]
             diff += "".join(f"\nnew, not yet added: {name}" for name in new[:200])
         return redact(commits), redact(diff)

@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from paneward.core.adapters.daemon import Lane
 from paneward.core.adapters.github.document import Ask, Document, alias, compose
 from paneward.core.adapters.github.mutations import Mutation
 from paneward.core.adapters.github.queries import Query
@@ -20,6 +19,7 @@ from paneward.core.adapters.github.replies import (
     read_budget,
     read_reply,
 )
+from paneward.core.adapters.threads import Lane
 from paneward.core.model.errors import UnavailableError
 from paneward.core.model.github import Budget
 from paneward.core.model.text import keep_secret

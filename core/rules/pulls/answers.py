@@ -15,11 +15,11 @@ from paneward.core.model.jobs import (
 )
 from paneward.core.model.outcomes import Refusal
 from paneward.core.model.pull_request import Owner, PullRequest
-from paneward.core.rules import moves
+from paneward.core.rules.lifecycle import transitions
 from paneward.core.rules.pulls import escalation, merging
 from paneward.core.rules.pulls.case import Case
 from paneward.core.rules.pulls.classifier import human_labels
-from paneward.core.rules.turn import Turn
+from paneward.core.rules.transaction import Turn
 
 _DONE: dict[type[PullJob], str] = {
     MarkReady: "marked ready for review",
@@ -55,7 +55,7 @@ def written(turn: Turn, pull: PullRequest, job: PullJob, result: Refusal | str) 
     elif isinstance(job, MergePull):  # It counts, since it may yet fall out of a merge queue.
         pull = pull.but(merge_attempts=pull.merge_attempts + 1, pushed_at=turn.now)
     elif isinstance(job, ReadDetails) and issue and not (issue.phase or issue.job):
-        moves.start_fix(turn, issue, f"{job.text}\n\n{result}")
+        transitions.start_fix(turn, issue, f"{job.text}\n\n{result}")
     turn.put_pull(pull)
 
 

@@ -8,9 +8,9 @@ from paneward.core.model.issue import Issue, Status
 from paneward.core.model.jobs import PullJob
 from paneward.core.model.pull_request import Owner, PullRequest, PullState, Standing
 from paneward.core.model.text import one_line
-from paneward.core.rules import alerts
+from paneward.core.rules.lifecycle import alerts
 from paneward.core.rules.pulls.classifier import Context, classify, is_copilot
-from paneward.core.rules.turn import Turn
+from paneward.core.rules.transaction import Turn
 
 
 class Case:

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from paneward.core.model.issue import Merged, label
 from paneward.core.model.jobs import MarkReady, Unlabel
 from paneward.core.model.pull_request import Owner, Situation
-from paneward.core.rules import moves
+from paneward.core.rules.lifecycle import transitions
 from paneward.core.rules.pulls import merging
 from paneward.core.rules.pulls.case import Case
 from paneward.core.rules.pulls.classifier import human_labels, is_copilot
-from paneward.core.rules.pulls.handing_back import hand_back
+from paneward.core.rules.pulls.fix_requests import hand_back
 from paneward.core.rules.pulls.reviewing import ask_for_review
 
 
@@ -23,9 +23,9 @@ def _close_out(case: Case) -> None:
         turn.hook("merged", case.pull.issue, PANEWARD_PR=str(facts.number), PANEWARD_PR_URL=facts.url)
     if issue and issue.is_final and issue.pull == facts.number:
         issue = issue.but(merged=Merged(facts.head, facts.merge_commit)) if is_merged else issue
-        moves.rest(turn, issue, graceful=False)
+        transitions.rest(turn, issue, graceful=False)
     if review := turn.batch.issues.get(case.pull.review_id):
-        moves.rest(turn, review, graceful=False)
+        transitions.rest(turn, review, graceful=False)
     if (labels := human_labels(facts, case.config)) and may_act:
         case.pull = case.pull.but(job=Unlabel(turn.token(), labels))
 

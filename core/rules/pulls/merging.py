@@ -4,11 +4,11 @@ from paneward.core.model.durations import counted
 from paneward.core.model.github import Ci, Mergeable, PullFacts, PullStatus
 from paneward.core.model.jobs import MarkReady, MergePull, Restack, UpdateBranch
 from paneward.core.model.pull_request import Owner, PullRequest, Situation
-from paneward.core.rules import stack
+from paneward.core.rules.preconditions import unmerged_parents
 from paneward.core.rules.pulls import escalation
 from paneward.core.rules.pulls.case import Case
 from paneward.core.rules.pulls.classifier import ci_passes, wants_changes
-from paneward.core.rules.refusals import unmerged_parents
+from paneward.core.rules.scheduling import stack
 
 KEEPS_ITS_TURN = 3600.0
 """How long an updated pull request holds up the others, should its CI hang."""

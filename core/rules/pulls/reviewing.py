@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 from paneward.core.model.issue import Issue, Phase, Role, Status
 from paneward.core.model.jobs import AskReview, Purpose
 from paneward.core.model.pull_request import Owner
-from paneward.core.rules import moves, prompts
+from paneward.core.rules.lifecycle import prompts, transitions
 from paneward.core.rules.pulls.case import Case
 from paneward.core.rules.pulls.classifier import agent_approves, opinions
 
@@ -65,6 +65,6 @@ def _start_review(case: Case, earlier: Issue | None) -> None:
         head=facts.head,
         # One for each head, so that nothing a reviewer left behind is ever overwritten.
         worktree=str(PurePosixPath(turn.batch.worktrees, f"{case.pull.review_id}-{facts.head[:7]}")),
-        endings=moves.end_agent(turn, earlier).endings if earlier else (),
+        endings=transitions.end_agent(turn, earlier).endings if earlier else (),
     )
-    moves.begin(turn, review, moves.first_job(turn, review, Purpose.REVIEW, request))
+    transitions.begin(turn, review, transitions.first_job(turn, review, Purpose.REVIEW, request))

@@ -5,7 +5,7 @@ import functools
 
 import pytest
 
-from paneward.core.adapters.github.hub import GitHub
+from paneward.core.adapters.github.gateway import GitHub
 from paneward.core.adapters.github.locate import Address
 from tests.fakes.github import FakeGitHub
 

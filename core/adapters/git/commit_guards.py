@@ -1,0 +1,79 @@
+"""Whether a worktree is in a state that can be committed as the issue's work."""
+
+import re
+import shlex
+
+from paneward.core.adapters.files import MEGABYTE, read_start
+from paneward.core.adapters.git import autocommit, merges
+from paneward.core.adapters.git.repo import Git
+from paneward.core.model.issue import Issue
+from paneward.core.model.outcomes import Verdict
+from paneward.core.rules.lifecycle.verification import conflict_verdict
+
+_MARKER = re.compile(rb"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
+
+
+async def obstacle(tree: Git, issue: Issue) -> Verdict | None:
+    if any((tree.private / name).is_dir() for name in ("rebase-merge", "rebase-apply")):
+        return Verdict(problem="a rebase is half done", advice="Finish it with `git rebase --continue`, or abort it.")
+    if stray := await _off_its_branch(tree, issue):
+        advice = (
+            f"Bring your work, and nothing else, to your own branch: `git switch {shlex.quote(issue.branch or '')}`."
+        )
+        return Verdict(problem=stray, advice=advice)
+    changes = await autocommit.own_changes(tree)
+    if files := await _unresolved(tree, changes):
+        return conflict_verdict(files)
+    for name, letters in changes.items():
+        if (tree.folder / name / ".git").exists():
+            if letters == autocommit.UNTRACKED:
+                advice = "Remove its .git so that its files are committed here, or add it as a submodule."
+                return Verdict(problem=f"{name} is a git repository of its own", advice=advice)
+            if await tree.at(tree.folder / name).changes():
+                return Verdict(problem=f"the submodule {name} has uncommitted changes", advice="Commit them there.")
+    return None
+
+
+async def _off_its_branch(tree: Git, issue: Issue) -> str | None:
+    """An agent may make a branch of its own. It must not take over one of the user's, or leave its commits behind."""
+    assert issue.branch and issue.start
+    branch = await tree.branch()
+    if branch == issue.branch:
+        return None
+    if branch:
+        made = (await tree.attempt("reflog", "show", "--date=unix", "--format=%gd", f"refs/heads/{branch}")).out
+        times = re.findall(r"@\{(\d+)\}", made)
+        if not times or int(times[-1]) < int(issue.dispatched_at or 0):
+            return f"the worktree is on {branch}, a branch that was there before this issue"
+    own = await tree.commit_of(f"refs/heads/{issue.branch}")
+    if own is None or await tree.contains("HEAD", own) or (branch and own == issue.start):
+        return None
+    return f"the worktree's HEAD lacks commits of {issue.branch}"
+
+
+async def _unresolved(tree: Git, changes: dict[str, str]) -> tuple[str, ...]:
+    """Files that still have conflict markers, after a merge, a cherry-pick, a revert or a stash."""
+    is_under_way = any((tree.private / name).exists() for name in ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"))
+    names = changes if is_under_way else await merges.unmerged(tree) if changes else []
+    files = [name for name in names if (tree.folder / name).is_file()]
+    return tuple(name for name in files if _MARKER.search(read_start(tree.folder / name, 8 * MEGABYTE)[0]))
+
+
+async def lost_with_it(tree: Git) -> str | None:
+    """A submodule's commits live inside the worktree's own git folder, and would be removed with it."""
+    for entry in (await tree("ls-files", "-z", "--stage")).split("\0"):
+        name = entry.partition("\t")[2]
+        is_repo = entry.startswith("160000") and (tree.folder / name / ".git").exists()
+        if is_repo and await tree.at(tree.folder / name)("rev-list", "-1", "HEAD", "--branches", "--not", "--remotes"):
+            return f"the repository in {name} has commits that were never pushed"
+    return None
+
+
+async def has_stray_commits(tree: Git) -> bool:
+    """Commits that were made here and are on no branch."""
+    visited = (await tree("reflog", "show", "--format=%H", "HEAD")).encode()
+    return bool(
+        await tree(
+            "rev-list", "--no-merges", "-1", "--stdin", "--not", "--branches", "--remotes", stdin=visited + b"\n"
+        )
+    )

@@ -1,0 +1,1 @@
+"""Task files as a source of work."""

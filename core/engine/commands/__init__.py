@@ -1,0 +1,1 @@
+"""Handles a person's commands."""

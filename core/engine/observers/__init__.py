@@ -1,0 +1,1 @@
+"""Watches agents and GitHub, and hands what it sees to the rules."""

@@ -1,0 +1,239 @@
+"""The shared read of GitHub, or of the task files that the batch waits on."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from functools import partial
+from pathlib import Path
+
+from paneward.core.adapters.tasks import task_files
+from paneward.core.engine.ledger import Ledger
+from paneward.core.model.batch import Batch
+from paneward.core.model.errors import RefusedError, UnavailableError
+from paneward.core.model.github import IssueNews, IssueState, PullFacts, PullStatus
+from paneward.core.model.issue import Issue, Role, Status
+from paneward.core.model.pull_request import PullRequest
+from paneward.core.model.record import Unknown
+from paneward.core.rules.lifecycle import completion
+from paneward.core.rules.pulls import evaluation, refresh
+from paneward.core.rules.scheduling import outside
+from paneward.core.rules.transaction import Turn
+
+SHORTEST_GAP = 1.0
+LATE_PULL = 600.0
+"""How long a pipeline's pull request is looked for after its signal."""
+NOT_YET = Unknown("GitHub has not been asked yet")
+
+
+class Polling:
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger = ledger
+        self.world = ledger.world
+        self.news: dict[str, tuple[IssueNews | Unknown, float]] = {}
+        """For each running issue, with the time when its poll began."""
+        self.on_news: Callable[[str], None] = lambda _issue_id: None
+        self.answered_at: float | None = None
+        self.failing_since: float | None = None
+        self.selected: dict[int, bool] = {}
+        """What `paneward prs` selected, and whether a person chose each."""
+        self.claimed: set[int] = set()
+        self.unread: dict[int, str] = {}
+        """Why a pull request could not be read at its last poll."""
+        self.is_running = False
+        self.with_batch = True
+        self.select: Callable[[], Awaitable[dict[int, bool]]] | None = None
+        """Finds `selected` afresh before each poll."""
+        self.repeats = True
+        """False: after the first poll, ask again only for what a merge or a push changed."""
+        self._wanted_issues: set[str] = set()
+        self._wanted_pulls: set[int] = set()
+        self._taken_on: dict[int, bool] = {}
+        self._outdated: set[int] = set()
+        """Written to since the poll in flight began."""
+        self._missed: set[int] = set()
+        """Read while they were being written to."""
+        self._refused: set[int] = set()
+        self._one_at_a_time = asyncio.Lock()
+        self._poked = asyncio.Event()
+        self._is_asking = False
+        self._polls = 0
+        ledger.on_turn.append(self._follow)
+
+    @property
+    def pulls(self) -> frozenset[int]:
+        own = (pull.number for pull in self.ledger.batch.pulls.values() if pull.issue and self.with_batch)
+        return frozenset((*own, *self.selected, *self._taken_on))
+
+    def take_on(self, numbers: Mapping[int, bool]) -> None:
+        """Pull requests that another shell hands over, and whether a person chose each."""
+        self._taken_on |= {number: chosen or self._taken_on.get(number, False) for number, chosen in numbers.items()}
+
+    @property
+    def is_behind(self) -> bool:
+        return not self._polls or self._is_asking or bool(self._wanted_issues or self._wanted_pulls)
+
+    def poke(self, issues: Iterable[str] = (), pulls: Iterable[int] = ()) -> None:
+        """Ask about these soon, without waiting for the next poll."""
+        if self.ledger.batch.uses_github:
+            self._wanted_issues.update(issues)
+            self._wanted_pulls.update(pulls)
+            if self._wanted_issues or self._wanted_pulls:
+                self._poked.set()
+
+    def _follow(self, turn: Turn) -> None:
+        if not turn.batch.uses_github:
+            return
+        for new in (turn.batch.issues[issue_id] for issue_id in turn.touched):
+            if old := turn.before.issues.get(new.id):
+                self._follow_issue(old, new)
+        outdated = refresh.outdated(turn)
+        self._outdated |= outdated
+        self._refused |= refresh.refused(turn)
+        due = refresh.due(turn, after_any_write=self.repeats) | (self._missed & outdated)
+        self.poke(pulls=due - self._refused)
+
+    def _follow_issue(self, old: Issue, new: Issue) -> None:
+        has_new_doubt = new.run and new.run.doubt and (old.run is None or old.run.doubt_at != new.run.doubt_at)
+        pipeline_finished = new.status is Status.COMPLETED and not old.is_final and not (new.start or new.pull)
+        if has_new_doubt or (pipeline_finished and new.attempt):
+            self.poke(issues=[new.id])
+        if not new.is_watched:
+            self.news.pop(new.id, None)
+
+    async def run(self) -> None:
+        loop, interval = asyncio.get_running_loop(), self.ledger.config.poll
+        self.is_running = True
+        while True:
+            due = loop.time() + interval
+            await self._ask(everything=True)
+            with contextlib.suppress(TimeoutError):
+                while not self.repeats or loop.time() < due:
+                    async with asyncio.timeout_at(due if self.repeats else None):
+                        await self._poked.wait()
+                    await self._ask(everything=False)
+                    await asyncio.sleep(min(SHORTEST_GAP, interval))
+
+    async def _ask(self, *, everything: bool) -> None:
+        issues, pulls = self._wanted_issues, self._wanted_pulls
+        self._wanted_issues, self._wanted_pulls, self._is_asking = set(), set(), True
+        self._poked.clear()
+        try:
+            if not self.ledger.batch.uses_github:
+                self._read_task_files()
+            elif everything:
+                await self._find_repo_and_pulls()
+                self._refused.clear()
+                await self.poll(self._open_issues(), self.pulls)
+            else:
+                await self.poll(issues, pulls)
+        finally:
+            self._is_asking, self._polls = False, self._polls + 1
+
+    async def _find_repo_and_pulls(self) -> None:
+        """If GitHub does not answer, the poll that follows says why."""
+        with contextlib.suppress(UnavailableError, RefusedError):
+            if self.ledger.batch.repo is None:
+                repo = await self.world.hub.repo()
+                self.ledger.apply(lambda turn: turn.change(repo=repo))
+            if self.select and self._polls:
+                self.selected = await self.select()
+
+    def _open_issues(self) -> list[str]:
+        batch, now = self.ledger.batch, self.ledger.now()
+
+        def may_get_pull(issue: Issue) -> bool:
+            return (
+                bool(issue.attempt) and not (issue.start or issue.pull) and now - (issue.finished_at or 0) < LATE_PULL
+            )
+
+        issues = [i.id for i in batch.issues.values() if i.role is Role.TASK and (not i.is_final or may_get_pull(i))]
+        return issues + [ref for ref, state in batch.outside.items() if not state.is_met]
+
+    async def poll(self, refs: Iterable[str], numbers: Iterable[int], *, act: bool = True) -> None:
+        async with self._one_at_a_time:
+            batch, began = self.ledger.batch, self.ledger.now()
+            branches = {ref: i.branch if (i := batch.issues.get(ref)) and i.attempt else None for ref in refs}
+            # One that was closed unmerged may be reopened.
+            asked = {number for number in self._claim().intersection(numbers) if not _is_merged(batch, number)}
+            if not (branches or asked):
+                return
+            self._outdated = set()
+            self._missed -= asked
+            poll = await self.world.hub.poll(branches, sorted(asked | refresh.pulls_below(batch, asked)))
+            self.ledger.trouble("GitHub", poll.trouble)
+            if poll.trouble:
+                self.failing_since = self.failing_since or began
+            else:
+                self.answered_at, self.failing_since = began, None
+            for ref, news in poll.issues.items():
+                self._apply(ref, partial(self._take_news, ref, news, began))
+            self._take_pulls(poll.pulls, asked if act else set())
+            self.ledger.on_change()
+
+    def _take_pulls(self, pulls: Mapping[int, PullFacts | Unknown], to_act_on: set[int]) -> None:
+        self.unread = {number: why for number, why in self.unread.items() if number not in pulls}
+        self.unread |= {number: facts.reason for number, facts in pulls.items() if isinstance(facts, Unknown)}
+        outdated = set(self._outdated)
+        for facts in evaluation.ends_first(pulls.values()):
+            number = facts.number
+            if number in outdated:
+                self.poke(pulls={number} & to_act_on - self._refused)
+                continue
+            if number in to_act_on and (pull := self.ledger.batch.pulls.get(number)) and pull.job:
+                self._missed.add(number)
+            self._apply(f"pr-{number}", partial(self._take_facts, facts, number in to_act_on))
+
+    def _claim(self) -> set[int]:
+        """A pull request belongs to one engine."""
+        repo = self.ledger.batch.repo
+        names = {f"{repo.slug.lower()}#{number}": number for number in self.pulls} if repo else {}
+        self.claimed = {names[name] for name in self.world.lock.claim_pulls(set(names))}
+        others = sorted(set(names.values()) - self.claimed)
+        self.unread |= dict.fromkeys(others, "the engine of another area looks after it")
+        listed = ", ".join(f"#{number}" for number in others)
+        self.ledger.trouble("pull requests", f"{listed} left to the engine of another area" if others else None)
+        return self.claimed
+
+    def _apply(self, subject: str, rule: Callable[[Turn], None]) -> None:
+        """One bad item spoils no other."""
+        try:
+            self.ledger.apply(rule)
+        except Exception as error:  # noqa: BLE001
+            self.ledger.fault(subject, "reading GitHub's answer", error)
+        else:
+            self.ledger.recovered(subject, "reading GitHub's answer")
+
+    def _take_news(self, ref: str, news: IssueNews | Unknown, began: float, turn: Turn) -> None:
+        issue = turn.batch.issues.get(ref)
+        if issue and issue.is_watched:  # Its own check decides, since its signal file comes first.
+            self.news[ref] = news, began
+            self.on_news(ref)
+        elif isinstance(news, IssueNews) and issue:
+            completion.take_news(turn, issue, news)
+        elif isinstance(news, IssueNews):
+            outside.looked_up(turn, ref, news)
+
+    def _take_facts(self, facts: PullFacts, act: bool, turn: Turn) -> None:
+        number = facts.number
+        pull = turn.batch.pulls.get(number) or PullRequest(number)
+        if act:
+            evaluation.on_facts(turn, pull, facts, chosen=any(d.get(number) for d in (self.selected, self._taken_on)))
+        else:
+            evaluation.take_note(turn, pull, facts)
+
+    def _read_task_files(self) -> None:
+        batch = self.ledger.batch
+        waited_for = [ref for ref, state in batch.outside.items() if not state.is_met]
+        files = task_files.find(Path(batch.tasks_dir or "")) if waited_for else {}
+        for ref in waited_for:
+            task = task_files.read(ref, files[ref]) if ref in files else None
+            state = (
+                IssueState.CLOSED if task and task.is_finished(self.ledger.config.verify.status) else IssueState.OPEN
+            )
+            news = IssueNews(state, task.title) if task else IssueNews(IssueState.GONE)
+            self._apply(ref, partial(self._take_news, ref, news, 0))
+
+
+def _is_merged(batch: Batch, number: int) -> bool:
+    pull = batch.pulls.get(number)
+    return bool(pull and pull.closed_out and pull.facts and pull.facts.status is PullStatus.MERGED)

@@ -1,0 +1,1 @@
+"""Turns outside text into values."""

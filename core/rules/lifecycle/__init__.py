@@ -1,0 +1,1 @@
+"""The rules for one issue, from its launch to its verdict."""

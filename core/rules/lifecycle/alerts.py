@@ -1,0 +1,90 @@
+"""Raising alerts, and deciding those that nobody answers."""
+
+from paneward.core.model.alert import Alert, AlertKind
+from paneward.core.model.batch import Streak
+from paneward.core.model.durations import in_words
+from paneward.core.model.event import EventKind
+from paneward.core.model.issue import Issue, Role, label
+from paneward.core.model.stopwatch import Stopwatch
+from paneward.core.model.text import one_line, tail
+from paneward.core.rules.lifecycle import transitions
+from paneward.core.rules.preconditions import has_foreign_pane
+from paneward.core.rules.transaction import Turn
+from paneward.core.views.overview import on_timeout, seconds_left
+
+STREAK = 3
+LONGEST_REASON = 500
+AFTER_INSPECT = 600.0
+"""A countdown that Inspect stopped goes on this long after the person has left the pane."""
+
+
+def new_alert(turn: Turn, subject: str, issue_id: str | None, kind: AlertKind, reason: str) -> Alert:
+    reason = one_line(reason, LONGEST_REASON)
+    turn.log(subject, f"{kind}: {reason}", EventKind.ALERT)
+    turn.hook("alert", issue_id, PANEWARD_SUBJECT=subject, PANEWARD_ALERT_KIND=kind, PANEWARD_ALERT_REASON=reason)
+    return Alert(turn.token(), kind, reason, turn.now)
+
+
+def raise_alert(
+    turn: Turn, issue: Issue, kind: AlertKind, reason: str, detail: str = "", *, cause: str = "", passing: bool = False
+) -> Issue:
+    """`cause` names a reason that other issues may share."""
+    # Every timeout ends the agent, so none is set for a pane that paneward may not kill.
+    times_out = issue.has_slot and kind not in (AlertKind.ERROR, AlertKind.PULL_REQUEST) and not has_foreign_pane(issue)
+    alert = new_alert(turn, issue.id, issue.id, kind, reason).but(
+        detail=tail(detail, 20), countdown=Stopwatch(turn.now) if times_out else None, passing=passing
+    )
+    _count_streak(turn, issue, cause)
+    return turn.put(issue.but(alert=alert))
+
+
+def _count_streak(turn: Turn, issue: Issue, cause: str) -> None:
+    streak = turn.batch.streak
+    earlier = streak.issues if streak and streak.cause == cause else ()
+    issues = tuple(dict.fromkeys((*earlier, issue.id)))
+    turn.change(streak=Streak(cause, issues) if cause else None)
+    if cause and len(issues) >= STREAK and not turn.batch.paused:
+        why = f"{', '.join(map(label, issues))} all stopped for one cause: {one_line(cause, 120)}"
+        turn.change(paused=why)
+        turn.log(None, f"dispatch paused: {why}; mend it, then resume", EventKind.ALERT)
+
+
+def close(turn: Turn, issue: Issue, kind: AlertKind, why: str) -> Issue:
+    """Its cause is gone."""
+    if issue.alert is None or issue.alert.kind is not kind:
+        return issue
+    turn.log(issue.id, f"{kind} over: {why}")
+    return turn.put(issue.but(alert=None))
+
+
+def reviewer_broke(turn: Turn, issue: Issue, how: str, detail: str = "") -> Issue:
+    return raise_alert(
+        turn, transitions.park(turn, issue), AlertKind.ERROR, f"the review gave no verdict: {how}", detail
+    )
+
+
+def count_down(turn: Turn, issue: Issue, *, blind: bool, attended: bool) -> Issue:
+    alert = issue.alert
+    if alert is None or alert.countdown is None:
+        return issue
+    if attended and alert.inspected_at is not None and turn.now - alert.inspected_at > 60:
+        alert = alert.but(inspected_at=turn.now)
+    inspecting = alert.inspected_at is not None and turn.now - alert.inspected_at < AFTER_INSPECT
+    runs = not (blind or inspecting)
+    assert alert.countdown
+    alert = alert.but(countdown=alert.countdown.running(runs, turn.now))
+    issue = turn.put(issue.but(alert=alert))
+    return _time_out(turn, issue, alert) if runs and seconds_left(alert, turn.config, turn.now) == 0 else issue
+
+
+def _time_out(turn: Turn, issue: Issue, alert: Alert) -> Issue:
+    decision = on_timeout(issue, alert, turn.config)
+    waited = in_words(turn.config.alerts.answer_within)
+    turn.log(issue.id, f"{decision}: nobody answered its {alert.kind} alert in {waited}", EventKind.TIMEOUT)
+    if decision == "retried":
+        return transitions.retry(turn, issue.but(auto_retries=issue.auto_retries + 1), f"{alert.kind}: {alert.reason}")
+    if decision == "skipped":
+        return transitions.fail(turn, issue, f"skipped after an unanswered {alert.kind}: {alert.reason}")
+    if issue.role is Role.REVIEW:
+        return reviewer_broke(turn, issue, alert.reason, alert.detail)
+    return transitions.park(turn, issue)

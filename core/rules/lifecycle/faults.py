@@ -1,0 +1,48 @@
+"""Contained exceptions and hangs. The issue keeps its status and its slot."""
+
+from paneward.core.model.alert import AlertKind, Fault
+from paneward.core.model.event import EventKind
+from paneward.core.model.issue import Issue
+from paneward.core.model.jobs import Publish
+from paneward.core.model.pull_request import PullRequest
+from paneward.core.rules.lifecycle import alerts, transitions
+from paneward.core.rules.transaction import Turn
+
+ALERT_AFTER = 5
+
+
+def back_off(failures: int) -> float:
+    return float(min(2 ** min(failures - 1, 6), 60))
+
+
+def record(turn: Turn, target: Issue | PullRequest, fault: Fault) -> None:
+    subject = target.id if isinstance(target, Issue) else target.subject
+    if fault.count <= ALERT_AFTER:
+        turn.log(subject, str(fault), EventKind.ERROR)
+    reason = f"{fault.count} failures in a row; {fault}"
+    needs_alert = fault.count >= ALERT_AFTER and target.alert is None
+    if isinstance(target, PullRequest):
+        alert = target.alert
+        if needs_alert:
+            alert = alerts.new_alert(turn, subject, target.issue, AlertKind.ERROR, reason).but(passing=True)
+        turn.put_pull(target.but(fault=fault, alert=alert))
+        return
+    if isinstance(target.job, Publish) and target.phase:
+        # The work is checked and committed. It need not wait for GitHub, and neither need its dependents.
+        target = transitions.complete(turn, target).but(job=target.job)
+    issue = alerts.count_down(turn, turn.put(target.but(fault=fault)), blind=True, attended=False)
+    if needs_alert:
+        cause = "" if issue.is_final else f"{fault.what}: {fault.error}"
+        alerts.raise_alert(turn, issue, AlertKind.ERROR, reason, fault.traceback, cause=cause, passing=True)
+
+
+def clear(turn: Turn, target: Issue | PullRequest, what: str) -> None:
+    """The step that had failed works again."""
+    if target.fault is None or target.fault.what != what:
+        return
+    alert = None if target.alert and target.alert.passing else target.alert
+    if isinstance(target, Issue):
+        turn.log(target.id, f"{what} works again")
+        turn.put(target.but(fault=None, alert=alert))
+    else:
+        turn.put_pull(target.but(fault=None, alert=alert))

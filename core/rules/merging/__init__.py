@@ -1,0 +1,1 @@
+"""The rules for delivering and merging finished work."""

@@ -1,0 +1,88 @@
+"""Which pull requests a step of the rules makes worth reading again, ahead of the next poll."""
+
+from collections.abc import Iterable, Iterator
+
+from paneward.core.model.batch import Batch
+from paneward.core.model.issue import Issue, Phase, Role
+from paneward.core.model.jobs import HandBack, MergePull, ReadDetails, UpdateBranch
+from paneward.core.model.pull_request import Owner, PullRequest
+from paneward.core.rules.preconditions import unmerged_parents
+from paneward.core.rules.transaction import Turn
+from paneward.core.views.overview import dependents, descendants
+
+
+def outdated(turn: Turn) -> set[int]:
+    """What was read of these before this step may no longer hold."""
+    numbers = {new.pull for _, new in _moved_issues(turn) if new.pull}
+    for old, new in _changed_pulls(turn):
+        if old.job and not new.job:
+            numbers.update(turn.batch.pulls if _has_merged(old, new) else [new.number])
+    return numbers
+
+
+def refused(turn: Turn) -> set[int]:
+    """GitHub has just refused a write. Trying it again at once would only use up its attempts."""
+    return {new.number for old, new in _changed_pulls(turn) if old.job and not new.job and new.last_refusal}
+
+
+def due(turn: Turn, *, after_any_write: bool) -> set[int]:
+    batch = turn.batch
+    numbers = set(batch.pulls.keys() - turn.before.pulls.keys()) if batch.pulls is not turn.before.pulls else set()
+    numbers = {number for number in numbers if batch.pulls[number].facts is None}
+    at_rest = [new for _, new in _moved_issues(turn) if not (new.phase or new.job)]
+    numbers.update(issue.pull for issue in at_rest if issue.pull)
+    broken = {new.id for _, new in _moved_issues(turn) if new.role is Role.REVIEW and new.phase is Phase.PARKED}
+    numbers.update(number for number, pull in (batch.pulls.items() if broken else ()) if pull.review_id in broken)
+    parents = [issue.id for issue in at_rest]
+    for old, new in _changed_pulls(turn):
+        written = None if new.job else old.job
+        if new.issue and old.facts and new.facts and _position(old) != _position(new):
+            parents.append(new.issue)
+        if _has_merged(old, new):
+            numbers.update(batch.pulls)
+        elif isinstance(written, MergePull | UpdateBranch) and new.last_refusal:  # It is the next one's turn.
+            numbers.update(n for n, p in batch.pulls.items() if p.standing and p.standing.owner is Owner.PANEWARD)
+        is_followed = written and after_any_write and not isinstance(written, HandBack | ReadDetails)
+        is_retried = old.alert and not new.alert and old.escalations != new.escalations and not new.job
+        if is_followed or is_retried or old.agent_review != new.agent_review:
+            numbers.add(new.number)
+    return numbers | _pulls_above(batch, parents)
+
+
+def pulls_below(batch: Batch, numbers: Iterable[int]) -> set[int]:
+    """Their dependencies' open pull requests. If one was squashed unseen, its child would seem to conflict."""
+    issues = [issue for n in numbers if n in batch.pulls and (issue := batch.issues.get(batch.pulls[n].issue or ""))]
+    found: dict[str, Issue] = {}
+    for issue in issues:
+        new = [parent for parent in unmerged_parents(batch, issue) if parent.id not in found]
+        found |= {parent.id: parent for parent in new}
+        issues += new
+    return {parent.pull for parent in found.values() if parent.pull}
+
+
+def _pulls_above(batch: Batch, parents: list[str]) -> set[int]:
+    children = dependents(batch) if parents and batch.pulls else {}
+    above = (batch.issues[child] for parent in parents for child in descendants(children, parent))
+    return {issue.pull for issue in above if issue.pull}
+
+
+def _position(pull: PullRequest) -> object:
+    return pull.facts and (pull.facts.head, pull.facts.status)
+
+
+def _has_merged(old: PullRequest, new: PullRequest) -> bool:
+    return isinstance(old.job, MergePull) and not (new.job or new.last_refusal)
+
+
+def _moved_issues(turn: Turn) -> Iterator[tuple[Issue, Issue]]:
+    for issue_id in turn.touched:
+        old, new = turn.before.issues.get(issue_id), turn.batch.issues[issue_id]
+        if old and (old.job, old.phase) != (new.job, new.phase):
+            yield old, new
+
+
+def _changed_pulls(turn: Turn) -> Iterator[tuple[PullRequest, PullRequest]]:
+    if turn.batch.pulls is not turn.before.pulls:
+        for number, new in turn.batch.pulls.items():
+            if (old := turn.before.pulls.get(number)) and old is not new:
+                yield old, new

@@ -1,0 +1,69 @@
+"""Keeping a dependent's branch on top of its dependencies' work."""
+
+from paneward.core.model.batch import Batch
+from paneward.core.model.issue import Issue, Status
+from paneward.core.model.outcomes import ParentWork, Restacked
+from paneward.core.rules.lifecycle import prompts, transitions
+from paneward.core.rules.pulls import escalation
+from paneward.core.rules.pulls.case import Case
+from paneward.core.rules.transaction import Turn
+
+
+def parents_work(batch: Batch, issue: Issue) -> list[ParentWork]:
+    """Its nearest completed ancestors that have work, and the merged ones behind those, whose squashes matter too."""
+    found, seen = [], set()
+    frontier = [(dependency.id, True) for dependency in issue.depends_on]
+    for parent_id, is_nearest in frontier:
+        parent = batch.issues.get(parent_id)
+        if parent is None or parent_id in seen:
+            continue
+        seen.add(parent_id)
+        work = _work_of(batch, parent)
+        if work and (is_nearest or work.merged):
+            found.append(work)
+        if not parent.merged:
+            frontier += [(dependency.id, is_nearest and work is None) for dependency in parent.depends_on]
+    return found
+
+
+def _work_of(batch: Batch, parent: Issue) -> ParentWork | None:
+    if parent.status is not Status.COMPLETED:
+        return None
+    pull = batch.pull_of(parent)
+    # During a fix round, or after one that ended in an alert, its branch may hold commits that were not verified.
+    local = parent.head if parent.phase or parent.alert else parent.start and parent.branch
+    pushed = pull.facts.head if pull and pull.facts else None
+    refs = tuple(dict.fromkeys(ref for ref in (local, parent.head, pushed) if ref))  # The branch may be gone.
+    if parent.merged:
+        return ParentWork(parent.id, refs, f"merged {parent.merged.commit}", parent.pull, parent.merged)
+    return ParentWork(parent.id, refs, pushed or parent.head or "", parent.pull) if refs else None
+
+
+def news_from_parents(batch: Batch, issue: Issue) -> list[ParentWork]:
+    return [work for work in parents_work(batch, issue) if issue.holds.get(work.id) != work.mark]
+
+
+def restacked(turn: Turn, issue: Issue, result: Restacked) -> None:
+    issue = turn.put(issue.but(job=None))
+    pull = turn.batch.pull_of(issue)
+    assert pull and pull.facts
+    if result.owed:
+        case = Case(turn, pull, chosen=True)
+        if escalation.take_fix_round(case, "conflicts with its dependencies' newer work"):
+            turn.log(issue.id, "conflicts with its dependencies' newer work; sent back to its agent")
+            turn.put_pull(case.pull)
+            transitions.start_fix(turn, _holding(issue, result), prompts.resolve(result.owed), result.owed)
+        else:
+            case.settle()
+        return
+    turn.put(_holding(issue, result))
+    if result.head == pull.facts.head:
+        return
+    turn.log(issue.id, "brought up to date with its dependencies")
+    turn.put_pull(pull.but(updating=result.before, updated_to=result.head, pushed_at=turn.now))
+    if issue.head == result.before:
+        turn.put(_holding(issue, result).but(head=result.head))
+
+
+def _holding(issue: Issue, result: Restacked) -> Issue:
+    return issue.but(holds={**issue.holds, **result.holds})

@@ -1,0 +1,1 @@
+"""One-shot use cases, such as planning a batch, doctor and clean."""

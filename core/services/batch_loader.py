@@ -1,0 +1,233 @@
+"""Which batch an engine runs: a new one, the one that is here, or a bash monitor's."""
+
+import contextlib
+import secrets
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from paneward.core.adapters.agents import profiles
+from paneward.core.adapters.git import repo_info
+from paneward.core.adapters.git.repo import Git
+from paneward.core.adapters.github.gateway import GitHub
+from paneward.core.adapters.lock import claiming
+from paneward.core.adapters.store import Store
+from paneward.core.adapters.tmux import socket_of
+from paneward.core.adapters.workspace import Area
+from paneward.core.model.batch import Batch, Plan
+from paneward.core.model.errors import UnavailableError, UserError
+from paneward.core.model.event import Event, EventKind
+from paneward.core.model.issue import Issue, Role, Status
+from paneward.core.model.record import Record
+from paneward.core.parsing.selection import Selection
+from paneward.core.rules.scheduling import schedule
+from paneward.core.rules.scheduling.graph import waves
+from paneward.core.rules.transaction import Turn
+from paneward.core.services import branch_allocation, planner
+from paneward.core.services.wiring import connect, own_pane, places
+
+
+class Flags(Record, frozen=True):
+    agent: str | None = None
+    parallel: int | None = None
+    fresh: bool = False
+
+
+@dataclass
+class Opening:
+    """Read and checked, with nothing written yet."""
+
+    batch: Batch
+    github: GitHub | None = None
+    notes: list[str] = field(default_factory=list)
+    texts: dict[str, str] = field(default_factory=dict)
+    events: list[Event] = field(default_factory=list)
+    replaces: Batch | None = None
+    takes_over: bool = False
+    is_resumed: bool = False
+
+
+class NothingToRunError(Exception):
+    """All that was selected is finished. The message says so for each."""
+
+
+async def open_batch(
+    area: Area, env: Mapping[str, str], selection: Selection, flags: Flags, *, dry_run: bool = False
+) -> Opening | None:
+    """None: there is no batch here, and nothing was selected."""
+    old = Store(area).load()
+    if not (selection.is_empty and old and old.nonce and (area.folder / ".git").exists()):
+        await repo_info.check_repo(Git(area.folder, env))
+    if selection.is_empty:
+        return await resume(area, env, old, flags) if old and old.tasks else None
+    if selection.tasks_dir and selection.has_filter:
+        raise UserError("--label, --milestone and --assignee choose GitHub issues; leave them out, or --tasks")
+    if old and any(not issue.is_final for issue in old.tasks):
+        if dry_run:
+            opening = await plan_batch(area, env, None, selection, flags)
+            opening.notes.append(f"the area {area.name} has an unfinished batch, which this plan leaves out of account")
+            return opening
+        if not flags.fresh:
+            return await _same_again(area, env, old, selection, flags)
+        if any(issue.status is Status.DISPATCHED for issue in old.tasks):
+            raise UserError("the batch here has agents at work; run `paneward stop` before --fresh")
+    return await plan_batch(area, env, old, selection, flags)
+
+
+async def plan_batch(
+    area: Area, env: Mapping[str, str], old: Batch | None, selection: Selection, flags: Flags
+) -> Opening:
+    opening = await begin(area, env, old, selection.tasks_dir, flags)
+    plan = await planner.plan(area, Git(area.folder, env), opening.github, opening.batch, selection)
+    if not plan.issues:
+        raise NothingToRunError("\n".join(plan.notes))
+    return take_plan(area, opening, plan)
+
+
+def take_plan(area: Area, opening: Opening, plan: Plan) -> Opening:
+    turn = Turn(opening.batch, area.config, time.time())
+    earlier = opening.replaces.issues if opening.replaces and not _has_moved(area.worktrees, opening.replaces) else {}
+    for issue in plan.issues:
+        known = earlier.get(issue.id)
+        is_again = known and known.source == issue.source and area.config.worktrees
+        turn.put(branch_allocation.inherit(issue, known) if known and is_again else issue)
+    turn.change(outside=plan.outside)
+    schedule.release(turn)
+    turn.log_stages()
+    opening.batch, opening.texts, opening.events = turn.batch, plan.texts, turn.events
+    opening.notes += plan.notes
+    return opening
+
+
+async def begin(area: Area, env: Mapping[str, str], old: Batch | None, tasks_dir: str | None, flags: Flags) -> Opening:
+    """A new batch with no issue of its own yet."""
+    git, now = Git(area.folder, env), time.time()
+    batch_id = time.strftime("batch-%Y%m%d-%H%M%S", time.gmtime(now))
+    batch = _configured(
+        area, Batch(area.name, batch_id, secrets.token_hex(4), now, "", "", 1, tasks_dir=tasks_dir), flags
+    )
+    if tasks_dir:
+        opening = Opening(batch.but(base=await repo_info.local_base(git, area.config.base)), replaces=old)
+    else:
+        github = await connect(area, env)
+        opening = Opening(
+            await _on_github(area, git, batch.but(repo=await github.repo()), github), github, replaces=old
+        )
+    if github_base := not tasks_dir and area.config.worktrees and area.config.base:
+        await repo_info.check_base(git, opening.batch.remote, github_base)
+    opening.batch = _on_tmux(_carry_over(opening.batch, old), env)
+    return opening
+
+
+def _carry_over(batch: Batch, old: Batch | None) -> Batch:
+    """Open pull requests go on, with the sessions that can fix them; completed tasks can still be built on."""
+    if old is None or _has_moved(batch.worktrees, old):
+        return batch
+    is_same_source = old.tasks_dir == batch.tasks_dir and (old.repo and old.repo.slug) == (
+        batch.repo and batch.repo.slug
+    )
+    pulls = {number: pull for number, pull in old.pulls.items() if pull.is_open or pull.job} if is_same_source else {}
+
+    def is_live(issue: Issue) -> bool:
+        return bool(issue.is_final and (issue.phase or issue.job or issue.endings))
+
+    if not is_same_source and (busy := next(filter(is_live, old.issues.values()), None)) and (busy.run or busy.endings):
+        raise UserError(f"the agent of {busy.label} is still at work; run `paneward stop`, or `paneward` to go on")
+
+    def is_kept(issue: Issue) -> bool:
+        is_built_on = issue.status is Status.COMPLETED and batch.tasks_dir and Path(issue.source).exists()
+        return is_same_source and bool(is_live(issue) or (issue.is_final and issue.pull in pulls) or is_built_on)
+
+    kept = {i.id: i.but(role=Role.CARRIED) if i.role is Role.TASK else i for i in old.issues.values() if is_kept(i)}
+    for issue in list(kept.values()):  # A child must know whether its parent was squashed, or turned down.
+        parents = (old.issues.get(dependency.id) for dependency in issue.depends_on)
+        kept |= {
+            p.id: p.but(role=Role.CARRIED) for p in parents if p and p.status is Status.COMPLETED and p.id not in kept
+        }
+    pulls = {number: pull if pull.issue in kept else pull.but(issue=None) for number, pull in pulls.items()}
+    return batch.but(issues=kept, pulls=pulls, limits=old.limits, socket=old.socket)
+
+
+def _has_moved(worktrees: Path | str, batch: Batch) -> bool:
+    """git knows a worktree by its absolute path, and so does the state."""
+    return batch.worktrees not in ("", str(worktrees))
+
+
+async def _on_github(area: Area, git: Git, batch: Batch, github: GitHub) -> Batch:
+    remote, fork = places(await repo_info.remotes(git), github.address.slug)
+    base = area.config.base or (batch.repo.default_branch if batch.repo else await repo_info.local_base(git, None))
+    return batch.but(base=base, remote=remote, fork=fork)
+
+
+def _configured(area: Area, batch: Batch, flags: Flags) -> Batch:
+    agent, parallel = now = profiles.configured_name(area), area.config.parallel
+    was_agent, was_parallel = batch.configured or (None, None)
+    return batch.but(
+        agent=flags.agent or (batch.agent if agent == was_agent else agent),
+        parallel=flags.parallel or (batch.parallel if parallel == was_parallel else parallel),
+        configured=now,
+        worktrees=str(area.worktrees),
+    )
+
+
+def _on_tmux(batch: Batch, env: Mapping[str, str]) -> Batch:
+    """The batch stays on its tmux server while it has an agent there."""
+    has_agents = any(issue.run or issue.endings or issue.job for issue in batch.issues.values())
+    batch = batch.but(socket=batch.socket if has_agents and batch.socket else socket_of(env))
+    return batch.but(own_pane=own_pane(batch, env))
+
+
+async def resume(area: Area, env: Mapping[str, str], old: Batch, flags: Flags) -> Opening:
+    if _has_moved(area.worktrees, old):
+        was = Path(old.worktrees).parents[2]
+        raise UserError(f"this batch's worktrees were made when the root was {was}; move it back, or use run --fresh")
+    github = await connect(area, env, old) if old.uses_github else None
+    if old.nonce or github is None:
+        return Opening(_on_tmux(_configured(area, old, flags), env), github, is_resumed=True)
+    waves(old.issues.values())
+    git, is_default = Git(area.folder, env), not (area.config.agent.command or area.config.agent.name)
+    batch = _configured(area, old, flags.but(agent=flags.agent or (old.agent if is_default else None)))
+    with contextlib.suppress(UnavailableError):  # The engine asks again.
+        batch = batch.but(repo=await github.repo())
+    batch = await _on_github(area, git, batch.but(nonce=secrets.token_hex(4)), github)
+    url = batch.repo.url if batch.repo else f"https://{github.address.host}/{github.address.slug}"
+    issues = {i.id: i.but(source=f"{url}/issues/{i.id}") for i in batch.issues.values()}
+    # What the bash monitor started works where it was started.
+    issues |= {
+        i.id: i for i in await branch_allocation.place(area, git, batch, [i for i in issues.values() if not i.attempt])
+    }
+    return Opening(_on_tmux(batch.but(issues=issues), env), github, takes_over=True)
+
+
+async def _same_again(area: Area, env: Mapping[str, str], old: Batch, selection: Selection, flags: Flags) -> Opening:
+    """The command that began an unfinished batch resumes it. Any other must not replace it by accident."""
+    if selection.tasks_dir == old.tasks_dir:
+        opening = await resume(area, env, old, flags)
+        if not (await planner.plan(area, Git(area.folder, env), opening.github, opening.batch, selection)).issues:
+            opening.notes.append("going on with the unfinished batch here")
+            return opening
+    raise UserError(
+        f"the area {area.name} has an unfinished batch; run `paneward` to go on with it and `paneward add` to add "
+        "to it, or use --fresh to archive it, or --area NAME to run beside it"
+    )
+
+
+async def record(area: Area, env: Mapping[str, str], opening: Opening) -> None:
+    """The caller holds the area's lock."""
+    store, batch = Store(area), opening.batch
+    if not opening.is_resumed:
+        await repo_info.hide_workspace(Git(area.folder, env), area.root)
+    with claiming(area):
+        branch_allocation.check_unclaimed(area, batch.tasks)
+        if opening.takes_over:
+            opening.notes.append(
+                f"took over the bash monitor's batch; its state file is kept as {store.keep_original()}"
+            )
+        if old := opening.replaces:
+            store.archive(
+                old, {issue.id for issue in batch.issues.values() if issue.start or issue.role is not Role.TASK}
+            )
+        store.keep_texts(opening.texts)
+        store.log([*opening.events, *(Event(time.time(), EventKind.INFO, note) for note in opening.notes[:50])])
+        store.write(batch)

@@ -1,0 +1,85 @@
+"""One command from a shell: handed to the running engine, or carried out here if there is none."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Mapping
+
+from paneward.core.adapters.inbox import Inbox
+from paneward.core.adapters.lock import AreaLock, Holder
+from paneward.core.adapters.store import Store
+from paneward.core.adapters.workspace import Area
+from paneward.core.engine.waiting import until
+from paneward.core.model import commands as ask
+from paneward.core.model.batch import Batch
+from paneward.core.model.commands import Answer, Command
+from paneward.core.model.errors import UserError
+from paneward.core.model.issue import Issue
+from paneward.core.model.jobs import Commit, Intent, Land, Unlabel
+from paneward.core.rules.preconditions import find
+
+PATIENCE = 90.0
+
+
+def load(area: Area) -> Batch:
+    batch = Store(area).load()
+    if batch is None:
+        raise UserError(f"there is no batch in the area {area.name}; start one with `paneward run`")
+    return batch
+
+
+def send(area: Area, env: Mapping[str, str], command: Command) -> Answer:
+    lock, deadline = AreaLock(area), time.monotonic() + PATIENCE
+    while time.monotonic() < deadline:
+        holder = lock.holder()
+        if holder is None:
+            load(area)
+            if lock.acquire(Holder(brief=True)):
+                try:
+                    return asyncio.run(_without_engine(area, env, lock, command))
+                finally:
+                    lock.release()
+        elif not holder.brief and (answer := Inbox(area).ask(command, lambda: _runs(lock))):
+            while isinstance(command, ask.Stop) and _runs(lock) and time.monotonic() < deadline and answer.ok:
+                time.sleep(0.02)
+            return answer
+        time.sleep(0.02)
+    return Answer(False, "another paneward command holds this area; try again when it has ended")
+
+
+def _runs(lock: AreaLock) -> bool:
+    holder = lock.holder()
+    return holder is not None and not (holder.brief and holder.pid)
+
+
+async def _without_engine(area: Area, env: Mapping[str, str], lock: AreaLock, command: Command) -> Answer:
+    from paneward.core.engine.engine import Engine
+    from paneward.core.services import batch_loader, wiring  # Handing over needs none of this, and should be quick.
+
+    batch, github = load(area), None
+    if not batch.nonce:
+        taken = await batch_loader.resume(area, env, batch, batch_loader.Flags())
+        await batch_loader.record(area, env, taken)
+        batch = taken.batch
+    if batch.uses_github and isinstance(command, ask.Merge | ask.Add | ask.Retry | ask.Reply):
+        with contextlib.suppress(*(UserError,) * isinstance(command, ask.Retry | ask.Reply)):
+            github = await wiring.connect(area, env, batch)
+    engine = Engine(await wiring.open_world(area, lock, batch, env, github), batch, dispatch=False)
+    target = find(batch, command.subject) if isinstance(command, ask.Targeted) else None
+    subjects = target.subjects if isinstance(target, Issue) else (target.subject, target.issue) if target else ()
+
+    def allows(subject: str, job: Intent) -> bool:
+        """No agent is started with nothing to watch it, unless that is the very thing asked for."""
+        if isinstance(command, ask.Reply) or (isinstance(command, ask.Merge) and batch.uses_github):
+            return subject in subjects
+        return subject in subjects and isinstance(job, Commit | Land | Unlabel)
+
+    engine.jobs.allows = allows
+    async with engine.running(watch=False):
+        answer = await engine.send(command)
+        await until(lambda: not engine.jobs.is_busy, 15)
+    is_sent_back = (
+        isinstance(target, Issue) and isinstance(command, ask.Merge) and engine.ledger.batch.issues[target.id].phase
+    )
+    goes_on = is_sent_back or (answer.ok and isinstance(command, ask.Retry | ask.Add | ask.Resume | ask.Reply))
+    return answer.but(text=f"{answer.text}. No engine is running; `paneward` starts it") if goes_on else answer

@@ -1,0 +1,106 @@
+"""Which pull requests `paneward prs` looks after, and what it would do about them."""
+
+import time
+from collections.abc import Mapping
+
+from paneward.core.adapters.git import repo_info
+from paneward.core.adapters.git.repo import Git
+from paneward.core.adapters.github.gateway import GitHub
+from paneward.core.adapters.github.pulls import is_by
+from paneward.core.adapters.store import Store
+from paneward.core.adapters.workspace import Area
+from paneward.core.model.batch import Batch
+from paneward.core.model.errors import UnavailableError, UserError
+from paneward.core.model.github import PullFacts
+from paneward.core.model.pull_request import PullRequest
+from paneward.core.model.record import Record
+from paneward.core.parsing.selection import numbers
+from paneward.core.rules.pulls import evaluation, refresh
+from paneward.core.rules.pulls.classifier import is_copilot
+from paneward.core.rules.transaction import Turn
+from paneward.core.services import batch_loader
+
+
+class PullSelection(Record, frozen=True):
+    words: tuple[str, ...] = ()
+    author: str | None = None
+    labels: tuple[str, ...] = ()
+
+    @property
+    def is_choice(self) -> bool:
+        return bool(self.words or self.author or self.labels)
+
+    @property
+    def is_only_names(self) -> bool:
+        return bool(self.words) and not (self.author or self.labels)
+
+
+def area_for_pulls(area: Area) -> Area:
+    """A batch of task files, or a bash monitor's, keeps its area to itself."""
+    batch = Store(area).load()
+    if batch is None or (batch.uses_github and batch.nonce):
+        return area
+    beside = Area(area.root, f"{area.name}-prs", area.config)
+    beside.folder = area.folder
+    return beside
+
+
+async def open_for_pulls(area: Area, env: Mapping[str, str]) -> batch_loader.Opening:
+    await repo_info.check_repo(Git(area.folder, env))
+    old = Store(area).load()
+    if old is None:
+        return await batch_loader.begin(area, env, None, None, batch_loader.Flags())
+    return await batch_loader.resume(area, env, old, batch_loader.Flags())
+
+
+async def named(github: GitHub, selection: PullSelection) -> list[int]:
+    """A range leaves out the numbers that are no pull request's."""
+    wanted = numbers(selection.words, github.address.slug)
+    found = await github.existing_pulls(list(wanted))
+    if missing := [number for number, by_itself in wanted.items() if by_itself and number not in found]:
+        raise UserError(f"{github.address.slug} has no pull request #{missing[0]}; check the number")
+    return found
+
+
+async def matching(github: GitHub, batch: Batch, selection: PullSelection) -> dict[int, bool]:
+    """Each number that the filters select, and whether it is acted on even if no agent owns it."""
+    if selection.is_only_names:
+        return {}
+    viewer = batch.repo.viewer if batch.repo else ""
+    listed = await github.open_pulls(selection.author, selection.labels)
+    found = [number for number, author in listed.items() if selection.is_choice or _is_usual(author, viewer)]
+    # One that has ended since the last look has its hook to run, and its labels to clear.
+    missed = [
+        number
+        for number, pull in batch.pulls.items()
+        if pull.is_open and number not in listed and pull.facts and _matches(pull.facts, selection, viewer)
+    ]
+    still_open = await github.open_pulls() if missed and selection.is_choice else listed
+    return dict.fromkeys([*found, *(number for number in missed if number not in still_open)], selection.is_choice)
+
+
+def _is_usual(author: str, viewer: str) -> bool:
+    return author == viewer or is_copilot(author)
+
+
+def _matches(facts: PullFacts, selection: PullSelection, viewer: str) -> bool:
+    if not selection.is_choice:
+        return _is_usual(facts.author, viewer)
+    has_labels = {name.casefold() for name in selection.labels} <= {name.casefold() for name in facts.labels}
+    author = viewer if selection.author == "@me" else selection.author
+    return has_labels and (author is None or is_by(facts.author, author))
+
+
+async def preview(area: Area, github: GitHub, batch: Batch, chosen: dict[int, bool]) -> list[PullRequest]:
+    """As after one poll, with nothing done or saved."""
+    poll = await github.poll({}, sorted({*chosen, *refresh.pulls_below(batch, chosen)}))
+    if poll.trouble:
+        raise UnavailableError(poll.trouble)
+    turn = Turn(batch, area.config, time.time())
+    for facts in evaluation.ends_first(poll.pulls.values()):
+        pull = turn.batch.pulls.get(facts.number, PullRequest(facts.number))
+        if facts.number in chosen:
+            evaluation.on_facts(turn, pull, facts, chosen=chosen[facts.number])
+        else:
+            evaluation.take_note(turn, pull, facts)
+    return [turn.batch.pulls[number] for number in sorted(chosen)]

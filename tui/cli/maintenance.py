@@ -1,0 +1,96 @@
+"""Setting a repo up, and tidying after a batch."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import click
+
+from paneward.core.model.errors import UserError
+from paneward.tui.cli.common import area_option, here, json_option, say, say_json
+
+_MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "problem": ("✗", "red")}
+
+
+@click.command()
+@area_option
+def init(area_name: str | None) -> None:
+    """Write a short paneward.toml, with proposals from this repo."""
+    import asyncio
+
+    from paneward.core.adapters.agents.profiles import DEFAULT, built_in
+    from paneward.core.config import FILE_NAME
+    from paneward.core.services.init_config import propose
+
+    area = here(area_name, new_batch=True)
+    path = area.root / FILE_NAME
+    if path.exists():
+        raise UserError(f"{path} is already there; edit it, or move it away first")
+    text = asyncio.run(propose(area.folder, os.environ, next(filter(shutil.which, built_in()), DEFAULT)))
+    path.write_text(text, encoding="utf-8")
+    say(f"{text}\nWrote {path}. Read it over, then run `paneward doctor`.")
+
+
+@click.command(epilog="Example: paneward doctor --tasks tasks/")
+@click.argument("words", metavar="[ISSUE...]", nargs=-1)
+@click.option("--tasks", metavar="DIR", help="Also check this folder of task files.")
+@json_option
+@area_option
+def doctor(words: tuple[str, ...], tasks: str | None, as_json: bool, area_name: str | None) -> None:
+    """Check for what would ruin a night, and say how to mend it."""
+    import asyncio
+
+    import msgspec
+
+    from paneward.core.adapters.workspace import Area, find_root, main_checkout
+    from paneward.core.config import Config
+    from paneward.core.parsing.selection import Selection
+    from paneward.core.services.doctor import Finding, Level, examine
+
+    root = find_root(Path.cwd(), main_checkout(Path.cwd()))
+    try:
+        area = here(area_name, new_batch=True)
+        findings = [Finding("config", Level.OK, "read" if (root / "paneward.toml").exists() else "the defaults")]
+    except UserError as error:
+        area, findings = Area(root, "main", Config()), [Finding("config", Level.PROBLEM, str(error))]
+    findings += asyncio.run(examine(area, os.environ, Selection(words, tasks_dir=tasks and str(Path(tasks).resolve()))))
+    if as_json:
+        say_json({"findings": msgspec.to_builtins(findings)})
+    for finding in () if as_json else findings:
+        symbol, colour = _MARKS[finding.level]
+        click.secho(f"{symbol} ", fg=colour, nl=False)
+        say(f"{finding.topic:<13}{finding.text}")
+    sys.exit(2 if any(finding.level is Level.PROBLEM for finding in findings) else 0)
+
+
+@click.command(epilog="Example: paneward clean --dry-run")
+@click.option("--dry-run", is_flag=True, help="Show what would go, and remove nothing.")
+@area_option
+def clean(dry_run: bool, area_name: str | None) -> None:
+    """Remove the worktrees and branches that are merged or empty."""
+    import asyncio
+
+    from paneward.core.services.clean import sweep_worktrees
+
+    area = here(area_name)
+    sweeps = asyncio.run(sweep_worktrees(area, os.environ, dry_run=dry_run))
+    for sweep in sorted(sweeps, key=lambda sweep: not sweep.goes):
+        verb = "kept" if not sweep.goes else "would remove" if dry_run else "removed"
+        say(f"{verb} {os.path.relpath(sweep.worktree, area.root)} ({sweep.branch or 'no branch'}): {sweep.why}")
+        for name in sweep.files[:200]:
+            say(f"    with the ignored or copied {name}")
+    if not sweeps:
+        say("There is no worktree to remove.")
+
+
+@click.command(epilog='Example, for ~/.bashrc: eval "$(paneward completion bash)"')
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion(ctx: click.Context, shell: str) -> None:
+    """Print a script for shell completion."""
+    from click.shell_completion import get_completion_class
+
+    kind = get_completion_class(shell)
+    assert kind
+    click.echo(kind(ctx.find_root().command, {}, "paneward", "_PANEWARD_COMPLETE").source())

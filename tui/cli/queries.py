@@ -1,0 +1,133 @@
+"""Commands that only read. They work whether or not an engine runs."""
+
+import time
+from typing import TYPE_CHECKING
+
+import click
+
+from paneward.core.model.errors import UnavailableError, UserError
+from paneward.tui.cli.common import area_option, here, id_argument, json_option, say, say_json
+
+if TYPE_CHECKING:
+    from paneward.core.adapters.workspace import Area
+    from paneward.core.model.batch import Batch
+
+
+@click.command(epilog="For tmux: set -g status-right '#(cd ~/shop && paneward status --short)'")
+@json_option
+@click.option("--short", is_flag=True, help="One line, for a tmux status line.")
+@area_option
+def status(as_json: bool, short: bool, area_name: str | None) -> None:
+    """Show each issue of the batch."""
+    show_status(here(area_name), as_json=as_json, short=short)
+
+
+def show_status(area: "Area", *, as_json: bool = False, short: bool = False) -> None:
+    from paneward.core.adapters.lock import AreaLock
+    from paneward.core.adapters.store import Store
+
+    holder = AreaLock(area).holder()
+    batch, running = Store(area).load(), holder is not None and not holder.brief
+    if as_json:
+        from paneward.tui.cli import documents
+
+        say_json(documents.status(area.name, batch, area.config, running=running))
+    elif short:
+        say(_short(batch, running) if batch else "")
+    elif batch:
+        from paneward.tui.cli.tables import print_status
+
+        print_status(batch, area.config, running=running)
+    else:
+        say(f"There is no batch in the area {area.name}. Start one with `paneward run`.")
+
+
+def _short(batch: "Batch", running: bool) -> str:
+    """No outside text is in it, since tmux would run a #(command) there."""
+    from paneward.core.model.issue import Status
+    from paneward.core.views.overview import alert_queue, counts
+
+    tally, alerts, total = counts(batch), len(alert_queue(batch)), len(batch.tasks)
+    is_over = tally[Status.COMPLETED] + tally[Status.FAILED] == total
+    parts = (
+        f"{tally[Status.COMPLETED]}/{total} done",
+        tally[Status.DISPATCHED] and f"{tally[Status.DISPATCHED]} running",
+        tally[Status.FAILED] and f"{tally[Status.FAILED]} failed",
+        alerts and f"{alerts} alert{'s' * (alerts > 1)}!",
+        "paused" if batch.paused else "limited" if batch.limits else "",
+        "" if running or is_over else "unwatched",
+    )
+    return " · ".join(str(part) for part in parts if part)
+
+
+@click.command(epilog="Example: paneward report --markdown > night.md")
+@json_option
+@click.option("--markdown", is_flag=True, help="Print Markdown.")
+@area_option
+def report(as_json: bool, markdown: bool, area_name: str | None) -> None:
+    """What happened, the evidence, and what needs you now."""
+    if as_json and markdown:
+        raise UserError("choose --json or --markdown, not both")
+    show_report(here(area_name), as_json=as_json, markdown=markdown)
+
+
+def show_report(area: "Area", *, as_json: bool = False, markdown: bool = False) -> None:
+    from rich.console import Console
+
+    from paneward.core.adapters.store import Store
+    from paneward.core.services.client import load
+    from paneward.core.views.report import build_report
+    from paneward.tui import report as forms
+
+    found = build_report(load(area), area.config, Store(area).events(), time.time())
+    if as_json:
+        say_json(forms.as_json(found))
+    elif markdown:
+        say(forms.as_markdown(found))
+    else:
+        console = Console() if Console().is_terminal else Console(width=120)
+        console.print(forms.as_terminal(found, console.width))
+
+
+@click.command(epilog="Example: paneward logs 12 | less")
+@id_argument
+@area_option
+def logs(subject: str, area_name: str | None) -> None:
+    """An issue's history, its checks' output and its agent's transcript."""
+    import asyncio
+
+    from paneward.core.adapters.store import Store
+    from paneward.core.adapters.tmux import Tmux
+    from paneward.core.model.event import EventKind
+    from paneward.core.model.issue import Issue
+    from paneward.core.rules.preconditions import find
+    from paneward.core.services.client import load
+    from paneward.tui.cli.headless import line_of
+
+    area = here(area_name)
+    store, batch = Store(area), load(area)
+    target = find(batch, subject)
+    if target is None:
+        raise UserError(f"{subject} is not in this batch; `paneward status` lists what is")
+    subjects = target.subjects if isinstance(target, Issue) else (target.subject,)
+    for event in store.events():
+        if event.subject in subjects and event.kind is not EventKind.STAGE:
+            say(line_of(event))
+    if target.fault:
+        say(f"\n{target.fault.traceback}")
+    if not isinstance(target, Issue):
+        return
+    for log in ("verification", "transcript"):
+        if text := store.notes(target.id, log, 1 << 26):
+            say(f"\n{text.rstrip()}")
+
+    async def live(token: str, pane_id: str) -> str:
+        tmux = Tmux(batch.socket, "")
+        is_its = any(pane.id == pane_id and pane.tag == token for pane in (await tmux.observe()).panes)
+        return await tmux.scrollback(pane_id) if is_its else "(the pane is gone)"
+
+    if target.run and target.run.pane and batch.socket:
+        try:
+            say(f"\n── now, in pane {target.pane} ──\n{asyncio.run(live(target.run.token, target.run.pane))}")
+        except UnavailableError as error:
+            say(f"\nits pane cannot be read: {error}")

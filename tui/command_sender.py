@@ -1,0 +1,130 @@
+"""Gets a command from a key to the engine: refuse it, confirm it, send it, and show the answer."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from paneward.core.model.commands import Command, Done, IssueCommand, Merge, Reply, Retry, SetParallel, Skip, Stop
+from paneward.core.model.durations import counted
+from paneward.core.model.issue import Issue
+from paneward.core.rules.preconditions import has_foreign_pane, refusal
+from paneward.tui.marks import name_of, names
+
+if TYPE_CHECKING:
+    from paneward.tui.app import PaneApp
+
+
+class Orders:
+    def __init__(self, app: "PaneApp") -> None:
+        self._app = app
+        self.in_flight: list[Command] = []
+
+    def is_refused(self, command: IssueCommand) -> bool:
+        """Says why, if it is."""
+        snapshot = self._app.desk.snapshot
+        reason = refusal(snapshot.batch, snapshot.config, command.but(kill=True))
+        if reason:
+            self._app.say(reason, "warning")
+        return reason is not None
+
+    async def give(self, command: IssueCommand, on_sent: Callable[[], None] = lambda: None) -> None:
+        """An answer to an alert is not confirmed again, unless it kills a pane that is not paneward's."""
+        if self.is_refused(command):
+            return
+        issue = self._app.desk.snapshot.batch.issues.get(command.subject)
+        warning = "" if command.alert_id else self._warning(command, issue)
+        if issue and has_foreign_pane(issue) and isinstance(command, Retry | Skip | Done | Reply):
+            command = command.but(kill=True)
+            warning = f"{warning} This kills pane {issue.pane}, which paneward did not open.".lstrip()
+
+        def go() -> None:
+            self.send(command)
+            on_sent()
+
+        if warning:
+            name = name_of(command.subject)
+            verb = type(command).__name__
+            question = {"Done": f"Mark {name} done?", "Reply": f"Reply to {name}?"}.get(verb, f"{verb} {name}?")
+            await self._confirm(question, issue.title if issue else "", warning, go)
+        else:
+            go()
+
+    async def reply(
+        self, subject: str, alert_id: str | None = None, on_sent: Callable[[], None] = lambda: None
+    ) -> None:
+        from paneward.tui.screens.prompt import Prompt
+
+        if self.is_refused(Reply(subject=subject, alert_id=alert_id, text="…")):
+            return
+        drafts = self._app.memory.drafts
+
+        async def typed(text: str | None) -> None:
+            if text:
+                drafts[subject] = text
+                await self.give(Reply(subject=subject, alert_id=alert_id, text=text), on_sent)
+
+        hint = "The agent is ended, and its session resumed with this. It approves no command."
+        await self._app.push_screen(Prompt(f"Reply to {name_of(subject)}", hint, drafts.get(subject, "")), typed)
+
+    async def stop(self) -> None:
+        running = [issue for issue in self._app.desk.snapshot.batch.issues.values() if issue.run]
+        warning = f"This ends {counted(len(running), 'agent')} and closes the pane. "
+        warning += "Their work stays, and their issues return to pending."
+        if foreign := [issue.id for issue in running if has_foreign_pane(issue)]:
+            warning += f" It kills the panes of {names(foreign)}, which paneward did not open."
+        await self._confirm("Stop the batch?", "", warning, partial(self.send, Stop(kill=bool(foreign))))
+
+    def change_parallel(self, step: int) -> None:
+        # Presses in quick succession count from what was last asked for, which the snapshot may not show yet.
+        asked = [command.parallel for command in self.in_flight if isinstance(command, SetParallel)]
+        parallel = (asked[-1] if asked else self._app.desk.snapshot.batch.parallel) + step
+        if parallel < 1:
+            self._app.say("One agent at a time is the least; p pauses dispatch", "warning")
+        else:
+            self.send(SetParallel(parallel))
+
+    def send(self, command: Command) -> None:
+        async def deliver() -> None:
+            try:
+                # Quitting the pane must not cut a command short.
+                answer = await asyncio.shield(self._app.desk.send(command))
+            finally:
+                self.in_flight.remove(command)
+                self._app.wake()
+            if answer.ok and isinstance(command, Reply):
+                self._app.memory.drafts.pop(command.subject, None)
+            if answer.text:
+                self._app.say(answer.text, "information" if answer.ok else "warning")
+
+        self.in_flight.append(command)
+        self._app.wake()
+        self._app.spawn(f"the command {type(command).__name__.lower()}", deliver)
+
+    def _warning(self, command: IssueCommand, issue: Issue | None) -> str:
+        """What a command does that is hard to undo; "" if nothing."""
+        snapshot = self._app.desk.snapshot
+        ends = "Its agent is ended. " if issue and issue.run else ""
+        match command:
+            case Retry() if ends:
+                return ends + "A new one starts in the same worktree."
+            case Skip():
+                fate = "stay blocked" if snapshot.config.on_dependency_failure == "hold" else "go ahead without it"
+                children = self._app.view.outline.children.get(command.subject)
+                return f"{ends}It is marked failed; its work stays." + (
+                    f" Its dependents ({names(children)}) {fate}." if children else ""
+                )
+            case Done():
+                return ends + "It is completed on your word: nothing is checked or pushed."
+            case Merge():
+                issue, pull = self._app.view.behind(command.subject)
+                unchecked = " It passed none of paneward's checks." if issue and not issue.evidence else ""
+                what = f"PR #{pull.number}" if pull else issue.branch if issue else command.subject
+                base = pull.facts.base_branch if pull and pull.facts else snapshot.batch.base
+                return f"{what} is merged into {base}.{unchecked}"
+        return ""
+
+    async def _confirm(self, question: str, about: str, warning: str, go: Callable[[], None]) -> None:
+        from paneward.tui.screens.confirm import Confirm
+
+        await self._app.push_screen(Confirm(question, about, warning), lambda yes: go() if yes else None)
