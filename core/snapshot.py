@@ -44,7 +44,7 @@ class Detail(Record, frozen=True):
     history: tuple[Event, ...] = ()
 
 
-class Desk(Protocol):
+class EngineClient(Protocol):
     """The engine, as the pane sees it. All calls are made on the engine's event loop."""
 
     @property

@@ -10,9 +10,9 @@ from textual.binding import Binding
 from textual.screen import Screen
 from textual.widget import AwaitMount
 
-from paneward.core.snapshot import Desk
+from paneward.core.snapshot import EngineClient
 from paneward.tui.base_app import BaseApp
-from paneward.tui.command_sender import Orders
+from paneward.tui.command_sender import CommandSender
 from paneward.tui.keys import key
 from paneward.tui.screens.board import Board
 from paneward.tui.screens.page import Page
@@ -29,12 +29,12 @@ class PaneApp(BaseApp[None]):
         key("ctrl+c", "quit", "quit now", "Quit from anywhere; the agents keep running"),
     ]
 
-    def __init__(self, desk: Desk, title: str = "", memory: Memory | None = None, greeting: str = "") -> None:
+    def __init__(self, client: EngineClient, title: str = "", memory: Memory | None = None, greeting: str = "") -> None:
         self.memory = memory or Memory()
         super().__init__(self.memory.theme)
-        self.desk = desk
-        self.view = View(desk)
-        self.orders = Orders(self)
+        self.client = client
+        self.view = View(client)
+        self.sender = CommandSender(self)
         self._note = title
         self._greeting = greeting
         self._watched: str | None = None
@@ -55,9 +55,9 @@ class PaneApp(BaseApp[None]):
 
     async def _follow(self) -> None:
         """Draw each new snapshot, and at least once a second for the clocks."""
-        unsubscribe = self.desk.subscribe(self.wake)
+        unsubscribe = self.client.subscribe(self.wake)
         try:
-            while not self.desk.snapshot.stopped:
+            while not self.client.snapshot.stopped:
                 self._changed.clear()
                 with self.containing("the display"):
                     self.catch_up()
@@ -75,7 +75,7 @@ class PaneApp(BaseApp[None]):
     def watch_issue(self, issue_id: str | None) -> None:
         if issue_id != self._watched:
             self._watched = issue_id
-            self.desk.watch(issue_id)
+            self.client.watch(issue_id)
 
     def catch_up(self) -> None:
         self.view.catch_up()
@@ -113,10 +113,10 @@ class PaneApp(BaseApp[None]):
 
     def contain(self, part: str, error: Exception) -> None:
         # A part that cannot be drawn fails again each second.
-        now, last = self.desk.now(), self._contained.get((part, type(error)))
+        now, last = self.client.now(), self._contained.get((part, type(error)))
         if last is None or not 0 <= now - last < 60:
             self._contained[part, type(error)] = now
-            self.desk.contain(part, error)
+            self.client.contain(part, error)
             self.say(f"An error in {part} is in the log: {type(error).__name__}: {error}", "error")
 
     def action_next_theme(self) -> None:

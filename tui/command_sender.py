@@ -15,14 +15,14 @@ if TYPE_CHECKING:
     from paneward.tui.app import PaneApp
 
 
-class Orders:
+class CommandSender:
     def __init__(self, app: "PaneApp") -> None:
         self._app = app
         self.in_flight: list[Command] = []
 
     def is_refused(self, command: IssueCommand) -> bool:
         """Says why, if it is."""
-        snapshot = self._app.desk.snapshot
+        snapshot = self._app.client.snapshot
         reason = refusal(snapshot.batch, snapshot.config, command.but(kill=True))
         if reason:
             self._app.say(reason, "warning")
@@ -32,7 +32,7 @@ class Orders:
         """An answer to an alert is not confirmed again, unless it kills a pane that is not paneward's."""
         if self.is_refused(command):
             return
-        issue = self._app.desk.snapshot.batch.issues.get(command.subject)
+        issue = self._app.client.snapshot.batch.issues.get(command.subject)
         warning = "" if command.alert_id else self._warning(command, issue)
         if issue and has_foreign_pane(issue) and isinstance(command, Retry | Skip | Done | Reply):
             command = command.but(kill=True)
@@ -68,7 +68,7 @@ class Orders:
         await self._app.push_screen(Prompt(f"Reply to {name_of(subject)}", hint, drafts.get(subject, "")), typed)
 
     async def stop(self) -> None:
-        running = [issue for issue in self._app.desk.snapshot.batch.issues.values() if issue.run]
+        running = [issue for issue in self._app.client.snapshot.batch.issues.values() if issue.run]
         warning = f"This ends {counted(len(running), 'agent')} and closes the pane. "
         warning += "Their work stays, and their issues return to pending."
         if foreign := [issue.id for issue in running if has_foreign_pane(issue)]:
@@ -78,7 +78,7 @@ class Orders:
     def change_parallel(self, step: int) -> None:
         # Presses in quick succession count from what was last asked for, which the snapshot may not show yet.
         asked = [command.parallel for command in self.in_flight if isinstance(command, SetParallel)]
-        parallel = (asked[-1] if asked else self._app.desk.snapshot.batch.parallel) + step
+        parallel = (asked[-1] if asked else self._app.client.snapshot.batch.parallel) + step
         if parallel < 1:
             self._app.say("One agent at a time is the least; p pauses dispatch", "warning")
         else:
@@ -88,7 +88,7 @@ class Orders:
         async def deliver() -> None:
             try:
                 # Quitting the pane must not cut a command short.
-                answer = await asyncio.shield(self._app.desk.send(command))
+                answer = await asyncio.shield(self._app.client.send(command))
             finally:
                 self.in_flight.remove(command)
                 self._app.wake()
@@ -103,7 +103,7 @@ class Orders:
 
     def _warning(self, command: IssueCommand, issue: Issue | None) -> str:
         """What a command does that is hard to undo; "" if nothing."""
-        snapshot = self._app.desk.snapshot
+        snapshot = self._app.client.snapshot
         ends = "Its agent is ended. " if issue and issue.run else ""
         match command:
             case Retry() if ends:

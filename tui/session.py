@@ -3,7 +3,7 @@
 import asyncio
 import time
 
-from paneward.core.snapshot import Desk
+from paneward.core.snapshot import EngineClient
 from paneward.tui.app import PaneApp
 from paneward.tui.lines import clean
 from paneward.tui.view import Memory
@@ -12,16 +12,16 @@ FIRST_WAIT = 0.05
 LONGEST_WAIT = 10.0
 
 
-async def run_pane(desk: Desk, *, title: str = "", pulls_first: bool = False) -> None:
+async def run_pane(client: EngineClient, *, title: str = "", pulls_first: bool = False) -> None:
     """Returns when the person quits or the batch is stopped."""
-    memory = Memory(tab="pulls", reported=desk.snapshot.batch.finished_at) if pulls_first else Memory()
+    memory = Memory(tab="pulls", reported=client.snapshot.batch.finished_at) if pulls_first else Memory()
     wait, greeting = FIRST_WAIT, ""
-    while not desk.snapshot.stopped:
+    while not client.snapshot.stopped:
         began = time.monotonic()
-        crash = await _run_once(desk, title, memory, greeting)
+        crash = await _run_once(client, title, memory, greeting)
         if crash is None:
             return
-        desk.contain("pane", crash)
+        client.contain("pane", crash)
         greeting = clean(f"The pane restarted after an error, which is in the log: {type(crash).__name__}: {crash}")
         wait = FIRST_WAIT if time.monotonic() - began > 60 else min(wait * 2, LONGEST_WAIT)
         if wait > 1:
@@ -29,9 +29,9 @@ async def run_pane(desk: Desk, *, title: str = "", pulls_first: bool = False) ->
         await asyncio.sleep(wait)
 
 
-async def _run_once(desk: Desk, title: str, memory: Memory, greeting: str) -> BaseException | None:
+async def _run_once(client: EngineClient, title: str, memory: Memory, greeting: str) -> BaseException | None:
     try:
-        app = PaneApp(desk, title, memory, greeting)
+        app = PaneApp(client, title, memory, greeting)
         await app.run_async()
     except Exception as error:  # noqa: BLE001 - the isolation boundary
         return error

@@ -7,7 +7,7 @@ from paneward.core.config import Config
 from paneward.core.model.batch import Batch
 from paneward.core.model.issue import Issue
 from paneward.core.model.pull_request import PullRequest
-from paneward.core.snapshot import Desk
+from paneward.core.snapshot import EngineClient
 from paneward.core.views.overview import alert_queue, counts, dependents
 
 
@@ -29,14 +29,14 @@ class Outline:
 
 
 class View:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
-        self.snapshot = desk.snapshot
-        self.now = desk.now()
+    def __init__(self, client: EngineClient) -> None:
+        self._client = client
+        self.snapshot = client.snapshot
+        self.now = client.now()
         self.outline = Outline(self.snapshot.batch, self.snapshot.pulls)
 
     def catch_up(self) -> None:
-        self.snapshot, self.now = self._desk.snapshot, self._desk.now()
+        self.snapshot, self.now = self._client.snapshot, self._client.now()
         if self.batch is not self.outline.batch or self.snapshot.pulls != self.outline.shown_pulls:
             self.outline = Outline(self.batch, self.snapshot.pulls)
 

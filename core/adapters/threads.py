@@ -33,7 +33,7 @@ def in_thread(call: Callable[[], T], name: str = "paneward") -> "asyncio.Future[
     return future
 
 
-class Lane:
+class SerialExecutor:
     """One call in flight, so that hangs never pile up. A call that is given up on before its turn never runs."""
 
     def __init__(self, name: str, timeout: float) -> None:

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from paneward.core.adapters.threads import Lane
+from paneward.core.adapters.threads import SerialExecutor
 from paneward.core.model.errors import RefusedError, UnavailableError
 from paneward.core.model.observation import Pane
 from paneward.core.model.record import Record
@@ -53,7 +53,7 @@ class Tmux:
         self.session = session
         self.own_pane = own_pane
         self.calls = 0
-        self._lane = Lane("tmux", timeout)
+        self._executor = SerialExecutor("tmux", timeout)
         self._marker = secrets.token_hex(6)
 
     @cached_property
@@ -67,7 +67,7 @@ class Tmux:
         # tmux takes an argument that ends in a semicolon for the end of a command.
         words = [word for command in commands for word in (*(re.sub(r";$", r"\\;", w) for w in command), ";")]
         self.calls += 1
-        done = await self._lane.call(lambda: self._server.cmd("-u", *words[:-1]))
+        done = await self._executor.call(lambda: self._server.cmd("-u", *words[:-1]))
         return done.stdout, " ".join(done.stderr) or ("tmux failed" if done.returncode else "")
 
     async def observe(self, capture: Sequence[str] = (), in_colour: str | None = None) -> Listing:

@@ -9,12 +9,12 @@ from functools import partial
 import msgspec
 
 from paneward.core.adapters.agents import profiles
-from paneward.core.engine.commands.handler import Orders
+from paneward.core.engine.commands.handler import CommandHandler
 from paneward.core.engine.ledger import Ledger
-from paneward.core.engine.observers.agent_monitor import TICK, Checks
-from paneward.core.engine.observers.poller import Polling
-from paneward.core.engine.reconciler import Jobs
-from paneward.core.engine.workers import Crew
+from paneward.core.engine.observers.agent_monitor import TICK, AgentMonitor
+from paneward.core.engine.observers.poller import Poller
+from paneward.core.engine.reconciler import Reconciler
+from paneward.core.engine.workers import Workers
 from paneward.core.model.batch import Batch
 from paneward.core.model.commands import Answer, Command
 from paneward.core.model.errors import RefusedError, UnavailableError
@@ -23,8 +23,8 @@ from paneward.core.rules.lifecycle import clocks, limits
 from paneward.core.rules.lifecycle.faults import back_off
 from paneward.core.rules.pulls.progress import any_awaited
 from paneward.core.rules.scheduling import schedule
-from paneward.core.rules.transaction import Turn
-from paneward.core.services.wiring import World
+from paneward.core.rules.transaction import Transaction
+from paneward.core.services.wiring import Adapters
 from paneward.core.snapshot import Detail, Health, Snapshot
 from paneward.core.views.overview import alert_queue
 
@@ -34,20 +34,20 @@ GITHUB_PATIENCE = 300.0
 
 class Engine:
     def __init__(
-        self, world: World, batch: Batch, *, dispatch: bool = True, longest_deadline: float = math.inf
+        self, adapters: Adapters, batch: Batch, *, dispatch: bool = True, longest_deadline: float = math.inf
     ) -> None:
-        config = world.area.config
+        config = adapters.area.config
         if batch.agent in profiles.built_in() and profiles.built_in()[batch.agent].exit_is_signal:
             config = msgspec.structs.replace(config, agent=msgspec.structs.replace(config.agent, exit_is_signal=True))
-        self.world = world
-        self.ledger = Ledger(world, batch, config, dispatch=dispatch)
-        self.crew = Crew(self.ledger, longest_deadline)
-        self.polling = Polling(self.ledger)
-        self.checks = Checks(self.crew, self.polling)
-        self.jobs = Jobs(self.crew, self.checks.screens)
-        self.orders = Orders(self.checks, self.jobs)
+        self.adapters = adapters
+        self.ledger = Ledger(adapters, batch, config, dispatch=dispatch)
+        self.workers = Workers(self.ledger, longest_deadline)
+        self.poller = Poller(self.ledger)
+        self.checks = AgentMonitor(self.workers, self.poller)
+        self.jobs = Reconciler(self.workers, self.checks.screens)
+        self.handler = CommandHandler(self.checks, self.jobs)
         self.ledger.on_change = self._changed
-        self.ledger.on_turn.append(self._follow)
+        self.ledger.on_commit.append(self._follow)
         self._listeners: list[Callable[[], None]] = []
         self._snapshot: Snapshot | None = None
         self._is_announced = True
@@ -61,13 +61,13 @@ class Engine:
             lambda _loop, found: self.contain("event loop", found.get("exception") or RuntimeError(found["message"]))
         )
         parts: dict[str, Callable[[], Awaitable[None]]] = {"saving": self.ledger.keep_saving}
-        self.ledger.apply(lambda turn: clocks.compared(turn, self.ledger.clock_offset))
+        self.ledger.apply(lambda tx: clocks.compared(tx, self.ledger.clock_offset))
         if watch:
             self.ledger.apply(clocks.restarted)
-            parts |= {"watcher": partial(self.world.watcher.watch, self._scan), "timer": self._each_second}
-            parts |= {"pane reader": self.checks.run, "poller": self.polling.run}
+            parts |= {"watcher": partial(self.adapters.watcher.watch, self._scan), "timer": self._each_second}
+            parts |= {"pane reader": self.checks.run, "poller": self.poller.run}
         for name, part in parts.items():
-            self.crew.start(("part", name), partial(self._keep_up, name, part, head_start * (name != "saving")))
+            self.workers.start(("part", name), partial(self._keep_up, name, part, head_start * (name != "saving")))
         self.ledger.advance()
         self.jobs.reconcile(self.ledger.batch.issues)
         try:
@@ -77,16 +77,16 @@ class Engine:
 
     async def _wind_up(self) -> None:
         self.jobs.allows = lambda _subject, _job: False
-        if closing := [task for (kind, _), task in self.crew.tasks.items() if kind in ("answer", "hook")]:
+        if closing := [task for (kind, _), task in self.workers.tasks.items() if kind in ("answer", "hook")]:
             await asyncio.wait(closing, timeout=3)
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(2):
                 await self.ledger.saved()
                 if self._is_marked:
                     with contextlib.suppress(UnavailableError):
-                        await self.world.tmux.mark(False)
-        self.ledger.on_turn.clear()
-        await self.crew.dismiss()
+                        await self.adapters.tmux.mark(False)
+        self.ledger.on_commit.clear()
+        await self.workers.dismiss()
         self.ledger.save_at_once()
 
     async def _keep_up(self, name: str, part: Callable[[], Awaitable[None]], delay: float) -> None:
@@ -108,7 +108,7 @@ class Engine:
         while True:
             self.ledger.now()
             with self.ledger.containing("signal folder"):
-                if self.world.watcher.mend():
+                if self.adapters.watcher.mend():
                     self.ledger.save_again()
             self._scan()
             if self.ledger.batch.limits:
@@ -121,42 +121,40 @@ class Engine:
         with self.ledger.containing("signal files"):
             self.checks.scan_files()
         with self.ledger.containing("inbox"):
-            for name, command in self.world.inbox.take():
-                self.crew.start(("answer", name), partial(self._answer, name, command))
+            for name, command in self.adapters.inbox.take():
+                self.workers.start(("answer", name), partial(self._answer, name, command))
 
     async def _answer(self, name: str, command: Command) -> None:
-        self.world.inbox.answer(name, await self.send(command))
+        self.adapters.inbox.answer(name, await self.send(command))
 
-    def _follow(self, turn: Turn) -> None:
-        if not turn.moved:
+    def _follow(self, tx: Transaction) -> None:
+        if not tx.moved:
             return
-        began = (
-            turn.batch.issues[i] for i in turn.touched if i in turn.before.issues and not turn.before.issues[i].run
-        )
-        if any(issue.run for issue in began) and ("part", "timer") in self.crew.tasks:
+        began = (tx.batch.issues[i] for i in tx.touched if i in tx.before.issues and not tx.before.issues[i].run)
+        if any(issue.run for issue in began) and ("part", "timer") in self.workers.tasks:
             asyncio.get_running_loop().call_soon(self._scan)  # A quick agent signals before its launch is recorded.
-        if self.world.tmux.own_pane and self._is_marked != bool(alert_queue(turn.batch, self.polling.pulls)):
+        if self.adapters.tmux.own_pane and self._is_marked != bool(alert_queue(tx.batch, self.poller.pulls)):
             self._is_marked = not self._is_marked
-            self.crew.start(("marking the window", ""), self._mark)
+            self.workers.start(("marking the window", ""), self._mark)
 
     async def _mark(self) -> None:
         with contextlib.suppress(UnavailableError):  # The pane reader already shows that tmux is silent.
-            await self.world.tmux.mark(self._is_marked)
+            await self.adapters.tmux.mark(self._is_marked)
 
     @property
     def is_settled(self) -> bool:
         """Nothing runs or can start without a person or an outside issue, and no pull request waits on CI or a fix."""
-        batch, polling = self.ledger.batch, self.polling
-        has_hook = any(kind in ("hook", "answer", "reading the signal") for kind, _ in self.crew.tasks)
+        batch, poller = self.ledger.batch, self.poller
+        has_hook = any(kind in ("hook", "answer", "reading the signal") for kind, _ in self.workers.tasks)
         if (
             schedule.can_move(batch, self.ledger.config)
             or has_hook
-            or polling.is_behind
+            or poller.is_behind
             or "scheduler" in self.ledger.troubles
         ):
             return False
-        gave_up = polling.failing_since is not None and self.now() - polling.failing_since > GITHUB_PATIENCE
-        return gave_up or not any_awaited(batch, self.ledger.config, polling.claimed)
+        gave_up = poller.failing_since is not None and self.now() - poller.failing_since > GITHUB_PATIENCE
+        return gave_up or not any_awaited(batch, self.ledger.config, poller.claimed)
 
     def _changed(self) -> None:
         self._snapshot = None
@@ -174,15 +172,15 @@ class Engine:
     def snapshot(self) -> Snapshot:
         if self._snapshot is None:
             ledger = self.ledger
-            health = Health(self.polling.answered_at, ledger.troubles)
-            screens, pulls = dict(self.checks.screens), self.polling.pulls
+            health = Health(self.poller.answered_at, ledger.troubles)
+            screens, pulls = dict(self.checks.screens), self.poller.pulls
             self._snapshot = Snapshot(
-                ledger.batch, ledger.config, health, tuple(ledger.events), screens, pulls, self.orders.stopped
+                ledger.batch, ledger.config, health, tuple(ledger.events), screens, pulls, self.handler.stopped
             )
         return self._snapshot
 
     def now(self) -> float:
-        return self.world.clock()
+        return self.adapters.clock()
 
     def subscribe(self, listener: Callable[[], None]) -> Callable[[], None]:
         self._listeners.append(listener)
@@ -192,7 +190,7 @@ class Engine:
         self.checks.show(issue_id)
 
     async def send(self, command: Command) -> Answer:
-        answer = await self.orders.obey(command)
+        answer = await self.handler.obey(command)
         self._changed()
         return answer
 
@@ -200,17 +198,17 @@ class Engine:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(2):
                 await self.ledger.saved()
-        return self.world.store.events()
+        return self.adapters.store.events()
 
     async def detail(self, issue_id: str) -> Detail:
-        store, issue = self.world.store, self.ledger.batch.issues[issue_id]
+        store, issue = self.adapters.store, self.ledger.batch.issues[issue_id]
         commits = diff = ""
         transcript = store.notes(issue_id, "transcript")
         try:
             if issue.start:
-                commits, diff = await self.world.worktrees.work(issue)
+                commits, diff = await self.adapters.worktrees.work(issue)
             if issue.pane:
-                transcript += await self.world.tmux.scrollback(issue.pane, 2000)
+                transcript += await self.adapters.tmux.scrollback(issue.pane, 2000)
         except (UnavailableError, RefusedError) as error:
             commits, diff = commits or str(error), diff or str(error)
         history = tuple(

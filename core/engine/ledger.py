@@ -18,8 +18,8 @@ from paneward.core.model.text import one_line, plain, redact
 from paneward.core.rules.lifecycle import clocks, faults
 from paneward.core.rules.preconditions import find
 from paneward.core.rules.scheduling import schedule
-from paneward.core.rules.transaction import Turn
-from paneward.core.services.wiring import World
+from paneward.core.rules.transaction import Transaction
+from paneward.core.services.wiring import Adapters
 
 T = TypeVar("T")
 RECENT_EVENTS = 300
@@ -30,64 +30,64 @@ LONGEST_GAP = 5.0
 
 
 class Ledger:
-    def __init__(self, world: World, batch: Batch, config: Config, *, dispatch: bool) -> None:
-        self.world = world
+    def __init__(self, adapters: Adapters, batch: Batch, config: Config, *, dispatch: bool) -> None:
+        self.adapters = adapters
         self.batch = batch
         self.config = config
         self.dispatch = dispatch
         self.troubles: dict[str, str] = {}
-        readable = (event for event in world.store.events(100_000) if event.kind is not EventKind.STAGE)
+        readable = (event for event in adapters.store.events(100_000) if event.kind is not EventKind.STAGE)
         self.events = deque(readable, RECENT_EVENTS)
-        self.on_turn: list[Callable[[Turn], None]] = []
+        self.on_commit: list[Callable[[Transaction], None]] = []
         self.on_change: Callable[[], None] = lambda: None
         self._unlogged: deque[Event] = deque(maxlen=10_000)
         self._on_disk: Batch | None = None
         self._urgent = asyncio.Event()
         self._waiting: list[asyncio.Future[None]] = []
-        self._read_at = world.clock()
+        self._read_at = adapters.clock()
 
     def now(self) -> float:
-        now = self.world.clock()
+        now = self.adapters.clock()
         gap, self._read_at = now - self._read_at, now
         if not -1 < gap < LONGEST_GAP:
-            self.apply(lambda turn: clocks.jumped(turn, gap, self.clock_offset))
+            self.apply(lambda tx: clocks.jumped(tx, gap, self.clock_offset))
         return now
 
     @property
     def clock_offset(self) -> float:
-        return self.world.clock() - asyncio.get_running_loop().time()
+        return self.adapters.clock() - asyncio.get_running_loop().time()
 
-    def apply(self, rule: Callable[[Turn], T]) -> T:
+    def apply(self, rule: Callable[[Transaction], T]) -> T:
         now = self.now()
-        turn = Turn(self.batch, self.config, now)
-        result = rule(turn)
-        if self._commit(turn):
+        tx = Transaction(self.batch, self.config, now)
+        result = rule(tx)
+        if self._commit(tx):
             self.advance()
         return result
 
     def advance(self) -> None:
         with self.containing("scheduler"):
             now = self.now()
-            turn = Turn(self.batch, self.config, now)
-            schedule.advance(turn, dispatch=self.dispatch)
-            self._commit(turn)
+            tx = Transaction(self.batch, self.config, now)
+            schedule.advance(tx, dispatch=self.dispatch)
+            self._commit(tx)
 
-    def _commit(self, turn: Turn) -> bool:
-        if turn.batch is turn.before and not turn.events:
+    def _commit(self, tx: Transaction) -> bool:
+        if tx.batch is tx.before and not tx.events:
             return False
-        turn.log_stages()
-        self.batch, moved = turn.batch, turn.moved
-        self.events.extend(event for event in turn.events if event.kind is not EventKind.STAGE)
-        self._unlogged.extend(turn.events)
-        if moved or turn.events:
+        tx.log_stages()
+        self.batch, moved = tx.batch, tx.moved
+        self.events.extend(event for event in tx.events if event.kind is not EventKind.STAGE)
+        self._unlogged.extend(tx.events)
+        if moved or tx.events:
             self._urgent.set()
-        for listener in self.on_turn:
-            listener(turn)
+        for listener in self.on_commit:
+            listener(tx)
         self.on_change()
         return moved
 
     def log(self, subject: str | None, text: str, kind: EventKind = EventKind.INFO) -> None:
-        self.apply(lambda turn: turn.log(subject, text, kind))
+        self.apply(lambda tx: tx.log(subject, text, kind))
 
     async def saved(self) -> None:
         """Returns once the batch, as it is now, is on disk. While the disk is full, nothing acts."""
@@ -110,7 +110,7 @@ class Ledger:
             try:
                 self._write_events()
                 if batch is not self._on_disk:
-                    await self.world.store.save(batch)
+                    await self.adapters.store.save(batch)
             except OSError as error:
                 self.trouble(
                     "state file", f"cannot be written ({error.strerror or error}); nothing starts until it can"
@@ -127,7 +127,7 @@ class Ledger:
 
     def _write_events(self) -> None:
         if self._unlogged:
-            self.world.store.log(self._unlogged)
+            self.adapters.store.log(self._unlogged)
             self._unlogged.clear()
 
     def save_at_once(self) -> None:
@@ -135,7 +135,7 @@ class Ledger:
         with contextlib.suppress(OSError):
             self._write_events()
             if self._on_disk is not self.batch:
-                self.world.store.write(self.batch)
+                self.adapters.store.write(self.batch)
                 self._on_disk = self.batch
 
     def trouble(self, part: str, reason: str | None) -> None:
@@ -148,11 +148,13 @@ class Ledger:
             self.troubles[part] = reason
         if reason is None or old is None:
             event = Event(
-                self.world.clock(), EventKind.ERROR if reason else EventKind.INFO, f"{part}: {reason or 'works again'}"
+                self.adapters.clock(),
+                EventKind.ERROR if reason else EventKind.INFO,
+                f"{part}: {reason or 'works again'}",
             )
-            turn = Turn(self.batch, self.config, event.at)
-            turn.events.append(event)
-            self._commit(turn)
+            tx = Transaction(self.batch, self.config, event.at)
+            tx.events.append(event)
+            self._commit(tx)
         self.on_change()
 
     @contextlib.contextmanager
@@ -177,10 +179,10 @@ class Ledger:
             text = "no answer in time" if isinstance(error, TimeoutError) else f"{type(error).__name__}: {error}"
         trace = redact(plain("".join(traceback.format_exception(error))))
         where = f"{Path(frame.filename).name}:{frame.lineno}" if frame else ""
-        fault = Fault(what, one_line(redact(text), 400), where, trace[-6000:], self.world.clock(), count)
+        fault = Fault(what, one_line(redact(text), 400), where, trace[-6000:], self.adapters.clock(), count)
         if count <= faults.ALERT_AFTER and self.troubles.get(what) != str(fault).removeprefix(f"{what}: "):
             with contextlib.suppress(OSError):
-                self.world.store.log_error(time.time(), str(fault), trace)
+                self.adapters.store.log_error(time.time(), str(fault), trace)
         return fault
 
     def fault(self, subject: str, what: str, error: BaseException, count: int | None = None) -> None:
@@ -190,10 +192,10 @@ class Ledger:
         fault = self.describe(what, error, count or earlier + 1)
         with self.containing("error handling"):
             if target:
-                self.apply(lambda turn: faults.record(turn, find(turn.batch, subject) or target, fault))
+                self.apply(lambda tx: faults.record(tx, find(tx.batch, subject) or target, fault))
             else:
                 self.log(subject, str(fault), EventKind.ERROR)
 
     def recovered(self, subject: str, what: str) -> None:
         if (target := find(self.batch, subject)) and target.fault:
-            self.apply(lambda turn: faults.clear(turn, find(turn.batch, subject) or target, what))
+            self.apply(lambda tx: faults.clear(tx, find(tx.batch, subject) or target, what))

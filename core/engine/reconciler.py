@@ -4,34 +4,34 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from paneward.core.engine.effects import agents, issues, pulls
-from paneward.core.engine.workers import Crew, Key
+from paneward.core.engine.workers import Key, Workers
 from paneward.core.model.event import EventKind
 from paneward.core.model.issue import Issue
-from paneward.core.model.jobs import Ending, HookCall, Intent, Job, Launch, Prepare, PullJob, SetUp, Verify
+from paneward.core.model.jobs import HookCall, Intent, Job, Launch, Prepare, PullJob, SetUp, Termination, Verify
 from paneward.core.model.text import tail
 from paneward.core.rules.lifecycle import launching
 from paneward.core.rules.pulls import answers
-from paneward.core.rules.transaction import Turn
+from paneward.core.rules.transaction import Transaction
 
 KINDS = ("job", "ending", "write", "hook")
 
 
-class Jobs:
-    def __init__(self, crew: Crew, screens: dict[str, str]) -> None:
-        self.crew = crew
-        self.ledger = crew.ledger
-        self.world = crew.ledger.world
+class Reconciler:
+    def __init__(self, workers: Workers, screens: dict[str, str]) -> None:
+        self.workers = workers
+        self.ledger = workers.ledger
+        self.adapters = workers.ledger.adapters
         self.screens = screens
         self.allows: Callable[[str, Intent], bool] = lambda _subject, _job: True
         """Work that is not allowed stays recorded, for a later engine."""
         self._tokens: dict[Key, str] = {}
         self._unsure = {pull.number for pull in self.ledger.batch.pulls.values() if pull.job}
         """Pull requests with a write whose outcome is not known."""
-        self.ledger.on_turn.append(lambda turn: self.reconcile(turn.touched, turn.batch.pulls is not turn.before.pulls))
+        self.ledger.on_commit.append(lambda tx: self.reconcile(tx.touched, tx.batch.pulls is not tx.before.pulls))
 
     @property
     def is_busy(self) -> bool:
-        return any(kind in KINDS for kind, _ in self.crew.tasks)
+        return any(kind in KINDS for kind, _ in self.workers.tasks)
 
     def reconcile(self, issue_ids: Iterable[str], pulls_too: bool = True) -> None:
         batch = self.ledger.batch
@@ -39,22 +39,22 @@ class Jobs:
             # Before any launch, and before checks that it disturbed are run again, the old agent is seen dead.
             job = None if issue.endings and isinstance(issue.job, Prepare | SetUp | Launch | Verify) else issue.job
             if self._is_new(("job", issue.id), job) and job:
-                self.crew.start(("job", issue.id), partial(self._work, issue.id, job))
-            if issue.endings and ("ending", issue.id) not in self.crew.tasks:
-                self.crew.start(("ending", issue.id), partial(self._end_agents, issue.id))
+                self.workers.start(("job", issue.id), partial(self._work, issue.id, job))
+            if issue.endings and ("ending", issue.id) not in self.workers.tasks:
+                self.workers.start(("ending", issue.id), partial(self._end_agents, issue.id))
         for pull in batch.pulls.values() if pulls_too else ():
             if self._is_new(("write", pull.subject), pull.job) and pull.job:
-                self.crew.start(("write", pull.subject), partial(self._write, pull.number, pull.job))
+                self.workers.start(("write", pull.subject), partial(self._write, pull.number, pull.job))
         for call in batch.hooks:
-            if ("hook", call.token) not in self.crew.tasks:
-                self.crew.start(("hook", call.token), partial(self._run_hook, call))
+            if ("hook", call.token) not in self.workers.tasks:
+                self.workers.start(("hook", call.token), partial(self._run_hook, call))
 
     def _is_new(self, key: Key, job: Intent | None) -> bool:
         """Also stops the worker of a job that has gone."""
         token = job.token if job and self.allows(key[1], job) else None
         if token == self._tokens.get(key):
             return False
-        self.crew.cancel(key)
+        self.workers.cancel(key)
         self._tokens.pop(key, None)
         if token:
             self._tokens[key] = token
@@ -62,32 +62,32 @@ class Jobs:
 
     async def _work(self, issue_id: str, job: Job) -> None:
         async def step() -> None:
-            record = await issues.perform(self.world, self.ledger.batch, self.ledger.batch.issues[issue_id], job)
+            record = await issues.perform(self.adapters, self.ledger.batch, self.ledger.batch.issues[issue_id], job)
 
-            def rule(turn: Turn) -> None:
-                if (issue := turn.batch.issues[issue_id]).job == job:
-                    record(turn, issue)
+            def rule(tx: Transaction) -> None:
+                if (issue := tx.batch.issues[issue_id]).job == job:
+                    record(tx, issue)
 
             self.ledger.apply(rule)
 
-        await self.crew.persist(issue_id, *issues.describe(job, self.ledger.config), step)
+        await self.workers.persist(issue_id, *issues.describe(job, self.ledger.config), step)
         if isinstance(job, SetUp | Verify):
             await self.ledger.saved()
-            self.world.shell.forget(job.token)
+            self.adapters.shell.forget(job.token)
 
     async def _end_agents(self, issue_id: str) -> None:
         def issue() -> Issue:
             return self.ledger.batch.issues[issue_id]
 
-        async def step(ending: Ending) -> None:
-            await agents.wait_out_grace(self.world, ending, lambda: min(e.due for e in issue().endings))
-            await agents.end_agent(self.world, issue(), ending, self.screens.get(issue_id, ""))
+        async def step(ending: Termination) -> None:
+            await agents.wait_out_grace(self.adapters, ending, lambda: min(e.due for e in issue().endings))
+            await agents.end_agent(self.adapters, issue(), ending, self.screens.get(issue_id, ""))
             self.screens.pop(issue_id, None)
-            self.ledger.apply(lambda turn: launching.ended(turn, turn.batch.issues[issue_id], ending.token))
+            self.ledger.apply(lambda tx: launching.ended(tx, tx.batch.issues[issue_id], ending.token))
 
         while issue().endings:
-            await self.crew.persist(issue_id, "ending the agent", 60, partial(step, issue().endings[0]))
-        del self.crew.tasks["ending", issue_id]  # Now, so that an ending recorded this instant gets a new worker.
+            await self.workers.persist(issue_id, "ending the agent", 60, partial(step, issue().endings[0]))
+        del self.workers.tasks["ending", issue_id]  # Now, so that an ending recorded this instant gets a new worker.
 
     async def _write(self, number: int, job: PullJob) -> None:
         pull = self.ledger.batch.pulls[number]
@@ -98,20 +98,22 @@ class Jobs:
             nonlocal tries
             assert pull.facts
             tries += 1
-            result = await pulls.write(self.world, self.ledger.batch, pull.facts, job, again=tries > 1)
+            result = await pulls.write(self.adapters, self.ledger.batch, pull.facts, job, again=tries > 1)
             self._unsure.discard(number)
-            self.ledger.apply(lambda turn: answers.written(turn, turn.batch.pulls[number], job, result))
+            self.ledger.apply(lambda tx: answers.written(tx, tx.batch.pulls[number], job, result))
 
-        await self.crew.persist(pull.subject, "writing to GitHub", 180, step)
+        await self.workers.persist(pull.subject, "writing to GitHub", 180, step)
 
     async def _run_hook(self, call: HookCall) -> None:
         """At most once: it is struck off, and that is saved, before it runs."""
-        self.ledger.apply(lambda turn: turn.change(hooks=tuple(c for c in turn.batch.hooks if c.token != call.token)))
+        self.ledger.apply(lambda tx: tx.change(hooks=tuple(c for c in tx.batch.hooks if c.token != call.token)))
         await self.ledger.saved()
-        world, hooks = self.world, self.ledger.config.hooks
-        env = world.launches.issue_env(self.ledger.batch.issues.get(call.issue or "")) | call.env
-        ran = await world.shell.run(f"{call.token}.0", getattr(hooks, call.name), world.area.folder, env, hooks.timeout)
-        world.shell.forget(call.token)
+        adapters, hooks = self.adapters, self.ledger.config.hooks
+        env = adapters.launches.issue_env(self.ledger.batch.issues.get(call.issue or "")) | call.env
+        ran = await adapters.shell.run(
+            f"{call.token}.0", getattr(hooks, call.name), adapters.area.folder, env, hooks.timeout
+        )
+        adapters.shell.forget(call.token)
         said = tail(ran.output, 1)
         text = f"hooks.{call.name} {ran.failure or 'ran'}" + (f": {said}" if said else "")
         self.ledger.log(call.issue, text, EventKind.ERROR if ran.failure else EventKind.INFO)

@@ -13,7 +13,7 @@ Key = tuple[str, str]
 """The kind of work, and whose it is."""
 
 
-class Crew:
+class Workers:
     def __init__(self, ledger: Ledger, longest_deadline: float = math.inf) -> None:
         self.ledger = ledger
         self.longest_deadline = longest_deadline

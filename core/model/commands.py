@@ -49,7 +49,7 @@ class Add(Request, frozen=True):
     """Issues as on the command line, or task ids."""
 
 
-class Shepherd(Request, frozen=True):
+class LookAfterPulls(Request, frozen=True):
     """Look after these pull requests too."""
 
     numbers: tuple[int, ...]
@@ -74,7 +74,7 @@ class Stop(Request, frozen=True):
 
 
 IssueCommand = Retry | Skip | Done | Reply | Merge | Dismiss | Inspect
-Command = IssueCommand | Add | Shepherd | Pause | Resume | SetParallel | Stop
+Command = IssueCommand | Add | LookAfterPulls | Pause | Resume | SetParallel | Stop
 
 
 class Answer(Record, frozen=True):

@@ -71,7 +71,7 @@ class PullLink(Record, frozen=True):
     merge_commit: str | None = None
 
 
-class IssueNews(Record, frozen=True):
+class IssueUpdate(Record, frozen=True):
     """An issue at one poll. A pull request read as an issue is CLOSED if merged, NOT_PLANNED if closed unmerged."""
 
     state: IssueState
@@ -167,7 +167,7 @@ class PullDetails(Record, frozen=True):
 class Poll(Record, frozen=True):
     """Has an entry for each thing that was asked about."""
 
-    issues: dict[str, IssueNews | Unknown]
+    issues: dict[str, IssueUpdate | Unknown]
     pulls: dict[int, PullFacts | Unknown]
     trouble: str | None = None
     """Why some or all entries are Unknown."""

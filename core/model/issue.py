@@ -3,8 +3,8 @@
 from enum import StrEnum
 
 from paneward.core.model.alert import Alert, Fault
-from paneward.core.model.jobs import Ending, Job, Purpose
-from paneward.core.model.observation import AgentState, Look, Pipeline
+from paneward.core.model.jobs import Job, Purpose, Termination
+from paneward.core.model.observation import AgentState, Pipeline, WorktreeState
 from paneward.core.model.record import Record
 from paneward.core.model.stopwatch import Stopwatch
 
@@ -101,7 +101,7 @@ class Issue(Record, frozen=True):
     queued: Job | None = None
     """Starts when a slot is free."""
     run: Run | None = None
-    endings: tuple[Ending, ...] = ()
+    endings: tuple[Termination, ...] = ()
     session: str | None = None
     agent: str | None = None
     """The program that the session belongs to."""
@@ -121,7 +121,7 @@ class Issue(Record, frozen=True):
     start: str | None = None
     """The commit that the agent began from. None until the worktree is made."""
     is_set_up: bool = False
-    look: Look | None = None
+    look: WorktreeState | None = None
     owed: tuple[str, ...] = ()
     """Refs that conflicted, and that the work must contain before it passes."""
     holds: dict[str, str] = {}

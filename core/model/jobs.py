@@ -111,7 +111,7 @@ class ReadDetails(Intent, frozen=True):
 PullJob = MarkReady | AskReview | HandBack | Escalate | Unlabel | UpdateBranch | MergePull | ReadDetails
 
 
-class Ending(Record, frozen=True):
+class Termination(Record, frozen=True):
     """An agent to be ended."""
 
     token: str

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from paneward.core.model.github import IssueNews
+from paneward.core.model.github import IssueUpdate
 from paneward.core.model.record import Record, Unknown
 
 
@@ -36,7 +36,7 @@ class Pane(Record, frozen=True):
     pid: int = 0
 
 
-class Look(Record, frozen=True):
+class WorktreeState(Record, frozen=True):
     """A worktree at one moment."""
 
     head: str
@@ -47,7 +47,7 @@ class Look(Record, frozen=True):
     changed_at: float = 0
 
 
-class Reading(Record, frozen=True):
+class AgentStatus(Record, frozen=True):
     """The agent's state, from its hooks and its screen."""
 
     state: AgentState = AgentState.UNKNOWN
@@ -66,10 +66,10 @@ class Observation(Record, frozen=True):
     """None: it is gone."""
     exit_code: int | None = None
     screen: str = ""
-    reading: Reading = Reading()
-    look: Look | Unknown | None = None
+    reading: AgentStatus = AgentStatus()
+    look: WorktreeState | Unknown | None = None
     """None: it was not read."""
-    news: IssueNews | Unknown | None = None
+    news: IssueUpdate | Unknown | None = None
     """None: this batch does not use GitHub."""
     news_at: float = 0
     """When the poll that brought the news began."""

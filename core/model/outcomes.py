@@ -2,7 +2,7 @@
 
 from paneward.core.model.github import PullLink
 from paneward.core.model.issue import Merged
-from paneward.core.model.observation import Look
+from paneward.core.model.observation import WorktreeState
 from paneward.core.model.record import Record
 
 
@@ -38,7 +38,7 @@ class Launched(Record, frozen=True):
     pane: str | None
     session: str
     agent: str
-    look: Look | None = None
+    look: WorktreeState | None = None
 
 
 class Verdict(Record, frozen=True):

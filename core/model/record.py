@@ -1,14 +1,21 @@
 """The base of all frozen data."""
 
-from typing import Any, Self
+from typing import Generic, Self, TypeVar
 
 import msgspec
+
+R = TypeVar("R")
+
+
+class FieldsOf(Generic[R]):
+    """As the type of `**changes`: any fields of R, each with its own type. tools/mypy_fields.py checks that."""
 
 
 class Record(msgspec.Struct, frozen=True, omit_defaults=True, rename="camel"):
     """Field names are keys in the state file: renaming one needs a migration."""
 
-    def but(self, **changes: Any) -> Self:
+    def but(self, **changes: FieldsOf[Self]) -> Self:
+        """A copy with these fields changed."""
         return msgspec.structs.replace(self, **changes)
 
 

@@ -1,6 +1,6 @@
 """One step of the rules: a batch and a time go in; a new batch and its events come out."""
 
-from typing import Any
+import msgspec
 
 from paneward.core.config import Config
 from paneward.core.model.batch import Batch
@@ -8,9 +8,10 @@ from paneward.core.model.event import Event, EventKind, Stage
 from paneward.core.model.issue import Issue, Phase, Role, Status
 from paneward.core.model.jobs import HookCall
 from paneward.core.model.pull_request import PullRequest
+from paneward.core.model.record import FieldsOf
 
 
-class Turn:
+class Transaction:
     """A draft. The batch that it began from is never changed, so a rule that raises leaves no half of a step."""
 
     def __init__(self, batch: Batch, config: Config, now: float) -> None:
@@ -21,8 +22,8 @@ class Turn:
         self.events: list[Event] = []
         self.touched: dict[str, None] = {}
 
-    def change(self, **changes: Any) -> None:
-        self.batch = self.batch.but(**changes)
+    def change(self, **changes: FieldsOf[Batch]) -> None:
+        self.batch = msgspec.structs.replace(self.batch, **changes)
 
     def put(self, issue: Issue) -> Issue:
         if self.batch.issues.get(issue.id) == issue:

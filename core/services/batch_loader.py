@@ -23,7 +23,7 @@ from paneward.core.model.record import Record
 from paneward.core.parsing.selection import Selection
 from paneward.core.rules.scheduling import schedule
 from paneward.core.rules.scheduling.graph import waves
-from paneward.core.rules.transaction import Turn
+from paneward.core.rules.transaction import Transaction
 from paneward.core.services import branch_allocation, planner
 from paneward.core.services.wiring import connect, own_pane, places
 
@@ -35,7 +35,7 @@ class Flags(Record, frozen=True):
 
 
 @dataclass
-class Opening:
+class LoadedBatch:
     """Read and checked, with nothing written yet."""
 
     batch: Batch
@@ -54,7 +54,7 @@ class NothingToRunError(Exception):
 
 async def open_batch(
     area: Area, env: Mapping[str, str], selection: Selection, flags: Flags, *, dry_run: bool = False
-) -> Opening | None:
+) -> LoadedBatch | None:
     """None: there is no batch here, and nothing was selected."""
     old = Store(area).load()
     if not (selection.is_empty and old and old.nonce and (area.folder / ".git").exists()):
@@ -65,9 +65,9 @@ async def open_batch(
         raise UserError("--label, --milestone and --assignee choose GitHub issues; leave them out, or --tasks")
     if old and any(not issue.is_final for issue in old.tasks):
         if dry_run:
-            opening = await plan_batch(area, env, None, selection, flags)
-            opening.notes.append(f"the area {area.name} has an unfinished batch, which this plan leaves out of account")
-            return opening
+            loaded = await plan_batch(area, env, None, selection, flags)
+            loaded.notes.append(f"the area {area.name} has an unfinished batch, which this plan leaves out of account")
+            return loaded
         if not flags.fresh:
             return await _same_again(area, env, old, selection, flags)
         if any(issue.status is Status.DISPATCHED for issue in old.tasks):
@@ -77,30 +77,32 @@ async def open_batch(
 
 async def plan_batch(
     area: Area, env: Mapping[str, str], old: Batch | None, selection: Selection, flags: Flags
-) -> Opening:
-    opening = await begin(area, env, old, selection.tasks_dir, flags)
-    plan = await planner.plan(area, Git(area.folder, env), opening.github, opening.batch, selection)
+) -> LoadedBatch:
+    loaded = await begin(area, env, old, selection.tasks_dir, flags)
+    plan = await planner.plan(area, Git(area.folder, env), loaded.github, loaded.batch, selection)
     if not plan.issues:
         raise NothingToRunError("\n".join(plan.notes))
-    return take_plan(area, opening, plan)
+    return take_plan(area, loaded, plan)
 
 
-def take_plan(area: Area, opening: Opening, plan: Plan) -> Opening:
-    turn = Turn(opening.batch, area.config, time.time())
-    earlier = opening.replaces.issues if opening.replaces and not _has_moved(area.worktrees, opening.replaces) else {}
+def take_plan(area: Area, loaded: LoadedBatch, plan: Plan) -> LoadedBatch:
+    tx = Transaction(loaded.batch, area.config, time.time())
+    earlier = loaded.replaces.issues if loaded.replaces and not _has_moved(area.worktrees, loaded.replaces) else {}
     for issue in plan.issues:
         known = earlier.get(issue.id)
         is_again = known and known.source == issue.source and area.config.worktrees
-        turn.put(branch_allocation.inherit(issue, known) if known and is_again else issue)
-    turn.change(outside=plan.outside)
-    schedule.release(turn)
-    turn.log_stages()
-    opening.batch, opening.texts, opening.events = turn.batch, plan.texts, turn.events
-    opening.notes += plan.notes
-    return opening
+        tx.put(branch_allocation.inherit(issue, known) if known and is_again else issue)
+    tx.change(outside=plan.outside)
+    schedule.release(tx)
+    tx.log_stages()
+    loaded.batch, loaded.texts, loaded.events = tx.batch, plan.texts, tx.events
+    loaded.notes += plan.notes
+    return loaded
 
 
-async def begin(area: Area, env: Mapping[str, str], old: Batch | None, tasks_dir: str | None, flags: Flags) -> Opening:
+async def begin(
+    area: Area, env: Mapping[str, str], old: Batch | None, tasks_dir: str | None, flags: Flags
+) -> LoadedBatch:
     """A new batch with no issue of its own yet."""
     git, now = Git(area.folder, env), time.time()
     batch_id = time.strftime("batch-%Y%m%d-%H%M%S", time.gmtime(now))
@@ -108,16 +110,16 @@ async def begin(area: Area, env: Mapping[str, str], old: Batch | None, tasks_dir
         area, Batch(area.name, batch_id, secrets.token_hex(4), now, "", "", 1, tasks_dir=tasks_dir), flags
     )
     if tasks_dir:
-        opening = Opening(batch.but(base=await repo_info.local_base(git, area.config.base)), replaces=old)
+        loaded = LoadedBatch(batch.but(base=await repo_info.local_base(git, area.config.base)), replaces=old)
     else:
         github = await connect(area, env)
-        opening = Opening(
+        loaded = LoadedBatch(
             await _on_github(area, git, batch.but(repo=await github.repo()), github), github, replaces=old
         )
     if github_base := not tasks_dir and area.config.worktrees and area.config.base:
-        await repo_info.check_base(git, opening.batch.remote, github_base)
-    opening.batch = _on_tmux(_carry_over(opening.batch, old), env)
-    return opening
+        await repo_info.check_base(git, loaded.batch.remote, github_base)
+    loaded.batch = _on_tmux(_carry_over(loaded.batch, old), env)
+    return loaded
 
 
 def _carry_over(batch: Batch, old: Batch | None) -> Batch:
@@ -178,13 +180,13 @@ def _on_tmux(batch: Batch, env: Mapping[str, str]) -> Batch:
     return batch.but(own_pane=own_pane(batch, env))
 
 
-async def resume(area: Area, env: Mapping[str, str], old: Batch, flags: Flags) -> Opening:
+async def resume(area: Area, env: Mapping[str, str], old: Batch, flags: Flags) -> LoadedBatch:
     if _has_moved(area.worktrees, old):
         was = Path(old.worktrees).parents[2]
         raise UserError(f"this batch's worktrees were made when the root was {was}; move it back, or use run --fresh")
     github = await connect(area, env, old) if old.uses_github else None
     if old.nonce or github is None:
-        return Opening(_on_tmux(_configured(area, old, flags), env), github, is_resumed=True)
+        return LoadedBatch(_on_tmux(_configured(area, old, flags), env), github, is_resumed=True)
     waves(old.issues.values())
     git, is_default = Git(area.folder, env), not (area.config.agent.command or area.config.agent.name)
     batch = _configured(area, old, flags.but(agent=flags.agent or (old.agent if is_default else None)))
@@ -197,37 +199,39 @@ async def resume(area: Area, env: Mapping[str, str], old: Batch, flags: Flags) -
     issues |= {
         i.id: i for i in await branch_allocation.place(area, git, batch, [i for i in issues.values() if not i.attempt])
     }
-    return Opening(_on_tmux(batch.but(issues=issues), env), github, takes_over=True)
+    return LoadedBatch(_on_tmux(batch.but(issues=issues), env), github, takes_over=True)
 
 
-async def _same_again(area: Area, env: Mapping[str, str], old: Batch, selection: Selection, flags: Flags) -> Opening:
+async def _same_again(
+    area: Area, env: Mapping[str, str], old: Batch, selection: Selection, flags: Flags
+) -> LoadedBatch:
     """The command that began an unfinished batch resumes it. Any other must not replace it by accident."""
     if selection.tasks_dir == old.tasks_dir:
-        opening = await resume(area, env, old, flags)
-        if not (await planner.plan(area, Git(area.folder, env), opening.github, opening.batch, selection)).issues:
-            opening.notes.append("going on with the unfinished batch here")
-            return opening
+        loaded = await resume(area, env, old, flags)
+        if not (await planner.plan(area, Git(area.folder, env), loaded.github, loaded.batch, selection)).issues:
+            loaded.notes.append("going on with the unfinished batch here")
+            return loaded
     raise UserError(
         f"the area {area.name} has an unfinished batch; run `paneward` to go on with it and `paneward add` to add "
         "to it, or use --fresh to archive it, or --area NAME to run beside it"
     )
 
 
-async def record(area: Area, env: Mapping[str, str], opening: Opening) -> None:
+async def record(area: Area, env: Mapping[str, str], loaded: LoadedBatch) -> None:
     """The caller holds the area's lock."""
-    store, batch = Store(area), opening.batch
-    if not opening.is_resumed:
+    store, batch = Store(area), loaded.batch
+    if not loaded.is_resumed:
         await repo_info.hide_workspace(Git(area.folder, env), area.root)
     with claiming(area):
         branch_allocation.check_unclaimed(area, batch.tasks)
-        if opening.takes_over:
-            opening.notes.append(
+        if loaded.takes_over:
+            loaded.notes.append(
                 f"took over the bash monitor's batch; its state file is kept as {store.keep_original()}"
             )
-        if old := opening.replaces:
+        if old := loaded.replaces:
             store.archive(
                 old, {issue.id for issue in batch.issues.values() if issue.start or issue.role is not Role.TASK}
             )
-        store.keep_texts(opening.texts)
-        store.log([*opening.events, *(Event(time.time(), EventKind.INFO, note) for note in opening.notes[:50])])
+        store.keep_texts(loaded.texts)
+        store.log([*loaded.events, *(Event(time.time(), EventKind.INFO, note) for note in loaded.notes[:50])])
         store.write(batch)

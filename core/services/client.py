@@ -64,7 +64,7 @@ async def _without_engine(area: Area, env: Mapping[str, str], lock: AreaLock, co
     if batch.uses_github and isinstance(command, ask.Merge | ask.Add | ask.Retry | ask.Reply):
         with contextlib.suppress(*(UserError,) * isinstance(command, ask.Retry | ask.Reply)):
             github = await wiring.connect(area, env, batch)
-    engine = Engine(await wiring.open_world(area, lock, batch, env, github), batch, dispatch=False)
+    engine = Engine(await wiring.open_adapters(area, lock, batch, env, github), batch, dispatch=False)
     target = find(batch, command.subject) if isinstance(command, ask.Targeted) else None
     subjects = target.subjects if isinstance(target, Issue) else (target.subject, target.issue) if target else ()
 

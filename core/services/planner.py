@@ -10,7 +10,7 @@ from paneward.core.adapters.tasks import task_files
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.batch import MAX_ISSUES, Batch, Outside, Plan
 from paneward.core.model.errors import UserError
-from paneward.core.model.github import IssueNews, IssueState, IssueText, PullStatus
+from paneward.core.model.github import IssueState, IssueText, IssueUpdate, PullStatus
 from paneward.core.model.issue import Dependency, Issue, Role, Status, label
 from paneward.core.model.text import one_line
 from paneward.core.parsing.dependencies import declared
@@ -18,7 +18,7 @@ from paneward.core.parsing.selection import Selection, check_size, numbers, spli
 from paneward.core.rules.scheduling import outside
 from paneward.core.rules.scheduling.graph import waves
 from paneward.core.services.branch_allocation import check_unclaimed, place
-from paneward.core.services.wiring import World
+from paneward.core.services.wiring import Adapters
 
 
 async def plan(area: Area, git: Git, github: GitHub | None, batch: Batch, selection: Selection) -> Plan:
@@ -30,9 +30,9 @@ async def plan(area: Area, git: Git, github: GitHub | None, batch: Batch, select
     return found.but(issues=tuple(await place(area, git, batch, found.issues)))
 
 
-async def plan_addition(world: World, batch: Batch, words: Sequence[str]) -> Plan:
-    github = world.hub if batch.uses_github else None
-    return await plan(world.area, world.worktrees.git, github, batch, Selection(tuple(words)))
+async def plan_addition(adapters: Adapters, batch: Batch, words: Sequence[str]) -> Plan:
+    github = adapters.hub if batch.uses_github else None
+    return await plan(adapters.area, adapters.worktrees.git, github, batch, Selection(tuple(words)))
 
 
 def _already(batch: Batch, issue_id: str) -> str | None:
@@ -127,7 +127,7 @@ async def _plan_issues(github: GitHub, batch: Batch, selection: Selection) -> Pl
     refs = _outside_refs(batch, issues)
     answers = (await github.poll(dict.fromkeys(refs), ())).issues if refs else {}
     looked_up = {
-        ref: outside.state_of(news) if isinstance(news, IssueNews) else Outside() for ref, news in answers.items()
+        ref: outside.state_of(news) if isinstance(news, IssueUpdate) else Outside() for ref, news in answers.items()
     }
     return Plan(tuple(issues), texts, looked_up, tuple(notes))
 

@@ -17,7 +17,7 @@ from paneward.core.model.record import Record
 from paneward.core.parsing.selection import numbers
 from paneward.core.rules.pulls import evaluation, refresh
 from paneward.core.rules.pulls.classifier import is_copilot
-from paneward.core.rules.transaction import Turn
+from paneward.core.rules.transaction import Transaction
 from paneward.core.services import batch_loader
 
 
@@ -45,7 +45,7 @@ def area_for_pulls(area: Area) -> Area:
     return beside
 
 
-async def open_for_pulls(area: Area, env: Mapping[str, str]) -> batch_loader.Opening:
+async def open_for_pulls(area: Area, env: Mapping[str, str]) -> batch_loader.LoadedBatch:
     await repo_info.check_repo(Git(area.folder, env))
     old = Store(area).load()
     if old is None:
@@ -96,11 +96,11 @@ async def preview(area: Area, github: GitHub, batch: Batch, chosen: dict[int, bo
     poll = await github.poll({}, sorted({*chosen, *refresh.pulls_below(batch, chosen)}))
     if poll.trouble:
         raise UnavailableError(poll.trouble)
-    turn = Turn(batch, area.config, time.time())
+    tx = Transaction(batch, area.config, time.time())
     for facts in evaluation.ends_first(poll.pulls.values()):
-        pull = turn.batch.pulls.get(facts.number, PullRequest(facts.number))
+        pull = tx.batch.pulls.get(facts.number, PullRequest(facts.number))
         if facts.number in chosen:
-            evaluation.on_facts(turn, pull, facts, chosen=chosen[facts.number])
+            evaluation.on_facts(tx, pull, facts, chosen=chosen[facts.number])
         else:
-            evaluation.take_note(turn, pull, facts)
-    return [turn.batch.pulls[number] for number in sorted(chosen)]
+            evaluation.take_note(tx, pull, facts)
+    return [tx.batch.pulls[number] for number in sorted(chosen)]

@@ -30,7 +30,7 @@ UNNAMED_UPSTREAM = "paneward-upstream"
 
 
 @dataclass
-class World:
+class Adapters:
     area: Area
     lock: AreaLock
     store: Store
@@ -51,14 +51,16 @@ class World:
         return self.github
 
 
-async def open_world(area: Area, lock: AreaLock, batch: Batch, env: Mapping[str, str], github: GitHub | None) -> World:
+async def open_adapters(
+    area: Area, lock: AreaLock, batch: Batch, env: Mapping[str, str], github: GitHub | None
+) -> Adapters:
     for name in ("GH_TOKEN", "GITHUB_TOKEN"):
         keep_secret(env.get(name, "").strip())
     git = Git(area.folder, env)
     if not await repo_info.has_identity(git):
         git = Git(area.folder, {**repo_info.STAND_IN, **env})
     remote = _remote(git, batch, await repo_info.remotes(git)) if batch.uses_github else None
-    return World(
+    return Adapters(
         area,
         lock,
         Store(area),

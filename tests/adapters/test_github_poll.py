@@ -4,8 +4,8 @@ import pytest
 
 from paneward.core.model.github import (
     Ci,
-    IssueNews,
     IssueState,
+    IssueUpdate,
     Mergeable,
     Opinion,
     PullFacts,
@@ -41,7 +41,7 @@ def test_states_of_issues(fake, hub):
     poll = hub.poll(dict.fromkeys(states), [])
 
     assert {ref: news.state for ref, news in poll.issues.items()} == states
-    assert poll.issues["1"] == IssueNews(IssueState.OPEN, "Issue 1")
+    assert poll.issues["1"] == IssueUpdate(IssueState.OPEN, "Issue 1")
     assert "deleted" in poll.issues["5"].remark
     assert (poll.trouble, len(fake.requests)) == (None, 1)
 

@@ -7,7 +7,7 @@ import pytest
 
 from paneward.core.adapters.agents.launches import WRAPPER
 from paneward.core.adapters.agents.state import HookEvent, combine
-from paneward.core.model.observation import AgentState, Reading
+from paneward.core.model.observation import AgentState, AgentStatus
 from paneward.core.parsing.reset_times import reset_time
 
 
@@ -39,12 +39,12 @@ from paneward.core.parsing.reset_times import reset_time
     ],
 )
 def test_hooks_first_and_the_screen_second(event, age, screen, expected):
-    reading = combine(HookEvent(event, 1000, "s1", "API Error: 529"), Reading(AgentState(screen)), 1000 + age)
+    reading = combine(HookEvent(event, 1000, "s1", "API Error: 529"), AgentStatus(AgentState(screen)), 1000 + age)
     assert (reading.state, reading.session) == (expected, "s1")
 
 
 def test_each_event_is_a_sign_of_life():
-    screen = Reading(AgentState.WORKING, mark="same")
+    screen = AgentStatus(AgentState.WORKING, mark="same")
     first, again, second = (
         combine(HookEvent("PostToolUse", at), screen, now).mark for at, now in ((1, 2), (1, 9), (3, 9))
     )
@@ -53,7 +53,7 @@ def test_each_event_is_a_sign_of_life():
 
 def test_the_kind_of_an_error_does_not_hide_its_reset_time():
     hook = HookEvent("StopFailure", 0, text="You've hit your session limit · resets 4am", error="rate_limit")
-    assert reset_time(combine(hook, Reading(), 0).text, 0, UTC) == 4 * 3600
+    assert reset_time(combine(hook, AgentStatus(), 0).text, 0, UTC) == 4 * 3600
 
 
 def recorded(folder, payload, *, as_argument=False):
@@ -65,16 +65,16 @@ def recorded(folder, payload, *, as_argument=False):
 def test_claude_s_request_is_recorded_with_its_command(tmp_path):
     payload = {"hook_event_name": "PermissionRequest", "session_id": "s1", "tool_name": "Bash"}
     hook = recorded(tmp_path, {**payload, "tool_input": {"command": "make deploy"}})
-    reading = combine(hook, Reading(), hook.at)
+    reading = combine(hook, AgentStatus(), hook.at)
     assert (reading.text, reading.session) == ("it asks for permission: Bash make deploy", "s1")
 
 
 def test_only_the_thread_of_codex_that_was_sent_the_prompt_is_recorded(tmp_path):
-    def turn(thread, message):
+    def tx(thread, message):
         payload = {"type": "agent-turn-complete", "thread-id": thread, "input-messages": [message]}
         return recorded(tmp_path, payload, as_argument=True)
 
     (tmp_path / "t.opening").write_text("Work on task 1")
-    assert turn("title", "Generate a title for: Work on task 1") is None
-    assert turn("main", "Work on task 1: Login").session == "main"
-    assert turn("title", "Generate a title for: Work on task 1").session == "main"
+    assert tx("title", "Generate a title for: Work on task 1") is None
+    assert tx("main", "Work on task 1: Login").session == "main"
+    assert tx("title", "Generate a title for: Work on task 1").session == "main"

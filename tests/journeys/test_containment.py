@@ -13,7 +13,7 @@ from paneward.core.parsing.selection import Selection
 from paneward.core.rules.lifecycle import supervision
 from paneward.core.rules.scheduling import schedule
 from paneward.core.services import batch_loader
-from paneward.core.services.wiring import open_world
+from paneward.core.services.wiring import open_adapters
 
 CALLS = [
     *(f"worktrees.{name}" for name in ("prepare", "look", "agent_env", "before_making", "after_making", "obstacle")),
@@ -42,12 +42,12 @@ async def start(project, selection, **options):
     lock, found = AreaLock(area), await batch_loader.open_batch(area, project.env, selection, batch_loader.Flags())
     assert lock.acquire(Holder())
     await batch_loader.record(area, project.env, found)
-    return Engine(await open_world(area, lock, found.batch, project.env, found.github), found.batch, **options)
+    return Engine(await open_adapters(area, lock, found.batch, project.env, found.github), found.batch, **options)
 
 
 def sabotage(engine, call, victim, how, mended):
     """A worker's name ends with its issue, which tells whose call this is."""
-    adapter, name = getattr(engine.world, call.split(".")[0]), call.split(".")[1]
+    adapter, name = getattr(engine.adapters, call.split(".")[0]), call.split(".")[1]
     real = getattr(adapter, name)
     assert inspect.iscoroutinefunction(real)
 
@@ -97,11 +97,11 @@ def test_the_others_finish_and_the_victim_recovers(project, hub, monkeypatch, ho
                 )
                 assert faults[victim].where.startswith("test_containment.py:")
                 assert issues()[victim].status is not Status.FAILED and issues()[victim].attempt == 1
-            assert "in broken" in engine.world.store.error_log.read_text()
+            assert "in broken" in engine.adapters.store.error_log.read_text()
             mended.set()
             project.open_gate("all")
             await until(lambda: all(i.is_final and not i.job for i in issues().values()), issues)
-        engine.world.lock.release()
+        engine.adapters.lock.release()
         assert {issue.status for issue in issues().values()} == {Status.COMPLETED}
 
     asyncio.run(night())
@@ -116,10 +116,10 @@ def test_a_shared_part_that_raises_is_logged_and_starts_again(project, monkeypat
         engine = await start(project, Selection(tasks_dir=str(project.root / "tasks")))
         owner, name = {
             "scheduler": (schedule, "advance"),
-            "watcher": (engine.world.watcher, "watch"),
+            "watcher": (engine.adapters.watcher, "watch"),
             "rule": (supervision, "observe"),
             "listener": (night, "listener"),
-            "listing": (engine.world.tmux, "observe"),
+            "listing": (engine.adapters.tmux, "observe"),
         }[part]
         night.listener = lambda: None
         engine.subscribe(lambda: night.listener())
@@ -132,8 +132,8 @@ def test_a_shared_part_that_raises_is_logged_and_starts_again(project, monkeypat
                 patch.undo()
                 project.open_gate(1)
                 await until(lambda: engine.is_settled, lambda: engine.snapshot)
-        engine.world.lock.release()
-        assert "1 / 0" in engine.world.store.error_log.read_text()
+        engine.adapters.lock.release()
+        assert "1 / 0" in engine.adapters.store.error_log.read_text()
 
     asyncio.run(night())
     assert project.statuses() == {"1": "completed", "2": "completed"}

@@ -10,7 +10,7 @@ from paneward.core.snapshot import Detail, Snapshot
 NOW = 1_772_496_000.0 + 23 * 3600 + 40 * 60  # 3 March 2026, 23:40 UTC
 
 
-class ScriptedDesk:
+class ScriptedClient:
     def __init__(self, snapshot: Snapshot, log: list[Event] | None = None, detail: Detail | None = None) -> None:
         self.snapshot = snapshot
         self.time = NOW

@@ -10,7 +10,7 @@ from textual.app import App
 
 from paneward.tui.app import PaneApp
 from paneward.tui.screens.alert import GUARD, AlertDialog
-from tests.pane.client import ScriptedDesk
+from tests.pane.client import ScriptedClient
 
 OUTSIDE_SETTINGS = ("NO_COLOR", "COLORFGBG", "PANEWARD_THEME", "TMUX", "BROWSER", "DISPLAY", "WAYLAND_DISPLAY")
 
@@ -69,17 +69,17 @@ class Person:
     async def meets_alert(self) -> None:
         """Waits for the dialog, and lets its guard pass."""
         await until(lambda: isinstance(self.app.screen, AlertDialog) and "Later" in self.text, lambda: self.text)
-        self.app.desk.advance(GUARD + 0.01)
+        self.app.client.advance(GUARD + 0.01)
 
     async def waits_a_turn(self) -> None:
         """Returns once the pane has dealt with the present snapshot."""
-        self.app.desk.advance(0.001)
-        await until(lambda: self.app.view.now == self.app.desk.time)
+        self.app.client.advance(0.001)
+        await until(lambda: self.app.view.now == self.app.client.time)
         await self.pilot.pause()
 
     async def has_sent(self, *commands) -> None:
-        await until(lambda: len(self.app.desk.sent) >= len(commands), lambda: self.text)
-        assert self.app.desk.sent == list(commands)
+        await until(lambda: len(self.app.client.sent) >= len(commands), lambda: self.text)
+        assert self.app.client.sent == list(commands)
 
 
 @asynccontextmanager
@@ -90,10 +90,10 @@ async def using(app: App, size=(80, 24)):
 
 
 @asynccontextmanager
-async def pane(desk: ScriptedDesk, size=(80, 24), *, errors=False, **options):
+async def pane(client: ScriptedClient, size=(80, 24), *, errors=False, **options):
     """Since the pane contains its exceptions, a test fails on any that it does not expect."""
-    async with using(PaneApp(desk, "example/shop", **options), size) as person:
-        await until(lambda: desk.listeners)
+    async with using(PaneApp(client, "example/shop", **options), size) as person:
+        await until(lambda: client.listeners)
         yield person
-    if desk.contained and not errors:
-        raise desk.contained[0][1]
+    if client.contained and not errors:
+        raise client.contained[0][1]

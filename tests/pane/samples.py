@@ -7,12 +7,12 @@ from paneward.core.model.event import Event, EventKind
 from paneward.core.model.github import Ci, IssueState, IssueText, Opinion, PullFacts, PullStatus, Review
 from paneward.core.model.issue import Dependency, Issue, Merged, Phase, Run, Status
 from paneward.core.model.jobs import Purpose
-from paneward.core.model.observation import AgentState, Look, Pipeline
+from paneward.core.model.observation import AgentState, Pipeline, WorktreeState
 from paneward.core.model.pull_request import Owner, PullRequest, PullState, Situation, Standing
 from paneward.core.model.stopwatch import Stopwatch
 from paneward.core.snapshot import Health, Snapshot
 from tests.pane import texts
-from tests.pane.client import NOW, ScriptedDesk
+from tests.pane.client import NOW, ScriptedClient
 
 REPO = "https://github.com/example/shop"
 
@@ -38,7 +38,7 @@ def running(number, title, *after, minutes=10, quiet=0, commit="", step="", **fi
     run = Run("t", f"%{number % 100}", Purpose.TASK, ago(minutes), ago(quiet), watch, watch)
     known = started(number, minutes) | {"status": Status.DISPATCHED, "phase": Phase.WORKING}
     known["run"] = run.but(state=AgentState.WORKING, pipeline=pipeline)
-    known["look"] = Look("9f2c41a" + "0" * 33, commit, ago(quiet + 2)) if commit else None
+    known["look"] = WorktreeState("9f2c41a" + "0" * 33, commit, ago(quiet + 2)) if commit else None
     return issue(number, title, *after, **known | fields)
 
 
@@ -173,51 +173,51 @@ CANDIDATES = [
 ]
 
 
-def desk_of(issues, pulls=(), events=(), log=None, **fields) -> ScriptedDesk:
+def client_of(issues, pulls=(), events=(), log=None, **fields) -> ScriptedClient:
     batch = Batch("main", "b", "n", ago(190), "main", "claude", 3, {task.id: task for task in issues})
     batch = batch.but(pulls={made.number: made for made in pulls}, **fields)
     screens = {task.id: texts.WORKING for task in issues if task.run}
     snapshot = Snapshot(batch, Config(), Health(NOW - 12), events, screens, frozenset(batch.pulls))
-    return ScriptedDesk(snapshot, log, texts.DETAIL)
+    return ScriptedClient(snapshot, log, texts.DETAIL)
 
 
-def evening() -> ScriptedDesk:
+def evening() -> ScriptedClient:
     """No alert yet."""
-    return desk_of(ISSUES, PULLS, EVENTS, sorted([*EVENTS, *STAGE_EVENTS], key=lambda event: event.at))
+    return client_of(ISSUES, PULLS, EVENTS, sorted([*EVENTS, *STAGE_EVENTS], key=lambda event: event.at))
 
 
-def alerted(kind=AlertKind.STALL, **fields) -> ScriptedDesk:
-    desk, raised = evening(), ALERTS[kind].but(**fields)
+def alerted(kind=AlertKind.STALL, **fields) -> ScriptedClient:
+    client, raised = evening(), ALERTS[kind].but(**fields)
     if kind is AlertKind.PULL_REQUEST:
         stuck = Standing(_S.LABELLED, _P.BLOCKED, raised.reason, Owner.PERSON, "fix it, then remove needs-human")
-        desk.change_batch(pulls=desk.snapshot.batch.pulls | {203: PULLS[2].but(alert=raised, standing=stuck)})
+        client.change_batch(pulls=client.snapshot.batch.pulls | {203: PULLS[2].but(alert=raised, standing=stuck)})
     else:
-        desk.change("108", alert=raised)
-        desk.publish(events=(*EVENTS, Event(raised.raised_at, EventKind.ALERT, f"{kind}: {raised.reason}", "108")))
-    return desk
+        client.change("108", alert=raised)
+        client.publish(events=(*EVENTS, Event(raised.raised_at, EventKind.ALERT, f"{kind}: {raised.reason}", "108")))
+    return client
 
 
-def troubled() -> ScriptedDesk:
-    desk = evening()
-    desk.change("107", fault=FAULT)
-    desk.change("109", phase=Phase.LIMITED, remark="transferred on GitHub")
-    desk.change("110", status=Status.BLOCKED, depends_on=(Dependency("90", "blocked-by link"),))
-    desk.change_batch(
+def troubled() -> ScriptedClient:
+    client = evening()
+    client.change("107", fault=FAULT)
+    client.change("109", phase=Phase.LIMITED, remark="transferred on GitHub")
+    client.change("110", status=Status.BLOCKED, depends_on=(Dependency("90", "blocked-by link"),))
+    client.change_batch(
         paused="3 issues in a row stopped at a trust dialog",
         limits={"claude": Limit(NOW + 80 * 60, "usage limit reached")},
         outside={"90": Outside(IssueState.OPEN)},
     )
-    desk.publish(health=Health(ago(7), {"GitHub": "502 Bad Gateway; asking again in 2 minutes"}))
-    return desk
+    client.publish(health=Health(ago(7), {"GitHub": "502 Bad Gateway; asking again in 2 minutes"}))
+    return client
 
 
-def finished() -> ScriptedDesk:
+def finished() -> ScriptedClient:
     log = [event for event in evening().log if event.subject in list(_OF)[:6]]
     events = tuple(event for event in log if event.kind is not EventKind.STAGE)
-    return desk_of(ISSUES[:6], PULLS, events, log, finished_at=ago(44))
+    return client_of(ISSUES[:6], PULLS, events, log, finished_at=ago(44))
 
 
-def crowd(size: int) -> ScriptedDesk:
+def crowd(size: int) -> ScriptedClient:
     """Fifty busy agents, and a long chain behind them."""
     busy = [running(n, f"Task number {n}", minutes=n + n / 50) for n in range(1, min(size, 50) + 1)]
-    return desk_of(busy + [issue(n, f"Task number {n}", n - 1) for n in range(51, size + 1)], parallel=50)
+    return client_of(busy + [issue(n, f"Task number {n}", n - 1) for n in range(51, size + 1)], parallel=50)

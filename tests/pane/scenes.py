@@ -34,7 +34,7 @@ class Scene:
             field.cursor_blink = False
         await pilot.pause()
         assert pilot.app.crash is None
-        assert not isinstance(pilot.app, PaneApp) or not pilot.app.desk.contained
+        assert not isinstance(pilot.app, PaneApp) or not pilot.app.client.contained
 
 
 def on(make_desk, selected="107", **memory) -> Callable[[], App]:
@@ -67,8 +67,8 @@ SCENES = {
     "report": Scene(on(samples.finished), "Needs you"),
     "dependencies": Scene(queued, "└", "3"),
     "troubles": Scene(on(samples.troubled), "Paused"),
-    "empty": Scene(on(partial(samples.desk_of, [])), "no issues"),
-    "no-pull-requests": Scene(on(partial(samples.desk_of, []), tab="pulls"), "No pull requests"),
+    "empty": Scene(on(partial(samples.client_of, [])), "no issues"),
+    "no-pull-requests": Scene(on(partial(samples.client_of, []), tab="pulls"), "No pull requests"),
     "finished": Scene(on(samples.finished, "102", reported=samples.ago(44)), "Finished"),
     "filter": Scene(on(samples.evening), "/pass", "slash p a s s"),
     "confirm": Scene(on(samples.evening, "108"), "Skip #108?", "s"),

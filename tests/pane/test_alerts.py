@@ -23,13 +23,13 @@ async def test_each_choice_answers_that_alert(command, by_mouse):
 
 @in_loop
 async def test_keys_and_clicks_are_ignored_for_the_first_400_ms():
-    desk = samples.alerted()
-    async with pane(desk) as person:
+    client = samples.alerted()
+    async with pane(client) as person:
         await person.sees("Later")
-        desk.advance(0.39)
+        client.advance(0.39)
         await person.press("s", "escape", "q")
         await person.click("#skip")
-        desk.advance(0.02)
+        client.advance(0.02)
         await person.press("r")
         await person.has_sent(Retry(**STALL))
 
@@ -44,8 +44,8 @@ async def test_enter_presses_no_button_until_one_is_chosen():
 
 @in_loop
 async def test_escape_leaves_it_queued_and_only_a_key_brings_it_back():
-    desk = samples.alerted()
-    async with pane(desk) as person:
+    client = samples.alerted()
+    async with pane(client) as person:
         await person.meets_alert()
         await person.press("escape")
         await person.waits_a_turn()
@@ -53,16 +53,16 @@ async def test_escape_leaves_it_queued_and_only_a_key_brings_it_back():
         await person.sees("a 1 alert")
         await person.press("a")
         await person.sees("Later")
-    assert desk.sent == []
+    assert client.sent == []
 
 
 @in_loop
 async def test_it_rings_once_but_does_not_open_over_text_being_typed():
-    desk, rings = samples.evening(), []
-    async with pane(desk) as person:
+    client, rings = samples.evening(), []
+    async with pane(client) as person:
         person.app.bell = lambda: rings.append(1)
         await person.press("t", "o")
-        desk.change("108", alert=samples.alert())
+        client.change("108", alert=samples.alert())
         await person.sees("#108 stalled")
         await person.press("k", "enter")
         await person.has_sent(Reply(subject="107", text="ok"))
@@ -72,24 +72,24 @@ async def test_it_rings_once_but_does_not_open_over_text_being_typed():
 
 @in_loop
 async def test_it_closes_when_its_cause_has_gone_and_the_next_has_its_own_guard():
-    desk = samples.alerted()
-    desk.change("107", alert=samples.ALERTS[AlertKind.CRASH].but(raised_at=0))
-    async with pane(desk) as person:
+    client = samples.alerted()
+    client.change("107", alert=samples.ALERTS[AlertKind.CRASH].but(raised_at=0))
+    async with pane(client) as person:
         await person.meets_alert()
         await person.sees("▲ Stall", "1 of 2")
-        desk.change("108", alert=None)
+        client.change("108", alert=None)
         await person.sees("▲ Crash")
         await person.press("s")
-        desk.change("107", alert=None)
+        client.change("107", alert=None)
         await person.no_longer_sees("Later")
-    assert desk.sent == []
+    assert client.sent == []
 
 
 @in_loop
 async def test_the_queue_can_be_stepped_through():
-    desk = samples.alerted()
-    desk.change("102", alert=samples.ALERTS[AlertKind.CONFLICT])
-    async with pane(desk) as person:
+    client = samples.alerted()
+    client.change("102", alert=samples.ALERTS[AlertKind.CONFLICT])
+    async with pane(client) as person:
         await person.meets_alert()
         await person.press("n")
         await person.sees("2 of 2", "Dismiss")
@@ -101,13 +101,13 @@ async def test_the_queue_can_be_stepped_through():
 
 @in_loop
 async def test_the_countdown_says_what_will_happen():
-    desk = samples.alerted()
-    async with pane(desk) as person:
+    client = samples.alerted()
+    async with pane(client) as person:
         await person.sees("retried in 12:30")
-        desk.advance(31)
-        desk.change("108", auto_retries=1)
+        client.advance(31)
+        client.change("108", auto_retries=1)
         await person.sees("skipped in 11:59")
-        desk.change("108", alert=samples.alert(countdown=Stopwatch(0, 60)))
+        client.change("108", alert=samples.alert(countdown=Stopwatch(0, 60)))
         await person.sees("countdown is stopped, with 14:00 left")
 
 
@@ -132,13 +132,13 @@ async def test_a_question_can_be_replied_to():
 
 @in_loop
 async def test_an_answer_that_kills_a_foreign_pane_is_confirmed():
-    desk = samples.alerted()
-    desk.change("108", run=samples.ISSUES[7].run.but(tagged=False))
-    async with pane(desk) as person:
+    client = samples.alerted()
+    client.change("108", run=samples.ISSUES[7].run.but(tagged=False))
+    async with pane(client) as person:
         await person.meets_alert()
         await person.press("r")
         await person.sees("kills pane %8")
-        assert desk.sent == []
+        assert client.sent == []
         await person.press("y")
         await person.has_sent(Retry(**STALL, kill=True))
         await person.no_longer_sees("Later")

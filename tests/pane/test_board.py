@@ -12,31 +12,31 @@ from tests.pane.driving import in_loop, pane, until
 
 @in_loop
 async def test_it_opens_on_a_running_agent_and_watches_each_selected_issue():
-    desk = samples.evening()
-    async with pane(desk) as person:
+    client = samples.evening()
+    async with pane(client) as person:
         await person.sees("Writing tests")
         await person.press("j", "G", "k", "g", "k")
-    assert desk.watched == ["107", "108", "112", "111", "101", None]
-    assert desk.listeners == []
+    assert client.watched == ["107", "108", "112", "111", "101", None]
+    assert client.listeners == []
 
 
 @in_loop
 async def test_the_selection_stays_put_as_rows_come_and_go():
-    desk = samples.evening()
-    async with pane(desk) as person:
-        desk.change_batch(issues={"99": samples.issue(99, "Newcomer")} | desk.snapshot.batch.issues)
+    client = samples.evening()
+    async with pane(client) as person:
+        client.change_batch(issues={"99": samples.issue(99, "Newcomer")} | client.snapshot.batch.issues)
         await person.sees("6/13")
         assert "#107" in person.row("▌")
         await person.press("slash", *"working", "enter")
-        desk.change("107", status=Status.COMPLETED, phase=None, run=None)
+        client.change("107", status=Status.COMPLETED, phase=None, run=None)
         await person.no_longer_sees("#107 Rate")
         assert "#108" in person.row("▌")
 
 
 @in_loop
 async def test_the_filter_follows_each_key_and_runs_no_command():
-    desk = samples.evening()
-    async with pane(desk) as person:
+    client = samples.evening()
+    async with pane(client) as person:
         await person.press("slash", *"pass")
         await person.sees("#102 Sign", "#106 Reset", "2/2")
         await person.press("q", "enter")
@@ -45,7 +45,7 @@ async def test_the_filter_follows_each_key_and_runs_no_command():
         await person.sees("Nothing is selected")
         await person.press("escape")
         await person.sees("#101 Add")
-    assert desk.sent == []
+    assert client.sent == []
 
 
 @in_loop
@@ -63,18 +63,18 @@ async def test_the_mouse_selects_goes_there_switches_tabs_and_presses_keys():
 
 @in_loop
 async def test_only_this_engines_pull_requests_are_listed():
-    desk = samples.evening()
-    desk.publish(pulls=frozenset({203}))
-    async with pane(desk, memory=Memory(tab="pulls")) as person:
+    client = samples.evening()
+    client.publish(pulls=frozenset({203}))
+    async with pane(client, memory=Memory(tab="pulls")) as person:
         await person.sees("#203 Cache", "1/1")
         assert "#204" not in person.text
 
 
 @in_loop
 async def test_a_fault_shows_on_its_row_and_its_traceback_in_the_detail():
-    desk = samples.evening()
-    async with pane(desk, (140, 24)) as person:
-        desk.change("107", fault=samples.FAULT)
+    client = samples.evening()
+    async with pane(client, (140, 24)) as person:
+        client.change("107", fault=samples.FAULT)
         await until(lambda: "! reading the worktree: TimeoutError" in person.row("▌"))
         await person.press("space")
         await person.sees('worktrees.py", line 88')
@@ -82,16 +82,16 @@ async def test_a_fault_shows_on_its_row_and_its_traceback_in_the_detail():
 
 @in_loop
 async def test_the_clocks_move_without_a_snapshot():
-    desk = samples.evening()
-    async with pane(desk) as person:
-        desk.time += 120
+    client = samples.evening()
+    async with pane(client) as person:
+        client.time += 120
         await person.sees("GitHub 2m ago", " 45m ")
 
 
 @in_loop
 async def test_only_changed_lines_are_repainted(monkeypatch):
-    desk, repainted = samples.crowd(50), []
-    async with pane(desk, (200, 50)) as person:
+    client, repainted = samples.crowd(50), []
+    async with pane(client, (200, 50)) as person:
         await person.waits_a_turn()
         refresh = Canvas.refresh
 
@@ -100,9 +100,9 @@ async def test_only_changed_lines_are_repainted(monkeypatch):
             return refresh(self, *regions, **options)
 
         monkeypatch.setattr(Canvas, "refresh", record)
-        desk.publish(screens={"1": desk.snapshot.screens["1"].replace("2m 14s", "2m 15s")})
+        client.publish(screens={"1": client.snapshot.screens["1"].replace("2m 14s", "2m 15s")})
         await person.sees("2m 15s")
-        desk.change("20", remark="a remark")
+        client.change("20", remark="a remark")
         await person.sees("a remark")
         assert repainted == [("preview", 1), ("issues", 1)]
 
@@ -121,13 +121,13 @@ async def test_only_the_rows_in_sight_are_laid_out(monkeypatch):
 
 @in_loop
 async def test_the_report_opens_once_when_the_batch_ends_and_no_alert_waits():
-    desk = samples.alerted(inspected_at=samples.NOW)
-    async with pane(desk) as person:
-        desk.change_batch(finished_at=samples.NOW)
+    client = samples.alerted(inspected_at=samples.NOW)
+    async with pane(client) as person:
+        client.change_batch(finished_at=samples.NOW)
         await person.sees("Finished at 23:40")
         await person.waits_a_turn()
         assert "Needs you" not in person.text
-        desk.change("108", alert=None)
+        client.change("108", alert=None)
         await person.sees("Needs you")
         await person.press("escape")
         await person.waits_a_turn()
@@ -147,12 +147,12 @@ async def test_no_size_breaks_a_screen():
 
 @in_loop
 async def test_a_pull_request_keeps_its_place_when_it_is_merged():
-    desk = samples.evening()
-    async with pane(desk) as person:
+    client = samples.evening()
+    async with pane(client) as person:
         await person.press("2")
-        pulls = desk.snapshot.batch.pulls
+        pulls = client.snapshot.batch.pulls
         first = next(pull for pull in pulls.values() if f"#{pull.number}" in person.row("▌"))
         done = first.standing.but(situation=Situation.MERGED, state=PullState.DONE, reason="just merged")
-        desk.change_batch(pulls={**pulls, first.number: first.but(standing=done)})
+        client.change_batch(pulls={**pulls, first.number: first.but(standing=done)})
         await person.sees("just merged")
         await person.sees(f" 1/{len(pulls)}")

@@ -22,10 +22,10 @@ from tests.pane.driving import in_loop, pane
 
 @in_loop
 async def test_what_is_easy_to_undo_is_sent_at_once():
-    desk = samples.evening()
-    async with pane(desk) as person:
+    client = samples.evening()
+    async with pane(client) as person:
         await person.press("enter", "p")
-        desk.change_batch(paused="paused by a person")
+        client.change_batch(paused="paused by a person")
         await person.selects("104")
         await person.press("p", "r", "minus", "n", *"7 9-11", "enter")
         await person.has_sent(
@@ -46,21 +46,21 @@ async def test_what_is_easy_to_undo_is_sent_at_once():
 )
 @in_loop
 async def test_what_is_hard_to_undo_asks_first(subject, keys, question, command):
-    desk = samples.evening()
-    async with pane(desk) as person:
+    client = samples.evening()
+    async with pane(client) as person:
         await person.selects(subject)
         await person.press(*keys)
         await person.sees(question)
         await person.press("n")
-        assert desk.sent == []
+        assert client.sent == []
         await person.press(keys[-1], "y")
         await person.has_sent(command)
 
 
 @in_loop
 async def test_a_key_that_cannot_act_says_why():
-    desk = samples.evening()
-    async with pane(desk, (120, 30)) as person:
+    client = samples.evening()
+    async with pane(client, (120, 30)) as person:
         for subject, key, reason in [
             ("111", "r", "#111 has not started: it waits on #108"),
             ("101", "s", "#101 has already completed"),
@@ -72,17 +72,17 @@ async def test_a_key_that_cannot_act_says_why():
             await person.selects(subject)
             await person.press(key)
             await person.sees(reason)
-    assert desk.sent == []
+    assert client.sent == []
 
 
 @in_loop
 async def test_a_foreign_pane_is_killed_only_on_a_confirmed_word():
-    desk = samples.evening()
-    desk.change("107", run=samples.ISSUES[6].run.but(tagged=False))
-    async with pane(desk) as person:
+    client = samples.evening()
+    client.change("107", run=samples.ISSUES[6].run.but(tagged=False))
+    async with pane(client) as person:
         await person.press("t", "x", "enter")
         await person.sees("kills pane %7")
-        assert desk.sent == []
+        assert client.sent == []
         await person.press("y")
         await person.has_sent(Reply(subject="107", text="x", kill=True))
         await person.press("S")
@@ -93,23 +93,23 @@ async def test_a_foreign_pane_is_killed_only_on_a_confirmed_word():
 
 @in_loop
 async def test_a_slow_answer_holds_up_no_key_and_is_shown_when_it_comes():
-    desk = samples.evening()
-    desk.answering.clear()
-    desk.answer = Answer(True, "up to [b]5[/] agents")
-    async with pane(desk) as person:
+    client = samples.evening()
+    client.answering.clear()
+    client.answer = Answer(True, "up to [b]5[/] agents")
+    async with pane(client) as person:
         await person.press("plus", "plus", "j")
         await person.has_sent(SetParallel(4), SetParallel(5))
         await person.sees("sending…", "── #108")
-        desk.answering.set()
+        client.answering.set()
         await person.sees("up to [b]5[/] agents")
         await person.no_longer_sees("sending…")
 
 
 @in_loop
 async def test_a_reply_that_did_not_arrive_need_not_be_typed_again():
-    desk = samples.evening()
-    desk.answer = Answer(False, "tmux does not answer")
-    async with pane(desk) as person:
+    client = samples.evening()
+    client.answer = Answer(False, "tmux does not answer")
+    async with pane(client) as person:
         await person.press("t", *"go on", "enter")
         await person.sees("tmux does not answer")
         await person.press("t", "enter")

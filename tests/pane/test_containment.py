@@ -21,15 +21,15 @@ def broken(*_args, **_options):
 
 @in_loop
 async def test_a_part_that_cannot_be_drawn_says_so_is_logged_once_and_comes_back(monkeypatch):
-    desk = samples.evening()
-    async with pane(desk, errors=True) as person:
+    client = samples.evening()
+    async with pane(client, errors=True) as person:
         with monkeypatch.context() as patch:
             patch.setattr(IssueList, "row", broken)
             await person.press("j", "j")
             await person.sees("This could not be drawn: ZeroDivisionError: planted [/]", "── #109 Refund")
         await person.press("k")
         await person.sees("▌● working    #108")
-    assert [part for part, _ in desk.contained] == ["the issues"]
+    assert [part for part, _ in client.contained] == ["the issues"]
 
 
 @pytest.mark.parametrize(
@@ -38,15 +38,15 @@ async def test_a_part_that_cannot_be_drawn_says_so_is_logged_once_and_comes_back
 )
 @in_loop
 async def test_an_error_behind_a_key_is_logged_and_shown(monkeypatch, method, keys, part):
-    desk = samples.evening()
-    async with pane(desk, (120, 24), errors=True) as person:
+    client = samples.evening()
+    async with pane(client, (120, 24), errors=True) as person:
         with monkeypatch.context() as patch:
-            patch.setattr(desk, method, broken)
+            patch.setattr(client, method, broken)
             await person.press(*keys)
             await person.sees(f"An error in {part} is in the log: ZeroDivisionError")
         await person.press("question_mark")
         await person.sees("── Keys")
-    assert desk.contained[0][0] == part
+    assert client.contained[0][0] == part
 
 
 @pytest.fixture
@@ -61,10 +61,10 @@ def running(monkeypatch):
     monkeypatch.setattr(PaneApp, "run_async", run_headless)
 
     @asynccontextmanager
-    async def run(desk, **options):
-        task = asyncio.create_task(session.run_pane(desk, **options))
+    async def run(client, **options):
+        task = asyncio.create_task(session.run_pane(client, **options))
         yield apps, task
-        desk.publish(stopped=True)
+        client.publish(stopped=True)
         await until(task.done)
         assert task.cancelled() or task.result() is None
 
@@ -87,46 +87,46 @@ async def in_a_worker():
 )
 @in_loop
 async def test_any_other_error_restarts_the_pane_where_it_was(running, capfd, plant):
-    desk = samples.evening()
-    async with running(desk) as (apps, _):
-        await until(lambda: desk.watched)
+    client = samples.evening()
+    async with running(client) as (apps, _):
+        await until(lambda: client.watched)
         with apps[0]._context():
             apps[0].board.action_move(2)
             plant(apps[0])
-        await until(lambda: desk.watched == ["107", "109", None, "109"], lambda: str(desk.watched))
-        assert len(desk.listeners) == 1
+        await until(lambda: client.watched == ["107", "109", None, "109"], lambda: str(client.watched))
+        assert len(client.listeners) == 1
         await until(lambda: any("restarted" in toast.message for toast in apps[1]._notifications))
-    assert [(part, type(error)) for part, error in desk.contained] == [("pane", ZeroDivisionError)]
+    assert [(part, type(error)) for part, error in client.contained] == [("pane", ZeroDivisionError)]
     assert "held-in-a-local" not in "".join(capfd.readouterr())
 
 
 @in_loop
 async def test_a_pane_that_cannot_start_is_tried_again(running, monkeypatch):
-    desk = samples.evening()
-    async with running(desk) as _:
+    client = samples.evening()
+    async with running(client) as _:
         with monkeypatch.context() as patch:
             patch.setattr(Board, "compose", broken)
-            await until(lambda: len(desk.contained) == 2)
-        await until(lambda: desk.watched[-1:] == ["107"])
+            await until(lambda: len(client.contained) == 2)
+        await until(lambda: client.watched[-1:] == ["107"])
 
 
 @in_loop
 async def test_quitting_returns_and_sends_nothing(running):
-    desk = samples.desk_of([], samples.PULLS, finished_at=samples.NOW)
-    async with running(desk, pulls_first=True) as (apps, task):
-        await until(lambda: desk.listeners)
+    client = samples.client_of([], samples.PULLS, finished_at=samples.NOW)
+    async with running(client, pulls_first=True) as (apps, task):
+        await until(lambda: client.listeners)
         with apps[0]._context():
             await until(lambda: "#202 Sign in" in text_of(apps[0]))
             apps[0].simulate_key("q")
         await until(task.done)
-    assert desk.sent == desk.contained == []
+    assert client.sent == client.contained == []
 
 
 @in_loop
 async def test_a_cancellation_reaches_the_caller(running):
-    desk = samples.evening()
-    async with running(desk) as (_, task):
-        await until(lambda: desk.listeners)
+    client = samples.evening()
+    async with running(client) as (_, task):
+        await until(lambda: client.listeners)
         task.cancel()
         await until(task.done)
         assert task.cancelled()

@@ -60,8 +60,8 @@ async def test_only_web_addresses_are_opened(install, monkeypatch):
 
 @in_loop
 async def test_a_task_has_its_branch_copied_and_its_detail_opened():
-    desk = samples.desk_of([samples.issue(1, "A task", source="tasks/1.md")], tasks_dir="tasks")
-    async with pane(desk) as person:
+    client = samples.client_of([samples.issue(1, "A task", source="tasks/1.md")], tasks_dir="tasks")
+    async with pane(client) as person:
         await person.press("y", "o")
         await person.sees("[1 Summary]")
         assert person.app.clipboard == "paneward/main/1"

@@ -27,10 +27,10 @@ async def test_it_is_shown_as_it_is_on_every_screen():
         1, HOSTILE, commit=HOSTILE, step=HOSTILE, alert=samples.alert(reason=HOSTILE, detail=HOSTILE)
     )
     task = task.but(id="[/]", remark=HOSTILE, branch=HOSTILE)
-    desk = samples.desk_of([task], events=(Event(0, EventKind.INFO, HOSTILE, "[/]"),), paused=HOSTILE)
-    desk.publish(screens={"[/]": HOSTILE}, health=Health(None, {HOSTILE: HOSTILE}))
-    desk.details = Detail(HOSTILE, HOSTILE, HOSTILE, HOSTILE, HOSTILE)
-    async with pane(desk, (140, 26)) as person:
+    client = samples.client_of([task], events=(Event(0, EventKind.INFO, HOSTILE, "[/]"),), paused=HOSTILE)
+    client.publish(screens={"[/]": HOSTILE}, health=Health(None, {HOSTILE: HOSTILE}))
+    client.details = Detail(HOSTILE, HOSTILE, HOSTILE, HOSTILE, HOSTILE)
+    async with pane(client, (140, 26)) as person:
         await person.meets_alert()
         for key in ["x", "escape", "s", "n", "t", "escape", "3", "e", "q", "R", "q", "space", *"234567"]:
             await person.press(key)

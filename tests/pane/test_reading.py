@@ -14,18 +14,18 @@ def transcript(lines: int) -> Detail:
 
 @in_loop
 async def test_logs_follow_their_end_until_scrolled_and_can_be_searched():
-    desk = samples.evening()
-    desk.details = transcript(200)
-    async with pane(desk) as person:
+    client = samples.evening()
+    client.details = transcript(200)
+    async with pane(client) as person:
         await person.press("l")
         await person.sees("line 199.")
-        desk.details = transcript(300)
-        desk.advance(10)
+        client.details = transcript(300)
+        client.advance(10)
         await person.sees("line 299.")
         await person.press("slash", *"E 42.", "enter")
         await person.sees("line 42.")
-        desk.details = transcript(400)
-        desk.advance(10)
+        client.details = transcript(400)
+        client.advance(10)
         await person.sees("/400", "line 42.")
 
 
@@ -43,8 +43,8 @@ async def test_enter_shows_the_detail_of_an_issue_with_no_pane_and_commands_work
 
 @in_loop
 async def test_a_pull_request_without_an_issue_has_a_detail_too():
-    desk = samples.desk_of([], samples.PULLS, samples.EVENTS)
-    async with pane(desk, memory=Memory(tab="pulls")) as person:
+    client = samples.client_of([], samples.PULLS, samples.EVENTS)
+    async with pane(client, memory=Memory(tab="pulls")) as person:
         await person.press("enter", "6")
         await person.sees("PR #202 Sign in", "ready to merge: approved")
         assert "CI failed" not in person.text
@@ -52,13 +52,13 @@ async def test_a_pull_request_without_an_issue_has_a_detail_too():
 
 @in_loop
 async def test_the_event_log_takes_in_new_events_and_the_report_is_copied_as_markdown():
-    desk = samples.evening()
-    async with pane(desk) as person:
+    client = samples.evening()
+    async with pane(client) as person:
         await person.press("e")
         await person.sees("Tue Mar 03")
-        desk.log = [*desk.log, Event(samples.NOW, EventKind.INFO, "just in")]
-        desk.publish(events=tuple(desk.log[-1:]))
-        desk.advance(3)
+        client.log = [*client.log, Event(samples.NOW, EventKind.INFO, "just in")]
+        client.publish(events=tuple(client.log[-1:]))
+        client.advance(3)
         await person.sees("just in")
         await person.press("q", "R", "y")
         assert person.app.clipboard.startswith("# Batch report: main")

@@ -14,8 +14,8 @@ from tests.pane import samples
 HOSTILE = "[x](http://evil) <img src=x> a|b *c* `d` \\ &amp; [/]"
 
 
-def report_of(desk):
-    return build_report(desk.snapshot.batch, desk.snapshot.config, desk.log, samples.NOW)
+def report_of(client):
+    return build_report(client.snapshot.batch, client.snapshot.config, client.log, samples.NOW)
 
 
 def test_json():
@@ -47,9 +47,9 @@ def test_json():
 
 
 def test_outside_text_is_only_text_in_markdown():
-    desk = samples.alerted(reason=HOSTILE)
-    desk.change("108", title=HOSTILE + "\n# heading\x1b[2J")
-    markdown = as_markdown(report_of(desk))
+    client = samples.alerted(reason=HOSTILE)
+    client.change("108", title=HOSTILE + "\n# heading\x1b[2J")
+    markdown = as_markdown(report_of(client))
     html = MarkdownIt("commonmark").enable("table").render(markdown)
     shown = HOSTILE.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     assert f'<td><a href="{samples.REPO}/issues/108">#108</a> {shown} # heading</td>' in html
@@ -59,11 +59,11 @@ def test_outside_text_is_only_text_in_markdown():
 
 @pytest.mark.parametrize("width", [40, 80, 200])
 def test_the_terminal_form_fits_its_width(width):
-    desk = samples.alerted(reason=HOSTILE)
-    desk.change("108", title="[/] 漢字\x1b[2J" * 20)
+    client = samples.alerted(reason=HOSTILE)
+    client.change("108", title="[/] 漢字\x1b[2J" * 20)
     console = Console(width=300, color_system=None)
     with console.capture() as capture:
-        console.print(as_terminal(report_of(desk), width))
+        console.print(as_terminal(report_of(client), width))
     rows = capture.get().splitlines()
     assert max(map(cell_len, rows)) == width
     assert all(row.isprintable() for row in rows)
@@ -71,7 +71,7 @@ def test_the_terminal_form_fits_its_width(width):
 
 
 def test_an_empty_batch_has_a_report():
-    report = report_of(samples.desk_of([]))
+    report = report_of(samples.client_of([]))
     assert "No issues" in as_markdown(report)
     assert as_json(report)["issues"] == []
 

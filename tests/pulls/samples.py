@@ -7,7 +7,7 @@ from paneward.core.model.issue import Dependency, Issue, Status
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.rules import commands
 from paneward.core.rules.pulls import answers, evaluation
-from paneward.core.rules.transaction import Turn
+from paneward.core.rules.transaction import Transaction
 
 NOW = 1_800_000_000.0
 HOUR = 3600.0
@@ -67,9 +67,9 @@ class Bench:
         )
 
     def apply(self, rule):
-        self.turn = Turn(self.batch, self.config, self.now)
-        result = rule(self.turn)
-        self.batch = self.turn.batch
+        self.tx = Transaction(self.batch, self.config, self.now)
+        result = rule(self.tx)
+        self.batch = self.tx.batch
         return result
 
     def pull(self, number=101):
@@ -79,14 +79,14 @@ class Bench:
         """Returns the last pull request named."""
         self.now += after
         for each in evaluation.ends_first(polled):
-            self.apply(lambda turn, each=each: evaluation.on_facts(turn, self.pull(each.number), each, chosen=chosen))
+            self.apply(lambda tx, each=each: evaluation.on_facts(tx, self.pull(each.number), each, chosen=chosen))
         return self.pull(polled[-1].number)
 
     def written(self, result="", number=101):
         pull = self.pull(number)
         assert pull.job
-        self.apply(lambda turn: answers.written(turn, pull, pull.job, result))
+        self.apply(lambda tx: answers.written(tx, pull, pull.job, result))
         return self.pull(number)
 
     def obey(self, command):
-        return self.apply(lambda turn: commands.on_issue(turn, command))
+        return self.apply(lambda tx: commands.on_issue(tx, command))

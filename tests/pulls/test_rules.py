@@ -27,7 +27,7 @@ def restacked(bench, *owed, head="head-102+"):
     issue = bench.batch.issues["2"]
     assert isinstance(issue.job, Restack)
     holds = {work.id: work.mark for work in stack.news_from_parents(bench.batch, issue)}
-    bench.apply(lambda turn: stack.restacked(turn, issue, Restacked("head-102", head, holds, owed)))
+    bench.apply(lambda tx: stack.restacked(tx, issue, Restacked("head-102", head, holds, owed)))
 
 
 def test_one_that_is_old_when_first_met_gets_its_handler_and_a_day():
@@ -105,7 +105,7 @@ def test_what_forbids_a_merge_by_hand(changes, why):
 
 def test_a_person_outranks_the_review_agent():
     bench = Bench('prs.review_agent = "codex"')
-    bench.apply(lambda turn: turn.put_pull(bench.pull().but(agent_review=AgentReview("head-101", False, "no"))))
+    bench.apply(lambda tx: tx.put_pull(bench.pull().but(agent_review=AgentReview("head-101", False, "no"))))
     assert bench.poll(facts(author="bob")).standing.situation == "changes_wanted"
     assert bench.obey(Merge(subject="pr-101")).ok and isinstance(bench.pull().job, MergePull)
 
@@ -176,7 +176,7 @@ def test_a_restacks_conflict_is_a_fix_round_and_is_taken_up_again_after_a_retry(
 
 def test_a_parents_abandoned_fix_never_reaches_its_child():
     bench = Bench("", completed(1), completed(2, after=[1]))
-    bench.apply(lambda turn: completion.give_up(turn, turn.batch.issues["1"], "too hard"))
+    bench.apply(lambda tx: completion.give_up(tx, tx.batch.issues["1"], "too hard"))
     assert bench.obey(Dismiss(subject="1")).ok
     assert [work.refs for work in stack.parents_work(bench.batch, bench.batch.issues["2"])] == [("head-101",)]
 
@@ -216,7 +216,7 @@ def test_the_review_agent_never_gets_a_strangers_fork(head_repo, is_run):
 def test_a_run_does_not_end_between_a_fix_round_and_the_poll_after_it():
     bench = Bench("", completed(1))
     bench.poll(facts(mergeable=Mergeable.CONFLICTS))
-    bench.apply(lambda turn: transitions.rest(turn, turn.batch.issues["1"]))
+    bench.apply(lambda tx: transitions.rest(tx, tx.batch.issues["1"]))
     assert any_awaited(bench.batch, bench.config, [101])
     assert "changed nothing" in bench.poll(facts(mergeable=Mergeable.CONFLICTS)).alert.reason
     assert not any_awaited(bench.batch, bench.config, [101])
@@ -225,7 +225,7 @@ def test_a_run_does_not_end_between_a_fix_round_and_the_poll_after_it():
 def test_a_parents_new_head_has_its_descendants_read_again():
     bench = Bench("", completed(1), completed(2, after=[1]), completed(3, after=[2]), completed(4))
     bench.poll(*map(facts, range(101, 105)))
-    assert refresh.due(bench.turn, after_any_write=True) == set()
+    assert refresh.due(bench.tx, after_any_write=True) == set()
     bench.poll(facts(head="later"))
-    assert refresh.due(bench.turn, after_any_write=True) == {102, 103}
+    assert refresh.due(bench.tx, after_any_write=True) == {102, 103}
     assert refresh.pulls_below(bench.batch, [103, 104]) == {101, 102}

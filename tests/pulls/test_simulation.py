@@ -124,19 +124,19 @@ class Simulation:
                 self.change(number, in_queue=True) if pull.has_queue else self.land(number)
         return ""
 
-    def agent_acts(self, turn, issue):
+    def agent_acts(self, tx, issue):
         luck = self.chance.random()
         if isinstance(issue.job, jobs.Restack):
-            before, holds = self.pulls[issue.pull].head, {w.id: w.mark for w in stack.parents_work(turn.batch, issue)}
+            before, holds = self.pulls[issue.pull].head, {w.id: w.mark for w in stack.parents_work(tx.batch, issue)}
             head = before if luck < 0.3 else self.push(issue.pull, is_merge=True)
-            stack.restacked(turn, issue, Restacked(before, head, holds, ("ref",) * (luck < 0.3)))
+            stack.restacked(tx, issue, Restacked(before, head, holds, ("ref",) * (luck < 0.3)))
         elif luck < 0.1:
-            completion.give_up(turn, issue, "it broke")
+            completion.give_up(tx, issue, "it broke")
         elif issue.role is Role.REVIEW:
-            completion.take_signal(turn, issue, Signal("ok" if luck < 0.6 else "change it", str(luck)))
+            completion.take_signal(tx, issue, Signal("ok" if luck < 0.6 else "change it", str(luck)))
         else:
             head = self.pulls[issue.pull].head if luck < 0.25 else self.push(issue.pull)
-            delivery.published(turn, issue, Published(head, issue.pull))
+            delivery.published(tx, issue, Published(head, issue.pull))
 
     def as_polled(self, pull):
         return pull.but(mergeable=Mergeable.UNKNOWN) if self.chance.random() < 0.1 else pull
@@ -150,7 +150,7 @@ class Simulation:
                 self.people_act(number)
         for issue in bench.batch.issues.values():
             if issue.job or issue.phase is Phase.QUEUED:
-                bench.apply(lambda turn, issue=issue: self.agent_acts(turn, turn.batch.issues[issue.id]))
+                bench.apply(lambda tx, issue=issue: self.agent_acts(tx, tx.batch.issues[issue.id]))
         bench.poll(*map(self.as_polled, self.pulls.values()), after=STEP, chosen=True)
         writes = {number: pull.job for number, pull in bench.batch.pulls.items() if pull.job}
         assert sum(isinstance(job, jobs.MergePull | jobs.UpdateBranch) for job in writes.values()) <= 1

@@ -2,18 +2,18 @@
 
 from paneward.core.config import parse_config
 from paneward.core.model.batch import Batch
-from paneward.core.model.github import IssueNews, IssueState, PullLink, PullStatus, Repo
+from paneward.core.model.github import IssueState, IssueUpdate, PullLink, PullStatus, Repo
 from paneward.core.model.issue import Dependency, Issue
 from paneward.core.model.jobs import Launch
-from paneward.core.model.observation import Look, Observation, Pane
+from paneward.core.model.observation import Observation, Pane, WorktreeState
 from paneward.core.model.outcomes import Launched
 from paneward.core.rules import commands
 from paneward.core.rules.lifecycle import launching, supervision
 from paneward.core.rules.scheduling import schedule
-from paneward.core.rules.transaction import Turn
+from paneward.core.rules.transaction import Transaction
 
 START = 1_000_000.0
-LOOK = Look("c0", "first", START - 100)
+LOOK = WorktreeState("c0", "first", START - 100)
 ALIVE = Pane("%1")
 
 
@@ -23,7 +23,7 @@ def link(status="open", number=40, **facts):
 
 
 def news(*links, state="open"):
-    return IssueNews(IssueState(state), links=links)
+    return IssueUpdate(IssueState(state), links=links)
 
 
 class Scene:
@@ -37,31 +37,31 @@ class Scene:
         }
         repo = Repo("acme/shop", "", "", "main", "me", True, ())
         self.batch = Batch("main", "b", "n", START, "main", "claude", parallel, issues, repo=repo)
-        self.apply(lambda turn: None)
+        self.apply(lambda tx: None)
 
     def apply(self, rule):
         """Then agents end and start at once, as if every effect had worked."""
-        turn = Turn(self.batch, self.config, self.now)
-        result = rule(turn)
-        for issue in list(turn.batch.issues.values()):
-            turn.put(issue.but(endings=()))
-        schedule.advance(turn)
-        for issue in list(turn.batch.issues.values()):
+        tx = Transaction(self.batch, self.config, self.now)
+        result = rule(tx)
+        for issue in list(tx.batch.issues.values()):
+            tx.put(issue.but(endings=()))
+        schedule.advance(tx)
+        for issue in list(tx.batch.issues.values()):
             if isinstance(issue.job, Launch):
                 self.last_launch = issue.job
-                launching.launched(turn, issue.but(start="c0"), issue.job, Launched("%1", "s", "claude", LOOK))
-        self.batch = turn.batch
-        self.events += turn.events
+                launching.launched(tx, issue.but(start="c0"), issue.job, Launched("%1", "s", "claude", LOOK))
+        self.batch = tx.batch
+        self.events += tx.events
         return result
 
     def see(self, after=0, issue="1", **seen):
         self.now += after
         observation = Observation(**{"pane": ALIVE, "look": LOOK, "news_at": self.now, **seen})
-        self.apply(lambda turn: supervision.observe(turn, turn.batch.issues[issue], observation))
+        self.apply(lambda tx: supervision.observe(tx, tx.batch.issues[issue], observation))
         return self.state(issue)
 
     def ask(self, command):
-        return self.apply(lambda turn: commands.on_issue(turn, command))
+        return self.apply(lambda tx: commands.on_issue(tx, command))
 
     def state(self, name="1"):
         issue = self.batch.issues[name]

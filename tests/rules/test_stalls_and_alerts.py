@@ -2,7 +2,7 @@ import pytest
 
 from paneward.core.model.commands import Inspect, Retry, Skip
 from paneward.core.model.github import Ci, PullFacts, PullStatus
-from paneward.core.model.observation import AgentState, Pane, Pipeline, Reading
+from paneward.core.model.observation import AgentState, AgentStatus, Pane, Pipeline
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.record import Unknown
 from paneward.core.rules.lifecycle import clocks, limits
@@ -12,8 +12,8 @@ from tests.rules.scene import LOOK, START, Scene, link, news
 DOWN = Unknown("no answer")
 STALLED = "working stall!"
 COMMITS = '[stall]\nactivity = "commits"'
-ASKING = Reading(AgentState.ASKING, "Proceed?")
-IDLE = Reading(AgentState.IDLE)
+ASKING = AgentStatus(AgentState.ASKING, "Proceed?")
+IDLE = AgentStatus(AgentState.IDLE)
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ IDLE = Reading(AgentState.IDLE)
         ({"news": news(link())}, "working", "working"),
         ({"look": LOOK.but(files="x", changed_at=START + 300)}, "working", STALLED),
         ({"pipeline": Pipeline("test", "2")}, "working", STALLED),
-        ({"reading": Reading(mark="new text")}, "working", STALLED),
+        ({"reading": AgentStatus(mark="new text")}, "working", STALLED),
         ({"look": DOWN}, "working", "working"),
         ({"news": DOWN}, "working", "working"),
         ({"pane": DOWN}, "working", "working"),
@@ -34,7 +34,7 @@ IDLE = Reading(AgentState.IDLE)
 def test_what_counts_as_activity(seen, by_default, by_commits):
     for config, state in (("", by_default), (COMMITS, by_commits)):
         scene = Scene(config)
-        assert scene.see(599, reading=Reading(mark="old text")) == "working"
+        assert scene.see(599, reading=AgentStatus(mark="old text")) == "working"
         assert scene.see(1, **seen) == state
 
 
@@ -45,19 +45,17 @@ def test_activity_counts_from_when_it_happened():
 
 def test_signs_of_life_postpone_a_stall_to_three_times_at_most():
     scene = Scene()
-    assert [scene.see(300, reading=Reading(mark=str(n))) for n in range(6)] == ["working"] * 5 + [STALLED]
+    assert [scene.see(300, reading=AgentStatus(mark=str(n))) for n in range(6)] == ["working"] * 5 + [STALLED]
 
 
 def test_time_does_not_count_while_the_machine_sleeps_or_checks_run():
     scene = Scene()
     scene.now += 8 * 3600 + 300
-    scene.apply(lambda turn: clocks.jumped(turn, 8 * 3600, 0))
+    scene.apply(lambda tx: clocks.jumped(tx, 8 * 3600, 0))
     facts = PullFacts(40, "", "", "", "", PullStatus.OPEN, "h", "b/1", "acme/shop", "main", 0, 0, ci=Ci.PENDING)
-    scene.apply(
-        lambda turn: (turn.put_pull(PullRequest(40, "1", facts)), turn.put(turn.batch.issues["1"].but(pull=40)))
-    )
+    scene.apply(lambda tx: (tx.put_pull(PullRequest(40, "1", facts)), tx.put(tx.batch.issues["1"].but(pull=40))))
     assert [scene.see(), scene.see(9999)] == ["working"] * 2
-    scene.apply(lambda turn: turn.put_pull(PullRequest(40, "1", facts.but(ci=Ci.GREEN))))
+    scene.apply(lambda tx: tx.put_pull(PullRequest(40, "1", facts.but(ci=Ci.GREEN))))
     assert [scene.see(after) for after in (0, 299, 1)] == ["working", "working", STALLED]
 
 
@@ -124,7 +122,7 @@ def test_an_idle_agent_is_reminded_twice_unless_a_person_is_in_its_pane():
 
 def test_a_limit_holds_dispatch_and_every_stall_clock_and_uses_no_retry():
     scene = Scene(graph={"1": "", "2": "", "3": "", "4": ""})
-    assert scene.see(reading=Reading(AgentState.LIMITED, "limit", START + 7200), exit_code=1) == "limited"
+    assert scene.see(reading=AgentStatus(AgentState.LIMITED, "limit", START + 7200), exit_code=1) == "limited"
     scene.see(issue="2"), scene.ask(Skip(subject="3"))
     assert (scene.see(7199, issue="2"), scene.state("4")) == ("working", "pending")
     scene.now += 1
@@ -134,7 +132,7 @@ def test_a_limit_holds_dispatch_and_every_stall_clock_and_uses_no_retry():
 
 def test_a_limit_with_no_reset_time_backs_off_and_in_the_end_alerts():
     scene, waits = Scene(), []
-    while scene.see(1, reading=Reading(AgentState.LIMITED, "429")) == "limited":
+    while scene.see(1, reading=AgentStatus(AgentState.LIMITED, "429")) == "limited":
         waits.append(scene.batch.limits["claude"].until - scene.now)
         scene.now += waits[-1]
         scene.apply(limits.lift)

@@ -6,12 +6,12 @@ from types import SimpleNamespace
 from paneward.core.adapters import state_format
 from paneward.core.adapters.tmux import Listing
 from paneward.core.model.errors import UnavailableError
-from paneward.core.model.github import IssueNews, IssueState, Poll, PullFacts, PullLink, PullStatus
+from paneward.core.model.github import IssueState, IssueUpdate, Poll, PullFacts, PullLink, PullStatus
 from paneward.core.model.issue import Merged
-from paneward.core.model.observation import Look, Pane
+from paneward.core.model.observation import Pane, WorktreeState
 from paneward.core.model.outcomes import Committed, Conflict, Prepared, Ran
 from paneward.core.model.record import Unknown
-from paneward.core.services.wiring import World
+from paneward.core.services.wiring import Adapters
 
 SLUG = "acme/shop"
 
@@ -109,7 +109,7 @@ class Worktrees(Part):
     async def look(self, issue):
         await self.truth.call("git")
         edit, at = self.truth.edits.get(issue.id, (0, 0))
-        return Look("start", "", 0, str(edit), at)
+        return WorktreeState("start", "", 0, str(edit), at)
 
     async def _nothing(self, *_, **__):
         await self.truth.call("git")
@@ -169,7 +169,7 @@ class GitHub(Part):
     def _news(self, ref):
         number = self.truth.pulls.get(f"b/{ref}")
         links = (PullLink(number, PullStatus.OPEN, "head", f"b/{ref}", SLUG, 0, draft=True),) if number else ()
-        return IssueNews(IssueState.CLOSED if ref in self.truth.closed else IssueState.OPEN, links=links)
+        return IssueUpdate(IssueState.CLOSED if ref in self.truth.closed else IssueState.OPEN, links=links)
 
     def _facts(self, number):
         now = self.truth.now()
@@ -240,7 +240,7 @@ class Watcher(Part):
         return False
 
 
-def world_on(truth, area, *, with_github):
+def adapters_on(truth, area, *, with_github):
     lock, inbox = SimpleNamespace(claim_pulls=set), SimpleNamespace(take=list)
     parts = (Store(truth), Signals(truth), Watcher(truth), inbox, Tmux(truth), Launches(truth), Shell(truth))
-    return World(area, lock, *parts, Worktrees(truth), GitHub(truth) if with_github else None, truth.now)
+    return Adapters(area, lock, *parts, Worktrees(truth), GitHub(truth) if with_github else None, truth.now)

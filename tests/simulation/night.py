@@ -13,7 +13,7 @@ from paneward.core.model.alert import AlertKind
 from paneward.core.model.batch import Batch
 from paneward.core.model.github import Repo
 from paneward.core.model.issue import Dependency, Issue, Status
-from tests.simulation.adapters import SLUG, world_on
+from tests.simulation.adapters import SLUG, adapters_on
 from tests.simulation.loop import VirtualLoop
 from tests.simulation.truth import Truth
 
@@ -63,15 +63,15 @@ class Night:
             await asyncio.sleep(self.rng.choice([0, 2, 30]))
 
     async def run_engine(self):
-        world = world_on(self.truth, Area(Path("/simulated"), "main", self.config), with_github=self.with_github)
-        self.engine = Engine(world, world.store.load())
-        self.engine.ledger.on_turn.insert(0, self.check_turn)
+        adapters = adapters_on(self.truth, Area(Path("/simulated"), "main", self.config), with_github=self.with_github)
+        self.engine = Engine(adapters, adapters.store.load())
+        self.engine.ledger.on_commit.insert(0, self.check_transaction)
         async with self.engine.running():
             outcome = await self.watch()
             if outcome == "killed":
-                world.store.is_dead = True
-                self.engine.ledger.on_turn.clear()
-                await self.engine.crew.dismiss()
+                adapters.store.is_dead = True
+                self.engine.ledger.on_commit.clear()
+                await self.engine.workers.dismiss()
         return outcome
 
     async def watch(self):
@@ -109,7 +109,7 @@ class Night:
             self.by_hand.get(name, set()).add(subject)
             fields = {} if name == "Stop" else {"subject": subject, **({"text": "go on"} if name == "Reply" else {})}
             await self.engine.send(getattr(commands, name)(**fields))
-        return "stopped" if self.engine.orders.stopped else None
+        return "stopped" if self.engine.handler.stopped else None
 
     def check_start(self, agent):
         truth, saved = self.truth, self.truth.saved
@@ -123,35 +123,35 @@ class Night:
         working = [other for other in truth.living() if not other.finished and other.issue not in excused]
         truth.expect(len(working) < saved.parallel, f"more than {saved.parallel} agents")
 
-    def check_turn(self, turn):
-        truth, batch = self.truth, turn.batch
+    def check_transaction(self, tx):
+        truth, batch = self.truth, tx.batch
         self.tally["steps"] += 1
         truth.expect(sum(issue.has_slot for issue in batch.issues.values()) <= batch.parallel, "too many slots")
-        for old, new in ((turn.before.issues[name], batch.issues[name]) for name in turn.touched):
+        for old, new in ((tx.before.issues[name], batch.issues[name]) for name in tx.touched):
             if new.status is not old.status:
                 self.tally[new.status.value] += 1
-                self.check_status(turn, new)
+                self.check_status(tx, new)
             is_new_alert = new.alert and (old.alert is None or old.alert.id != new.alert.id)
             self.tally.update([f"{new.alert.kind} alert"] if is_new_alert else [])
             agent = old.run and truth.by_token(old.run.token)
-            said = [event.text for event in turn.events if event.subject == new.id]
+            said = [event.text for event in tx.events if event.subject == new.id]
             if agent and any(text.startswith("crash: ") for text in said):
                 truth.expect(not agent.alive and not agent.finished, f"{new.id} has not crashed")
             if agent and is_new_alert and new.alert.kind is AlertKind.STALL:
                 quiet = truth.loop.time() - agent.active_at
                 truth.expect(quiet >= self.config.stall.after - 2, f"{new.id} stalled after {quiet:.0f} s")
 
-    def check_status(self, turn, issue):
+    def check_status(self, tx, issue):
         truth = self.truth
         if issue.status is Status.DISPATCHED:
             allowed = {Status.COMPLETED} | ({Status.FAILED} if self.config.on_dependency_failure != "hold" else set())
-            parents = {turn.batch.issues[dependency.id].status for dependency in issue.depends_on}
+            parents = {tx.batch.issues[dependency.id].status for dependency in issue.depends_on}
             truth.expect(parents <= allowed, f"{issue.id} went before its dependencies")
         elif issue.status is Status.COMPLETED:
             accepted = truth.passed | truth.closed | self.by_hand["Done"]
             truth.expect(issue.id in accepted, f"{issue.id} completed without its checks")
         elif issue.status is Status.FAILED:
-            timed_out = any(event.kind == "timeout" for event in turn.events)
+            timed_out = any(event.kind == "timeout" for event in tx.events)
             truth.expect(timed_out or issue.id in truth.gave_up | self.by_hand["Skip"], f"{issue.id} failed unjustly")
 
     def check_end(self, batch):

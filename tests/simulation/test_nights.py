@@ -7,7 +7,7 @@ from paneward.core.engine import ledger
 from paneward.core.engine.observers import agent_monitor
 from paneward.core.model.outcomes import Verdict
 from paneward.core.model.record import Unknown
-from paneward.core.rules.lifecycle import alerts, clocks, supervision, verification
+from paneward.core.rules.lifecycle import alerts, clocks, supervision, transitions, verification
 from paneward.core.rules.scheduling import schedule
 from tests.simulation.night import simulate
 
@@ -32,9 +32,7 @@ async def _at_once(self):
 
 
 def _unknown_as_gone(observe):
-    return lambda turn, issue, seen: observe(
-        turn, issue, seen.but(pane=None) if isinstance(seen.pane, Unknown) else seen
-    )
+    return lambda tx, issue, seen: observe(tx, issue, seen.but(pane=None) if isinstance(seen.pane, Unknown) else seen)
 
 
 def _signal_unread(conclude):
@@ -49,15 +47,15 @@ PLANTED = {
     "dependencies ignored": (schedule, "unmet", lambda real: lambda *_: [], "before its dependencies"),
     "checks ignored": (verification, "command_verdict", lambda real: lambda ran: Verdict(("?",)), "without its checks"),
     "unknown taken for gone": (supervision, "observe", _unknown_as_gone, "has not crashed"),
-    "exit judged before the signal": (agent_monitor.Checks, "_conclude", _signal_unread, "has not crashed"),
+    "exit judged before the signal": (agent_monitor.AgentMonitor, "_conclude", _signal_unread, "has not crashed"),
     "act before record": (ledger.Ledger, "saved", lambda real: _at_once, "unrecorded"),
     "old agent not ended": (
-        moves,
+        transitions,
         "end_agent",
         lambda real: lambda *a, **k: real(*a, **k).but(endings=()),
         "two agents|orphaned|more than",
     ),
-    "alerts never time out": (alerts, "count_down", lambda real: lambda turn, issue, **_: issue, "neither ends"),
+    "alerts never time out": (alerts, "count_down", lambda real: lambda tx, issue, **_: issue, "neither ends"),
     "sleep counts as silence": (clocks, "jumped", lambda real: lambda *_: None, "stalled after"),
 }
 

@@ -5,9 +5,9 @@ import itertools
 from dataclasses import dataclass
 
 from paneward.core.model.errors import UnavailableError
-from paneward.core.model.observation import AgentState, Reading, Signal
+from paneward.core.model.observation import AgentState, AgentStatus, Signal
 
-WORKING = Reading(AgentState.WORKING)
+WORKING = AgentStatus(AgentState.WORKING)
 CONDUCT = {"good": 12, "early": 3, "fail": 1, "crash": 2, "hang": 2, "ask": 1, "idle": 1, "limit": 1, "empty": 0.5}
 
 
@@ -21,7 +21,7 @@ class Agent:
     has_pane: bool = True
     finished: bool = False
     exit_code: int | None = None
-    reading: Reading = WORKING
+    reading: AgentStatus = WORKING
 
 
 class Truth:
@@ -103,9 +103,9 @@ class Truth:
         if conduct == "crash" or (agent.finished and self.rng.random() < 0.5):
             agent.alive, agent.exit_code = False, int(conduct == "crash")
         agent.reading = {
-            "ask": Reading(AgentState.ASKING, self.rng.choice(["Trust?", "Proceed?", "Which?"])),
-            "idle": Reading(AgentState.IDLE),
-            "limit": Reading(AgentState.LIMITED, "limit", self.rng.choice([None, self.now() + 25])),
+            "ask": AgentStatus(AgentState.ASKING, self.rng.choice(["Trust?", "Proceed?", "Which?"])),
+            "idle": AgentStatus(AgentState.IDLE),
+            "limit": AgentStatus(AgentState.LIMITED, "limit", self.rng.choice([None, self.now() + 25])),
         }.get(conduct, agent.reading)
 
     def living(self, issue=None):

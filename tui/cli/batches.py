@@ -14,7 +14,7 @@ from paneward.core.model.errors import UnavailableError, UserError
 from paneward.core.model.issue import Status
 from paneward.core.parsing.selection import Selection
 from paneward.core.services import batch_loader, doctor, planner
-from paneward.core.services.batch_loader import Flags, NothingToRunError, Opening
+from paneward.core.services.batch_loader import Flags, LoadedBatch, NothingToRunError
 from paneward.tui.cli import attaching, documents, hosting, queries
 from paneward.tui.cli.common import has_terminal, say, say_json
 from paneward.tui.cli.headless import print_events, wait_until
@@ -81,7 +81,7 @@ def run(area: Area, selection: Selection, flags: Flags, *, headless: bool, as_js
     return int(batch is not None and any(issue.status is not Status.COMPLETED for issue in batch.tasks))
 
 
-async def _open(area: Area, selection: Selection, flags: Flags, *, headless: bool) -> Opening | None:
+async def _open(area: Area, selection: Selection, flags: Flags, *, headless: bool) -> LoadedBatch | None:
     """None: the person left the picker."""
     found = await batch_loader.open_batch(area, os.environ, selection, flags)
     if found is None and (headless or not has_terminal()):
@@ -95,21 +95,21 @@ async def _open(area: Area, selection: Selection, flags: Flags, *, headless: boo
     return found
 
 
-def _is_spent(found: Opening) -> bool:
+def _is_spent(found: LoadedBatch) -> bool:
     """Nothing is left of the batch to go on with."""
     batch = found.batch
     is_over = all(issue.is_final and not (issue.phase or issue.job or issue.alert) for issue in batch.issues.values())
     return batch.uses_github and is_over and not any(pull.is_open for pull in batch.pulls.values())
 
 
-async def _pick_or_keep(area: Area, flags: Flags, finished: Opening) -> Opening | None:
+async def _pick_or_keep(area: Area, flags: Flags, finished: LoadedBatch) -> LoadedBatch | None:
     try:
         return await _pick(area, flags)
     except UnavailableError:
         return finished
 
 
-async def _pick(area: Area, flags: Flags) -> Opening | None:
+async def _pick(area: Area, flags: Flags) -> LoadedBatch | None:
     from paneward.tui.screens.picker import pick
 
     found = await batch_loader.begin(area, os.environ, Store(area).load(), None, flags)
@@ -126,7 +126,7 @@ async def _pick(area: Area, flags: Flags) -> Opening | None:
     return batch_loader.take_plan(area, found, chosen) if chosen else None
 
 
-async def _with_lines(area: Area, lock: AreaLock, found: Opening, as_json: bool) -> None:
+async def _with_lines(area: Area, lock: AreaLock, found: LoadedBatch, as_json: bool) -> None:
     engine = await hosting.engine_for(area, lock, found)
     for note in found.notes:
         say(note, err=as_json)
@@ -135,7 +135,7 @@ async def _with_lines(area: Area, lock: AreaLock, found: Opening, as_json: bool)
         await wait_until(engine, lambda: engine.is_settled)
 
 
-async def _with_pane(area: Area, lock: AreaLock, found: Opening, has_own_session: bool) -> None:
+async def _with_pane(area: Area, lock: AreaLock, found: LoadedBatch, has_own_session: bool) -> None:
     from paneward.tui.session import run_pane
 
     engine = await hosting.engine_for(area, lock, found)
@@ -144,7 +144,7 @@ async def _with_pane(area: Area, lock: AreaLock, found: Opening, has_own_session
     if has_own_session:
         lock.release()
         with contextlib.suppress(UnavailableError):
-            await engine.world.tmux.detach()
+            await engine.adapters.tmux.detach()
 
 
 def _sum_up(area: Area, *, headless: bool, as_json: bool) -> None:

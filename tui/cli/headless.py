@@ -12,7 +12,7 @@ from paneward.tui.cli.common import say
 
 if TYPE_CHECKING:
     from paneward.core.engine.engine import Engine
-    from paneward.core.rules.transaction import Turn
+    from paneward.core.rules.transaction import Transaction
 
 _PREFIXES = {EventKind.ALERT: "ALERT ", EventKind.ERROR: "error: "}
 
@@ -23,19 +23,19 @@ def line_of(event: Event) -> str:
 
 
 def print_events(engine: "Engine", *, err: bool) -> None:
-    def show(turn: "Turn") -> None:
+    def show(tx: "Transaction") -> None:
         with contextlib.suppress(OSError, ValueError):  # A reader that has gone must not stop the batch.
-            for event in turn.events:
+            for event in tx.events:
                 if event.kind is not EventKind.STAGE:
                     say(line_of(event), err=err)
 
-    engine.ledger.on_turn.append(show)
+    engine.ledger.on_commit.append(show)
 
 
 async def wait_until(engine: "Engine", is_over: Callable[[], bool]) -> None:
     changed = asyncio.Event()
     unsubscribe = engine.subscribe(changed.set)
-    while not (engine.orders.stopped or is_over()):
+    while not (engine.handler.stopped or is_over()):
         changed.clear()
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(0.5):

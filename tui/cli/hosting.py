@@ -16,7 +16,7 @@ from paneward.core.adapters.workspace import Area
 from paneward.core.engine.engine import Engine
 from paneward.core.model.errors import UserError
 from paneward.core.services import batch_loader
-from paneward.core.services.wiring import open_world
+from paneward.core.services.wiring import open_adapters
 
 HEAD_START = 0.2
 """For the first frame, before threads that import libtmux, watchfiles and PyGithub compete with it."""
@@ -60,9 +60,11 @@ def locked(area: Area, *, headless: bool, brief: bool = False) -> Iterator[AreaL
         lock.release()
 
 
-async def engine_for(area: Area, lock: AreaLock, found: batch_loader.Opening, *, dispatch: bool = True) -> Engine:
+async def engine_for(area: Area, lock: AreaLock, found: batch_loader.LoadedBatch, *, dispatch: bool = True) -> Engine:
     await batch_loader.record(area, os.environ, found)
-    return Engine(await open_world(area, lock, found.batch, os.environ, found.github), found.batch, dispatch=dispatch)
+    return Engine(
+        await open_adapters(area, lock, found.batch, os.environ, found.github), found.batch, dispatch=dispatch
+    )
 
 
 @contextlib.asynccontextmanager

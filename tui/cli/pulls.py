@@ -6,11 +6,11 @@ from functools import partial
 
 from paneward.core.adapters.workspace import Area
 from paneward.core.engine.engine import Engine
-from paneward.core.model.commands import Shepherd
+from paneward.core.model.commands import LookAfterPulls
 from paneward.core.model.issue import Issue
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.services import client, doctor, pull_selection
-from paneward.core.services.batch_loader import Opening
+from paneward.core.services.batch_loader import LoadedBatch
 from paneward.core.services.pull_selection import PullSelection
 from paneward.tui.cli import documents, hosting
 from paneward.tui.cli.common import has_terminal, say, say_json
@@ -38,7 +38,7 @@ def run(area: Area, selection: PullSelection, once: bool, dry_run: bool, headles
     return int(trouble is not None)
 
 
-async def _open(area: Area, selection: PullSelection) -> tuple[Opening, dict[int, bool], dict[int, bool]]:
+async def _open(area: Area, selection: PullSelection) -> tuple[LoadedBatch, dict[int, bool], dict[int, bool]]:
     """With the pull requests that were named, and those that the filters match now."""
     found = await pull_selection.open_for_pulls(area, os.environ)
     assert found.github
@@ -57,7 +57,7 @@ async def _preview(area: Area, selection: PullSelection) -> Outcome:
 def _hand_over(area: Area, selection: PullSelection) -> Outcome:
     _, named, matching = asyncio.run(_open(area, selection))
     numbers = tuple(sorted(matching | named))
-    answer = client.send(area, os.environ, Shepherd(numbers, selection.is_choice))
+    answer = client.send(area, os.environ, LookAfterPulls(numbers, selection.is_choice))
     if answer.ok:
         say(answer.text, err=True)
     pulls = client.load(area).pulls
@@ -74,18 +74,18 @@ async def _host(area: Area, selection: PullSelection, once: bool, has_pane: bool
         if hosting.state_stamp(area) != stamp:
             found, named, matching = await _open(area, selection)
         engine = await hosting.engine_for(area, lock, found, dispatch=False)
-        engine.polling.take_on(named)
-        engine.polling.selected = matching
+        engine.poller.take_on(named)
+        engine.poller.selected = matching
         return await _look_after(engine, selection, once, has_pane, as_json)
 
 
 async def _look_after(engine: Engine, selection: PullSelection, once: bool, has_pane: bool, as_json: bool) -> Outcome:
-    polling, github = engine.polling, engine.world.hub
+    poller, github = engine.poller, engine.adapters.hub
 
     async def select() -> dict[int, bool]:
         return await pull_selection.matching(github, engine.ledger.batch, selection)
 
-    polling.select, polling.with_batch, polling.repeats = select, False, not once
+    poller.select, poller.with_batch, poller.repeats = select, False, not once
     if not has_pane:
         print_events(engine, err=as_json or once)
     async with hosting.until_signalled(engine, has_pane=has_pane):
@@ -95,7 +95,7 @@ async def _look_after(engine: Engine, selection: PullSelection, once: bool, has_
             await run_pane(engine, title=github.address.slug, pulls_first=True)
         else:
             await wait_until(engine, partial(_is_through, engine) if once else partial(_is_all_done, engine, selection))
-    pulls = [pull for number in sorted(polling.pulls) if (pull := engine.ledger.batch.pulls.get(number))]
+    pulls = [pull for number in sorted(poller.pulls) if (pull := engine.ledger.batch.pulls.get(number))]
     fault = next((f"PR #{pull.number}: {pull.fault}" for pull in pulls if pull.fault), None)
     troubles = engine.ledger.troubles
     if others := troubles.get("pull requests"):
@@ -108,12 +108,12 @@ def _is_through(engine: Engine) -> bool:
     batch = engine.ledger.batch
     subjects: list[Issue | PullRequest] = [*batch.issues.values(), *batch.pulls.values()]
     has_work = any(each.job and not (each.fault and each.fault.count > 2) for each in subjects)
-    is_busy = any(kind in ("hook", "ending", "check", "reading the signal") for kind, _ in engine.crew.tasks)
-    return engine.checks.ticks > 0 and not (engine.polling.is_behind or has_work or is_busy)
+    is_busy = any(kind in ("hook", "ending", "check", "reading the signal") for kind, _ in engine.workers.tasks)
+    return engine.checks.ticks > 0 and not (engine.poller.is_behind or has_work or is_busy)
 
 
 def _is_all_done(engine: Engine, selection: PullSelection) -> bool:
     """Only named pull requests come to an end: a filter may match a new one at any time."""
-    pulls = (engine.ledger.batch.pulls.get(number) for number in engine.polling.pulls)
-    is_for_names = selection.is_only_names and not engine.polling.with_batch
+    pulls = (engine.ledger.batch.pulls.get(number) for number in engine.poller.pulls)
+    is_for_names = selection.is_only_names and not engine.poller.with_batch
     return is_for_names and all(pull and not pull.is_open for pull in pulls) and _is_through(engine)

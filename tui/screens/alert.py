@@ -63,14 +63,14 @@ class AlertDialog(Dialog[None]):
                 yield button("Later", "esc", "close")
 
     def on_mount(self) -> None:
-        self._opened_at = self.pane.desk.now()
+        self._opened_at = self.pane.client.now()
         self._label()
 
     def on_screen_resume(self) -> None:
         self.pane.wake()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        is_guarded = self._opened_at is None or 0 <= self.pane.desk.now() - self._opened_at < GUARD
+        is_guarded = self._opened_at is None or 0 <= self.pane.client.now() - self._opened_at < GUARD
         return None if is_guarded else True
 
     def catch_up(self) -> None:
@@ -110,13 +110,13 @@ class AlertDialog(Dialog[None]):
             await open_subject(self.pane, waiting.subject)
         elif choice in waiting.choices:
             command = _COMMANDS[choice](subject=waiting.subject, alert_id=waiting.alert.id)
-            await self.pane.orders.give(command, self._answered)
+            await self.pane.sender.give(command, self._answered)
         else:
             offered = [f"{offer} ({_KEYS[offer]})" for offer in waiting.choices]
             self.pane.say(f"This alert offers {offered[0]}, {offered[1]} and {offered[2]}", "warning")
 
     async def action_reply(self) -> None:
-        await self.pane.orders.reply(self._waiting.subject, self._waiting.alert.id, self._answered)
+        await self.pane.sender.reply(self._waiting.subject, self._waiting.alert.id, self._answered)
 
     async def action_detail(self) -> None:
         from paneward.tui.screens.detail import DetailPage

@@ -105,7 +105,7 @@ class Board(SubjectPage):
         is_on_top = self.app.screen is self
         tick = view.now // (5 if is_on_top else 60)
         news = (view.outline, snapshot.config, snapshot.health, snapshot.events[-1:], tick)
-        state = (news, rows, rows.filter, self.subject, bool(pane.orders.in_flight))
+        state = (news, rows, rows.filter, self.subject, bool(pane.sender.in_flight))
         screen = snapshot.screens.get(issue.id) if issue else None
         if state != self._drawn:
             self._arrange()
@@ -140,7 +140,7 @@ class Board(SubjectPage):
         return Frame(width, height, self.app.size.height >= ROOMY)
 
     def _paint_header(self, width: int, height: int) -> Sequence[Line]:
-        return header(self.pane.view, self._note, bool(self.pane.orders.in_flight), width, height)
+        return header(self.pane.view, self._note, bool(self.pane.sender.in_flight), width, height)
 
     def _titles(self) -> list[str]:
         pulls = sum(pull.is_open for pull in self.pane.view.outline.pulls.values())
@@ -234,17 +234,17 @@ class Board(SubjectPage):
 
         def typed(text: str | None) -> None:
             if text:
-                self.pane.orders.send(Add(tuple(text.split())))
+                self.pane.sender.send(Add(tuple(text.split())))
 
         tasks_dir = self.pane.view.batch.tasks_dir
         hint = f"Ids of task files in {tasks_dir}" if tasks_dir else "Such as 12, 12-20, 12,13 or a URL"
         await self.app.push_screen(Prompt("Add issues", hint), typed)
 
     def action_pause(self) -> None:
-        self.pane.orders.send(Resume() if self.pane.desk.snapshot.batch.paused else Pause())
+        self.pane.sender.send(Resume() if self.pane.client.snapshot.batch.paused else Pause())
 
     def action_parallel(self, step: int) -> None:
-        self.pane.orders.change_parallel(step)
+        self.pane.sender.change_parallel(step)
 
     async def action_stop(self) -> None:
-        await self.pane.orders.stop()
+        await self.pane.sender.stop()

@@ -97,12 +97,12 @@ class DetailPage(Reader, SubjectPage):
             self.pane.spawn("reading the detail", self._read, self)
 
     async def _read(self) -> None:
-        desk, (issue, _) = self.pane.desk, self.pane.view.behind(self._subject)
+        client, (issue, _) = self.pane.client, self.pane.view.behind(self._subject)
         try:
             if issue:
-                detail = await desk.detail(issue.id)
+                detail = await client.detail(issue.id)
             else:
-                detail = Detail(history=tuple(e for e in await desk.history() if e.subject == self._subject))
+                detail = Detail(history=tuple(e for e in await client.history() if e.subject == self._subject))
         finally:
             self._is_reading = False
         if detail != self._detail:

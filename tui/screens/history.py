@@ -41,7 +41,7 @@ class HistoryPage(Reader):
             self.pane.spawn("reading the log", self._read, self)
 
     async def _read(self) -> None:
-        self._events = await self.pane.desk.history()
+        self._events = await self.pane.client.history()
         self.pager.reload()
 
 

@@ -15,7 +15,7 @@ SUBJECT_KEYS = [
     key("o", "open", "open", "Open the issue or pull request in the browser"),
     key("a", "alerts", "alerts", "Open the alert queue"),
 ]
-_ORDERS: dict[str, type[Inspect | Retry | Skip | Done | Merge]] = {
+_COMMANDS: dict[str, type[Inspect | Retry | Skip | Done | Merge]] = {
     "inspect": Inspect,
     "retry": Retry,
     "skip": Skip,
@@ -41,12 +41,12 @@ class SubjectPage(Page[None]):
             # On a pull request's row, what only an agent can do is asked of the agent behind it.
             if issue and name != "merge" and not (name == "retry" and pull and pull.alert):
                 subject = issue.id
-            await self.pane.orders.give(_ORDERS[name](subject=subject))
+            await self.pane.sender.give(_COMMANDS[name](subject=subject))
 
     async def action_reply(self) -> None:
         if subject := self.chosen():
             issue, _ = self.pane.view.behind(subject)
-            await self.pane.orders.reply(issue.id if issue else subject)
+            await self.pane.sender.reply(issue.id if issue else subject)
 
     async def action_open(self) -> None:
         if subject := self.chosen():

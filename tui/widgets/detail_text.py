@@ -11,7 +11,7 @@ from paneward.tui.ansi import screen_lines
 from paneward.tui.lines import Line, chop, line, rule, span, wrap
 from paneward.tui.view import View
 from paneward.tui.widgets.event_log import all_events
-from paneward.tui.widgets.facts import fact_lines, issue_news, issue_places, pull_news
+from paneward.tui.widgets.facts import fact_lines, issue_places, issue_progress, pull_progress
 
 MOST_LINES = 20_000
 """Laying out more would hold up the engine, which shares the loop."""
@@ -56,9 +56,9 @@ def _summary(view: View, subject: str, width: int) -> list[Line]:
     issue, pull = view.behind(subject)
     sections = {}
     if pull:
-        sections[f"PR #{pull.number}"] = fact_lines(pull_news(view, pull), width)
+        sections[f"PR #{pull.number}"] = fact_lines(pull_progress(view, pull), width)
     if issue:
-        own = {issue.label: fact_lines(chain(issue_news(view, issue), issue_places(view, issue)), width)}
+        own = {issue.label: fact_lines(chain(issue_progress(view, issue), issue_places(view, issue)), width)}
         sections = own | sections if subject == issue.id else sections | own
     owners: list[Issue | PullRequest | None] = [issue, pull]
     for owner in filter(None, owners):

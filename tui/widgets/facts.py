@@ -19,7 +19,7 @@ def fact_lines(facts: Iterator[Fact], width: int) -> list[Line]:
     return [row for name, text, style in facts if text for row in hanging(cell(name, 9, "dim"), text, width, style)]
 
 
-def issue_news(view: View, issue: Issue) -> Iterator[Fact]:
+def issue_progress(view: View, issue: Issue) -> Iterator[Fact]:
     """How it is going."""
     words = [str(STATUS[issue.status]), phase_word(issue), f"attempt {issue.attempt}" if issue.attempt else ""]
     if issue.is_final and issue.finished_at:
@@ -63,7 +63,7 @@ def last_commit(view: View, issue: Issue) -> str:
     return f"{look.head[:7]} {look.subject} ({when})"
 
 
-def pull_news(view: View, pull: PullRequest) -> Iterator[Fact]:
+def pull_progress(view: View, pull: PullRequest) -> Iterator[Fact]:
     mark, standing, facts = pull_mark(pull), pull.standing, pull.facts
     if standing and pull.is_open:
         since = f" for {minutes(view.now - pull.since)}" if pull.since else ""

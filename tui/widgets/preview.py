@@ -5,7 +5,7 @@ from itertools import chain
 from paneward.tui.ansi import screen_end
 from paneward.tui.lines import Line, line, rule, span
 from paneward.tui.view import View
-from paneward.tui.widgets.facts import fact_lines, issue_news, issue_places, pull_news
+from paneward.tui.widgets.facts import fact_lines, issue_places, issue_progress, pull_progress
 from paneward.tui.widgets.frame import Frame
 
 
@@ -13,15 +13,17 @@ def preview(view: View, subject: str | None, frame: Frame) -> list[Line]:
     issue, pull = view.behind(subject)
     title = subject_title(view, subject)
     if pull and subject == pull.subject:
-        return frame.around(fact_lines(pull_news(view, pull), frame.columns), title)
+        return frame.around(fact_lines(pull_progress(view, pull), frame.columns), title)
     if issue is None:
         return frame.around([], ())
     screen = view.snapshot.screens.get(issue.id, "") if issue.run else ""
     if not screen:
-        return frame.around(fact_lines(chain(issue_news(view, issue), issue_places(view, issue)), frame.columns), title)
+        return frame.around(
+            fact_lines(chain(issue_progress(view, issue), issue_places(view, issue)), frame.columns), title
+        )
     rows = []
     if frame.rows >= 20:
-        rows = [*fact_lines(issue_news(view, issue), frame.columns)[:8], rule((), (), frame.columns)]
+        rows = [*fact_lines(issue_progress(view, issue), frame.columns)[:8], rule((), (), frame.columns)]
     rows += screen_end(screen, frame.rows - len(rows))
     return frame.around(rows, title, (span("live", "green"), span(f" · pane {issue.pane}", "dim")))
 

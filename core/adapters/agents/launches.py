@@ -21,7 +21,7 @@ from paneward.core.adapters.threads import in_thread
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Launch
-from paneward.core.model.observation import AgentState, Reading
+from paneward.core.model.observation import AgentState, AgentStatus
 from paneward.core.parsing.reset_times import reset_time
 
 WRAPPER = (sys.executable, "-I", "-S", str(Path(__file__).with_name("wrapper.py")))
@@ -109,7 +109,7 @@ class Launches:
         text = read_end(self.folder / f"{token}.exit", 10)
         return int(text) if text else None
 
-    async def read(self, agent: str, token: str, screen: str, title: str, now: float, calm_at: float) -> Reading:
+    async def read(self, agent: str, token: str, screen: str, title: str, now: float, calm_at: float) -> AgentStatus:
         """`calm_at` is when the screen last changed. A limit's "resets 4pm" is the first 4pm after that."""
         record = read_end(self.folder / f"{token}.hook", 10_000)
         hook = msgspec.json.decode(record, type=HookEvent) if record else None

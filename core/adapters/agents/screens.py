@@ -4,7 +4,7 @@ import re
 import zlib
 
 from paneward.core.adapters.agents.profiles import ScreenRules
-from paneward.core.model.observation import AgentState, Reading
+from paneward.core.model.observation import AgentState, AgentStatus
 from paneward.core.model.text import one_line
 
 NO_SESSION = "none"
@@ -30,11 +30,11 @@ _API_ERROR = re.compile(
 _NOT_WORDS = re.compile(r"\d\w*|[^\w\n]+")
 
 
-def read_screen(screen: str, title: str, rules: ScreenRules | None) -> Reading:
+def read_screen(screen: str, title: str, rules: ScreenRules | None) -> AgentStatus:
     lines = [line.rstrip() for line in screen.split("\n") if line and not line.isspace()]
     if rules is None:  # A dialog hides the parts of a screen that tell whose it is.
         dialog = _dialog(lines)
-        return (_question(dialog[1]) if dialog else Reading()).but(mark=_mark(lines))
+        return (_question(dialog[1]) if dialog else AgentStatus()).but(mark=_mark(lines))
     said, footer = _split_at_input(lines, rules)
     mark = _mark([line for line in said if not re.search(rules.noise, line)])
     if footer is None and (dialog := _dialog(lines)):
@@ -43,22 +43,22 @@ def read_screen(screen: str, title: str, rules: ScreenRules | None) -> Reading:
         error = of_error(_last_error(above, rules) or "")
         return (_question(asked) if error.state is AgentState.IDLE else error).but(mark=mark)
     if rules.asking_title and rules.asking_title in title:
-        return Reading(AgentState.ASKING, "it waits for an answer", mark=mark)
+        return AgentStatus(AgentState.ASKING, "it waits for an answer", mark=mark)
     busy_footer = rules.busy_footer and any(re.search(rules.busy_footer, line) for line in footer or ())
     if busy_footer or any(re.search(rules.busy_line, line) for line in said[-8:]):
-        return Reading(AgentState.WORKING, mark=mark)
+        return AgentStatus(AgentState.WORKING, mark=mark)
     if trouble := _last_error(said, rules):
         return of_error(trouble).but(mark=mark)
-    return Reading(AgentState.UNKNOWN if footer is None else AgentState.IDLE, mark=mark)
+    return AgentStatus(AgentState.UNKNOWN if footer is None else AgentState.IDLE, mark=mark)
 
 
-def of_error(text: str) -> Reading:
+def of_error(text: str) -> AgentStatus:
     """An error that ended the agent's turn."""
     if _LIMIT.search(text):
-        return Reading(AgentState.LIMITED, text)
+        return AgentStatus(AgentState.LIMITED, text)
     if _LOGIN.search(text):
-        return Reading(AgentState.ASKING, f"it needs a login: {text}")
-    return Reading(AgentState.LIMITED if _API_ERROR.search(text) else AgentState.IDLE, text)
+        return AgentStatus(AgentState.ASKING, f"it needs a login: {text}")
+    return AgentStatus(AgentState.LIMITED if _API_ERROR.search(text) else AgentState.IDLE, text)
 
 
 def _split_at_input(lines: list[str], rules: ScreenRules) -> tuple[list[str], list[str] | None]:
@@ -106,15 +106,15 @@ def _last(lines: list[str], pattern: re.Pattern[str]) -> int | None:
     return next((index for index in reversed(range(len(lines))) if pattern.match(lines[index])), None)
 
 
-def _question(asked: list[str]) -> Reading:
+def _question(asked: list[str]) -> AgentStatus:
     parts = [line.strip(" │") for line in asked if re.search(r"\w", line)]
     if gate := next(filter(None, map(_BEFORE_SESSION.match, parts)), None):
         # Without the worktree's path, so that it is one cause for all issues.
         text = f"{gate[0]} Run the agent once in the repo, and answer there"
-        return Reading(AgentState.ASKING, text, session=NO_SESSION)
+        return AgentStatus(AgentState.ASKING, text, session=NO_SESSION)
     if len(parts) > 6:  # A long command or a diff. The question is at one end.
         parts = [*parts[:3], "…", *parts[-3:]]
-    return Reading(AgentState.ASKING, " · ".join(one_line(part, 120) for part in parts) or "it waits for an answer")
+    return AgentStatus(AgentState.ASKING, " · ".join(one_line(part, 120) for part in parts) or "it waits for an answer")
 
 
 def _mark(lines: list[str]) -> str:

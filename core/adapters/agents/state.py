@@ -3,7 +3,7 @@
 import msgspec
 
 from paneward.core.adapters.agents.screens import of_error
-from paneward.core.model.observation import AgentState, Reading
+from paneward.core.model.observation import AgentState, AgentStatus
 from paneward.core.model.text import one_line, redact
 
 SCREEN_LAG = 6.0
@@ -19,7 +19,7 @@ class HookEvent(msgspec.Struct, frozen=True):
     error: str = ""
 
 
-def combine(hook: HookEvent | None, screen: Reading, now: float) -> Reading:
+def combine(hook: HookEvent | None, screen: AgentStatus, now: float) -> AgentStatus:
     """No hook fires at the trust dialog, on Esc, or when a person answers a question; there the screen is newer."""
     if hook is None:
         return screen
@@ -40,16 +40,16 @@ def combine(hook: HookEvent | None, screen: Reading, now: float) -> Reading:
     return shown if age > STALE_AFTER or hook.event == "agent-turn-complete" else told
 
 
-def _told(hook: HookEvent) -> Reading:
+def _told(hook: HookEvent) -> AgentStatus:
     text = one_line(redact(hook.text))
     match hook.event:
         case "UserPromptSubmit" | "PostToolUse":
-            return Reading(AgentState.WORKING)
+            return AgentStatus(AgentState.WORKING)
         case "PermissionRequest":
-            return Reading(AgentState.ASKING, f"it asks for permission: {text}")
+            return AgentStatus(AgentState.ASKING, f"it asks for permission: {text}")
         case "Stop" | "agent-turn-complete":
-            return Reading(AgentState.IDLE)
+            return AgentStatus(AgentState.IDLE)
         case "StopFailure":
             return of_error(f"{text} · {hook.error}" if hook.error else text)
         case _:
-            return Reading()
+            return AgentStatus()

@@ -13,12 +13,12 @@ from paneward.core.adapters.workspace import Area
 from paneward.core.model.errors import RefusedError, UnavailableError
 from paneward.core.model.github import PullLink
 from paneward.core.model.issue import Issue, Merged
-from paneward.core.model.observation import Look
+from paneward.core.model.observation import WorktreeState
 from paneward.core.model.outcomes import Committed, Conflict, ParentWork, Prepared, Refusal, Restacked, Verdict
 from paneward.core.model.text import one_line, redact
 from paneward.core.rules.lifecycle.verification import conflict_verdict, refused_commit_verdict
 
-MISSING = Look("", "the worktree is missing", 0)
+MISSING = WorktreeState("", "the worktree is missing", 0)
 MOST_DIFF = 300_000
 
 
@@ -96,7 +96,7 @@ class Worktrees:
     async def agent_env(self, issue: Issue) -> dict[str, str]:
         return await autocommit.hiding_env(self._tree(issue)) if self.exists(issue) else {}
 
-    async def look(self, issue: Issue) -> Look:
+    async def look(self, issue: Issue) -> WorktreeState:
         if not self.exists(issue):
             return MISSING
         tree = self._tree(issue)
@@ -108,7 +108,7 @@ class Worktrees:
                 info = (tree.folder / name).lstat()
                 digest.update(stamp(info).encode())
                 newest = max(newest, info.st_mtime)
-        return Look(head, one_line(redact(subject), 120), float(at), digest.hexdigest()[:16], newest)
+        return WorktreeState(head, one_line(redact(subject), 120), float(at), digest.hexdigest()[:16], newest)
 
     async def obstacle(self, issue: Issue) -> Verdict | None:
         """Also merges what the work owes. A conflict is left under way: a sandboxed agent cannot begin a merge."""

@@ -19,7 +19,7 @@ from paneward.core.adapters.github.replies import (
     read_budget,
     read_reply,
 )
-from paneward.core.adapters.threads import Lane
+from paneward.core.adapters.threads import SerialExecutor
 from paneward.core.model.errors import UnavailableError
 from paneward.core.model.github import Budget
 from paneward.core.model.text import keep_secret
@@ -41,7 +41,7 @@ class Client:
         self._token = token
         self._timeout = timeout
         # PyGithub is not thread-safe. Its timeout applies twice, to connecting and to reading, and it imports slowly.
-        self._lane = Lane("GitHub", 2 * timeout + 5)
+        self._executor = SerialExecutor("GitHub", 2 * timeout + 5)
         self._requester: Requester | None = None
         self._lacking: set[str] = set()
         self._limited = ("", 0.0)
@@ -57,7 +57,7 @@ class Client:
     async def send(self, asks: Sequence[Ask]) -> list[Answer]:
         """One request, with an answer to each ask."""
         document = compose(asks, self._lacking)
-        data, problems = await self._lane.call(partial(self._post, document))
+        data, problems = await self._executor.call(partial(self._post, document))
         if data is None:
             if refused := {name for name in document.optional if any(f"'{name}'" in p.message for p in problems)}:
                 self._lacking |= refused

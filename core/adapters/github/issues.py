@@ -8,7 +8,7 @@ from paneward.core.adapters.github.pulls import has_labels, pull_link
 from paneward.core.adapters.github.queries import Query
 from paneward.core.adapters.github.replies import Answer, CutOffError, Json, dig, label_names, nodes
 from paneward.core.model.errors import UserError
-from paneward.core.model.github import IssueNews, IssueState, IssueText, PullLink
+from paneward.core.model.github import IssueState, IssueText, IssueUpdate, PullLink
 from paneward.core.model.text import one_line
 
 # A number beyond GraphQL's Int would spoil the whole request.
@@ -17,16 +17,18 @@ NUMBERS = range(1, 2**31)
 _PULL_AS_ISSUE = {"OPEN": IssueState.OPEN, "MERGED": IssueState.CLOSED, "CLOSED": IssueState.NOT_PLANNED}
 
 
-def issue_news(answer: Answer) -> IssueNews:
+def issue_update(answer: Answer) -> IssueUpdate:
     missing = answer.lacks("issueOrPullRequest")
     repo = (answer.despite("issueOrPullRequest") if missing else answer).whole()
     by_branch = [pull_link(pull) for pull in nodes(repo.get("pullRequests"))]
     if missing:
-        return IssueNews(IssueState.GONE, links=_newest_first(by_branch), remark="deleted, transferred or never there")
+        return IssueUpdate(
+            IssueState.GONE, links=_newest_first(by_branch), remark="deleted, transferred or never there"
+        )
     item = repo["issueOrPullRequest"]
     if _home(item) != repo["nameWithOwner"]:
-        return IssueNews(IssueState.GONE, item["title"], _newest_first(by_branch), f"transferred to {_home(item)}")
-    return IssueNews(_state(item), item["title"], _newest_first(by_branch + _closing(item)))
+        return IssueUpdate(IssueState.GONE, item["title"], _newest_first(by_branch), f"transferred to {_home(item)}")
+    return IssueUpdate(_state(item), item["title"], _newest_first(by_branch + _closing(item)))
 
 
 async def read_issues(client: Client, slug: str, numbers: Sequence[int]) -> dict[int, IssueText | None]:

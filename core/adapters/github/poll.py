@@ -6,12 +6,12 @@ from typing import TypeVar
 
 from paneward.core.adapters.github.client import Client
 from paneward.core.adapters.github.document import Ask, about
-from paneward.core.adapters.github.issues import NUMBERS, issue_news
+from paneward.core.adapters.github.issues import NUMBERS, issue_update
 from paneward.core.adapters.github.pulls import pull_facts
 from paneward.core.adapters.github.queries import Query
 from paneward.core.adapters.github.replies import Answer, CutOffError
 from paneward.core.model.errors import RefusedError, UnavailableError
-from paneward.core.model.github import Budget, IssueNews, IssueState, Poll, PullFacts
+from paneward.core.model.github import Budget, IssueState, IssueUpdate, Poll, PullFacts
 from paneward.core.model.record import Unknown
 
 T = TypeVar("T")
@@ -22,8 +22,8 @@ RESERVE = 0.1
 
 async def poll(client: Client, slug: str, issues: Mapping[str, str | None], pulls: Sequence[int]) -> Poll:
     asks = {ref: ask for ref, branch in issues.items() if (ask := _ask_issue(slug, ref, branch))}
-    news: dict[str, IssueNews | Unknown] = {
-        ref: IssueNews(IssueState.GONE, remark="not an issue number") for ref in issues if ref not in asks
+    news: dict[str, IssueUpdate | Unknown] = {
+        ref: IssueUpdate(IssueState.GONE, remark="not an issue number") for ref in issues if ref not in asks
     }
     facts: dict[int, PullFacts | Unknown] = {
         number: Unknown("not a pull request number") for number in pulls if number not in NUMBERS
@@ -40,7 +40,7 @@ async def poll(client: Client, slug: str, issues: Mapping[str, str | None], pull
             except CutOffError as error:
                 await client.shrink_batch(max(len(refs), len(numbers)), error)
                 continue
-            news |= {ref: _observe(issue_news, next(answers)) for ref in refs}
+            news |= {ref: _observe(issue_update, next(answers)) for ref in refs}
             facts |= {number: _observe(pull_facts, next(answers)) for number in numbers}
             del refs_left[:size], numbers_left[:size]
     except (UnavailableError, RefusedError) as error:

@@ -3,7 +3,7 @@
 import asyncio
 
 from paneward.core.engine.ledger import Ledger
-from paneward.core.engine.observers.poller import Polling
+from paneward.core.engine.observers.poller import Poller
 from paneward.core.engine.waiting import PATIENCE, until
 from paneward.core.model.commands import Answer, Merge
 from paneward.core.model.issue import Issue
@@ -15,24 +15,24 @@ from paneward.core.rules.preconditions import find
 ASK_AGAIN_AFTER = 1.0
 
 
-async def merge(polling: Polling, command: Merge) -> Answer:
-    ledger = polling.ledger
+async def merge(poller: Poller, command: Merge) -> Answer:
+    ledger = poller.ledger
     target = find(ledger.batch, command.subject)
     pull = ledger.batch.pull_of(target) if isinstance(target, Issue) else target
-    if pull and (why := await _refresh(polling, pull.number)):
+    if pull and (why := await _refresh(poller, pull.number)):
         return Answer(False, f"PR #{pull.number} is not merged: {why}")
-    answer = ledger.apply(lambda turn: commands.on_issue(turn, command))
+    answer = ledger.apply(lambda tx: commands.on_issue(tx, command))
     if answer.ok and pull:
-        return await _pull_merged(polling, pull.number)
+        return await _pull_merged(poller, pull.number)
     return await _task_merged(ledger, target.id, answer) if answer.ok and isinstance(target, Issue) else answer
 
 
-async def _refresh(polling: Polling, number: int) -> str | None:
+async def _refresh(poller: Poller, number: int) -> str | None:
     """Nothing is merged on old facts. Returns why there are no fresh ones."""
-    polling.take_on({number: False})
-    await until(lambda: not _is_written_to(polling.ledger, number))
-    await polling.poll((), [number], act=False)
-    return polling.unread.get(number)
+    poller.take_on({number: False})
+    await until(lambda: not _is_written_to(poller.ledger, number))
+    await poller.poll((), [number], act=False)
+    return poller.unread.get(number)
 
 
 def _is_written_to(ledger: Ledger, number: int) -> bool:
@@ -52,8 +52,8 @@ def _fault(ledger: Ledger, number: int) -> str | None:
     return next((str(fault) for fault in (pull.fault, issue and issue.fault) if fault and fault.count > 1), None)
 
 
-async def _pull_merged(polling: Polling, number: int) -> Answer:
-    ledger, loop = polling.ledger, asyncio.get_running_loop()
+async def _pull_merged(poller: Poller, number: int) -> Answer:
+    ledger, loop = poller.ledger, asyncio.get_running_loop()
     deadline = loop.time() + PATIENCE
     while True:
         if not _has_job(ledger, number):
@@ -61,7 +61,7 @@ async def _pull_merged(polling: Polling, number: int) -> Answer:
         await until(lambda: not _is_written_to(ledger, number), deadline - loop.time())
         if why := _fault(ledger, number) or ledger.batch.pulls[number].last_refusal:
             return Answer(False, f"PR #{number} is not merged: {why}")
-        await polling.poll((), [number])
+        await poller.poll((), [number])
         standing = ledger.batch.pulls[number].standing
         assert standing
         if standing.owner is not Owner.PANEWARD or loop.time() >= deadline:
@@ -70,7 +70,7 @@ async def _pull_merged(polling: Polling, number: int) -> Answer:
     if not pull.is_open:
         return Answer(True, f"PR #{number}: {standing.reason}")
     is_on_its_way = bool(pull.merge_wanted or pull.job or pull.pushed_at or (pull.facts and pull.facts.in_queue))
-    needs_engine = pull.merge_wanted and not polling.is_running
+    needs_engine = pull.merge_wanted and not poller.is_running
     text = f"PR #{number}: not merged yet; next, {standing.next}"
     return Answer(
         is_on_its_way, text + (". No engine is running; `paneward prs` goes on with it" if needs_engine else "")

@@ -16,7 +16,7 @@ async def arrival(ledger: Ledger, issue_id: str) -> Answer:
     def now() -> Issue:
         return ledger.batch.issues[issue_id]
 
-    world, name, loop = ledger.world, now().label, asyncio.get_running_loop()
+    adapters, name, loop = ledger.adapters, now().label, asyncio.get_running_loop()
     await until(lambda: not now().endings)
     if now().phase is Phase.QUEUED:
         return Answer(True, f"{name}: the reply has not arrived yet; it is kept until a slot is free")
@@ -27,11 +27,11 @@ async def arrival(ledger: Ledger, issue_id: str) -> Answer:
         return Answer(not why, f"{name}: the reply " + (f"has not arrived: {why}" if why else "is on its way"))
     began = loop.time()
     while loop.time() - began < SURVIVES and now().signal_seen == issue.signal_seen:
-        code = await world.launches.exit_code(run.token)
-        if code == 0 or await world.signals.read(issue_id):
+        code = await adapters.launches.exit_code(run.token)
+        if code == 0 or await adapters.signals.read(issue_id):
             break
         if code or now().attempt != issue.attempt:
-            words = tail(await world.tmux.scrollback(run.pane, 20), 1) if run.pane else ""
+            words = tail(await adapters.tmux.scrollback(run.pane, 20), 1) if run.pane else ""
             return Answer(False, f"{name}: the reply did not arrive: the agent exited at once. {words}".strip())
         await asyncio.sleep(0.05)
     return Answer(True, f"{name}: the reply arrived; the agent runs in pane {run.pane}")

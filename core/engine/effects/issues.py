@@ -17,10 +17,10 @@ from paneward.core.rules.lifecycle import completion, launching, verification
 from paneward.core.rules.merging import delivery
 from paneward.core.rules.pulls.comments import pull_body
 from paneward.core.rules.scheduling import stack
-from paneward.core.rules.transaction import Turn
-from paneward.core.services.wiring import World
+from paneward.core.rules.transaction import Transaction
+from paneward.core.services.wiring import Adapters
 
-Outcome = Callable[[Turn, Issue], None]
+Outcome = Callable[[Transaction, Issue], None]
 GIT_DEADLINE = 900.0
 
 
@@ -38,59 +38,63 @@ def describe(job: Job, config: Config) -> tuple[str, float]:
     }[type(job)]
 
 
-async def perform(world: World, batch: Batch, issue: Issue, job: Job) -> Outcome:
-    trees = world.worktrees
+async def perform(adapters: Adapters, batch: Batch, issue: Issue, job: Job) -> Outcome:
+    trees = adapters.worktrees
     match job:
         case Prepare():
             news = (stack.news_from_parents if trees.exists(issue) else stack.parents_work)(batch, issue)
-            prepared = await trees.prepare(issue, news, goals.own_goal(world.area, issue))
-            return lambda turn, issue: launching.prepared(turn, issue, job, prepared)
+            prepared = await trees.prepare(issue, news, goals.own_goal(adapters.area, issue))
+            return lambda tx, issue: launching.prepared(tx, issue, job, prepared)
         case SetUp():
-            ran = await shell.set_up(world, issue, job)
-            return lambda turn, issue: launching.set_up(turn, issue, job, ran)
+            ran = await shell.set_up(adapters, issue, job)
+            return lambda tx, issue: launching.set_up(tx, issue, job, ran)
         case Launch():
-            launched = await agents.launch(world, batch, issue, job)
-            return lambda turn, issue: launching.launched(turn, issue, job, launched)
+            launched = await agents.launch(adapters, batch, issue, job)
+            return lambda tx, issue: launching.launched(tx, issue, job, launched)
         case Verify():
-            verdict = await shell.verify(world, issue, job)
-            signal = await world.signals.read(issue.id)
+            verdict = await shell.verify(adapters, issue, job)
+            signal = await adapters.signals.read(issue.id)
             if signal and signal.stamp != issue.signal_seen and signal.text.strip().lower() not in ("", "ok"):
-                return lambda turn, issue: completion.take_signal(turn, issue, signal)  # It took its claim back.
-            return lambda turn, issue: verification.verified(turn, issue, verdict)
+                return lambda tx, issue: completion.take_signal(tx, issue, signal)  # It took its claim back.
+            return lambda tx, issue: verification.verified(tx, issue, verdict)
         case Commit() if job.content and trees.exists(issue) and await trees.content(issue) != job.content:
             return verification.changed_since
         case Commit():
             committed, look = await trees.commit(issue), await trees.look(issue)
-            return lambda turn, issue: delivery.committed(turn, issue.but(look=look), job, committed)
+            return lambda tx, issue: delivery.committed(tx, issue.but(look=look), job, committed)
         case Publish():
-            published = await _publish(world, batch, issue)
-            return lambda turn, issue: delivery.published(turn, issue, published)
+            published = await _publish(adapters, batch, issue)
+            return lambda tx, issue: delivery.published(tx, issue, published)
         case Restack():
             restacked = await trees.restack(issue, stack.news_from_parents(batch, issue))
-            return lambda turn, issue: stack.restacked(turn, issue, restacked)
+            return lambda tx, issue: stack.restacked(tx, issue, restacked)
         case Land():
             landed = await trees.land(issue)
-            return lambda turn, issue: delivery.landed(turn, issue, landed)
+            return lambda tx, issue: delivery.landed(tx, issue, landed)
         case _:
             assert_never(job)
 
 
-async def _publish(world: World, batch: Batch, issue: Issue) -> Published:
+async def _publish(adapters: Adapters, batch: Batch, issue: Issue) -> Published:
     assert issue.branch
-    poll = await world.hub.poll({issue.id: issue.branch}, ())
+    poll = await adapters.hub.poll({issue.id: issue.branch}, ())
     news = poll.issues[issue.id]
     if isinstance(news, Unknown) or batch.repo is None:
         raise UnavailableError(poll.trouble or "GitHub has not answered yet", poll.retry_at)
     pull = completion.own_pull(batch, issue, news.links)
     if pull and pull.status is PullStatus.MERGED:
         return Published(issue.head, merged=pull)
-    if pull and pull.head_branch != issue.branch and not (issue.unchanged or await world.worktrees.is_in(issue, pull)):
+    if (
+        pull
+        and pull.head_branch != issue.branch
+        and not (issue.unchanged or await adapters.worktrees.is_in(issue, pull))
+    ):
         pull = None  # It closes the same issue, but is someone else's work.
     # A pull request that a person closed stays closed: it is not replaced by a twin.
     number = pull.number if pull and (pull.status is PullStatus.OPEN or issue.is_final) else None
     if issue.unchanged and not (pull and pull.head_branch == issue.branch):
         return Published(issue.head, number)
-    head = await world.worktrees.push(issue)
+    head = await adapters.worktrees.push(issue)
     if number is None:
         words = (
             batch.repo,
@@ -101,9 +105,9 @@ async def _publish(world: World, batch: Batch, issue: Issue) -> Published:
             pull_body(batch, issue),
         )
         try:
-            number = await world.hub.open_pull(*words, draft=bool(issue.without))
+            number = await adapters.hub.open_pull(*words, draft=bool(issue.without))
         except RefusedError:
             if not issue.without:
                 raise
-            number = await world.hub.open_pull(*words, draft=False)  # Some plans have no drafts.
+            number = await adapters.hub.open_pull(*words, draft=False)  # Some plans have no drafts.
     return Published(head, number)

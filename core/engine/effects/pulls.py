@@ -22,15 +22,15 @@ from paneward.core.model.outcomes import Refusal
 from paneward.core.model.record import Unknown
 from paneward.core.rules.pulls.classifier import human_labels
 from paneward.core.rules.pulls.comments import details_text
-from paneward.core.services.wiring import World
+from paneward.core.services.wiring import Adapters
 
 MERGE_METHODS = ("SQUASH", "MERGE", "REBASE")
 
 
-async def write(world: World, batch: Batch, facts: PullFacts, job: PullJob, *, again: bool) -> Refusal | str:
+async def write(adapters: Adapters, batch: Batch, facts: PullFacts, job: PullJob, *, again: bool) -> Refusal | str:
     """`again`: an earlier try may have got through, so the pull request is read first."""
     if again:
-        poll = await world.hub.poll({}, [facts.number])
+        poll = await adapters.hub.poll({}, [facts.number])
         fresh = poll.pulls[facts.number]
         if isinstance(fresh, Unknown):
             raise UnavailableError(fresh.reason, poll.retry_at)
@@ -42,7 +42,7 @@ async def write(world: World, batch: Batch, facts: PullFacts, job: PullJob, *, a
             return Refusal("its checks, reviews, labels or base changed before the merge got through")
         facts = facts.but(labels=fresh.labels)
     try:
-        return await _write(world, batch, facts, job)
+        return await _write(adapters, batch, facts, job)
     except RefusedError as error:
         return Refusal(str(error))
 
@@ -71,8 +71,8 @@ def _is_done(job: PullJob, facts: PullFacts) -> bool:
             assert_never(job)
 
 
-async def _write(world: World, batch: Batch, facts: PullFacts, job: PullJob) -> str:
-    hub, config = world.hub, world.area.config.prs
+async def _write(adapters: Adapters, batch: Batch, facts: PullFacts, job: PullJob) -> str:
+    hub, config = adapters.hub, adapters.area.config.prs
 
     async def details() -> str:
         try:

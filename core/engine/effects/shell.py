@@ -7,54 +7,56 @@ from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import SetUp, Verify
 from paneward.core.model.outcomes import Ran, Verdict
 from paneward.core.rules.lifecycle import verification
-from paneward.core.services.wiring import World
+from paneward.core.services.wiring import Adapters
 
 
-async def _run(world: World, issue: Issue, token: str, command: str, timeout: float, log: str) -> Ran:
-    folder = Path(issue.worktree) if issue.worktree and issue.start else world.area.folder
-    ran = await world.shell.run(token, command, folder, world.launches.issue_env(issue), timeout)
-    world.store.note(issue.id, log, f"`{command}` {ran.failure or 'passed'}", ran.output)
+async def _run(adapters: Adapters, issue: Issue, token: str, command: str, timeout: float, log: str) -> Ran:
+    folder = Path(issue.worktree) if issue.worktree and issue.start else adapters.area.folder
+    ran = await adapters.shell.run(token, command, folder, adapters.launches.issue_env(issue), timeout)
+    adapters.store.note(issue.id, log, f"`{command}` {ran.failure or 'passed'}", ran.output)
     return ran
 
 
-async def set_up(world: World, issue: Issue, job: SetUp) -> Ran:
-    hooks = world.area.config.hooks
-    await world.worktrees.before_making(issue, job.token)
-    ran = await _run(world, issue, f"{job.token}.0", hooks.setup, hooks.timeout, "transcript")
-    await world.worktrees.after_making(issue, job.token, "setup")
+async def set_up(adapters: Adapters, issue: Issue, job: SetUp) -> Ran:
+    hooks = adapters.area.config.hooks
+    await adapters.worktrees.before_making(issue, job.token)
+    ran = await _run(adapters, issue, f"{job.token}.0", hooks.setup, hooks.timeout, "transcript")
+    await adapters.worktrees.after_making(issue, job.token, "setup")
     return ran
 
 
-async def verify(world: World, issue: Issue, job: Verify) -> Verdict:
-    verdict = await _run_checks(world, issue, job)
-    world.store.note(issue.id, "verification", "verdict", verdict.problem or "; ".join(verdict.evidence) or "unchecked")
+async def verify(adapters: Adapters, issue: Issue, job: Verify) -> Verdict:
+    verdict = await _run_checks(adapters, issue, job)
+    adapters.store.note(
+        issue.id, "verification", "verdict", verdict.problem or "; ".join(verdict.evidence) or "unchecked"
+    )
     return verdict
 
 
-async def _run_checks(world: World, issue: Issue, job: Verify) -> Verdict:
-    trees = world.worktrees
+async def _run_checks(adapters: Adapters, issue: Issue, job: Verify) -> Verdict:
+    trees = adapters.worktrees
     if issue.start is None:
-        return await _check(world, issue, job)
+        return await _check(adapters, issue, job)
     if not trees.exists(issue):
         return Verdict(problem="its worktree is missing; Retry makes it again from its branch", needs_person=True)
     if obstacle := await trees.obstacle(issue):
         return obstacle
-    if not (world.area.config.verify.commands or goals.goal_of(world.area, issue)):
+    if not (adapters.area.config.verify.commands or goals.goal_of(adapters.area, issue)):
         return Verdict()
     await trees.before_making(issue, job.token)
     # While the agent lives, a change during the checks may be its doing. Once it is dead, it is the checks' own.
     content = await trees.content(issue) if issue.run else None
-    verdict = await _check(world, issue, job)
+    verdict = await _check(adapters, issue, job)
     made = await trees.after_making(issue, job.token, "check")
     return verdict.but(content=content or await trees.content(issue), left_out=tuple(made[:20]))
 
 
-async def _check(world: World, issue: Issue, job: Verify) -> Verdict:
-    config, verdict = world.area.config.verify, goals.check_goal(world.area, issue)
+async def _check(adapters: Adapters, issue: Issue, job: Verify) -> Verdict:
+    config, verdict = adapters.area.config.verify, goals.check_goal(adapters.area, issue)
     for index, command in enumerate(config.commands):
         if verdict.problem:
             break
-        ran = await _run(world, issue, f"{job.token}.{index}", command, config.timeout, "verification")
+        ran = await _run(adapters, issue, f"{job.token}.{index}", command, config.timeout, "verification")
         step = verification.command_verdict(ran)
         verdict = step.but(evidence=verdict.evidence + step.evidence)
     return verdict

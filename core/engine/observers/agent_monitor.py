@@ -4,16 +4,16 @@ import asyncio
 from functools import partial
 
 from paneward.core.adapters.tmux import MOST_CAPTURES, Listing
-from paneward.core.engine.observers.poller import NOT_YET, Polling
-from paneward.core.engine.workers import Crew
+from paneward.core.engine.observers.poller import NOT_YET, Poller
+from paneward.core.engine.workers import Workers
 from paneward.core.model.errors import RefusedError, UnavailableError
 from paneward.core.model.issue import Issue, Run
-from paneward.core.model.observation import AgentState, Look, Observation, Pane, Reading
+from paneward.core.model.observation import AgentState, AgentStatus, Observation, Pane, WorktreeState
 from paneward.core.model.record import Unknown
 from paneward.core.model.text import plain
 from paneward.core.rules.lifecycle import completion, stall, supervision
 from paneward.core.rules.lifecycle.limits import agent_of
-from paneward.core.rules.transaction import Turn
+from paneward.core.rules.transaction import Transaction
 from paneward.core.views.overview import seconds_left
 
 TICK = 1.0
@@ -23,12 +23,12 @@ LOOK_EVERY = 15.0
 DEADLINE = 15.0
 
 
-class Checks:
-    def __init__(self, crew: Crew, polling: Polling) -> None:
-        self.crew = crew
-        self.ledger = crew.ledger
-        self.world = crew.ledger.world
-        self.polling = polling
+class AgentMonitor:
+    def __init__(self, workers: Workers, poller: Poller) -> None:
+        self.workers = workers
+        self.ledger = workers.ledger
+        self.adapters = workers.ledger.adapters
+        self.poller = poller
         self.screens: dict[str, str] = {}
         self.on_screen: str | None = None
         self.ticks = 0
@@ -37,7 +37,7 @@ class Checks:
         self._captured_at: dict[str, float] = {}
         self._looked_at = 0.0
         self._pipelines: set[str] = set()
-        polling.on_news = self._woken.add
+        poller.on_news = self._woken.add
 
     def show(self, issue_id: str | None) -> None:
         if issue_id != self.on_screen:
@@ -46,11 +46,11 @@ class Checks:
     def scan_files(self) -> None:
         """On each of the watcher's events, and each second for what it misses."""
         issues = self.ledger.batch.issues
-        for issue_id in self.world.signals.signalled():
+        for issue_id in self.adapters.signals.signalled():
             issue = issues.get(issue_id)
             if issue and (completion.listens(issue) or issue.signal_seen):
-                self.crew.once(issue_id, "reading the signal", DEADLINE, partial(self.take_signal, issue_id))
-        pipelines = self.world.signals.pipelines()
+                self.workers.once(issue_id, "reading the signal", DEADLINE, partial(self.take_signal, issue_id))
+        pipelines = self.adapters.signals.pipelines()
         self._woken.update(issues.keys() & (pipelines ^ self._pipelines))
         self._pipelines = pipelines
 
@@ -58,7 +58,7 @@ class Checks:
         """A worker of its own, so that a signal is seen even while the issue's check hangs."""
         while True:
             run = self.ledger.batch.issues[issue_id].run
-            signal = await self.world.signals.read(issue_id)
+            signal = await self.adapters.signals.read(issue_id)
             if signal is None:
                 return
             self._observe(issue_id, run, Observation(signal=signal), only_signal=True)
@@ -66,14 +66,14 @@ class Checks:
             if issue.signal_seen != signal.stamp and (issue.phase or not issue.is_final):
                 return
             await self.ledger.saved()
-            await self.world.signals.clear(issue_id, only=signal.stamp)
+            await self.adapters.signals.clear(issue_id, only=signal.stamp)
 
     def _observe(self, issue_id: str, run: Run | None, seen: Observation, *, only_signal: bool = False) -> None:
-        def rule(turn: Turn) -> None:
-            issue = turn.batch.issues[issue_id]
+        def rule(tx: Transaction) -> None:
+            issue = tx.batch.issues[issue_id]
             is_same_launch = (issue.run and issue.run.token) == (run and run.token)
             if is_same_launch and not (only_signal and seen.signal and seen.signal.stamp == issue.signal_seen):
-                supervision.observe(turn, issue, seen)
+                supervision.observe(tx, issue, seen)
 
         self.ledger.apply(rule)
 
@@ -112,7 +112,7 @@ class Checks:
         coloured = next((run.pane for issue, run in due if issue.id == self.on_screen), None)
         listing: Listing | Unknown
         try:
-            listing = await self.world.tmux.observe(there[:MOST_CAPTURES], coloured)
+            listing = await self.adapters.tmux.observe(there[:MOST_CAPTURES], coloured)
         except UnavailableError as error:
             listing = Unknown(str(error))
         self.ledger.trouble("tmux", listing.reason if isinstance(listing, Unknown) else None)
@@ -144,7 +144,7 @@ class Checks:
             self._panes[key] = pane
             has_server = isinstance(listing, Unknown) or listing.has_server
             check = partial(self._check, issue.id, run, pane, has_server)
-            if issue.id in self._woken and issue.is_watched and self.crew.once(issue.id, "check", DEADLINE, check):
+            if issue.id in self._woken and issue.is_watched and self.workers.once(issue.id, "check", DEADLINE, check):
                 self._woken.discard(issue.id)
 
     def _is_pressing(self, issue: Issue, run: Run, now: float) -> bool:
@@ -155,22 +155,22 @@ class Checks:
         return run.blind_since is None and issue.is_watched and (is_due or bool(run.doubt))
 
     async def _check(self, issue_id: str, run: Run, pane: Pane | Unknown | None, has_server: bool) -> None:
-        world, issue = self.world, self.ledger.batch.issues[issue_id]
-        if pane is None and not has_server and run.tagged and await world.launches.is_running(run.token):
+        adapters, issue = self.adapters, self.ledger.batch.issues[issue_id]
+        if pane is None and not has_server and run.tagged and await adapters.launches.is_running(run.token):
             pane = Unknown("tmux's socket is gone, but the agent still runs")
-        code = await world.launches.exit_code(run.token) if run.tagged else None
+        code = await adapters.launches.exit_code(run.token) if run.tagged else None
         has_exited = code is not None or pane is None or (isinstance(pane, Pane) and pane.dead)
         if has_exited and isinstance(pane, Pane) and run.state is not AgentState.EXITED:
-            self.screens[issue_id] = await world.tmux.scrollback(pane.id, 50)
+            self.screens[issue_id] = await adapters.tmux.scrollback(pane.id, 50)
         screen = self.screens.get(issue_id, "")
         screen = plain(screen) if "\x1b" in screen else screen
-        reading = Reading()
+        reading = AgentStatus()
         if isinstance(pane, Pane):
             agent = agent_of(self.ledger.batch, self.ledger.config, issue)
-            reading = await world.launches.read(
+            reading = await adapters.launches.read(
                 agent, run.token, screen, pane.title, self.ledger.now(), run.silent.since
             )
-        seen = Observation(None, await world.signals.pipeline(issue_id), pane, code, screen, reading)
+        seen = Observation(None, await adapters.signals.pipeline(issue_id), pane, code, screen, reading)
         try:
             look = None if has_exited else await self._look(issue, run)
         except (UnavailableError, RefusedError) as error:
@@ -181,19 +181,19 @@ class Checks:
     async def _conclude(self, issue_id: str, run: Run, seen: Observation) -> None:
         # GitHub cannot change the status of a completed issue, so a fix round or a review needs no news of it.
         if self.ledger.batch.uses_github and not self.ledger.batch.issues[issue_id].is_final:
-            news, news_at = self.polling.news.get(issue_id, (NOT_YET, 0))
+            news, news_at = self.poller.news.get(issue_id, (NOT_YET, 0))
             seen = seen.but(news=news, news_at=news_at)
         # Read last: an agent that signals and then exits must not be taken for a crash.
-        self._observe(issue_id, run, seen.but(signal=await self.world.signals.read(issue_id)))
+        self._observe(issue_id, run, seen.but(signal=await self.adapters.signals.read(issue_id)))
 
-    async def _look(self, issue: Issue, run: Run) -> Look | None:
+    async def _look(self, issue: Issue, run: Run) -> WorktreeState | None:
         clock = asyncio.get_running_loop().time()
         is_shown = issue.id == self.on_screen and (not self._looked_at or clock - self._looked_at >= LOOK_EVERY)
         if not issue.start or not (is_shown or stall.is_due(run, self.ledger.config.stall, self.ledger.now())):
             return None
         if is_shown:
             self._looked_at = clock
-        return await self.world.worktrees.look(issue)
+        return await self.adapters.worktrees.look(issue)
 
 
 def _gist(pane: Pane | Unknown | None) -> object:

@@ -10,14 +10,14 @@ from paneward.core.adapters.tasks import task_files
 from paneward.core.engine.ledger import Ledger
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import RefusedError, UnavailableError
-from paneward.core.model.github import IssueNews, IssueState, PullFacts, PullStatus
+from paneward.core.model.github import IssueState, IssueUpdate, PullFacts, PullStatus
 from paneward.core.model.issue import Issue, Role, Status
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.record import Unknown
 from paneward.core.rules.lifecycle import completion
 from paneward.core.rules.pulls import evaluation, refresh
 from paneward.core.rules.scheduling import outside
-from paneward.core.rules.transaction import Turn
+from paneward.core.rules.transaction import Transaction
 
 SHORTEST_GAP = 1.0
 LATE_PULL = 600.0
@@ -25,11 +25,11 @@ LATE_PULL = 600.0
 NOT_YET = Unknown("GitHub has not been asked yet")
 
 
-class Polling:
+class Poller:
     def __init__(self, ledger: Ledger) -> None:
         self.ledger = ledger
-        self.world = ledger.world
-        self.news: dict[str, tuple[IssueNews | Unknown, float]] = {}
+        self.adapters = ledger.adapters
+        self.news: dict[str, tuple[IssueUpdate | Unknown, float]] = {}
         """For each running issue, with the time when its poll began."""
         self.on_news: Callable[[str], None] = lambda _issue_id: None
         self.answered_at: float | None = None
@@ -57,7 +57,7 @@ class Polling:
         self._poked = asyncio.Event()
         self._is_asking = False
         self._polls = 0
-        ledger.on_turn.append(self._follow)
+        ledger.on_commit.append(self._follow)
 
     @property
     def pulls(self) -> frozenset[int]:
@@ -80,16 +80,16 @@ class Polling:
             if self._wanted_issues or self._wanted_pulls:
                 self._poked.set()
 
-    def _follow(self, turn: Turn) -> None:
-        if not turn.batch.uses_github:
+    def _follow(self, tx: Transaction) -> None:
+        if not tx.batch.uses_github:
             return
-        for new in (turn.batch.issues[issue_id] for issue_id in turn.touched):
-            if old := turn.before.issues.get(new.id):
+        for new in (tx.batch.issues[issue_id] for issue_id in tx.touched):
+            if old := tx.before.issues.get(new.id):
                 self._follow_issue(old, new)
-        outdated = refresh.outdated(turn)
+        outdated = refresh.outdated(tx)
         self._outdated |= outdated
-        self._refused |= refresh.refused(turn)
-        due = refresh.due(turn, after_any_write=self.repeats) | (self._missed & outdated)
+        self._refused |= refresh.refused(tx)
+        due = refresh.due(tx, after_any_write=self.repeats) | (self._missed & outdated)
         self.poke(pulls=due - self._refused)
 
     def _follow_issue(self, old: Issue, new: Issue) -> None:
@@ -133,8 +133,8 @@ class Polling:
         """If GitHub does not answer, the poll that follows says why."""
         with contextlib.suppress(UnavailableError, RefusedError):
             if self.ledger.batch.repo is None:
-                repo = await self.world.hub.repo()
-                self.ledger.apply(lambda turn: turn.change(repo=repo))
+                repo = await self.adapters.hub.repo()
+                self.ledger.apply(lambda tx: tx.change(repo=repo))
             if self.select and self._polls:
                 self.selected = await self.select()
 
@@ -159,14 +159,14 @@ class Polling:
                 return
             self._outdated = set()
             self._missed -= asked
-            poll = await self.world.hub.poll(branches, sorted(asked | refresh.pulls_below(batch, asked)))
+            poll = await self.adapters.hub.poll(branches, sorted(asked | refresh.pulls_below(batch, asked)))
             self.ledger.trouble("GitHub", poll.trouble)
             if poll.trouble:
                 self.failing_since = self.failing_since or began
             else:
                 self.answered_at, self.failing_since = began, None
             for ref, news in poll.issues.items():
-                self._apply(ref, partial(self._take_news, ref, news, began))
+                self._apply(ref, partial(self._take_update, ref, news, began))
             self._take_pulls(poll.pulls, asked if act else set())
             self.ledger.on_change()
 
@@ -187,14 +187,14 @@ class Polling:
         """A pull request belongs to one engine."""
         repo = self.ledger.batch.repo
         names = {f"{repo.slug.lower()}#{number}": number for number in self.pulls} if repo else {}
-        self.claimed = {names[name] for name in self.world.lock.claim_pulls(set(names))}
+        self.claimed = {names[name] for name in self.adapters.lock.claim_pulls(set(names))}
         others = sorted(set(names.values()) - self.claimed)
         self.unread |= dict.fromkeys(others, "the engine of another area looks after it")
         listed = ", ".join(f"#{number}" for number in others)
         self.ledger.trouble("pull requests", f"{listed} left to the engine of another area" if others else None)
         return self.claimed
 
-    def _apply(self, subject: str, rule: Callable[[Turn], None]) -> None:
+    def _apply(self, subject: str, rule: Callable[[Transaction], None]) -> None:
         """One bad item spoils no other."""
         try:
             self.ledger.apply(rule)
@@ -203,23 +203,23 @@ class Polling:
         else:
             self.ledger.recovered(subject, "reading GitHub's answer")
 
-    def _take_news(self, ref: str, news: IssueNews | Unknown, began: float, turn: Turn) -> None:
-        issue = turn.batch.issues.get(ref)
+    def _take_update(self, ref: str, news: IssueUpdate | Unknown, began: float, tx: Transaction) -> None:
+        issue = tx.batch.issues.get(ref)
         if issue and issue.is_watched:  # Its own check decides, since its signal file comes first.
             self.news[ref] = news, began
             self.on_news(ref)
-        elif isinstance(news, IssueNews) and issue:
-            completion.take_news(turn, issue, news)
-        elif isinstance(news, IssueNews):
-            outside.looked_up(turn, ref, news)
+        elif isinstance(news, IssueUpdate) and issue:
+            completion.take_update(tx, issue, news)
+        elif isinstance(news, IssueUpdate):
+            outside.looked_up(tx, ref, news)
 
-    def _take_facts(self, facts: PullFacts, act: bool, turn: Turn) -> None:
+    def _take_facts(self, facts: PullFacts, act: bool, tx: Transaction) -> None:
         number = facts.number
-        pull = turn.batch.pulls.get(number) or PullRequest(number)
+        pull = tx.batch.pulls.get(number) or PullRequest(number)
         if act:
-            evaluation.on_facts(turn, pull, facts, chosen=any(d.get(number) for d in (self.selected, self._taken_on)))
+            evaluation.on_facts(tx, pull, facts, chosen=any(d.get(number) for d in (self.selected, self._taken_on)))
         else:
-            evaluation.take_note(turn, pull, facts)
+            evaluation.take_note(tx, pull, facts)
 
     def _read_task_files(self) -> None:
         batch = self.ledger.batch
@@ -230,8 +230,8 @@ class Polling:
             state = (
                 IssueState.CLOSED if task and task.is_finished(self.ledger.config.verify.status) else IssueState.OPEN
             )
-            news = IssueNews(state, task.title) if task else IssueNews(IssueState.GONE)
-            self._apply(ref, partial(self._take_news, ref, news, 0))
+            news = IssueUpdate(state, task.title) if task else IssueUpdate(IssueState.GONE)
+            self._apply(ref, partial(self._take_update, ref, news, 0))
 
 
 def _is_merged(batch: Batch, number: int) -> bool:

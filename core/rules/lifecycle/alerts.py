@@ -9,7 +9,7 @@ from paneward.core.model.stopwatch import Stopwatch
 from paneward.core.model.text import one_line, tail
 from paneward.core.rules.lifecycle import transitions
 from paneward.core.rules.preconditions import has_foreign_pane
-from paneward.core.rules.transaction import Turn
+from paneward.core.rules.transaction import Transaction
 from paneward.core.views.overview import on_timeout, seconds_left
 
 STREAK = 3
@@ -18,73 +18,78 @@ AFTER_INSPECT = 600.0
 """A countdown that Inspect stopped goes on this long after the person has left the pane."""
 
 
-def new_alert(turn: Turn, subject: str, issue_id: str | None, kind: AlertKind, reason: str) -> Alert:
+def new_alert(tx: Transaction, subject: str, issue_id: str | None, kind: AlertKind, reason: str) -> Alert:
     reason = one_line(reason, LONGEST_REASON)
-    turn.log(subject, f"{kind}: {reason}", EventKind.ALERT)
-    turn.hook("alert", issue_id, PANEWARD_SUBJECT=subject, PANEWARD_ALERT_KIND=kind, PANEWARD_ALERT_REASON=reason)
-    return Alert(turn.token(), kind, reason, turn.now)
+    tx.log(subject, f"{kind}: {reason}", EventKind.ALERT)
+    tx.hook("alert", issue_id, PANEWARD_SUBJECT=subject, PANEWARD_ALERT_KIND=kind, PANEWARD_ALERT_REASON=reason)
+    return Alert(tx.token(), kind, reason, tx.now)
 
 
 def raise_alert(
-    turn: Turn, issue: Issue, kind: AlertKind, reason: str, detail: str = "", *, cause: str = "", passing: bool = False
+    tx: Transaction,
+    issue: Issue,
+    kind: AlertKind,
+    reason: str,
+    detail: str = "",
+    *,
+    cause: str = "",
+    passing: bool = False,
 ) -> Issue:
     """`cause` names a reason that other issues may share."""
     # Every timeout ends the agent, so none is set for a pane that paneward may not kill.
     times_out = issue.has_slot and kind not in (AlertKind.ERROR, AlertKind.PULL_REQUEST) and not has_foreign_pane(issue)
-    alert = new_alert(turn, issue.id, issue.id, kind, reason).but(
-        detail=tail(detail, 20), countdown=Stopwatch(turn.now) if times_out else None, passing=passing
+    alert = new_alert(tx, issue.id, issue.id, kind, reason).but(
+        detail=tail(detail, 20), countdown=Stopwatch(tx.now) if times_out else None, passing=passing
     )
-    _count_streak(turn, issue, cause)
-    return turn.put(issue.but(alert=alert))
+    _count_streak(tx, issue, cause)
+    return tx.put(issue.but(alert=alert))
 
 
-def _count_streak(turn: Turn, issue: Issue, cause: str) -> None:
-    streak = turn.batch.streak
+def _count_streak(tx: Transaction, issue: Issue, cause: str) -> None:
+    streak = tx.batch.streak
     earlier = streak.issues if streak and streak.cause == cause else ()
     issues = tuple(dict.fromkeys((*earlier, issue.id)))
-    turn.change(streak=Streak(cause, issues) if cause else None)
-    if cause and len(issues) >= STREAK and not turn.batch.paused:
+    tx.change(streak=Streak(cause, issues) if cause else None)
+    if cause and len(issues) >= STREAK and not tx.batch.paused:
         why = f"{', '.join(map(label, issues))} all stopped for one cause: {one_line(cause, 120)}"
-        turn.change(paused=why)
-        turn.log(None, f"dispatch paused: {why}; mend it, then resume", EventKind.ALERT)
+        tx.change(paused=why)
+        tx.log(None, f"dispatch paused: {why}; mend it, then resume", EventKind.ALERT)
 
 
-def close(turn: Turn, issue: Issue, kind: AlertKind, why: str) -> Issue:
+def close(tx: Transaction, issue: Issue, kind: AlertKind, why: str) -> Issue:
     """Its cause is gone."""
     if issue.alert is None or issue.alert.kind is not kind:
         return issue
-    turn.log(issue.id, f"{kind} over: {why}")
-    return turn.put(issue.but(alert=None))
+    tx.log(issue.id, f"{kind} over: {why}")
+    return tx.put(issue.but(alert=None))
 
 
-def reviewer_broke(turn: Turn, issue: Issue, how: str, detail: str = "") -> Issue:
-    return raise_alert(
-        turn, transitions.park(turn, issue), AlertKind.ERROR, f"the review gave no verdict: {how}", detail
-    )
+def reviewer_broke(tx: Transaction, issue: Issue, how: str, detail: str = "") -> Issue:
+    return raise_alert(tx, transitions.park(tx, issue), AlertKind.ERROR, f"the review gave no verdict: {how}", detail)
 
 
-def count_down(turn: Turn, issue: Issue, *, blind: bool, attended: bool) -> Issue:
+def count_down(tx: Transaction, issue: Issue, *, blind: bool, attended: bool) -> Issue:
     alert = issue.alert
     if alert is None or alert.countdown is None:
         return issue
-    if attended and alert.inspected_at is not None and turn.now - alert.inspected_at > 60:
-        alert = alert.but(inspected_at=turn.now)
-    inspecting = alert.inspected_at is not None and turn.now - alert.inspected_at < AFTER_INSPECT
+    if attended and alert.inspected_at is not None and tx.now - alert.inspected_at > 60:
+        alert = alert.but(inspected_at=tx.now)
+    inspecting = alert.inspected_at is not None and tx.now - alert.inspected_at < AFTER_INSPECT
     runs = not (blind or inspecting)
     assert alert.countdown
-    alert = alert.but(countdown=alert.countdown.running(runs, turn.now))
-    issue = turn.put(issue.but(alert=alert))
-    return _time_out(turn, issue, alert) if runs and seconds_left(alert, turn.config, turn.now) == 0 else issue
+    alert = alert.but(countdown=alert.countdown.running(runs, tx.now))
+    issue = tx.put(issue.but(alert=alert))
+    return _time_out(tx, issue, alert) if runs and seconds_left(alert, tx.config, tx.now) == 0 else issue
 
 
-def _time_out(turn: Turn, issue: Issue, alert: Alert) -> Issue:
-    decision = on_timeout(issue, alert, turn.config)
-    waited = in_words(turn.config.alerts.answer_within)
-    turn.log(issue.id, f"{decision}: nobody answered its {alert.kind} alert in {waited}", EventKind.TIMEOUT)
+def _time_out(tx: Transaction, issue: Issue, alert: Alert) -> Issue:
+    decision = on_timeout(issue, alert, tx.config)
+    waited = in_words(tx.config.alerts.answer_within)
+    tx.log(issue.id, f"{decision}: nobody answered its {alert.kind} alert in {waited}", EventKind.TIMEOUT)
     if decision == "retried":
-        return transitions.retry(turn, issue.but(auto_retries=issue.auto_retries + 1), f"{alert.kind}: {alert.reason}")
+        return transitions.retry(tx, issue.but(auto_retries=issue.auto_retries + 1), f"{alert.kind}: {alert.reason}")
     if decision == "skipped":
-        return transitions.fail(turn, issue, f"skipped after an unanswered {alert.kind}: {alert.reason}")
+        return transitions.fail(tx, issue, f"skipped after an unanswered {alert.kind}: {alert.reason}")
     if issue.role is Role.REVIEW:
-        return reviewer_broke(turn, issue, alert.reason, alert.detail)
-    return transitions.park(turn, issue)
+        return reviewer_broke(tx, issue, alert.reason, alert.detail)
+    return transitions.park(tx, issue)

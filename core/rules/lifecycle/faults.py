@@ -6,7 +6,7 @@ from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Publish
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.rules.lifecycle import alerts, transitions
-from paneward.core.rules.transaction import Turn
+from paneward.core.rules.transaction import Transaction
 
 ALERT_AFTER = 5
 
@@ -15,34 +15,34 @@ def back_off(failures: int) -> float:
     return float(min(2 ** min(failures - 1, 6), 60))
 
 
-def record(turn: Turn, target: Issue | PullRequest, fault: Fault) -> None:
+def record(tx: Transaction, target: Issue | PullRequest, fault: Fault) -> None:
     subject = target.id if isinstance(target, Issue) else target.subject
     if fault.count <= ALERT_AFTER:
-        turn.log(subject, str(fault), EventKind.ERROR)
+        tx.log(subject, str(fault), EventKind.ERROR)
     reason = f"{fault.count} failures in a row; {fault}"
     needs_alert = fault.count >= ALERT_AFTER and target.alert is None
     if isinstance(target, PullRequest):
         alert = target.alert
         if needs_alert:
-            alert = alerts.new_alert(turn, subject, target.issue, AlertKind.ERROR, reason).but(passing=True)
-        turn.put_pull(target.but(fault=fault, alert=alert))
+            alert = alerts.new_alert(tx, subject, target.issue, AlertKind.ERROR, reason).but(passing=True)
+        tx.put_pull(target.but(fault=fault, alert=alert))
         return
     if isinstance(target.job, Publish) and target.phase:
         # The work is checked and committed. It need not wait for GitHub, and neither need its dependents.
-        target = transitions.complete(turn, target).but(job=target.job)
-    issue = alerts.count_down(turn, turn.put(target.but(fault=fault)), blind=True, attended=False)
+        target = transitions.complete(tx, target).but(job=target.job)
+    issue = alerts.count_down(tx, tx.put(target.but(fault=fault)), blind=True, attended=False)
     if needs_alert:
         cause = "" if issue.is_final else f"{fault.what}: {fault.error}"
-        alerts.raise_alert(turn, issue, AlertKind.ERROR, reason, fault.traceback, cause=cause, passing=True)
+        alerts.raise_alert(tx, issue, AlertKind.ERROR, reason, fault.traceback, cause=cause, passing=True)
 
 
-def clear(turn: Turn, target: Issue | PullRequest, what: str) -> None:
+def clear(tx: Transaction, target: Issue | PullRequest, what: str) -> None:
     """The step that had failed works again."""
     if target.fault is None or target.fault.what != what:
         return
     alert = None if target.alert and target.alert.passing else target.alert
     if isinstance(target, Issue):
-        turn.log(target.id, f"{what} works again")
-        turn.put(target.but(fault=None, alert=alert))
+        tx.log(target.id, f"{what} works again")
+        tx.put(target.but(fault=None, alert=alert))
     else:
-        turn.put_pull(target.but(fault=None, alert=alert))
+        tx.put_pull(target.but(fault=None, alert=alert))

@@ -4,7 +4,7 @@ from paneward.core.config import StallConfig
 from paneward.core.model.durations import in_words
 from paneward.core.model.github import PullLink
 from paneward.core.model.issue import Run
-from paneward.core.model.observation import Look, Observation
+from paneward.core.model.observation import Observation, WorktreeState
 from paneward.core.model.stopwatch import Stopwatch
 
 LIFE_POSTPONES = 3
@@ -30,13 +30,17 @@ def reason(run: Run, config: StallConfig, now: float) -> str:
 
 
 def track(
-    run: Run, last_look: Look | None, seen: Observation, pull: PullLink | None, config: StallConfig, now: float
+    run: Run, last_look: WorktreeState | None, seen: Observation, pull: PullLink | None, config: StallConfig, now: float
 ) -> Run:
     """Restart the clocks for whatever is new."""
     counts_all = config.activity == "any"
     if seen.reading.mark and seen.reading.mark != run.mark:
         run = run.but(mark=seen.reading.mark, silent=Stopwatch(now) if run.mark else run.silent)
-    if isinstance(seen.look, Look) and last_look and (at := _changed_at(last_look, seen.look, counts_all)) is not None:
+    if (
+        isinstance(seen.look, WorktreeState)
+        and last_look
+        and (at := _changed_at(last_look, seen.look, counts_all)) is not None
+    ):
         # A time that cannot be right (a deletion has none, and commits can be backdated) counts as now.
         run = active(run, at if run.quiet.since < at < now else now)
     if pull and pull.head != run.pull_head:
@@ -47,7 +51,7 @@ def track(
     return run
 
 
-def _changed_at(old: Look, new: Look, counts_files: bool) -> float | None:
+def _changed_at(old: WorktreeState, new: WorktreeState, counts_files: bool) -> float | None:
     times = []
     if new.head and new.head != old.head:
         times.append(new.committed_at + 1)  # git rounds down to the second.

@@ -9,7 +9,7 @@ from paneward.core.model.outcomes import Ran, Verdict
 from paneward.core.model.text import one_line, tail
 from paneward.core.parsing import frontmatter
 from paneward.core.rules.lifecycle import alerts, transitions
-from paneward.core.rules.transaction import Turn
+from paneward.core.rules.transaction import Transaction
 
 
 def goal_verdict(name: str, text: str | None, wanted: tuple[str, ...]) -> Verdict:
@@ -55,31 +55,31 @@ def refused_commit_verdict(said: str) -> Verdict:
     )
 
 
-def changed_since(turn: Turn, issue: Issue) -> None:
+def changed_since(tx: Transaction, issue: Issue) -> None:
     """This time with the agent ended, so that it holds still."""
-    turn.log(issue.id, "its files changed during the checks; checking again")
-    transitions.begin(turn, transitions.end_agent(turn, issue).but(evidence=()), Verify(turn.token()))
+    tx.log(issue.id, "its files changed during the checks; checking again")
+    transitions.begin(tx, transitions.end_agent(tx, issue).but(evidence=()), Verify(tx.token()))
 
 
-def verified(turn: Turn, issue: Issue, verdict: Verdict) -> None:
+def verified(tx: Transaction, issue: Issue, verdict: Verdict) -> None:
     if not verdict.problem:
-        turn.log(issue.id, "verified: " + ("; ".join(verdict.evidence) or "no check is set"))
+        tx.log(issue.id, "verified: " + ("; ".join(verdict.evidence) or "no check is set"))
         if verdict.left_out:
-            turn.log(issue.id, f"not committed, since the checks made them: {one_line(', '.join(verdict.left_out))}")
-        issue = transitions.end_agent(turn, issue, graceful=True).but(evidence=verdict.evidence, owed=())
+            tx.log(issue.id, f"not committed, since the checks made them: {one_line(', '.join(verdict.left_out))}")
+        issue = transitions.end_agent(tx, issue, graceful=True).but(evidence=verdict.evidence, owed=())
         if issue.start is None:
-            transitions.complete(turn, issue)
+            transitions.complete(tx, issue)
         else:
-            turn.put(issue.but(phase=Phase.DELIVERING, job=Commit(turn.token(), content=verdict.content)))
+            tx.put(issue.but(phase=Phase.DELIVERING, job=Commit(tx.token(), content=verdict.content)))
         return
-    turn.log(issue.id, f"verification failed: {verdict.problem}", EventKind.FAILURE)
-    allowed = turn.config.verify.reminders
+    tx.log(issue.id, f"verification failed: {verdict.problem}", EventKind.FAILURE)
+    allowed = tx.config.verify.reminders
     may_resume = issue.run is None or issue.run.tagged
     if issue.reminders < allowed and may_resume and not verdict.needs_person:
-        turn.log(issue.id, f"reminder {issue.reminders + 1} of {allowed}")
+        tx.log(issue.id, f"reminder {issue.reminders + 1} of {allowed}")
         message = f"You signalled ok, but the work is not done: {verdict.problem}.\n\n{verdict.advice}"
-        transitions.resume(turn, issue.but(reminders=issue.reminders + 1), Purpose.REMINDER, message)
+        transitions.resume(tx, issue.but(reminders=issue.reminders + 1), Purpose.REMINDER, message)
         return
     reason = verdict.problem + ("" if verdict.needs_person else f", after {counted(issue.reminders, 'reminder')}")
     issue = issue.but(job=None, phase=Phase.WORKING if issue.run else Phase.PARKED)
-    alerts.raise_alert(turn, issue, AlertKind.VERIFICATION, reason, verdict.advice)
+    alerts.raise_alert(tx, issue, AlertKind.VERIFICATION, reason, verdict.advice)

@@ -8,64 +8,64 @@ from paneward.core.model.jobs import Commit, Land, Publish
 from paneward.core.model.outcomes import Committed, Conflict, Published, Refusal, Verdict
 from paneward.core.rules.lifecycle import alerts, completion, prompts, transitions, verification
 from paneward.core.rules.preconditions import unmerged_parents
-from paneward.core.rules.transaction import Turn
+from paneward.core.rules.transaction import Transaction
 
 
-def committed(turn: Turn, issue: Issue, job: Commit, result: Committed | Verdict) -> None:
+def committed(tx: Transaction, issue: Issue, job: Commit, result: Committed | Verdict) -> None:
     if isinstance(result, Verdict) and job.publish:
-        verification.verified(turn, issue.but(evidence=()), result)
+        verification.verified(tx, issue.but(evidence=()), result)
         return
     if isinstance(result, Verdict):
         remark = f"its leftover work is not committed: {result.problem}"
-        turn.log(issue.id, remark)
-        turn.put(issue.but(job=None, remark=remark))
+        tx.log(issue.id, remark)
+        tx.put(issue.but(job=None, remark=remark))
         return
     issue = issue.but(job=None, head=result.head, branch=result.branch, unchanged=result.unchanged)
     if not job.publish:
-        turn.put(issue)
-    elif turn.batch.uses_github:
-        turn.put(issue.but(job=Publish(turn.token())))
+        tx.put(issue)
+    elif tx.batch.uses_github:
+        tx.put(issue.but(job=Publish(tx.token())))
     else:
-        transitions.complete(turn, issue)
+        transitions.complete(tx, issue)
 
 
-def published(turn: Turn, issue: Issue, result: Published) -> None:
+def published(tx: Transaction, issue: Issue, result: Published) -> None:
     issue = issue.but(head=result.head)
-    if (pull := turn.batch.pull_of(issue)) and pull.facts and pull.facts.head != result.head:
-        turn.put_pull(pull.but(pushed_at=turn.now))
+    if (pull := tx.batch.pull_of(issue)) and pull.facts and pull.facts.head != result.head:
+        tx.put_pull(pull.but(pushed_at=tx.now))
     if result.merged:
-        completion.merged(turn, issue, result.merged)
+        completion.merged(tx, issue, result.merged)
     else:
-        transitions.complete(turn, issue if result.pull is None else completion.link_pull(turn, issue, result.pull))
+        transitions.complete(tx, issue if result.pull is None else completion.link_pull(tx, issue, result.pull))
 
 
-def land_next(turn: Turn) -> None:
+def land_next(tx: Transaction) -> None:
     """Merge one task's branch at a time, parents first."""
-    batch = turn.batch
+    batch = tx.batch
     if batch.uses_github or any(isinstance(issue.job, Land) and not issue.alert for issue in batch.issues.values()):
         return
     for issue in batch.issues.values():
         if issue.status is not Status.COMPLETED or issue.merged or issue.unchanged or issue.start is None:
             continue
-        by_itself = turn.config.merge == "auto" and issue.evidence and not issue.without
+        by_itself = tx.config.merge == "auto" and issue.evidence and not issue.without
         at_rest = not (issue.job or issue.phase or issue.alert)
         if (issue.merge_wanted or by_itself) and at_rest and not unmerged_parents(batch, issue):
-            turn.put(issue.but(job=Land(turn.token())))
+            tx.put(issue.but(job=Land(tx.token())))
             return
 
 
-def landed(turn: Turn, issue: Issue, result: Merged | Conflict | Refusal) -> None:
-    issue, base = issue.but(job=None), turn.batch.base
+def landed(tx: Transaction, issue: Issue, result: Merged | Conflict | Refusal) -> None:
+    issue, base = issue.but(job=None), tx.batch.base
     match result:
         case Merged():
-            turn.log(issue.id, f"merged into {base}", EventKind.SUCCESS)
-            turn.hook("merged", issue.id)
-            turn.put(issue.but(merged=result, merge_wanted=False))
-        case Conflict(files) if issue.fix_rounds < turn.config.prs.fix_rounds:
-            turn.log(issue.id, f"conflicts with {base} in {', '.join(files[:5])}; sent back to its agent")
-            transitions.start_fix(turn, issue.but(fix_rounds=issue.fix_rounds + 1), prompts.resolve((base,)), (base,))
+            tx.log(issue.id, f"merged into {base}", EventKind.SUCCESS)
+            tx.hook("merged", issue.id)
+            tx.put(issue.but(merged=result, merge_wanted=False))
+        case Conflict(files) if issue.fix_rounds < tx.config.prs.fix_rounds:
+            tx.log(issue.id, f"conflicts with {base} in {', '.join(files[:5])}; sent back to its agent")
+            transitions.start_fix(tx, issue.but(fix_rounds=issue.fix_rounds + 1), prompts.resolve((base,)), (base,))
         case Conflict(files):
             reason = f"conflicts with {base} in {', '.join(files[:5])}, after {counted(issue.fix_rounds, 'fix round')}"
-            alerts.raise_alert(turn, issue, AlertKind.CONFLICT, reason)
+            alerts.raise_alert(tx, issue, AlertKind.CONFLICT, reason)
         case Refusal(reason):
-            alerts.raise_alert(turn, issue, AlertKind.CONFLICT, reason)
+            alerts.raise_alert(tx, issue, AlertKind.CONFLICT, reason)

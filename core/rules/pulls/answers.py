@@ -19,7 +19,7 @@ from paneward.core.rules.lifecycle import transitions
 from paneward.core.rules.pulls import escalation, merging
 from paneward.core.rules.pulls.case import Case
 from paneward.core.rules.pulls.classifier import human_labels
-from paneward.core.rules.transaction import Turn
+from paneward.core.rules.transaction import Transaction
 
 _DONE: dict[type[PullJob], str] = {
     MarkReady: "marked ready for review",
@@ -33,56 +33,56 @@ _DONE: dict[type[PullJob], str] = {
 }
 
 
-def written(turn: Turn, pull: PullRequest, job: PullJob, result: Refusal | str) -> None:
+def written(tx: Transaction, pull: PullRequest, job: PullJob, result: Refusal | str) -> None:
     """`result` is the text of the details, for ReadDetails."""
     if pull.job != job:
         return
     pull = pull.but(job=None, merge_wanted=None if isinstance(job, MergePull) else pull.merge_wanted)
     if isinstance(result, Refusal):
-        turn.log(pull.subject, result.reason, EventKind.FAILURE)
+        tx.log(pull.subject, result.reason, EventKind.FAILURE)
         attempts = pull.merge_attempts + isinstance(job, MergePull | UpdateBranch)
-        turn.put_pull(pull.but(last_refusal=result.reason, merge_attempts=attempts, merge_wanted=None, updating=None))
+        tx.put_pull(pull.but(last_refusal=result.reason, merge_attempts=attempts, merge_wanted=None, updating=None))
         return
-    turn.log(pull.subject, _DONE[type(job)])
+    tx.log(pull.subject, _DONE[type(job)])
     pull = pull.but(last_refusal="")
     if pull.standing and pull.standing.owner is Owner.PANEWARD:
         pull = pull.but(standing=pull.standing.but(next=f"{_DONE[type(job)]}; look again at the next poll"))
-    issue = turn.batch.issues.get(pull.issue or "")
+    issue = tx.batch.issues.get(pull.issue or "")
     if isinstance(job, Escalate):
         pull = pull.but(labelled=True)
     elif isinstance(job, UpdateBranch):
-        pull = pull.but(pushed_at=turn.now)
+        pull = pull.but(pushed_at=tx.now)
     elif isinstance(job, MergePull):  # It counts, since it may yet fall out of a merge queue.
-        pull = pull.but(merge_attempts=pull.merge_attempts + 1, pushed_at=turn.now)
+        pull = pull.but(merge_attempts=pull.merge_attempts + 1, pushed_at=tx.now)
     elif isinstance(job, ReadDetails) and issue and not (issue.phase or issue.job):
-        transitions.start_fix(turn, issue, f"{job.text}\n\n{result}")
-    turn.put_pull(pull)
+        transitions.start_fix(tx, issue, f"{job.text}\n\n{result}")
+    tx.put_pull(pull)
 
 
-def obey(turn: Turn, pull: PullRequest, command: IssueCommand) -> Answer:
+def obey(tx: Transaction, pull: PullRequest, command: IssueCommand) -> Answer:
     if isinstance(command, Dismiss):
-        turn.put_pull(pull.but(alert=pull.alert and pull.alert.but(dismissed=True)))
-        return _said(turn, pull, "alert dismissed")
-    return _retry(turn, pull) if isinstance(command, Retry) else _merge(turn, pull)
+        tx.put_pull(pull.but(alert=pull.alert and pull.alert.but(dismissed=True)))
+        return _said(tx, pull, "alert dismissed")
+    return _retry(tx, pull) if isinstance(command, Retry) else _merge(tx, pull)
 
 
-def _retry(turn: Turn, pull: PullRequest) -> Answer:
+def _retry(tx: Transaction, pull: PullRequest) -> Answer:
     if pull.job and pull.fault:
-        turn.put_pull(pull.but(job=pull.job.but(token=turn.token()), alert=None, fault=None))
-        return _said(turn, pull, "the write is tried again")
+        tx.put_pull(pull.but(job=pull.job.but(token=tx.token()), alert=None, fault=None))
+        return _said(tx, pull, "the write is tried again")
     if pull.job:
         return _busy(pull)
-    labels = human_labels(pull.facts, turn.config.prs) if pull.facts else ()
-    labels = labels or (turn.config.prs.human_label,) * pull.labelled
-    turn.put_pull(escalation.reset(pull, turn.now).but(job=Unlabel(turn.token(), labels) if labels else None))
-    return _said(turn, pull, "retried; its counts and its clock start again")
+    labels = human_labels(pull.facts, tx.config.prs) if pull.facts else ()
+    labels = labels or (tx.config.prs.human_label,) * pull.labelled
+    tx.put_pull(escalation.reset(pull, tx.now).but(job=Unlabel(tx.token(), labels) if labels else None))
+    return _said(tx, pull, "retried; its counts and its clock start again")
 
 
-def _merge(turn: Turn, pull: PullRequest) -> Answer:
+def _merge(tx: Transaction, pull: PullRequest) -> Answer:
     if pull.facts is None or pull.job:
         return _busy(pull)
-    case = Case(turn, pull.but(merge_wanted=pull.facts.head, merge_attempts=0, last_refusal=""), chosen=True)
-    case.pull = case.pull.but(since=turn.now, timed_state=case.standing.state)
+    case = Case(tx, pull.but(merge_wanted=pull.facts.head, merge_attempts=0, last_refusal=""), chosen=True)
+    case.pull = case.pull.but(since=tx.now, timed_state=case.standing.state)
     parent = merging.parent_to_merge(case)
     if obstacle := f"it must wait for {parent}" if parent else merging.obstacle(case):
         return Answer(False, f"PR #{pull.number} is not merged: {obstacle}")
@@ -91,13 +91,13 @@ def _merge(turn: Turn, pull: PullRequest) -> Answer:
     else:
         merging.proceed(case)
     case.settle()
-    return _said(turn, pull, f"merge asked for; next, {case.standing.next}")
+    return _said(tx, pull, f"merge asked for; next, {case.standing.next}")
 
 
 def _busy(pull: PullRequest) -> Answer:
     return Answer(False, f"PR #{pull.number} is being read or written; try again in a moment")
 
 
-def _said(turn: Turn, pull: PullRequest, text: str) -> Answer:
-    turn.log(pull.subject, text, EventKind.COMMAND)
+def _said(tx: Transaction, pull: PullRequest, text: str) -> Answer:
+    tx.log(pull.subject, text, EventKind.COMMAND)
     return Answer(True, f"PR #{pull.number}: {text}")

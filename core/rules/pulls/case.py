@@ -10,21 +10,21 @@ from paneward.core.model.pull_request import Owner, PullRequest, PullState, Stan
 from paneward.core.model.text import one_line
 from paneward.core.rules.lifecycle import alerts
 from paneward.core.rules.pulls.classifier import Context, classify, is_copilot
-from paneward.core.rules.transaction import Turn
+from paneward.core.rules.transaction import Transaction
 
 
 class Case:
-    def __init__(self, turn: Turn, pull: PullRequest, *, chosen: bool) -> None:
+    def __init__(self, tx: Transaction, pull: PullRequest, *, chosen: bool) -> None:
         """`chosen`: a person named it, so it is acted on whoever owns it."""
         assert pull.facts
-        self.turn = turn
-        self.config = turn.config.prs
+        self.tx = tx
+        self.config = tx.config.prs
         self.pull = pull
         self.facts: PullFacts = pull.facts
-        self.issue = turn.batch.issues.get(pull.issue or "")
+        self.issue = tx.batch.issues.get(pull.issue or "")
         self.heads = (self.facts.head, *pull.same_heads)
         is_named = chosen or pull.merge_wanted is not None
-        self.may_act = is_named or (turn.config.worktrees and self.is_agents and not self._issue_failed)
+        self.may_act = is_named or (tx.config.worktrees and self.is_agents and not self._issue_failed)
         self.standing: Standing = classify(self.facts, self.context)
         self.needs_person = self.standing.reason if self.standing.state is PullState.BLOCKED else None
         """The reason for an alert."""
@@ -41,7 +41,7 @@ class Case:
 
     @cached_property
     def is_agents(self) -> bool:
-        repo, facts = self.turn.batch.repo, self.facts
+        repo, facts = self.tx.batch.repo, self.facts
         by_user = repo is not None and facts.author == repo.viewer
         from_batch = self.issue is not None or facts.head_branch.startswith("paneward/")
         return bool(self.local) or is_copilot(facts.author) or (by_user and from_batch)
@@ -51,7 +51,7 @@ class Case:
         issue = self.issue
         return Context(
             config=self.config,
-            head_age=self.turn.now - self.pull.head_seen_at,
+            head_age=self.tx.now - self.pull.head_seen_at,
             same_heads=self.pull.same_heads,
             blocked_for=self.pull.blocked_for,
             agent_at_work=bool(issue and (issue.phase or issue.job or not issue.is_final)),
@@ -78,12 +78,12 @@ class Case:
 
     def settle(self) -> None:
         """Record the standing, and raise or close the alert."""
-        turn, pull, new = self.turn, self.pull, self.standing
+        tx, pull, new = self.tx, self.pull, self.standing
         if pull.standing is None or (pull.standing.state, pull.standing.reason) != (new.state, new.reason):
-            turn.log(pull.subject, f"{new.state}: {new.reason}")
+            tx.log(pull.subject, f"{new.state}: {new.reason}")
         alert = pull.alert
         if self.needs_person is None:
             alert = None
         elif alert is None or alert.reason != one_line(self.needs_person, alerts.LONGEST_REASON):
-            alert = alerts.new_alert(turn, pull.subject, pull.issue, AlertKind.PULL_REQUEST, self.needs_person)
-        turn.put_pull(pull.but(standing=new, alert=alert, looked_after=self.may_act))
+            alert = alerts.new_alert(tx, pull.subject, pull.issue, AlertKind.PULL_REQUEST, self.needs_person)
+        tx.put_pull(pull.but(standing=new, alert=alert, looked_after=self.may_act))

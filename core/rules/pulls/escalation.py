@@ -10,10 +10,10 @@ from paneward.core.rules.pulls.comments import blocked_comment
 
 def block(case: Case, why: str) -> None:
     """The label, one comment and an alert."""
-    turn, count = case.turn, case.pull.escalations + 1
-    job = Escalate(turn.token(), f"blocked:{case.facts.head}:{count}", blocked_comment(why, case.config.human_label))
+    tx, count = case.tx, case.pull.escalations + 1
+    job = Escalate(tx.token(), f"blocked:{case.facts.head}:{count}", blocked_comment(why, case.config.human_label))
     case.pull = case.pull.but(
-        job=job, blocked_for=why, escalations=count, since=turn.now, timed_state=PullState.BLOCKED, merge_wanted=None
+        job=job, blocked_for=why, escalations=count, since=tx.now, timed_state=PullState.BLOCKED, merge_wanted=None
     )
     case.standing = standing(Situation.LABELLED, why)
     case.needs_person = why

@@ -9,7 +9,7 @@ from paneward.core.model.record import Unknown
 from paneward.core.rules.pulls import escalation, fact_sync, merging
 from paneward.core.rules.pulls.case import Case
 from paneward.core.rules.pulls.handlers import HANDLERS
-from paneward.core.rules.transaction import Turn
+from paneward.core.rules.transaction import Transaction
 
 DAY = 86400.0
 
@@ -20,21 +20,21 @@ def ends_first(polled: Iterable[PullFacts | Unknown]) -> list[PullFacts]:
     return sorted(known, key=lambda facts: (facts.status is PullStatus.OPEN, facts.number))
 
 
-def on_facts(turn: Turn, pull: PullRequest, facts: PullFacts, *, chosen: bool = False) -> None:
-    if fact_sync.are_out_of_date(turn, pull, facts):
+def on_facts(tx: Transaction, pull: PullRequest, facts: PullFacts, *, chosen: bool = False) -> None:
+    if fact_sync.are_out_of_date(tx, pull, facts):
         return
-    case = Case(turn, fact_sync.notice(turn, pull, facts), chosen=chosen)
+    case = Case(tx, fact_sync.notice(tx, pull, facts), chosen=chosen)
     _keep_time(case)
     _handle(case)
     case.settle()
 
 
-def take_note(turn: Turn, pull: PullRequest, facts: PullFacts) -> None:
+def take_note(tx: Transaction, pull: PullRequest, facts: PullFacts) -> None:
     """Record the facts, and do nothing about them unless it has come to its end."""
     if facts.status is not PullStatus.OPEN:
-        on_facts(turn, pull, facts)
-    elif not fact_sync.are_out_of_date(turn, pull, facts):
-        turn.put_pull(fact_sync.notice(turn, pull, facts))
+        on_facts(tx, pull, facts)
+    elif not fact_sync.are_out_of_date(tx, pull, facts):
+        tx.put_pull(fact_sync.notice(tx, pull, facts))
 
 
 def _handle(case: Case) -> None:
@@ -62,13 +62,13 @@ def _only_watch(case: Case) -> None:
 
 def _overdue(case: Case) -> str | None:
     state, limit = case.standing.state, case.config.escalate_after
-    if state is PullState.BLOCKED or case.turn.now - case.pull.since < limit:
+    if state is PullState.BLOCKED or case.tx.now - case.pull.since < limit:
         return None
     return f"it has been {state} for {in_words(limit)}: {case.standing.reason}"
 
 
 def _keep_time(case: Case) -> None:
-    pull, now, facts = case.pull, case.turn.now, case.facts
+    pull, now, facts = case.pull, case.tx.now, case.facts
     state = case.standing.state
     # GitHub forgets mergeability whenever the base moves. That must not restart the clock.
     is_lapse = case.standing.situation is Situation.AWAITS_MERGEABILITY and pull.timed_state is PullState.READY_TO_MERGE

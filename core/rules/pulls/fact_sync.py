@@ -5,52 +5,52 @@ from paneward.core.model.jobs import Restack
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.rules.pulls import escalation
 from paneward.core.rules.pulls.classifier import human_labels
-from paneward.core.rules.transaction import Turn
+from paneward.core.rules.transaction import Transaction
 
 WRITE_SHOWS_WITHIN = 120.0
 
 
-def are_out_of_date(turn: Turn, pull: PullRequest, facts: PullFacts) -> bool:
+def are_out_of_date(tx: Transaction, pull: PullRequest, facts: PullFacts) -> bool:
     """A write of paneward's is under way, or GitHub does not show it yet."""
     if pull.job:
         return True
     if facts.status is not PullStatus.OPEN or pull.facts is None:
         return False
-    issue = turn.batch.issues.get(pull.issue or "")
+    issue = tx.batch.issues.get(pull.issue or "")
     if issue and isinstance(issue.job, Restack) and not issue.fault:  # Its push would pass for someone else's.
         return True
-    is_recent = pull.pushed_at is not None and 0 <= turn.now - pull.pushed_at < WRITE_SHOWS_WITHIN
+    is_recent = pull.pushed_at is not None and 0 <= tx.now - pull.pushed_at < WRITE_SHOWS_WITHIN
     return is_recent and facts.head == pull.facts.head and not facts.in_queue
 
 
-def notice(turn: Turn, pull: PullRequest, facts: PullFacts) -> PullRequest:
+def notice(tx: Transaction, pull: PullRequest, facts: PullFacts) -> PullRequest:
     old = pull.facts
     if old and (old.head, old.mergeable, facts.mergeable) == (facts.head, Mergeable.CONFLICTS, Mergeable.UNKNOWN):
         facts = facts.but(mergeable=Mergeable.CONFLICTS)  # GitHub forgets it whenever the base moves.
-    pull = _see_label(turn, _see_head(turn, pull, facts), facts)
+    pull = _see_label(tx, _see_head(tx, pull, facts), facts)
     return pull.but(facts=facts, closed_out=pull.closed_out and old is not None and old.status is facts.status)
 
 
-def _see_head(turn: Turn, pull: PullRequest, facts: PullFacts) -> PullRequest:
+def _see_head(tx: Transaction, pull: PullRequest, facts: PullFacts) -> PullRequest:
     if pull.facts is None:
-        return pull.but(head_seen_at=min(turn.now, max(facts.head_at, facts.created_at)))
+        return pull.but(head_seen_at=min(tx.now, max(facts.head_at, facts.created_at)))
     old = pull.facts.head
     if facts.head != old:
         by_github = pull.updated_to is None and len(facts.head_parents) == 2 and facts.head_parents[0] == old
         if pull.updating == old and (by_github or facts.head == pull.updated_to):
-            pull = pull.but(head_seen_at=turn.now, same_heads=(*pull.same_heads, old))
+            pull = pull.but(head_seen_at=tx.now, same_heads=(*pull.same_heads, old))
         else:
-            pull = pull.but(head_seen_at=turn.now, same_heads=(), merge_wanted=None)
+            pull = pull.but(head_seen_at=tx.now, same_heads=(), merge_wanted=None)
     elif pull.updating and not pull.updated_to:
         pull = pull.but(merge_attempts=pull.merge_attempts + 1, last_refusal="GitHub did not update its branch")
     return pull.but(updating=None, updated_to=None, pushed_at=None)
 
 
-def _see_label(turn: Turn, pull: PullRequest, facts: PullFacts) -> PullRequest:
-    if human_labels(facts, turn.config.prs):
+def _see_label(tx: Transaction, pull: PullRequest, facts: PullFacts) -> PullRequest:
+    if human_labels(facts, tx.config.prs):
         # A label that is added after `paneward merge` is the later word.
         return pull if pull.labelled else pull.but(labelled=True, merge_wanted=None)
     if pull.labelled and facts.status is PullStatus.OPEN:
-        turn.log(pull.subject, "its label was removed; its counts and its clock start again")
-        return escalation.reset(pull, turn.now)
+        tx.log(pull.subject, "its label was removed; its counts and its clock start again")
+        return escalation.reset(pull, tx.now)
     return pull

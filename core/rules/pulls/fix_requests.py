@@ -18,17 +18,17 @@ def hand_back(case: Case) -> None:
 
 
 def _to_its_agent(case: Case, issue: Issue) -> None:
-    turn, facts, problem = case.turn, case.facts, case.standing.situation
+    tx, facts, problem = case.tx, case.facts, case.standing.situation
     if case.has_asked(problem):
         case.needs_person = f"{case.standing.reason}, and its agent's fix round changed nothing"
         case.then(Owner.PERSON, "look into it, then retry")
     elif escalation.take_fix_round(case, case.standing.reason):
         case.note_request(problem)
         if problem is Situation.CONFLICTS:
-            base = (f"{turn.batch.remote}/{facts.base_branch}",)
-            transitions.start_fix(turn, issue, f"Pull request #{facts.number} conflicts. {prompts.resolve(base)}", base)
+            base = (f"{tx.batch.remote}/{facts.base_branch}",)
+            transitions.start_fix(tx, issue, f"Pull request #{facts.number} conflicts. {prompts.resolve(base)}", base)
         else:
-            case.do(ReadDetails(turn.token(), _request(case)), f"have its agent {case.standing.next}")
+            case.do(ReadDetails(tx.token(), _request(case)), f"have its agent {case.standing.next}")
 
 
 def _by_comment(case: Case) -> None:
@@ -37,7 +37,7 @@ def _by_comment(case: Case) -> None:
         if escalation.take_fix_round(case, case.standing.reason):
             to = "@copilot" if is_copilot(author) else f"@{author}"
             key, text = case.note_request(problem), f"{to} {_request(case)}"
-            job = HandBack(case.turn.token(), key, text, with_details=problem is not Situation.CONFLICTS)
+            job = HandBack(case.tx.token(), key, text, with_details=problem is not Situation.CONFLICTS)
             case.do(job, f"comment, asking {to} to {task}")
     elif case.pull.last_refusal:
         case.needs_person = f"{case.standing.reason}, and its author could not be told: {case.pull.last_refusal}"

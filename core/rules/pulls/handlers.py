@@ -14,20 +14,20 @@ from paneward.core.rules.pulls.reviewing import ask_for_review
 
 
 def _close_out(case: Case) -> None:
-    turn, facts, issue = case.turn, case.facts, case.issue
+    tx, facts, issue = case.tx, case.facts, case.issue
     if case.pull.closed_out:
         return
     is_merged, may_act = case.standing.situation is Situation.MERGED, case.may_act or case.pull.looked_after
     case.pull = case.pull.but(closed_out=True, merge_wanted=None, last_refusal="")
     if is_merged and (may_act or issue):
-        turn.hook("merged", case.pull.issue, PANEWARD_PR=str(facts.number), PANEWARD_PR_URL=facts.url)
+        tx.hook("merged", case.pull.issue, PANEWARD_PR=str(facts.number), PANEWARD_PR_URL=facts.url)
     if issue and issue.is_final and issue.pull == facts.number:
         issue = issue.but(merged=Merged(facts.head, facts.merge_commit)) if is_merged else issue
-        transitions.rest(turn, issue, graceful=False)
-    if review := turn.batch.issues.get(case.pull.review_id):
-        transitions.rest(turn, review, graceful=False)
+        transitions.rest(tx, issue, graceful=False)
+    if review := tx.batch.issues.get(case.pull.review_id):
+        transitions.rest(tx, review, graceful=False)
     if (labels := human_labels(facts, case.config)) and may_act:
-        case.pull = case.pull.but(job=Unlabel(turn.token(), labels))
+        case.pull = case.pull.but(job=Unlabel(tx.token(), labels))
 
 
 def _blocked(case: Case) -> None:
@@ -49,7 +49,7 @@ def _finished_draft(case: Case) -> None:
         return
     elif not case.has_asked("ready"):
         case.note_request("ready")
-        case.do(MarkReady(case.turn.token()), "mark it ready for review")
+        case.do(MarkReady(case.tx.token()), "mark it ready for review")
     elif case.pull.last_refusal:
         case.needs_person = f"it could not be marked ready: {case.pull.last_refusal}"
 

@@ -19,7 +19,7 @@ def obstacle(case: Case) -> str | None:
     facts = case.facts
     conflicts = facts.mergeable is Mergeable.CONFLICTS and not needs_restack(case)
     checks = (
-        (case.turn.config.merge == "never", 'merge = "never" in paneward.toml'),
+        (case.tx.config.merge == "never", 'merge = "never" in paneward.toml'),
         (facts.status is not PullStatus.OPEN, f"it is already {facts.status}"),
         (case.context.agent_at_work, "its agent is at work"),
         (conflicts, f"it conflicts with {facts.base_branch}"),
@@ -39,17 +39,17 @@ def needs_restack(case: Case) -> bool:
     # After a fix round that ended in an alert, the worktree may hold commits that were never verified.
     if issue is None or case.context.agent_at_work or issue.alert:
         return False
-    return bool(stack.news_from_parents(case.turn.batch, issue))
+    return bool(stack.news_from_parents(case.tx.batch, issue))
 
 
 def restack(case: Case) -> None:
     assert case.local
-    case.turn.put(case.local.but(job=Restack(case.turn.token())))
+    case.tx.put(case.local.but(job=Restack(case.tx.token())))
     case.then(Owner.PANEWARD, "bring it up to date with its dependencies")
 
 
 def when_allowed(case: Case) -> None:
-    issue, merge = case.issue, case.turn.config.merge
+    issue, merge = case.issue, case.tx.config.merge
     if merge == "auto" and not (issue and issue.without) and not _lost_a_parent(case):
         proceed(case)
     elif not _waits_its_turn(case):
@@ -59,7 +59,7 @@ def when_allowed(case: Case) -> None:
 
 def _lost_a_parent(case: Case) -> bool:
     """It holds a dependency's work that no pull request will bring to the base, or that a person turned down."""
-    batch = case.turn.batch
+    batch = case.tx.batch
     for work in stack.parents_work(batch, case.issue) if case.issue else ():
         parent = batch.issues[work.id]
         pull = batch.pull_of(parent)
@@ -79,7 +79,7 @@ def _waits_its_turn(case: Case) -> bool:
 
 
 def parent_to_merge(case: Case) -> str | None:
-    batch = case.turn.batch
+    batch = case.tx.batch
     if case.issue and (parents := unmerged_parents(batch, case.issue)):
         return f"PR #{parents[0].pull}" if parents[0].pull else parents[0].label
 
@@ -93,10 +93,10 @@ def parent_to_merge(case: Case) -> str | None:
 
 
 def proceed(case: Case) -> None:
-    turn, facts, pull = case.turn, case.facts, case.pull
+    tx, facts, pull = case.tx, case.facts, case.pull
     if _waits_its_turn(case):
         return
-    others = [other for other in turn.batch.pulls.values() if other.number != pull.number]
+    others = [other for other in tx.batch.pulls.values() if other.number != pull.number]
     if pull.merge_attempts >= case.config.merge_attempts:
         otherwise = f"{facts.base_branch} moved on after each update" if facts.behind else "it left the merge queue"
         why = f"{counted(pull.merge_attempts, 'merge attempt')} failed: {pull.last_refusal or otherwise}"
@@ -104,7 +104,7 @@ def proceed(case: Case) -> None:
     elif ahead := next((other for other in others if _is_ahead(other, case)), None):
         case.then(Owner.PANEWARD, f"merge it after PR #{ahead.number}")
     elif facts.draft:
-        case.do(MarkReady(turn.token()), "mark it ready, then merge it")
+        case.do(MarkReady(tx.token()), "mark it ready, then merge it")
     elif facts.mergeable is Mergeable.UNKNOWN or pull.pushed_at is not None:
         case.then(Owner.PANEWARD, "merge it once GitHub has caught up")
     elif facts.behind:
@@ -112,9 +112,9 @@ def proceed(case: Case) -> None:
         was_overtaken = any(f"update:{head}" in pull.requests for head in pull.same_heads) and not pull.last_refusal
         case.pull = pull.but(updating=facts.head, merge_attempts=pull.merge_attempts + was_overtaken)
         case.note_request("update")
-        case.do(UpdateBranch(turn.token(), facts.head), f"update it from {facts.base_branch}")
+        case.do(UpdateBranch(tx.token(), facts.head), f"update it from {facts.base_branch}")
     else:
-        case.do(MergePull(turn.token(), facts.head), "add it to the merge queue" if facts.has_queue else "merge it")
+        case.do(MergePull(tx.token(), facts.head), "add it to the merge queue" if facts.has_queue else "merge it")
 
 
 def _is_ahead(other: PullRequest, case: Case) -> bool:
@@ -127,6 +127,5 @@ def _is_ahead(other: PullRequest, case: Case) -> bool:
     was_updated = any(f"update:{head}" in other.requests for head in other.same_heads)
     has_turn = (other.updating and not other.updated_to) or (was_updated and waits)
     return (
-        bool(case.facts.behind and has_turn)
-        and case.turn.now - (other.pushed_at or other.head_seen_at) < KEEPS_ITS_TURN
+        bool(case.facts.behind and has_turn) and case.tx.now - (other.pushed_at or other.head_seen_at) < KEEPS_ITS_TURN
     )

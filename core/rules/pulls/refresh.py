@@ -7,34 +7,34 @@ from paneward.core.model.issue import Issue, Phase, Role
 from paneward.core.model.jobs import HandBack, MergePull, ReadDetails, UpdateBranch
 from paneward.core.model.pull_request import Owner, PullRequest
 from paneward.core.rules.preconditions import unmerged_parents
-from paneward.core.rules.transaction import Turn
+from paneward.core.rules.transaction import Transaction
 from paneward.core.views.overview import dependents, descendants
 
 
-def outdated(turn: Turn) -> set[int]:
+def outdated(tx: Transaction) -> set[int]:
     """What was read of these before this step may no longer hold."""
-    numbers = {new.pull for _, new in _moved_issues(turn) if new.pull}
-    for old, new in _changed_pulls(turn):
+    numbers = {new.pull for _, new in _moved_issues(tx) if new.pull}
+    for old, new in _changed_pulls(tx):
         if old.job and not new.job:
-            numbers.update(turn.batch.pulls if _has_merged(old, new) else [new.number])
+            numbers.update(tx.batch.pulls if _has_merged(old, new) else [new.number])
     return numbers
 
 
-def refused(turn: Turn) -> set[int]:
+def refused(tx: Transaction) -> set[int]:
     """GitHub has just refused a write. Trying it again at once would only use up its attempts."""
-    return {new.number for old, new in _changed_pulls(turn) if old.job and not new.job and new.last_refusal}
+    return {new.number for old, new in _changed_pulls(tx) if old.job and not new.job and new.last_refusal}
 
 
-def due(turn: Turn, *, after_any_write: bool) -> set[int]:
-    batch = turn.batch
-    numbers = set(batch.pulls.keys() - turn.before.pulls.keys()) if batch.pulls is not turn.before.pulls else set()
+def due(tx: Transaction, *, after_any_write: bool) -> set[int]:
+    batch = tx.batch
+    numbers = set(batch.pulls.keys() - tx.before.pulls.keys()) if batch.pulls is not tx.before.pulls else set()
     numbers = {number for number in numbers if batch.pulls[number].facts is None}
-    at_rest = [new for _, new in _moved_issues(turn) if not (new.phase or new.job)]
+    at_rest = [new for _, new in _moved_issues(tx) if not (new.phase or new.job)]
     numbers.update(issue.pull for issue in at_rest if issue.pull)
-    broken = {new.id for _, new in _moved_issues(turn) if new.role is Role.REVIEW and new.phase is Phase.PARKED}
+    broken = {new.id for _, new in _moved_issues(tx) if new.role is Role.REVIEW and new.phase is Phase.PARKED}
     numbers.update(number for number, pull in (batch.pulls.items() if broken else ()) if pull.review_id in broken)
     parents = [issue.id for issue in at_rest]
-    for old, new in _changed_pulls(turn):
+    for old, new in _changed_pulls(tx):
         written = None if new.job else old.job
         if new.issue and old.facts and new.facts and _position(old) != _position(new):
             parents.append(new.issue)
@@ -74,15 +74,15 @@ def _has_merged(old: PullRequest, new: PullRequest) -> bool:
     return isinstance(old.job, MergePull) and not (new.job or new.last_refusal)
 
 
-def _moved_issues(turn: Turn) -> Iterator[tuple[Issue, Issue]]:
-    for issue_id in turn.touched:
-        old, new = turn.before.issues.get(issue_id), turn.batch.issues[issue_id]
+def _moved_issues(tx: Transaction) -> Iterator[tuple[Issue, Issue]]:
+    for issue_id in tx.touched:
+        old, new = tx.before.issues.get(issue_id), tx.batch.issues[issue_id]
         if old and (old.job, old.phase) != (new.job, new.phase):
             yield old, new
 
 
-def _changed_pulls(turn: Turn) -> Iterator[tuple[PullRequest, PullRequest]]:
-    if turn.batch.pulls is not turn.before.pulls:
-        for number, new in turn.batch.pulls.items():
-            if (old := turn.before.pulls.get(number)) and old is not new:
+def _changed_pulls(tx: Transaction) -> Iterator[tuple[PullRequest, PullRequest]]:
+    if tx.batch.pulls is not tx.before.pulls:
+        for number, new in tx.batch.pulls.items():
+            if (old := tx.before.pulls.get(number)) and old is not new:
                 yield old, new

@@ -19,7 +19,7 @@ def ask_for_review(case: Case) -> None:
 
 def _is_from_inside(case: Case) -> bool:
     """A review hands the branch to an agent, to `setup` and the files of `copy`. Anyone can push to a fork."""
-    return case.turn.batch.is_ours(case.facts.head_repo)
+    return case.tx.batch.is_ours(case.facts.head_repo)
 
 
 def _ask_people(case: Case) -> None:
@@ -31,7 +31,7 @@ def _ask_people(case: Case) -> None:
     logins = tuple(login for key, login in wanted.items() if key not in known)
     if logins and not case.has_asked("review"):
         case.note_request("review")
-        case.do(AskReview(case.turn.token(), logins), f"ask {', '.join(logins)} for a review")
+        case.do(AskReview(case.tx.token(), logins), f"ask {', '.join(logins)} for a review")
     elif not facts.requested:
         why = case.pull.last_refusal or f"asked {', '.join(logins)}, but no verdict came"
         case.needs_person = f"{case.standing.reason}; {why if logins else 'there is nobody to ask (prs.reviewers)'}"
@@ -39,7 +39,7 @@ def _ask_people(case: Case) -> None:
 
 
 def _run_review_agent(case: Case) -> None:
-    review = case.turn.batch.issues.get(case.pull.review_id)
+    review = case.tx.batch.issues.get(case.pull.review_id)
     phase = review.phase if review and review.head in case.heads else None
     if phase is Phase.PARKED:
         case.then(Owner.PERSON, f"the review agent broke: paneward retry {case.pull.review_id}")
@@ -53,8 +53,8 @@ def _run_review_agent(case: Case) -> None:
 
 
 def _start_review(case: Case, earlier: Issue | None) -> None:
-    turn, facts = case.turn, case.facts
-    request = prompts.review_request(facts, f"{turn.batch.remote}/{facts.base_branch}")
+    tx, facts = case.tx, case.facts
+    request = prompts.review_request(facts, f"{tx.batch.remote}/{facts.base_branch}")
     review = Issue(
         case.pull.review_id,
         f"Review of PR #{facts.number}",
@@ -64,7 +64,7 @@ def _start_review(case: Case, earlier: Issue | None) -> None:
         note=request,
         head=facts.head,
         # One for each head, so that nothing a reviewer left behind is ever overwritten.
-        worktree=str(PurePosixPath(turn.batch.worktrees, f"{case.pull.review_id}-{facts.head[:7]}")),
-        endings=transitions.end_agent(turn, earlier).endings if earlier else (),
+        worktree=str(PurePosixPath(tx.batch.worktrees, f"{case.pull.review_id}-{facts.head[:7]}")),
+        endings=transitions.end_agent(tx, earlier).endings if earlier else (),
     )
-    transitions.begin(turn, review, transitions.first_job(turn, review, Purpose.REVIEW, request))
+    transitions.begin(tx, review, transitions.first_job(tx, review, Purpose.REVIEW, request))

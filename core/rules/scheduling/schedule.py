@@ -11,7 +11,7 @@ from paneward.core.rules.lifecycle import transitions
 from paneward.core.rules.lifecycle.limits import agent_of
 from paneward.core.rules.merging import delivery
 from paneward.core.rules.scheduling.graph import chain_lengths
-from paneward.core.rules.transaction import Turn
+from paneward.core.rules.transaction import Transaction
 from paneward.core.views.overview import counts, seconds_left, unmet
 
 
@@ -20,44 +20,42 @@ def slots_in_use(batch: Batch) -> int:
     return sum(issue.has_slot or any(not e.graceful for e in issue.endings) for issue in batch.issues.values())
 
 
-def advance(turn: Turn, *, dispatch: bool = True) -> None:
+def advance(tx: Transaction, *, dispatch: bool = True) -> None:
     """Runs after every step that moved something."""
-    release(turn)
-    _fill_slots(turn, dispatch)
-    delivery.land_next(turn)
-    _finish(turn)
+    release(tx)
+    _fill_slots(tx, dispatch)
+    delivery.land_next(tx)
+    _finish(tx)
 
 
-def release(turn: Turn) -> None:
-    for issue in list(turn.batch.issues.values()):
+def release(tx: Transaction) -> None:
+    for issue in list(tx.batch.issues.values()):
         if issue.status in (Status.BLOCKED, Status.PENDING):
-            status = Status.BLOCKED if issue.depends_on and unmet(turn.batch, turn.config, issue) else Status.PENDING
+            status = Status.BLOCKED if issue.depends_on and unmet(tx.batch, tx.config, issue) else Status.PENDING
             if status is not issue.status:
-                turn.put(issue.but(status=status))
+                tx.put(issue.but(status=status))
 
 
-def _fill_slots(turn: Turn, dispatch: bool) -> None:
-    free = turn.batch.parallel - slots_in_use(turn.batch)
+def _fill_slots(tx: Transaction, dispatch: bool) -> None:
+    free = tx.batch.parallel - slots_in_use(tx.batch)
     if free <= 0:
         return
-    for issue in _waiting(turn, dispatch)[:free]:
+    for issue in _waiting(tx, dispatch)[:free]:
         job = issue.queued
         if job is None:
-            failed = (
-                d.id for d in issue.depends_on if (p := turn.batch.issues.get(d.id)) and p.status is Status.FAILED
-            )
-            issue, job = transitions.new_attempt(turn, issue.but(without=tuple(failed)))
-        turn.put(transitions.take_up(issue, job))
+            failed = (d.id for d in issue.depends_on if (p := tx.batch.issues.get(d.id)) and p.status is Status.FAILED)
+            issue, job = transitions.new_attempt(tx, issue.but(without=tuple(failed)))
+        tx.put(transitions.take_up(issue, job))
 
 
-def _waiting(turn: Turn, dispatch: bool) -> list[Issue]:
+def _waiting(tx: Transaction, dispatch: bool) -> list[Issue]:
     """Work that is under way goes first; then the pending issue that heads the longest chain."""
-    batch = turn.batch
+    batch = tx.batch
     free_to_go = [
         issue
         for issue in batch.issues.values()
         if (issue.phase is Phase.QUEUED or issue.status is Status.PENDING)
-        and (isinstance(issue.queued, Verify) or agent_of(turn.batch, turn.config, issue) not in batch.limits)
+        and (isinstance(issue.queued, Verify) or agent_of(tx.batch, tx.config, issue) not in batch.limits)
         and all(ending.graceful for ending in issue.endings)
     ]
     queued = [issue for issue in free_to_go if issue.queued]
@@ -71,19 +69,19 @@ def _waiting(turn: Turn, dispatch: bool) -> list[Issue]:
     return queued + pending
 
 
-def _finish(turn: Turn) -> None:
-    batch = turn.batch
+def _finish(tx: Transaction) -> None:
+    batch = tx.batch
     if any(not issue.is_final for issue in batch.issues.values()):
         if batch.finished_at is not None:
-            turn.change(finished_at=None)
+            tx.change(finished_at=None)
         return
     busy = any((i.has_slot or i.job or i.queued) and not i.alert for i in batch.issues.values() if i.role is Role.TASK)
     if batch.finished_at is None and batch.tasks and not busy:
         done, failed = counts(batch)[Status.COMPLETED], counts(batch)[Status.FAILED]
-        turn.change(finished_at=turn.now)
+        tx.change(finished_at=tx.now)
         kind = EventKind.FAILURE if failed else EventKind.SUCCESS
-        turn.log(None, f"batch finished: {counted(done, 'issue')} completed, {failed} failed", kind)
-        turn.hook("finished", PANEWARD_COMPLETED=str(done), PANEWARD_FAILED=str(failed))
+        tx.log(None, f"batch finished: {counted(done, 'issue')} completed, {failed} failed", kind)
+        tx.hook("finished", PANEWARD_COMPLETED=str(done), PANEWARD_FAILED=str(failed))
 
 
 def is_under_way(issue: Issue, config: Config) -> bool:

@@ -6,7 +6,7 @@ from paneward.core.model.outcomes import ParentWork, Restacked
 from paneward.core.rules.lifecycle import prompts, transitions
 from paneward.core.rules.pulls import escalation
 from paneward.core.rules.pulls.case import Case
-from paneward.core.rules.transaction import Turn
+from paneward.core.rules.transaction import Transaction
 
 
 def parents_work(batch: Batch, issue: Issue) -> list[ParentWork]:
@@ -43,26 +43,26 @@ def news_from_parents(batch: Batch, issue: Issue) -> list[ParentWork]:
     return [work for work in parents_work(batch, issue) if issue.holds.get(work.id) != work.mark]
 
 
-def restacked(turn: Turn, issue: Issue, result: Restacked) -> None:
-    issue = turn.put(issue.but(job=None))
-    pull = turn.batch.pull_of(issue)
+def restacked(tx: Transaction, issue: Issue, result: Restacked) -> None:
+    issue = tx.put(issue.but(job=None))
+    pull = tx.batch.pull_of(issue)
     assert pull and pull.facts
     if result.owed:
-        case = Case(turn, pull, chosen=True)
+        case = Case(tx, pull, chosen=True)
         if escalation.take_fix_round(case, "conflicts with its dependencies' newer work"):
-            turn.log(issue.id, "conflicts with its dependencies' newer work; sent back to its agent")
-            turn.put_pull(case.pull)
-            transitions.start_fix(turn, _holding(issue, result), prompts.resolve(result.owed), result.owed)
+            tx.log(issue.id, "conflicts with its dependencies' newer work; sent back to its agent")
+            tx.put_pull(case.pull)
+            transitions.start_fix(tx, _holding(issue, result), prompts.resolve(result.owed), result.owed)
         else:
             case.settle()
         return
-    turn.put(_holding(issue, result))
+    tx.put(_holding(issue, result))
     if result.head == pull.facts.head:
         return
-    turn.log(issue.id, "brought up to date with its dependencies")
-    turn.put_pull(pull.but(updating=result.before, updated_to=result.head, pushed_at=turn.now))
+    tx.log(issue.id, "brought up to date with its dependencies")
+    tx.put_pull(pull.but(updating=result.before, updated_to=result.head, pushed_at=tx.now))
     if issue.head == result.before:
-        turn.put(_holding(issue, result).but(head=result.head))
+        tx.put(_holding(issue, result).but(head=result.head))
 
 
 def _holding(issue: Issue, result: Restacked) -> Issue:
