@@ -1,11 +1,7 @@
-"""What the pane is given, and all that it may ask of the engine."""
-
-from collections.abc import Callable
-from typing import Protocol
+"""What the pane is given."""
 
 from paneward.core.config import Config
 from paneward.core.model.batch import Batch
-from paneward.core.model.commands import Answer, Command
 from paneward.core.model.event import Event
 from paneward.core.model.record import Record
 
@@ -42,28 +38,3 @@ class Detail(Record, frozen=True):
     verification: str = ""
     transcript: str = ""
     history: tuple[Event, ...] = ()
-
-
-class EngineClient(Protocol):
-    """The engine, as the pane sees it. All calls are made on the engine's event loop."""
-
-    @property
-    def snapshot(self) -> Snapshot: ...
-
-    def now(self) -> float: ...
-
-    def subscribe(self, listener: Callable[[], None]) -> Callable[[], None]:
-        """Call `listener` when there is a new snapshot. Returns the way to unsubscribe."""
-
-    def watch(self, issue_id: str | None) -> None:
-        """Name the issue on screen: its pane is captured each second, and its worktree is read."""
-
-    async def send(self, command: Command) -> Answer: ...
-
-    async def detail(self, issue_id: str) -> Detail: ...
-
-    async def history(self) -> list[Event]:
-        """The batch's whole event log."""
-
-    def contain(self, part: str, error: BaseException) -> None:
-        """Log an exception of the pane's own, with its traceback."""

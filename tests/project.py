@@ -171,13 +171,13 @@ class Project:
 
     def issues(self, area=None):
         """What `status --json` prints, by id, without the cost of a process."""
-        from paneward.core.adapters.store import Store
+        from paneward.core.adapters.store import FileStore
         from paneward.core.adapters.workspace import Area
         from paneward.core.config import Config
         from paneward.tui.cli import documents
 
         place = Area(self.root, area or "main", Config())
-        document = documents.status(place.name, Store(place).load(), place.config, running=False)
+        document = documents.status(place.name, FileStore(place).load(), place.config, running=False)
         return {issue["id"]: issue for issue in json.loads(json.dumps(document))["issues"]}
 
     def statuses(self, area=None):

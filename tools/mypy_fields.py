@@ -4,20 +4,23 @@ from collections.abc import Callable
 
 from mypy.expandtype import expand_type_by_instance
 from mypy.nodes import ARG_NAMED_OPT, ARG_STAR2, FuncDef, Var
-from mypy.plugin import MethodSigContext, Plugin
-from mypy.types import CallableType, Instance, TypeVarType, get_proper_type
+from mypy.plugin import AttributeContext, Plugin
+from mypy.types import CallableType, Instance, Type, TypeVarType, get_proper_type
 
 MARKER = "paneward.core.model.record.FieldsOf"
 
 
 class FieldsPlugin(Plugin):
-    def get_method_signature_hook(self, fullname: str) -> Callable[[MethodSigContext], CallableType] | None:
-        return _with_fields if fullname.startswith(("paneward.", "tests.")) else None
+    # The hook for method signatures would be the natural one, but it is not called on a value of a type variable.
+    def get_attribute_hook(self, fullname: str) -> Callable[[AttributeContext], Type] | None:
+        return _with_fields if fullname.startswith("paneward.") else None
 
 
-def _with_fields(context: MethodSigContext) -> CallableType:
-    signature = context.default_signature
-    marker = get_proper_type(signature.arg_types[-1]) if signature.arg_kinds[-1:] == [ARG_STAR2] else None
+def _with_fields(context: AttributeContext) -> Type:
+    signature = get_proper_type(context.default_attr_type)
+    if not (isinstance(signature, CallableType) and signature.arg_kinds[-1:] == [ARG_STAR2]):
+        return context.default_attr_type
+    marker = get_proper_type(signature.arg_types[-1])
     if not (isinstance(marker, Instance) and marker.type.fullname == MARKER):
         return signature
     record = get_proper_type(marker.args[0])

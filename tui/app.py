@@ -1,7 +1,7 @@
 """The pane: it follows the engine's snapshots, and decides when to interrupt."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -10,10 +10,10 @@ from textual.binding import Binding
 from textual.screen import Screen
 from textual.widget import AwaitMount
 
-from paneward.core.snapshot import EngineClient
+from paneward.core.ports import EngineClient
 from paneward.tui.base_app import BaseApp
 from paneward.tui.command_sender import CommandSender
-from paneward.tui.keys import key
+from paneward.tui.keys import Key, key
 from paneward.tui.screens.board import Board
 from paneward.tui.screens.page import Page
 from paneward.tui.themes import CYCLE
@@ -110,6 +110,31 @@ class PaneApp(BaseApp[None]):
 
         self.memory.shown.add(alert_id)
         return self.push_screen(AlertDialog(self.view, alert_id))
+
+    # These screens are imported when they are first shown, which keeps the first frame quick.
+
+    async def show_detail(self, subject: str, tab: str = "summary") -> None:
+        from paneward.tui.screens.detail import DetailPage
+
+        if isinstance(self.screen, DetailPage):
+            self.say("A task file has no page to open; its text is under Issue", "warning")
+        else:
+            await self.push_screen(DetailPage(subject, tab))
+
+    async def show_help(self, keys: Sequence[Key]) -> None:
+        from paneward.tui.screens.help import Help
+
+        await self.push_screen(Help(keys))
+
+    async def confirm(self, question: str, about: str, warning: str, go: Callable[[], None]) -> None:
+        from paneward.tui.screens.confirm import Confirm
+
+        await self.push_screen(Confirm(question, about, warning), lambda yes: go() if yes else None)
+
+    async def prompt(self, title: str, hint: str, text: str, typed: Callable[[str | None], Awaitable[None]]) -> None:
+        from paneward.tui.screens.prompt import Prompt
+
+        await self.push_screen(Prompt(title, hint, text), typed)
 
     def contain(self, part: str, error: Exception) -> None:
         # A part that cannot be drawn fails again each second.

@@ -3,25 +3,22 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from paneward.core.model.commands import Command, Done, IssueCommand, Merge, Reply, Retry, SetParallel, Skip, Stop
 from paneward.core.model.durations import counted
 from paneward.core.model.issue import Issue
 from paneward.core.rules.preconditions import has_foreign_pane, refusal
-from paneward.tui.marks import name_of, names
-
-if TYPE_CHECKING:
-    from paneward.tui.app import PaneApp
+from paneward.tui.host import Host
+from paneward.tui.marks import names
 
 
 class CommandSender:
-    def __init__(self, app: "PaneApp") -> None:
+    def __init__(self, app: Host) -> None:
         self._app = app
         self.in_flight: list[Command] = []
 
     def is_refused(self, command: IssueCommand) -> bool:
-        """Says why, if it is."""
+        """Whether the command cannot act. If so, the person is told why."""
         snapshot = self._app.client.snapshot
         reason = refusal(snapshot.batch, snapshot.config, command.but(kill=True))
         if reason:
@@ -29,7 +26,7 @@ class CommandSender:
         return reason is not None
 
     async def give(self, command: IssueCommand, on_sent: Callable[[], None] = lambda: None) -> None:
-        """An answer to an alert is not confirmed again, unless it kills a pane that is not paneward's."""
+        """Confirm and send a command. An answer to an alert is sent at once, unless it kills a foreign pane."""
         if self.is_refused(command):
             return
         issue = self._app.client.snapshot.batch.issues.get(command.subject)
@@ -43,18 +40,16 @@ class CommandSender:
             on_sent()
 
         if warning:
-            name = name_of(command.subject)
+            name = self._app.view.batch.name_of(command.subject)
             verb = type(command).__name__
             question = {"Done": f"Mark {name} done?", "Reply": f"Reply to {name}?"}.get(verb, f"{verb} {name}?")
-            await self._confirm(question, issue.title if issue else "", warning, go)
+            await self._app.confirm(question, issue.title if issue else "", warning, go)
         else:
             go()
 
     async def reply(
         self, subject: str, alert_id: str | None = None, on_sent: Callable[[], None] = lambda: None
     ) -> None:
-        from paneward.tui.screens.prompt import Prompt
-
         if self.is_refused(Reply(subject=subject, alert_id=alert_id, text="…")):
             return
         drafts = self._app.memory.drafts
@@ -65,7 +60,9 @@ class CommandSender:
                 await self.give(Reply(subject=subject, alert_id=alert_id, text=text), on_sent)
 
         hint = "The agent is ended, and its session resumed with this. It approves no command."
-        await self._app.push_screen(Prompt(f"Reply to {name_of(subject)}", hint, drafts.get(subject, "")), typed)
+        await self._app.prompt(
+            f"Reply to {self._app.view.batch.name_of(subject)}", hint, drafts.get(subject, ""), typed
+        )
 
     async def stop(self) -> None:
         running = [issue for issue in self._app.client.snapshot.batch.issues.values() if issue.run]
@@ -73,7 +70,7 @@ class CommandSender:
         warning += "Their work stays, and their issues return to pending."
         if foreign := [issue.id for issue in running if has_foreign_pane(issue)]:
             warning += f" It kills the panes of {names(foreign)}, which paneward did not open."
-        await self._confirm("Stop the batch?", "", warning, partial(self.send, Stop(kill=bool(foreign))))
+        await self._app.confirm("Stop the batch?", "", warning, partial(self.send, Stop(kill=bool(foreign))))
 
     def change_parallel(self, step: int) -> None:
         # Presses in quick succession count from what was last asked for, which the snapshot may not show yet.
@@ -118,13 +115,8 @@ class CommandSender:
                 return ends + "It is completed on your word: nothing is checked or pushed."
             case Merge():
                 issue, pull = self._app.view.behind(command.subject)
-                unchecked = " It passed none of paneward's checks." if issue and not issue.evidence else ""
-                what = f"PR #{pull.number}" if pull else issue.branch if issue else command.subject
+                unchecked = " It passed none of paneward's checks." if issue and not issue.evidence.checks else ""
+                what = f"PR #{pull.number}" if pull else issue.branch.name if issue else command.subject
                 base = pull.facts.base_branch if pull and pull.facts else snapshot.batch.base
                 return f"{what} is merged into {base}.{unchecked}"
         return ""
-
-    async def _confirm(self, question: str, about: str, warning: str, go: Callable[[], None]) -> None:
-        from paneward.tui.screens.confirm import Confirm
-
-        await self._app.push_screen(Confirm(question, about, warning), lambda yes: go() if yes else None)

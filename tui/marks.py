@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from paneward.core.model.alert import AlertKind
+from paneward.core.model.assignment import label
 from paneward.core.model.durations import in_short
-from paneward.core.model.event import EventKind
+from paneward.core.model.event import Event, EventKind
 from paneward.core.model.github import Ci
-from paneward.core.model.issue import Status, label
+from paneward.core.model.issue import Status
 from paneward.core.model.pull_request import PullRequest, PullState, Situation
 
 
@@ -72,10 +73,9 @@ def pull_mark(pull: PullRequest) -> Mark:
     return Mark("✗", "closed", "dim") if pull.standing.situation is Situation.CLOSED else PULL[pull.standing.state]
 
 
-def name_of(subject: str) -> str:
-    """A command's or an event's subject, as people write it."""
-    number = subject.removeprefix("pr-")
-    return f"PR #{number}" if number != subject and number.isdecimal() else label(subject)
+def name_of(event: Event) -> str:
+    """An event's subject, as people write it."""
+    return event.name or label(event.subject or "")
 
 
 def names(ids: Sequence[str], most: int = 8) -> str:

@@ -6,8 +6,9 @@ from urllib.parse import quote
 from rich.console import RenderableType
 from rich.segment import SegmentLines
 
+from paneward.core.model.assignment import label
 from paneward.core.model.durations import in_short, iso
-from paneward.core.model.issue import Status, label
+from paneward.core.model.issue import Status
 from paneward.core.views.report import Entry, Report
 from paneward.tui.lines import clean
 from paneward.tui.marks import STATUS, clock, name_of
@@ -25,7 +26,7 @@ def as_markdown(report: Report) -> str:
     rows = [f"# Batch report: {_text(report.area)}", "", f"{period(report)}. {totals or 'No issues'}."]
     rows += ["", "## Needs you", ""]
     for need in report.needs:
-        name = f"**{_text(name_of(need.subject))}** " if need.subject else ""
+        name = f"**{_text(need.name)}** " if need.subject else ""
         rows.append(f"- {name}{_text(need.what)}: {_code(need.command)}")
     if not report.needs:
         rows.append("Nothing.")
@@ -36,7 +37,7 @@ def as_markdown(report: Report) -> str:
         rows += ["", "## Held up", "", *(f"- **{_text(label(entry.id))}** {_text(text)}" for entry, text in held)]
     if report.timeouts:
         rows += ["", "## Decided by timeout", ""]
-        rows += [f"- {clock(e.at)} **{_text(name_of(e.subject or 'batch'))}** {_text(e.text)}" for e in report.timeouts]
+        rows += [f"- {clock(e.at)} **{_text(name_of(e) or 'batch')}** {_text(e.text)}" for e in report.timeouts]
     if seconds := report.seconds:
         rows += ["", "## Where the hours went", "", "| Issue | " + " | ".join(STAGES[s].word for s in seconds) + " |"]
         rows.append("|---|" + "--:|" * len(seconds))

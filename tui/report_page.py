@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
+from paneward.core.model.assignment import label
 from paneward.core.model.durations import counted, in_short
 from paneward.core.model.event import Stage
-from paneward.core.model.issue import Status, label
+from paneward.core.model.issue import Status
 from paneward.core.views.report import Entry, Report
 from paneward.tui.lines import Line, cell, gap, hanging, joined, line, rule, span, spread, width_of
 from paneward.tui.marks import STATUS, Mark, clock, moment, name_of, names
@@ -24,8 +25,8 @@ STAGES = {
 
 
 def report_page(report: Report, width: int) -> list[Line]:
-    subjects = [entry.id for entry in report.issues] + [need.subject or "" for need in report.needs]
-    name_width = min(max((width_of(line(name_of(subject))) for subject in subjects), default=0), 20)
+    subjects = [label(entry.id) for entry in report.issues] + [need.name for need in report.needs]
+    name_width = min(max((width_of(line(subject)) for subject in subjects), default=0), 20)
     rows = hanging([span(report.area, "bold"), gap(2)], period(report), width)
     rows += _flowed([line(f"{STATUS[s].symbol} {n} {s}", STATUS[s].style) for s, n in tally(report).items()], width)
     sections = {
@@ -63,7 +64,7 @@ def _needs(report: Report, name_width: int, width: int) -> Iterator[Line]:
     if not report.needs:
         yield line("Nothing.", "green")
     for need in report.needs:
-        lead = (span("▲ ", "yellow"), *cell(name_of(need.subject or ""), name_width, "bold"))
+        lead = (span("▲ ", "yellow"), *cell(need.name, name_width, "bold"))
         what, command = (*lead, span(need.what)), line(need.command, "cyan")
         if width_of(what + command) + 2 <= width:
             yield spread(what, command, width)
@@ -89,7 +90,7 @@ def _entry(entry: Entry, name_width: int, width: int) -> Iterator[Line]:
 
 def _timeouts(report: Report, name_width: int, width: int) -> Iterator[Line]:
     for event in report.timeouts:
-        lead = (span("» ", "magenta"), *cell(name_of(event.subject or ""), name_width, "bold"))
+        lead = (span("» ", "magenta"), *cell(name_of(event), name_width, "bold"))
         yield from hanging((*lead, span(clock(event.at) + " ", "dim")), event.text, width)
 
 

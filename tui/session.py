@@ -3,7 +3,7 @@
 import asyncio
 import time
 
-from paneward.core.snapshot import EngineClient
+from paneward.core.ports import EngineClient
 from paneward.tui.app import PaneApp
 from paneward.tui.lines import clean
 from paneward.tui.view import Memory

@@ -7,8 +7,10 @@ from paneward.core.config import Config
 from paneward.core.model.batch import Batch
 from paneward.core.model.issue import Issue
 from paneward.core.model.pull_request import PullRequest
-from paneward.core.snapshot import EngineClient
-from paneward.core.views.overview import alert_queue, counts, dependents
+from paneward.core.ports import EngineClient
+from paneward.core.rules.scheduling import slots
+from paneward.core.rules.scheduling.graph import dependents
+from paneward.core.views.overview import alert_queue
 
 
 class Outline:
@@ -19,9 +21,9 @@ class Outline:
         self.shown_pulls = pulls
         self.tasks = {issue.id: issue for issue in batch.tasks}
         self.pulls = {pull.subject: pull for pull in batch.pulls.values() if pull.number in pulls}
-        self.counts = counts(batch)
+        self.counts = batch.counts
         self.queue = alert_queue(batch, pulls)
-        self.slots = sum(issue.has_slot for issue in batch.issues.values() if issue.phase)
+        self.slots = slots.held(batch)
 
     @cached_property
     def children(self) -> dict[str, list[str]]:

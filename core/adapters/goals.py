@@ -6,23 +6,12 @@ from paneward.core.adapters.files import read_document
 from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.tasks.task_files import GOAL
 from paneward.core.adapters.workspace import Area
+from paneward.core.model.assignment import Assignment
 from paneward.core.model.errors import UserError
-from paneward.core.model.issue import Issue, Role
+from paneward.core.model.issue import Issue
 from paneward.core.model.outcomes import Verdict
 from paneward.core.rules.lifecycle.prompts import fill
 from paneward.core.rules.lifecycle.verification import goal_verdict
-
-
-def goal_of(area: Area, issue: Issue) -> str | None:
-    """From the top of the worktree, or absolute for a task outside the repo."""
-    if issue.role is Role.REVIEW:
-        return None
-    if area.config.verify.file:
-        return fill(area.config.verify.file, {"id": issue.id, "area": area.name})
-    source = Path(issue.source)
-    if source.name != GOAL:
-        return None
-    return _inside_repo(area, source) or str(source)
 
 
 def _inside_repo(area: Area, path: Path) -> str | None:
@@ -36,21 +25,33 @@ def _inside_repo(area: Area, path: Path) -> str | None:
     return None
 
 
-def own_goal(area: Area, issue: Issue) -> str | None:
-    """The goal file, if it is the task's own file and belongs in the worktree."""
-    goal = goal_of(area, issue)
-    own = _inside_repo(area, Path(issue.source)) if goal and Path(issue.source).is_absolute() else None
-    return own if goal and own and Path(goal) == Path(own) else None
+class GoalFiles:
+    def __init__(self, area: Area) -> None:
+        self.area = area
 
+    def path(self, work: Assignment) -> str | None:
+        """From the top of the worktree, or absolute for a task outside the repo."""
+        if not isinstance(work, Issue):
+            return None
+        if template := self.area.config.verify.file:
+            return fill(template, {"id": work.id, "area": self.area.name})
+        source = Path(work.task.source)
+        return (_inside_repo(self.area, source) or str(source)) if source.name == GOAL else None
 
-def check_goal(area: Area, issue: Issue) -> Verdict:
-    goal = goal_of(area, issue)
-    if goal is None:
-        return Verdict()
-    try:
-        text = read_document(Path(issue.worktree or area.folder) / goal)
-    except FileNotFoundError:
-        text = None
-    except (OSError, UserError) as error:
-        return Verdict(problem=f"{goal} cannot be read: {error}", needs_person=True)
-    return goal_verdict(goal, text, area.config.verify.status)
+    def own_file(self, issue: Issue) -> str | None:
+        """The goal file, if it is the task's own file and belongs in the worktree."""
+        goal, source = self.path(issue), Path(issue.task.source)
+        own = _inside_repo(self.area, source) if goal and source.is_absolute() else None
+        return own if goal and own and Path(goal) == Path(own) else None
+
+    def check(self, issue: Issue) -> Verdict:
+        goal = self.path(issue)
+        if goal is None:
+            return Verdict()
+        try:
+            text = read_document(Path(issue.checkout.path or self.area.folder) / goal)
+        except FileNotFoundError:
+            text = None
+        except (OSError, UserError) as error:
+            return Verdict(problem=f"{goal} cannot be read: {error}", needs_person=True)
+        return goal_verdict(goal, text, self.area.config.verify.status)

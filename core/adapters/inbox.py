@@ -15,7 +15,7 @@ TAKEN_WITHIN = 20.0
 ANSWERED_WITHIN = 600.0
 
 
-class Inbox:
+class FileInbox:
     """Whoever removes a command's file owns it, so the engine and an impatient sender never both act on it."""
 
     def __init__(self, area: Area) -> None:

@@ -24,7 +24,7 @@ class _PipelineState(Record, frozen=True):
     step: str | int | None = None
 
 
-class Signals:
+class SignalFiles:
     def __init__(self, area: Area) -> None:
         self.area = area
 

@@ -5,14 +5,16 @@ from typing import Any
 
 import msgspec
 
+from paneward.core.adapters import migrations
+from paneward.core.model.activity import Run, Working
 from paneward.core.model.batch import Batch, Outside
 from paneward.core.model.durations import iso
-from paneward.core.model.issue import Dependency, Issue, Phase, Run, Status
+from paneward.core.model.issue import Dependency, Issue, Status, Task
 from paneward.core.model.jobs import Purpose
 from paneward.core.model.record import Record
 from paneward.core.model.stopwatch import Stopwatch
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 Id = int | str
 
 
@@ -53,7 +55,7 @@ def encode(batch: Batch, now: float) -> bytes:
         "area": batch.area,
         "batchId": batch.id,
         "issues": [_as_number(issue.id) for issue in tasks],
-        "dag": {i.id: [_as_number(d.id) for d in i.depends_on] for i in tasks if i.depends_on},
+        "dag": {i.id: [_as_number(d.id) for d in i.task.depends_on] for i in tasks if i.task.depends_on},
         "status": {issue.id: issue.status for issue in tasks},
         "dispatched": {issue.id: _dispatch(issue) for issue in tasks if issue.status is Status.DISPATCHED},
         "agent": batch.agent,
@@ -70,19 +72,19 @@ def _as_number(issue_id: str) -> Id:
 
 
 def _dispatch(issue: Issue) -> dict[str, Any]:
-    run, began = issue.run, issue.dispatched_at or 0
+    run, began, state = issue.run, issue.dispatched_at or 0, issue.checkout.state
     return {
         "pane": issue.pane,
         "dispatchedAt": iso(run.started_at if run else began),
         "lastActivity": iso(run.last_activity if run else began),
         "lastCommitSha": (run and run.pull_head)
-        or (issue.look.head if issue.look and issue.look.head != issue.start else None),
-        "retryCount": issue.attempt - 1,
+        or (state.head if state and state.head != issue.checkout.start else None),
+        "retryCount": issue.tries.attempt - 1,
     }
 
 
 def decode(data: bytes, area: str, now: float) -> Batch:
-    """A bash monitor's batch has no nonce until it is taken over. Raises ValueError for a damaged file."""
+    """Read any version, or raise ValueError. A bash monitor's batch has no nonce until it is taken over."""
     data = data.removeprefix(b"\xef\xbb\xbf")
     try:
         version = msgspec.json.decode(data, type=_Header).schema_version
@@ -90,15 +92,25 @@ def decode(data: bytes, area: str, now: float) -> Batch:
             return _from_bash(msgspec.json.decode(data, type=_Bash), area, now)
         if version > SCHEMA_VERSION:
             raise NewerFormatError(version)
+        if version == 1:
+            return msgspec.convert(migrations.from_v1(msgspec.json.decode(data)["paneward"]), Batch, str_keys=True)
         return msgspec.json.decode(data, type=_Ours).paneward
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, LookupError, AttributeError, TypeError) as error:
         raise ValueError(str(error)) from None
+
+
+def version_of(data: bytes) -> int | None:
+    """None for a bash monitor's file, or a damaged one."""
+    try:
+        return msgspec.json.decode(data.removeprefix(b"\xef\xbb\xbf"), type=_Header).schema_version
+    except msgspec.DecodeError:
+        return None
 
 
 def _from_bash(old: _Bash, area: str, now: float) -> Batch:
     created = _seconds(old.created_at, now)
     issues = {str(number): _bash_issue(old, str(number), created) for number in old.issues}
-    outside = {d.id: Outside() for issue in issues.values() for d in issue.depends_on if d.id not in issues}
+    outside = {d.id: Outside() for issue in issues.values() for d in issue.task.depends_on if d.id not in issues}
     return Batch(area, old.batch_id, "", created, "", old.agent, 1, issues, outside)
 
 
@@ -107,17 +119,18 @@ def _bash_issue(old: _Bash, issue_id: str, created: float) -> Issue:
         raise ValueError(f"issue {issue_id} is no number, or has no status")
     status = old.status[issue_id]
     depends_on = tuple(Dependency(str(parent), "bash monitor") for parent in old.dag.get(issue_id, ()))
-    issue = Issue(issue_id, "", depends_on=depends_on, status=status)
+    issue = Issue(issue_id, Task("", depends_on=depends_on), status)
     if status in (Status.BLOCKED, Status.PENDING):
         return issue
     entry = old.dispatched.get(issue_id, _BashDispatch())
-    issue = issue.but(attempt=entry.retry_count + 1, auto_retries=entry.retry_count, dispatched_at=created)
+    issue = issue.with_tries(attempt=entry.retry_count + 1, auto_retries=entry.retry_count).but(dispatched_at=created)
     if issue.is_final:
         return issue.but(reason="by the bash monitor")
     began = _seconds(entry.dispatched_at, created)
     active = _seconds(entry.last_activity, began)
     run = Run("", entry.pane, Purpose.TASK, began, active, Stopwatch(active), Stopwatch(active), tagged=False)
-    return issue.but(phase=Phase.WORKING, run=run.but(pull_head=entry.last_commit_sha))
+    activity = Working(run.but(pull_head=entry.last_commit_sha))
+    return Issue(issue_id, issue.task, status, dispatched_at=created, tries=issue.tries, activity=activity)
 
 
 def _seconds(moment: datetime | None, otherwise: float) -> float:

@@ -22,11 +22,12 @@ LOG_END = 200_000
 """How much of a transcript or a verification log is read back."""
 
 
-class Store:
+class FileStore:
     def __init__(self, area: Area) -> None:
         self.area = area
         self.events_file = area.home / "events.jsonl"
         self.error_log = area.home / "errors.log"
+        self._has_written = False
 
     def load(self) -> Batch | None:
         path = self.area.state_file
@@ -42,7 +43,18 @@ class Store:
             raise UserError(f"{path} is damaged ({error}); repair it, or move it away to start afresh") from None
 
     def write(self, batch: Batch) -> None:
+        if not self._has_written:
+            self._keep_older_format()
         write_atomically(self.area.state_file, state_format.encode(batch, time.time()), durable=True)
+        self._has_written = True
+
+    def _keep_older_format(self) -> None:
+        """Copy a state file of an older version before it is replaced, since that paneward cannot read the new one."""
+        with contextlib.suppress(FileNotFoundError):
+            data = self.area.state_file.read_bytes()
+            version = state_format.version_of(data)
+            if version and version < state_format.SCHEMA_VERSION:
+                write_atomically(self.area.state_file.with_name(f"batch.state.v{version}.json"), data, durable=True)
 
     async def save(self, batch: Batch) -> None:
         await in_thread(lambda: self.write(batch))
@@ -93,7 +105,11 @@ class Store:
         (target / "issues").mkdir(parents=True, exist_ok=True)
         shutil.copy2(self.area.state_file, target)
         moves = {log: target / log.name for log in (self.events_file, self.error_log)}
-        moves |= {self.area.issue_folder(i): target / "issues" / i for i in batch.issues if i not in still_used}
+        moves |= {
+            self.area.issue_folder(i): target / "issues" / i
+            for i in (*batch.issues, *batch.reviews)
+            if i not in still_used
+        }
         for source, place in moves.items():
             if source.exists() and not place.exists():
                 source.rename(place)

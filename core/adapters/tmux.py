@@ -30,7 +30,7 @@ _NO_SERVER = re.compile(
 _DEAD_NOTICE = re.compile(r"^(?:\x1b\[[\d;]*m)*Pane is dead\b.*", re.MULTILINE)
 
 
-class Listing(Record, frozen=True):
+class PaneList(Record, frozen=True):
     panes: tuple[Pane, ...] = ()
     screens: dict[str, str] = {}
     has_server: bool = True
@@ -70,7 +70,7 @@ class Tmux:
         done = await self._executor.call(lambda: self._server.cmd("-u", *words[:-1]))
         return done.stdout, " ".join(done.stderr) or ("tmux failed" if done.returncode else "")
 
-    async def observe(self, capture: Sequence[str] = (), in_colour: str | None = None) -> Listing:
+    async def observe(self, capture: Sequence[str] = (), in_colour: str | None = None) -> PaneList:
         """One call for the listing and all the screens."""
         commands = [["list-panes", "-a", "-F", _FORMAT], ["display-message", "-p", self._marker]]
         for pane in capture[:MOST_CAPTURES]:
@@ -80,10 +80,10 @@ class Tmux:
         parts = "\n".join(lines).split(self._marker)[:-1]
         if not parts:
             if _NO_SERVER.search(error):
-                return Listing(has_server=False)
+                return PaneList(has_server=False)
             raise UnavailableError(f"tmux: {error or 'no listing'}")
         panes = tuple(_pane(line) for line in parts[0].split("\n") if line)
-        return Listing(panes, {pane: _screen(text) for pane, text in zip(capture, parts[1:], strict=False)})
+        return PaneList(panes, {pane: _screen(text) for pane, text in zip(capture, parts[1:], strict=False)})
 
     async def scrollback(self, pane: str, lines: int | None = None) -> str:
         output, _ = await self._call(["capture-pane", "-pJ", "-S", f"-{lines or ''}", "-t", pane])

@@ -11,7 +11,7 @@ STEP_MS = 15
 """watchfiles looks at its queue this often. Its defaults take 80 ms, and 1.6 s while other files appear."""
 
 
-class Watcher:
+class FolderWatcher:
     """Only a fast path. It misses what was there before it, so the engine also looks each second."""
 
     def __init__(self, area: Area) -> None:

@@ -1,128 +1,126 @@
-"""The engine: its parts, kept running, and the desk that the pane sits at."""
+"""The engine: it keeps its parts running, and is the client that the pane and the CLI talk to."""
 
 import asyncio
 import contextlib
 import math
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from functools import partial
 
-import msgspec
-
-from paneward.core.adapters.agents import profiles
 from paneward.core.engine.commands.handler import CommandHandler
-from paneward.core.engine.ledger import Ledger
+from paneward.core.engine.detail import read_detail, read_history
+from paneward.core.engine.ledger import SCHEDULER, Ledger
+from paneward.core.engine.modes import Mode, PullsMode, StoppingMode
 from paneward.core.engine.observers.agent_monitor import TICK, AgentMonitor
 from paneward.core.engine.observers.poller import Poller
 from paneward.core.engine.reconciler import Reconciler
-from paneward.core.engine.workers import Workers
+from paneward.core.engine.workers import Key, Step, Work, Workers
+from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
 from paneward.core.model.commands import Answer, Command
-from paneward.core.model.errors import RefusedError, UnavailableError
+from paneward.core.model.errors import UnavailableError
 from paneward.core.model.event import Event, EventKind
+from paneward.core.model.pull_request import PullRequest
+from paneward.core.ports import Adapters
 from paneward.core.rules.lifecycle import clocks, limits
 from paneward.core.rules.lifecycle.faults import back_off
 from paneward.core.rules.pulls.progress import any_awaited
 from paneward.core.rules.scheduling import schedule
 from paneward.core.rules.transaction import Transaction
-from paneward.core.services.wiring import Adapters
 from paneward.core.snapshot import Detail, Health, Snapshot
 from paneward.core.views.overview import alert_queue
 
-GITHUB_PATIENCE = 300.0
+GITHUB_OUTAGE = 300.0
 """How long a headless run that waits only on pull requests outlasts an outage."""
 
 
 class Engine:
-    def __init__(
-        self, adapters: Adapters, batch: Batch, *, dispatch: bool = True, longest_deadline: float = math.inf
-    ) -> None:
-        config = adapters.area.config
-        if batch.agent in profiles.built_in() and profiles.built_in()[batch.agent].exit_is_signal:
-            config = msgspec.structs.replace(config, agent=msgspec.structs.replace(config.agent, exit_is_signal=True))
-        self.adapters = adapters
-        self.ledger = Ledger(adapters, batch, config, dispatch=dispatch)
-        self.workers = Workers(self.ledger, longest_deadline)
-        self.poller = Poller(self.ledger)
-        self.checks = AgentMonitor(self.workers, self.poller)
-        self.jobs = Reconciler(self.workers, self.checks.screens)
-        self.handler = CommandHandler(self.checks, self.jobs)
-        self.ledger.on_change = self._changed
-        self.ledger.on_commit.append(self._follow)
+    def __init__(self, adapters: Adapters, batch: Batch, mode: Mode, *, longest_deadline: float = math.inf) -> None:
         self._listeners: list[Callable[[], None]] = []
         self._snapshot: Snapshot | None = None
         self._is_announced = True
         self._is_marked = False
+        self.adapters = adapters
+        self.ledger = Ledger(adapters, batch, mode, self._changed)
+        self.health = self.ledger.health
+        self.workers = Workers(self.ledger, longest_deadline)
+        self.poller = Poller(self.workers)
+        self.monitor = AgentMonitor(self.workers, self.poller)
+        self.reconciler = Reconciler(self.workers, self.monitor.screens)
+        self.handler = CommandHandler(self.monitor, self.reconciler)
+        self.ledger.on_commit.append(self._follow)
 
     @contextlib.asynccontextmanager
-    async def running(self, *, watch: bool = True, head_start: float = 0) -> AsyncIterator["Engine"]:
-        """Without `watch`, it only carries out commands. On the way out the agents are left running."""
-        loop = asyncio.get_running_loop()
-        loop.set_exception_handler(
+    async def running(self, *, head_start: float = 0) -> AsyncIterator["Engine"]:
+        """The observers start after `head_start` seconds."""
+        asyncio.get_running_loop().set_exception_handler(
             lambda _loop, found: self.contain("event loop", found.get("exception") or RuntimeError(found["message"]))
         )
-        parts: dict[str, Callable[[], Awaitable[None]]] = {"saving": self.ledger.keep_saving}
+        self._start_part("saving", self.ledger.saver.run, 0)
         self.ledger.apply(lambda tx: clocks.compared(tx, self.ledger.clock_offset))
-        if watch:
+        if self.ledger.mode.watches:
             self.ledger.apply(clocks.restarted)
-            parts |= {"watcher": partial(self.adapters.watcher.watch, self._scan), "timer": self._each_second}
-            parts |= {"pane reader": self.checks.run, "poller": self.poller.run}
-        for name, part in parts.items():
-            self.workers.start(("part", name), partial(self._keep_up, name, part, head_start * (name != "saving")))
+            self._start_part("watcher", partial(self.adapters.watcher.watch, self._scan), head_start)
+            self._start_part("timer", self._each_second, head_start)
+            self._start_part("pane reader", self.monitor.run, head_start)
+            self._start_part("poller", self.poller.run, head_start)
         self.ledger.advance()
-        self.jobs.reconcile(self.ledger.batch.issues)
+        self.reconciler.reconcile()
         try:
             yield self
         finally:
             await self._wind_up()
 
     async def _wind_up(self) -> None:
-        self.jobs.allows = lambda _subject, _job: False
-        if closing := [task for (kind, _), task in self.workers.tasks.items() if kind in ("answer", "hook")]:
+        self.ledger.mode = StoppingMode(self.ledger.mode)
+        if closing := self.workers.of(Work.ANSWER, Work.HOOK):
             await asyncio.wait(closing, timeout=3)
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(2):
-                await self.ledger.saved()
+                await self.ledger.saver.saved()
                 if self._is_marked:
-                    with contextlib.suppress(UnavailableError):
-                        await self.adapters.tmux.mark(False)
+                    self._is_marked = False
+                    await self._mark()
         self.ledger.on_commit.clear()
-        await self.workers.dismiss()
-        self.ledger.save_at_once()
+        await self.workers.cancel_all()
+        self.save_at_once()
 
-    async def _keep_up(self, name: str, part: Callable[[], Awaitable[None]], delay: float) -> None:
-        """A part that raises is shown as a trouble, and starts again."""
+    def _start_part(self, name: str, part: Step, delay: float) -> None:
+        self.workers.start(Key(Work.PART, name), partial(self._keep_up, name, part, delay))
+
+    async def _keep_up(self, name: str, part: Step, delay: float) -> None:
+        """Run a part for ever. One that raises is shown as a trouble, and starts again."""
         loop, failures = asyncio.get_running_loop(), 0
         await asyncio.sleep(delay)
         while True:
             began = loop.time()
-            recovery = loop.call_later(5, self.ledger.trouble, name, None)
+            recovery = loop.call_later(5, self.health.trouble, name, None)
             try:
-                with self.ledger.containing(name):
+                with self.health.containing(name):
                     await part()
             finally:
                 recovery.cancel()
             failures = 1 if loop.time() - began > 60 else failures + 1
-            await asyncio.sleep(min(back_off(failures), 10) if name in self.ledger.troubles else 0)
+            await asyncio.sleep(min(back_off(failures), 10) if name in self.health.troubles else 0)
 
     async def _each_second(self) -> None:
         while True:
-            self.ledger.now()
-            with self.ledger.containing("signal folder"):
+            self.ledger.follow_clock()
+            with self.health.containing("signal folder"):
                 if self.adapters.watcher.mend():
-                    self.ledger.save_again()
+                    self.ledger.saver.save_again()
             self._scan()
             if self.ledger.batch.limits:
                 self.ledger.apply(limits.lift)
-            if "scheduler" in self.ledger.troubles:
+            if SCHEDULER in self.health.troubles:
                 self.ledger.advance()
             await asyncio.sleep(TICK)
 
     def _scan(self) -> None:
-        with self.ledger.containing("signal files"):
-            self.checks.scan_files()
-        with self.ledger.containing("inbox"):
+        with self.health.containing("signal files"):
+            self.monitor.scan_files()
+        with self.health.containing("inbox"):
             for name, command in self.adapters.inbox.take():
-                self.workers.start(("answer", name), partial(self._answer, name, command))
+                self.workers.start(Key(Work.ANSWER, name), partial(self._answer, name, command))
 
     async def _answer(self, name: str, command: Command) -> None:
         self.adapters.inbox.answer(name, await self.send(command))
@@ -130,31 +128,44 @@ class Engine:
     def _follow(self, tx: Transaction) -> None:
         if not tx.moved:
             return
-        began = (tx.batch.issues[i] for i in tx.touched if i in tx.before.issues and not tx.before.issues[i].run)
-        if any(issue.run for issue in began) and ("part", "timer") in self.workers.tasks:
+        if self.ledger.mode.watches and any(new.run and old and not old.run for old, new in tx.changes()):
             asyncio.get_running_loop().call_soon(self._scan)  # A quick agent signals before its launch is recorded.
-        if self.adapters.tmux.own_pane and self._is_marked != bool(alert_queue(tx.batch, self.poller.pulls)):
+        if self._is_marked != bool(alert_queue(tx.batch, self.poller.pulls)):
             self._is_marked = not self._is_marked
-            self.workers.start(("marking the window", ""), self._mark)
+            self.workers.start(Key(Work.MARK, ""), self._mark)
 
     async def _mark(self) -> None:
         with contextlib.suppress(UnavailableError):  # The pane reader already shows that tmux is silent.
-            await self.adapters.tmux.mark(self._is_marked)
+            await self.adapters.terminal.mark(self._is_marked)
 
     @property
-    def is_settled(self) -> bool:
+    def is_finished(self) -> bool:
+        mode = self.ledger.mode
+        if not isinstance(mode, PullsMode):
+            return self._is_settled()
+        if mode.once:
+            return self._has_followed_up()
+        # Only named pull requests come to an end: a filter may match a new one at any time.
+        pulls = (self.ledger.batch.pulls.get(number) for number in self.poller.pulls)
+        is_for_names = mode.is_only_names and not mode.covers_batch
+        return is_for_names and all(pull and not pull.is_open for pull in pulls) and self._has_followed_up()
+
+    def _is_settled(self) -> bool:
         """Nothing runs or can start without a person or an outside issue, and no pull request waits on CI or a fix."""
         batch, poller = self.ledger.batch, self.poller
-        has_hook = any(kind in ("hook", "answer", "reading the signal") for kind, _ in self.workers.tasks)
-        if (
-            schedule.can_move(batch, self.ledger.config)
-            or has_hook
-            or poller.is_behind
-            or "scheduler" in self.ledger.troubles
-        ):
+        is_working = self.workers.of(Work.HOOK, Work.ANSWER, Work.SIGNAL) or poller.is_behind
+        if schedule.can_move(batch, self.ledger.config) or is_working or SCHEDULER in self.health.troubles:
             return False
-        gave_up = poller.failing_since is not None and self.now() - poller.failing_since > GITHUB_PATIENCE
+        gave_up = poller.failing_since is not None and self.now() - poller.failing_since > GITHUB_OUTAGE
         return gave_up or not any_awaited(batch, self.ledger.config, poller.claimed)
+
+    def _has_followed_up(self) -> bool:
+        """All that follows from one poll is done. An agent that it started runs on in tmux."""
+        batch = self.ledger.batch
+        subjects: list[Assignment | PullRequest] = [*batch.assignments, *batch.pulls.values()]
+        has_job = any(each.job and not (each.fault and each.fault.count > 2) for each in subjects)
+        is_working = self.workers.of(Work.HOOK, Work.TERMINATION, Work.MONITOR, Work.SIGNAL)
+        return self.monitor.ticks > 0 and not (self.poller.is_behind or has_job or is_working)
 
     def _changed(self) -> None:
         self._snapshot = None
@@ -165,58 +176,49 @@ class Engine:
     def _announce(self) -> None:
         self._is_announced = True
         for listener in list(self._listeners):
-            with self.ledger.containing("display"):
+            with self.health.containing("display"):
                 listener()
 
     @property
     def snapshot(self) -> Snapshot:
         if self._snapshot is None:
-            ledger = self.ledger
-            health = Health(self.poller.answered_at, ledger.troubles)
-            screens, pulls = dict(self.checks.screens), self.poller.pulls
             self._snapshot = Snapshot(
-                ledger.batch, ledger.config, health, tuple(ledger.events), screens, pulls, self.handler.stopped
+                self.ledger.batch,
+                self.ledger.config,
+                Health(self.poller.answered_at, self.health.troubles),
+                tuple(self.ledger.events.recent),
+                dict(self.monitor.screens),
+                self.poller.pulls,
+                self.handler.stopped,
             )
         return self._snapshot
 
     def now(self) -> float:
-        return self.adapters.clock()
+        return self.ledger.now()
 
     def subscribe(self, listener: Callable[[], None]) -> Callable[[], None]:
         self._listeners.append(listener)
         return lambda: self._listeners.remove(listener)
 
+    def follow_events(self, listener: Callable[[Event], None]) -> None:
+        self.ledger.events.listeners.append(listener)
+
     def watch(self, issue_id: str | None) -> None:
-        self.checks.show(issue_id)
+        self.monitor.show(issue_id)
 
     async def send(self, command: Command) -> Answer:
-        answer = await self.handler.obey(command)
+        answer = await self.handler.handle(command)
         self._changed()
         return answer
 
     async def history(self) -> list[Event]:
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(2):
-                await self.ledger.saved()
-        return self.adapters.store.events()
+        return await read_history(self.ledger)
 
     async def detail(self, issue_id: str) -> Detail:
-        store, issue = self.adapters.store, self.ledger.batch.issues[issue_id]
-        commits = diff = ""
-        transcript = store.notes(issue_id, "transcript")
-        try:
-            if issue.start:
-                commits, diff = await self.adapters.worktrees.work(issue)
-            if issue.pane:
-                transcript += await self.adapters.tmux.scrollback(issue.pane, 2000)
-        except (UnavailableError, RefusedError) as error:
-            commits, diff = commits or str(error), diff or str(error)
-        history = tuple(
-            e for e in await self.history() if e.subject in issue.subjects and e.kind is not EventKind.STAGE
-        )
-        return Detail(
-            store.text(issue_id) or "", commits, diff, store.notes(issue_id, "verification"), transcript, history
-        )
+        return await read_detail(self.ledger, issue_id)
 
     def contain(self, part: str, error: BaseException) -> None:
-        self.ledger.log(None, str(self.ledger.describe(part, error)), EventKind.ERROR)
+        self.ledger.log(None, str(self.health.describe(part, error)), EventKind.ERROR)
+
+    def save_at_once(self) -> None:
+        self.ledger.saver.save_at_once()

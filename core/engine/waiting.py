@@ -4,12 +4,12 @@ import asyncio
 import contextlib
 from collections.abc import Callable
 
-PATIENCE = 30.0
+TIMEOUT = 30.0
 
 
-async def until(condition: Callable[[], object], patience: float = PATIENCE) -> bool:
+async def until(condition: Callable[[], object], timeout: float = TIMEOUT) -> bool:
     with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(patience):
+        async with asyncio.timeout(timeout):
             while not condition():
                 await asyncio.sleep(0.05)
     return bool(condition())

@@ -1,10 +1,15 @@
 """All that one area remembers."""
 
+from collections import Counter
+
+from paneward.core.model.alert import Alert
+from paneward.core.model.assignment import Assignment, label
 from paneward.core.model.github import IssueState, Repo
-from paneward.core.model.issue import Issue, Role
+from paneward.core.model.issue import Issue, Status
 from paneward.core.model.jobs import HookCall
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.record import Record
+from paneward.core.model.review import ReviewAssignment
 
 MAX_ISSUES = 5000
 
@@ -47,6 +52,7 @@ class Batch(Record, frozen=True):
     parallel: int
     issues: dict[str, Issue] = {}
     outside: dict[str, Outside] = {}
+    reviews: dict[str, ReviewAssignment] = {}
     pulls: dict[int, PullRequest] = {}
     limits: dict[str, Limit] = {}
     tasks_dir: str | None = None
@@ -78,14 +84,43 @@ class Batch(Record, frozen=True):
     @property
     def tasks(self) -> list[Issue]:
         """The issues that the user asked for."""
-        return [issue for issue in self.issues.values() if issue.role is Role.TASK]
+        return [issue for issue in self.issues.values() if not issue.is_carried]
+
+    @property
+    def counts(self) -> Counter[Status]:
+        return Counter(issue.status for issue in self.tasks)
+
+    @property
+    def assignments(self) -> list[Assignment]:
+        return [*self.issues.values(), *self.reviews.values()]
+
+    def assignment(self, subject: str) -> Assignment:
+        return self.issues.get(subject) or self.reviews[subject]
+
+    def get(self, subject: str) -> Assignment | PullRequest | None:
+        """By its exact id."""
+        found = self.issues.get(subject) or self.reviews.get(subject)
+        return found or next((pull for pull in self.pulls.values() if pull.subject == subject), None)
+
+    def name_of(self, subject: str) -> str:
+        """An id as people write it."""
+        return found.label if (found := self.get(subject)) else label(subject)
 
     def is_ours(self, head_repo: str) -> bool:
-        """The repo itself or the fork that is pushed to, as against a stranger's fork."""
+        """Whether it is the repo itself or the fork that is pushed to, and so no stranger's fork."""
         return head_repo.lower() in {slug.lower() for slug in (self.repo and self.repo.slug, self.fork) if slug}
 
-    def pull_of(self, issue: Issue) -> PullRequest | None:
-        return None if issue.pull is None else self.pulls.get(issue.pull)
+    def pull_of(self, work: Assignment) -> PullRequest | None:
+        number = work.branch.pull if isinstance(work, Issue) else None
+        return None if number is None else self.pulls.get(number)
+
+    def issue_of(self, pull: PullRequest) -> Issue | None:
+        return None if pull.issue is None else self.issues.get(pull.issue)
+
+    def alert_of(self, work: Assignment) -> Alert | None:
+        """Its own alert, or else its pull request's."""
+        pull = self.pull_of(work)
+        return next((alert for alert in (work.alert, pull and pull.alert) if alert and not alert.dismissed), None)
 
 
 class Plan(Record, frozen=True):

@@ -1,5 +1,7 @@
 """The failures that paneward expects. Anything else is a bug, and is contained."""
 
+NO_GITHUB = "that needs GitHub; run gh auth login or set GH_TOKEN"
+
 
 class UserError(Exception):
     """Bad input or set-up. The message names the thing, the cause and the next step."""

@@ -38,4 +38,6 @@ class Event(Record, frozen=True):
     kind: EventKind
     text: str
     subject: str | None = None
-    """An issue's id, or `pr-40`."""
+    """The id of an issue, a review or a pull request."""
+    name: str | None = None
+    """The subject as people write it, where that is more than its label."""

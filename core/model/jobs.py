@@ -66,7 +66,9 @@ class Land(Intent, frozen=True):
     """Merge a task's branch into the local base."""
 
 
-Job = Launch | Prepare | SetUp | Verify | Commit | Publish | Restack | Land
+SlotJob = Prepare | SetUp | Launch | Verify
+"""The jobs that need one of the batch's `parallel` slots."""
+Job = SlotJob | Commit | Publish | Restack | Land
 
 
 class MarkReady(Intent, frozen=True):
@@ -120,6 +122,10 @@ class Termination(Record, frozen=True):
     tagged: bool = True
     graceful: bool = False
     """The agent has finished, so it holds no slot while it waits for its end."""
+
+    @property
+    def place(self) -> str:
+        return f"pane {self.pane or ''}".strip()
 
 
 class HookCall(Record, frozen=True):

@@ -36,6 +36,14 @@ class Pane(Record, frozen=True):
     pid: int = 0
 
 
+class Listing(Record, frozen=True):
+    """The panes of running agents, and the screens that were asked for, by the id of each one's issue or review."""
+
+    panes: dict[str, Pane] = {}
+    screens: dict[str, str] = {}
+    has_server: bool = True
+
+
 class WorktreeState(Record, frozen=True):
     """A worktree at one moment."""
 
@@ -66,10 +74,10 @@ class Observation(Record, frozen=True):
     """None: it is gone."""
     exit_code: int | None = None
     screen: str = ""
-    reading: AgentStatus = AgentStatus()
-    look: WorktreeState | Unknown | None = None
+    agent: AgentStatus = AgentStatus()
+    worktree: WorktreeState | Unknown | None = None
     """None: it was not read."""
-    news: IssueUpdate | Unknown | None = None
-    """None: this batch does not use GitHub."""
-    news_at: float = 0
-    """When the poll that brought the news began."""
+    update: IssueUpdate | Unknown | None = None
+    """None: the batch's task source says nothing of running issues."""
+    update_at: float = 0
+    """When the poll that brought the update began."""

@@ -20,8 +20,8 @@ class ParentWork(Record, frozen=True):
 class Prepared(Record, frozen=True):
     start: str
     is_new: bool = True
-    holds: dict[str, str] = {}
-    owed: tuple[str, ...] = ()
+    merged_parent_heads: dict[str, str] = {}
+    pending_merges: tuple[str, ...] = ()
     remark: str = ""
 
 
@@ -34,11 +34,20 @@ class Ran(Record, frozen=True):
     output: str = ""
 
 
+class Program(Record, frozen=True):
+    """What one launch runs."""
+
+    argv: tuple[str, ...]
+    cwd: str
+    env: dict[str, str]
+
+
 class Launched(Record, frozen=True):
     pane: str | None
     session: str
     agent: str
-    look: WorktreeState | None = None
+    worktree: WorktreeState | None = None
+    exit_is_signal: bool = False
 
 
 class Verdict(Record, frozen=True):
@@ -69,8 +78,8 @@ class Published(Record, frozen=True):
 class Restacked(Record, frozen=True):
     before: str
     head: str
-    holds: dict[str, str] = {}
-    owed: tuple[str, ...] = ()
+    merged_parent_heads: dict[str, str] = {}
+    pending_merges: tuple[str, ...] = ()
 
 
 class Conflict(Record, frozen=True):

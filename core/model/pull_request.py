@@ -99,13 +99,21 @@ class PullRequest(Record, frozen=True):
     @property
     def subject(self) -> str:
         """Its id in commands and events."""
-        return f"pr-{self.number}"
+        return pull_subject(self.number)
+
+    @property
+    def label(self) -> str:
+        return f"PR #{self.number}"
 
     @property
     def review_id(self) -> str:
-        """The hidden issue under which `prs.review_agent` runs."""
+        """The id under which `prs.review_agent` runs."""
         return f"review-{self.number}"
 
     @property
     def is_open(self) -> bool:
         return self.standing is None or self.standing.state is not PullState.DONE
+
+
+def pull_subject(number: int) -> str:
+    return f"pr-{number}"

@@ -2,7 +2,9 @@
 
 from typing import assert_never
 
+from paneward.core.model.activity import Phase, Starting
 from paneward.core.model.alert import AlertKind
+from paneward.core.model.assignment import Assignment, label
 from paneward.core.model.batch import Outside, Plan
 from paneward.core.model.commands import (
     Answer,
@@ -22,8 +24,8 @@ from paneward.core.model.commands import (
 from paneward.core.model.durations import counted
 from paneward.core.model.event import EventKind
 from paneward.core.model.github import IssueState
-from paneward.core.model.issue import Issue, Phase, Status, label
-from paneward.core.model.jobs import Commit, Launch, Prepare, Purpose, SetUp, Verify
+from paneward.core.model.issue import Evidence, Issue, Status
+from paneward.core.model.jobs import Commit, Launch, Purpose, Verify
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.rules.lifecycle import stall, transitions
 from paneward.core.rules.preconditions import find, has_foreign_pane, refusal
@@ -52,9 +54,9 @@ def on_issue(tx: Transaction, command: IssueCommand) -> Answer:
         ):
             target = pull
     if isinstance(target, PullRequest):
-        return answers.obey(tx, target, command)
+        return answers.on_command(tx, target, command)
     left = f"; its pane {target.pane} is not paneward's, and was left running"
-    text = _obey(tx, target, command)
+    text = _run(tx, target, command)
     is_left = isinstance(command, Skip | Done) and has_foreign_pane(target) and not command.kill
     return _said(tx, target.id, text + left * is_left)
 
@@ -64,38 +66,40 @@ def _said(tx: Transaction, subject: str | None, text: str) -> Answer:
     return Answer(True, f"{label(subject)}: {text}" if subject else text)
 
 
-def _obey(tx: Transaction, issue: Issue, command: IssueCommand) -> str:
+def _run(tx: Transaction, issue: Assignment, command: IssueCommand) -> str:
     match command:
         case Retry():
             _retry(tx, issue, command.kill)
             return "retried"
         case Skip():
+            assert isinstance(issue, Issue)
             why = f" after a {issue.alert.kind}: {issue.alert.reason}" if issue.alert else ""
             transitions.fail(tx, issue, f"skipped{why}", kill=command.kill)
             return "skipped; its work stays"
         case Done():
-            issue = transitions.complete(tx, issue.but(evidence=()), "marked done by a person", kill=command.kill)
-            if issue.start:
-                tx.put(issue.but(job=Commit(tx.token(), publish=False)))
+            assert isinstance(issue, Issue)
+            issue = transitions.complete(
+                tx, issue.but(evidence=Evidence()), "marked done by a person", kill=command.kill
+            )
+            if issue.checkout.start:
+                transitions.integrate(tx, issue, Commit(tx.token(), publish=False))
             return "marked done; nothing is pushed"
         case Reply(text=text):
             message = f"A message from the person who runs this batch:\n\n{text}"
-            if issue.is_final and not issue.phase:
+            if isinstance(issue, Issue) and issue.is_final and not issue.phase:
                 transitions.start_fix(tx, issue, message)
             else:
                 transitions.resume(tx, issue, Purpose.REPLY, message, kill=command.kill)
             return "reply recorded"
         case Merge():
-            tx.put(issue.but(merge_wanted=True, alert=None, fix_rounds=0))
+            assert isinstance(issue, Issue)
+            tx.put(issue.with_branch(merge_wanted=True).with_tries(fix_rounds=0).but(alert=None))
             return "merge asked for"
         case Dismiss():
             assert issue.alert
-            kept = issue.job if issue.phase is None else None
-            tx.put(
-                transitions.rest(tx, issue, graceful=False).but(
-                    job=kept, alert=issue.alert.but(dismissed=True, countdown=None)
-                )
-            )
+            dismissed = issue.alert.but(dismissed=True, countdown=None)
+            issue = transitions.rest(tx, issue, graceful=False) if issue.phase else issue
+            tx.put(issue.but(alert=dismissed, fault=None))
             return "alert dismissed"
         case Inspect():
             _inspect(tx, issue)
@@ -104,28 +108,28 @@ def _obey(tx: Transaction, issue: Issue, command: IssueCommand) -> str:
             assert_never(command)
 
 
-def _retry(tx: Transaction, issue: Issue, kill: bool) -> None:
-    if issue.status is Status.FAILED:
-        revived = issue.but(status=Status.PENDING, finished_at=None, reason="", reminders=0)
-        tx.put(revived.but(note=issue.reason if issue.attempt else ""))
-    elif issue.job and issue.fault and not isinstance(issue.job, Prepare | SetUp | Launch):
-        # The work is done. Only the step after it failed, so only that runs again.
-        tx.put(issue.but(job=issue.job.but(token=tx.token()), alert=None, fault=None))
-    elif issue.is_final and not issue.phase:
-        wanted = issue.merge_wanted or (issue.alert is not None and issue.alert.kind is AlertKind.CONFLICT)
-        tx.put(issue.but(alert=None, fault=None, fix_rounds=0, merge_wanted=wanted))
+def _retry(tx: Transaction, work: Assignment, kill: bool) -> None:
+    if isinstance(work, Issue) and work.status is Status.FAILED:
+        transitions.requeue(tx, work.with_tries(reminders=0), work.reason if work.tries.attempt else "")
+    elif work.job and work.fault and not isinstance(work.activity, Starting):
+        transitions.renew_job(tx, work)  # The work is done. Only the step after it failed, so only that runs again.
+    elif isinstance(work, Issue) and work.is_final and not work.phase:
+        wanted = work.branch.merge_wanted or (work.alert is not None and work.alert.kind is AlertKind.CONFLICT)
+        tx.put(work.with_branch(merge_wanted=wanted).with_tries(fix_rounds=0).but(alert=None, fault=None))
     else:
-        happened = f"{issue.alert.kind}: {issue.alert.reason}" if issue.alert else "a person asked for a retry"
-        transitions.retry(tx, issue, happened, kill=kill)
+        happened = f"{work.alert.kind}: {work.alert.reason}" if work.alert else "a person asked for a retry"
+        transitions.retry(tx, work, happened, kill=kill)
 
 
-def _inspect(tx: Transaction, issue: Issue) -> None:
+def _inspect(tx: Transaction, issue: Assignment) -> None:
     alert = issue.alert
     if alert and alert.kind is AlertKind.STALL:
         alert = None
     elif alert:
         alert = alert.but(inspected_at=tx.now, countdown=alert.countdown and alert.countdown.running(False, tx.now))
-    tx.put(issue.but(alert=alert, run=issue.run and stall.restarted(issue.run, tx.now)))
+    issue = tx.put(issue.but(alert=alert))
+    if issue.run:
+        transitions.update_run(tx, issue, stall.restarted(issue.run, tx.now))
 
 
 def on_batch(tx: Transaction, command: Pause | Resume | SetParallel | Stop) -> Answer:
@@ -149,34 +153,36 @@ def on_batch(tx: Transaction, command: Pause | Resume | SetParallel | Stop) -> A
 
 def _stop(tx: Transaction, kill: bool) -> Answer:
     ended, left = 0, []
-    for issue in list(tx.batch.issues.values()):
+    for issue in tx.batch.assignments:
         if has_foreign_pane(issue) and not kill:
             left.append(f"{issue.label} ({issue.pane})")
         elif issue.phase and issue.phase not in (Phase.PARKED, Phase.DELIVERING):
             ended += bool(issue.run or isinstance(issue.job, Launch))
-            tx.put(_stopped(tx, issue, kill))
+            _suspend(tx, issue, kill)
         elif issue.phase is Phase.PARKED and not issue.is_final:
-            tx.put(_stopped(tx, issue, kill))
-        elif issue.endings:
-            tx.put(issue.but(endings=tuple(ending.but(due=tx.now) for ending in issue.endings)))
+            _suspend(tx, issue, kill)
+        elif issue.session.terminations:
+            tx.put(issue.with_session(terminations=tuple(each.but(due=tx.now) for each in issue.session.terminations)))
     text = f"stopped {counted(ended, 'agent')}; all work is kept, and `paneward` goes on with the batch"
     return _said(
         tx, None, text + (f". Left running, as not paneward's (--yes kills them): {', '.join(left)}" if left else "")
     )
 
 
-def _stopped(tx: Transaction, issue: Issue, kill: bool) -> Issue:
-    claimed = isinstance(issue.job or issue.queued, Verify)
-    issue = transitions.end_agent(tx, issue, kill=kill).but(phase=None, alert=None, fault=None)
-    if claimed:  # The agent had finished, so its claim is checked when the batch goes on.
-        return transitions.begin(tx, issue, Verify(tx.token()))
-    if issue.is_final:
-        return transitions.retry(tx, issue, "")
-    return issue.but(status=Status.PENDING, note="a person stopped the batch")
+def _suspend(tx: Transaction, work: Assignment, kill: bool) -> None:
+    """End its agent, and leave it so that the next engine goes on with it."""
+    has_claim = isinstance(work.job or work.queued, Verify)
+    work = transitions.rest(tx, work, graceful=False, kill=kill)
+    if isinstance(work, Issue) and has_claim:
+        transitions.verify(tx, work)
+    elif isinstance(work, Issue) and not work.is_final:
+        transitions.requeue(tx, work, "a person stopped the batch")
+    else:
+        transitions.retry(tx, work, "")
 
 
 def add(tx: Transaction, plan: Plan) -> Answer:
-    """Raises UserError if the new issues close a cycle."""
+    """Add planned issues to the batch. Raises UserError if they close a cycle."""
     known = {task.id for task in tx.batch.tasks}
     new = [issue for issue in plan.issues if issue.id not in known]
     waves({**tx.batch.issues, **{issue.id: issue for issue in new}}.values())

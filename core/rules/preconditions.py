@@ -1,32 +1,32 @@
-"""Why a command cannot act. The pane asks before it offers one, and the engine before it obeys."""
+"""Why a command cannot act. The pane asks before it offers a command, and the engine before it runs one."""
 
 from typing import assert_never
 
 from paneward.core.config import Config
+from paneward.core.model.activity import Phase
+from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
 from paneward.core.model.commands import Dismiss, Done, Inspect, IssueCommand, Merge, Reply, Retry, Skip
-from paneward.core.model.issue import Issue, Phase, Status
+from paneward.core.model.issue import Issue, Status
 from paneward.core.model.observation import AgentState
 from paneward.core.model.pull_request import PullRequest
-from paneward.core.views.overview import alert_of, waits_on
+from paneward.core.rules.scheduling.graph import unmerged_parents, waits_on
 
 
-def find(batch: Batch, subject: str) -> Issue | PullRequest | None:
+def find(batch: Batch, subject: str) -> Assignment | PullRequest | None:
     """By an id as people type it: 12, #12, 012, a task's name, pr-40, or a pull request's number."""
     word = subject.strip()
     if word in batch.issues:
         return batch.issues[word]
     word = word.removeprefix("#")
-    number = word.removeprefix("pr-")
-    if word.isdecimal():
-        for issue in batch.issues.values():
-            if issue.id.isdecimal() and int(issue.id) == int(word):
-                return issue
-    return batch.pulls.get(int(number)) if number.isdecimal() else batch.issues.get(word)
+    if not word.isdecimal():
+        return batch.get(word)
+    numbered = (issue for issue in batch.issues.values() if issue.id.isdecimal() and int(issue.id) == int(word))
+    return next(numbered, None) or batch.pulls.get(int(word))
 
 
-def has_foreign_pane(issue: Issue) -> bool:
-    """Its agent runs in a pane without paneward's tag, which only a person's confirmed word may kill."""
+def has_foreign_pane(issue: Assignment) -> bool:
+    """Whether its agent runs in a pane without paneward's tag, which is killed only once a person confirms."""
     return issue.run is not None and not issue.run.tagged and issue.run.state is not AgentState.EXITED
 
 
@@ -41,39 +41,40 @@ def refusal(batch: Batch, config: Config, command: IssueCommand) -> str | None:
     return _for_issue(batch, config, command, target)
 
 
-def _for_issue(batch: Batch, config: Config, command: IssueCommand, issue: Issue) -> str | None:
+def _for_issue(batch: Batch, config: Config, command: IssueCommand, issue: Assignment) -> str | None:
     name = issue.label
+    status = issue.status if isinstance(issue, Issue) else Status.COMPLETED
     if isinstance(command, Retry | Reply) and has_foreign_pane(issue) and not command.kill:
         return f"{name} runs in pane {issue.pane}, which paneward did not open; confirm with --yes to kill it"
     match command:
         case Retry():
-            if issue.status is Status.COMPLETED and not (issue.phase or alert_of(batch, issue)):
+            if status is Status.COMPLETED and not (issue.phase or batch.alert_of(issue)):
                 return f"{name} is completed; to ask for more, reply to it"
-            if issue.status is Status.BLOCKED:
+            if isinstance(issue, Issue) and status is Status.BLOCKED:
                 return f"{name} has not started: it waits on {waits_on(batch, config, issue)}"
-            if issue.status is Status.PENDING:
+            if status is Status.PENDING:
                 return f"{name} has not started: it waits for a free slot"
         case Skip():
             if issue.is_final:
-                return f"{name} has already {issue.status}"
+                return f"{name} has already {status}"
         case Done():
-            if issue.status is Status.COMPLETED:
+            if status is Status.COMPLETED:
                 return f"{name} has already completed"
         case Reply(text=text):
             if not text.strip():
                 return "the message is empty"
-            if issue.status is Status.FAILED:
+            if status is Status.FAILED:
                 return f"{name} has failed; retry it first"
-            if issue.merged:
+            if isinstance(issue, Issue) and issue.branch.merged:
                 return f"{name} is already merged"
-            if issue.session is None or not (issue.phase or issue.is_final):
+            if issue.session.id is None or not (issue.phase or issue.is_final):
                 return f"{name} has no agent session to reply to"
             if (issue.job and not (issue.fault and issue.is_final)) or issue.phase is Phase.QUEUED:
                 return f"{name} is busy ({issue.phase or 'delivering'}); reply in a moment"
         case Merge():
-            return _for_merge(batch, config, command, issue)
+            return _for_merge(batch, config, command, issue) if isinstance(issue, Issue) else f"{name} is a review"
         case Dismiss():
-            if alert_of(batch, issue) is None:
+            if batch.alert_of(issue) is None:
                 return f"{name} has no alert"
             if not issue.is_final:
                 return f"{name} cannot go on until its alert is answered: retry, skip or inspect it"
@@ -93,11 +94,11 @@ def _for_merge(batch: Batch, config: Config, command: Merge, issue: Issue) -> st
         return reason
     if issue.status is not Status.COMPLETED:
         return f"{name} is {issue.status}; only completed work is merged"
-    if issue.merged:
+    if issue.branch.merged:
         return f"{name} is already merged"
     if batch.uses_github:
         return f"{name} has no pull request"
-    if issue.start is None or issue.unchanged:
+    if issue.checkout.start is None or issue.branch.unchanged:
         return f"{name} changed nothing, so there is nothing to merge"
     if issue.phase:
         return f"the agent of {name} is still at work"
@@ -116,7 +117,7 @@ def _for_pull(batch: Batch, config: Config, command: IssueCommand, pull: PullReq
         return reason
     if not pull.is_open:
         return f"{name} is already merged or closed"
-    issue = batch.issues.get(pull.issue or "")
+    issue = batch.issue_of(pull)
     if issue and (parents := unmerged_parents(batch, issue)):
         return f"{name} depends on {parents[0].label}; merge that first"
     return None
@@ -126,28 +127,3 @@ def _merging_is_off(config: Config) -> str | None:
     if config.merge == "never":
         return 'merge = "never" in paneward.toml, so paneward only reports'
     return None if config.worktrees else "worktrees = false in paneward.toml, so merging is left to your pipeline"
-
-
-def unmerged_parents(batch: Batch, issue: Issue) -> list[Issue]:
-    """Its dependencies that have work on its way to the base, which must get there first."""
-
-    def is_coming(parent: Issue) -> bool:
-        if parent.merged or parent.status is Status.FAILED:
-            return False
-        if pull := batch.pull_of(parent):
-            return pull.is_open
-        if batch.uses_github:
-            return not parent.is_final or parent.job is not None
-        return not parent.is_final or (parent.start is not None and not parent.unchanged)
-
-    found, seen = [], set()
-    frontier = [issue]
-    for child in frontier:
-        for dependency in child.depends_on:
-            if dependency.id not in seen and (parent := batch.issues.get(dependency.id)):
-                seen.add(parent.id)
-                if is_coming(parent):
-                    found.append(parent)
-                elif not parent.merged:  # It has nothing to merge itself, but passed on its parents' work.
-                    frontier.append(parent)
-    return found

@@ -1,18 +1,24 @@
 """One step of the rules: a batch and a time go in; a new batch and its events come out."""
 
+from collections.abc import Iterator
+from typing import cast
+
 import msgspec
 
 from paneward.core.config import Config
+from paneward.core.model.activity import Phase
+from paneward.core.model.assignment import A, Assignment
 from paneward.core.model.batch import Batch
 from paneward.core.model.event import Event, EventKind, Stage
-from paneward.core.model.issue import Issue, Phase, Role, Status
+from paneward.core.model.issue import Issue, Status
 from paneward.core.model.jobs import HookCall
 from paneward.core.model.pull_request import PullRequest
-from paneward.core.model.record import FieldsOf
+from paneward.core.model.record import FieldsOf, checks_fields
+from paneward.core.model.review import ReviewAssignment
 
 
 class Transaction:
-    """A draft. The batch that it began from is never changed, so a rule that raises leaves no half of a step."""
+    """A draft of the batch. The original is never changed, so a rule that raises leaves no half of a step."""
 
     def __init__(self, batch: Batch, config: Config, now: float) -> None:
         self.before = batch
@@ -22,25 +28,37 @@ class Transaction:
         self.events: list[Event] = []
         self.touched: dict[str, None] = {}
 
+    @checks_fields
     def change(self, **changes: FieldsOf[Batch]) -> None:
         self.batch = msgspec.structs.replace(self.batch, **changes)
 
-    def put(self, issue: Issue) -> Issue:
-        if self.batch.issues.get(issue.id) == issue:
-            return self.batch.issues[issue.id]
-        if self.batch.issues is self.before.issues:
-            self.change(issues=dict(self.batch.issues))
-        self.batch.issues[issue.id] = issue
-        self.touched[issue.id] = None
-        return issue
+    def put(self, work: A) -> A:
+        """Store an issue or a review. An unchanged one stays the same object, which the pane relies on."""
+        if isinstance(work, ReviewAssignment) and self.batch.reviews.get(work.id) != work:
+            self.change(reviews={**self.batch.reviews, work.id: work})
+        elif isinstance(work, Issue) and self.batch.issues.get(work.id) != work:
+            if self.batch.issues is self.before.issues:
+                self.change(issues=dict(self.batch.issues))
+            self.batch.issues[work.id] = work
+        else:
+            return work
+        self.touched[work.id] = None
+        return work
+
+    def current(self, work: A) -> A:
+        """The same issue or review, as it is now."""
+        return cast("A", self.batch.assignment(work.id))
 
     def put_pull(self, pull: PullRequest) -> PullRequest:
         if self.batch.pulls.get(pull.number) != pull:
             self.change(pulls={**self.batch.pulls, pull.number: pull})
         return pull
 
-    def log(self, subject: str | None, text: str, kind: EventKind = EventKind.INFO) -> None:
-        self.events.append(Event(self.now, kind, text, subject))
+    def log(self, subject: str | PullRequest | None, text: str, kind: EventKind = EventKind.INFO) -> None:
+        if isinstance(subject, PullRequest):
+            self.events.append(Event(self.now, kind, text, subject.subject, subject.label))
+        else:
+            self.events.append(Event(self.now, kind, text, subject))
 
     def token(self) -> str:
         self.change(serial=self.batch.serial + 1)
@@ -51,6 +69,11 @@ class Transaction:
             call = HookCall(self.token(), name, issue_id, env)
             self.change(hooks=(*self.batch.hooks, call))
 
+    def changes(self) -> Iterator[tuple[Assignment | None, Assignment]]:
+        """Each issue and review that this step changed, before and after."""
+        for subject in self.touched:
+            yield self.before.issues.get(subject) or self.before.reviews.get(subject), self.batch.assignment(subject)
+
     @property
     def moved(self) -> bool:
         """Something changed that could let another issue go on, or that must be saved before anything acts on it."""
@@ -59,25 +82,27 @@ class Transaction:
             return True
         if old.outside is not new.outside or old.limits is not new.limits or old.pulls is not new.pulls:
             return True
-        return any(i not in old.issues or _position(old.issues[i]) != _position(new.issues[i]) for i in self.touched)
+        return any(was is None or _position(was) != _position(now) for was, now in self.changes())
 
     def log_stages(self) -> None:
-        for issue_id in self.touched:
-            old, new = self.before.issues.get(issue_id), self.batch.issues[issue_id]
-            if new.role is Role.TASK and (old is None or stage(old) is not stage(new)):
-                self.log(issue_id, stage(new).value, EventKind.STAGE)
+        for old, new in self.changes():
+            is_task = isinstance(new, Issue) and not new.is_carried
+            if is_task and (old is None or stage(old) is not stage(new)):
+                self.log(new.id, stage(new).value, EventKind.STAGE)
 
 
-def _position(issue: Issue) -> tuple[object, ...]:
-    return issue.status, issue.phase, issue.job, issue.endings, issue.alert, issue.merged, issue.merge_wanted
+def _position(work: Assignment) -> tuple[object, ...]:
+    own = (work.status, work.branch.merged, work.branch.merge_wanted) if isinstance(work, Issue) else ()
+    return work.phase, work.job, work.session.terminations, work.alert, *own
 
 
-def stage(issue: Issue) -> Stage:
-    if issue.phase is None:
-        return {Status.BLOCKED: Stage.BLOCKED, Status.PENDING: Stage.QUEUED}.get(issue.status, Stage.OVER)
-    return Stage.ALERTED if issue.alert else _STAGES[issue.phase]
+def stage(work: Assignment) -> Stage:
+    if phase := work.phase:
+        return Stage.ALERTED if work.alert else _STAGES[phase]
+    return _IDLE_STAGES.get(work.status, Stage.OVER) if isinstance(work, Issue) else Stage.OVER
 
 
+_IDLE_STAGES = {Status.BLOCKED: Stage.BLOCKED, Status.PENDING: Stage.QUEUED}
 _STAGES = {
     Phase.QUEUED: Stage.QUEUED,
     Phase.STARTING: Stage.SETUP,

@@ -12,16 +12,17 @@ from paneward.core.adapters.git import repo_info
 from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.github.gateway import GitHub
 from paneward.core.adapters.lock import claiming
-from paneward.core.adapters.store import Store
+from paneward.core.adapters.store import FileStore
 from paneward.core.adapters.tmux import socket_of
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.batch import Batch, Plan
 from paneward.core.model.errors import UnavailableError, UserError
 from paneward.core.model.event import Event, EventKind
-from paneward.core.model.issue import Issue, Role, Status
+from paneward.core.model.issue import Status
 from paneward.core.model.record import Record
 from paneward.core.parsing.selection import Selection
 from paneward.core.rules.scheduling import schedule
+from paneward.core.rules.scheduling.carry_over import carry_over, inherit
 from paneward.core.rules.scheduling.graph import waves
 from paneward.core.rules.transaction import Transaction
 from paneward.core.services import branch_allocation, planner
@@ -36,7 +37,7 @@ class Flags(Record, frozen=True):
 
 @dataclass
 class LoadedBatch:
-    """Read and checked, with nothing written yet."""
+    """A batch that is read and checked, with nothing written yet."""
 
     batch: Batch
     github: GitHub | None = None
@@ -55,8 +56,8 @@ class NothingToRunError(Exception):
 async def open_batch(
     area: Area, env: Mapping[str, str], selection: Selection, flags: Flags, *, dry_run: bool = False
 ) -> LoadedBatch | None:
-    """None: there is no batch here, and nothing was selected."""
-    old = Store(area).load()
+    """Plan a new batch, or load the one that is here. Returns None if there is none and nothing was selected."""
+    old = FileStore(area).load()
     if not (selection.is_empty and old and old.nonce and (area.folder / ".git").exists()):
         await repo_info.check_repo(Git(area.folder, env))
     if selection.is_empty:
@@ -90,8 +91,8 @@ def take_plan(area: Area, loaded: LoadedBatch, plan: Plan) -> LoadedBatch:
     earlier = loaded.replaces.issues if loaded.replaces and not _has_moved(area.worktrees, loaded.replaces) else {}
     for issue in plan.issues:
         known = earlier.get(issue.id)
-        is_again = known and known.source == issue.source and area.config.worktrees
-        tx.put(branch_allocation.inherit(issue, known) if known and is_again else issue)
+        is_again = known and known.task.source == issue.task.source and area.config.worktrees
+        tx.put(inherit(issue, known) if known and is_again else issue)
     tx.change(outside=plan.outside)
     schedule.release(tx)
     tx.log_stages()
@@ -118,41 +119,14 @@ async def begin(
         )
     if github_base := not tasks_dir and area.config.worktrees and area.config.base:
         await repo_info.check_base(git, loaded.batch.remote, github_base)
-    loaded.batch = _on_tmux(_carry_over(loaded.batch, old), env)
+    if old and not _has_moved(area.worktrees, old):
+        loaded.batch = carry_over(loaded.batch, old, lambda issue: Path(issue.task.source).exists())
+    loaded.batch = _on_tmux(loaded.batch, env)
     return loaded
 
 
-def _carry_over(batch: Batch, old: Batch | None) -> Batch:
-    """Open pull requests go on, with the sessions that can fix them; completed tasks can still be built on."""
-    if old is None or _has_moved(batch.worktrees, old):
-        return batch
-    is_same_source = old.tasks_dir == batch.tasks_dir and (old.repo and old.repo.slug) == (
-        batch.repo and batch.repo.slug
-    )
-    pulls = {number: pull for number, pull in old.pulls.items() if pull.is_open or pull.job} if is_same_source else {}
-
-    def is_live(issue: Issue) -> bool:
-        return bool(issue.is_final and (issue.phase or issue.job or issue.endings))
-
-    if not is_same_source and (busy := next(filter(is_live, old.issues.values()), None)) and (busy.run or busy.endings):
-        raise UserError(f"the agent of {busy.label} is still at work; run `paneward stop`, or `paneward` to go on")
-
-    def is_kept(issue: Issue) -> bool:
-        is_built_on = issue.status is Status.COMPLETED and batch.tasks_dir and Path(issue.source).exists()
-        return is_same_source and bool(is_live(issue) or (issue.is_final and issue.pull in pulls) or is_built_on)
-
-    kept = {i.id: i.but(role=Role.CARRIED) if i.role is Role.TASK else i for i in old.issues.values() if is_kept(i)}
-    for issue in list(kept.values()):  # A child must know whether its parent was squashed, or turned down.
-        parents = (old.issues.get(dependency.id) for dependency in issue.depends_on)
-        kept |= {
-            p.id: p.but(role=Role.CARRIED) for p in parents if p and p.status is Status.COMPLETED and p.id not in kept
-        }
-    pulls = {number: pull if pull.issue in kept else pull.but(issue=None) for number, pull in pulls.items()}
-    return batch.but(issues=kept, pulls=pulls, limits=old.limits, socket=old.socket)
-
-
 def _has_moved(worktrees: Path | str, batch: Batch) -> bool:
-    """git knows a worktree by its absolute path, and so does the state."""
+    """Whether the root was moved. git knows a worktree by its absolute path, and so does the state."""
     return batch.worktrees not in ("", str(worktrees))
 
 
@@ -174,8 +148,8 @@ def _configured(area: Area, batch: Batch, flags: Flags) -> Batch:
 
 
 def _on_tmux(batch: Batch, env: Mapping[str, str]) -> Batch:
-    """The batch stays on its tmux server while it has an agent there."""
-    has_agents = any(issue.run or issue.endings or issue.job for issue in batch.issues.values())
+    """Choose the batch's tmux server. It stays the same while the batch has an agent there."""
+    has_agents = any(issue.run or issue.session.terminations or issue.job for issue in batch.assignments)
     batch = batch.but(socket=batch.socket if has_agents and batch.socket else socket_of(env))
     return batch.but(own_pane=own_pane(batch, env))
 
@@ -194,10 +168,11 @@ async def resume(area: Area, env: Mapping[str, str], old: Batch, flags: Flags) -
         batch = batch.but(repo=await github.repo())
     batch = await _on_github(area, git, batch.but(nonce=secrets.token_hex(4)), github)
     url = batch.repo.url if batch.repo else f"https://{github.address.host}/{github.address.slug}"
-    issues = {i.id: i.but(source=f"{url}/issues/{i.id}") for i in batch.issues.values()}
+    issues = {i.id: i.but(task=i.task.but(source=f"{url}/issues/{i.id}")) for i in batch.issues.values()}
     # What the bash monitor started works where it was started.
     issues |= {
-        i.id: i for i in await branch_allocation.place(area, git, batch, [i for i in issues.values() if not i.attempt])
+        i.id: i
+        for i in await branch_allocation.place(area, git, batch, [i for i in issues.values() if not i.tries.attempt])
     }
     return LoadedBatch(_on_tmux(batch.but(issues=issues), env), github, takes_over=True)
 
@@ -205,7 +180,7 @@ async def resume(area: Area, env: Mapping[str, str], old: Batch, flags: Flags) -
 async def _same_again(
     area: Area, env: Mapping[str, str], old: Batch, selection: Selection, flags: Flags
 ) -> LoadedBatch:
-    """The command that began an unfinished batch resumes it. Any other must not replace it by accident."""
+    """Resume an unfinished batch if this is the command that began it. Any other must not replace it by accident."""
     if selection.tasks_dir == old.tasks_dir:
         loaded = await resume(area, env, old, flags)
         if not (await planner.plan(area, Git(area.folder, env), loaded.github, loaded.batch, selection)).issues:
@@ -218,8 +193,8 @@ async def _same_again(
 
 
 async def record(area: Area, env: Mapping[str, str], loaded: LoadedBatch) -> None:
-    """The caller holds the area's lock."""
-    store, batch = Store(area), loaded.batch
+    """Write the loaded batch to disk. The caller holds the area's lock."""
+    store, batch = FileStore(area), loaded.batch
     if not loaded.is_resumed:
         await repo_info.hide_workspace(Git(area.folder, env), area.root)
     with claiming(area):
@@ -230,7 +205,7 @@ async def record(area: Area, env: Mapping[str, str], loaded: LoadedBatch) -> Non
             )
         if old := loaded.replaces:
             store.archive(
-                old, {issue.id for issue in batch.issues.values() if issue.start or issue.role is not Role.TASK}
+                old, {*batch.reviews, *(i.id for i in batch.issues.values() if i.checkout.start or i.is_carried)}
             )
         store.keep_texts(loaded.texts)
         store.log([*loaded.events, *(Event(time.time(), EventKind.INFO, note) for note in loaded.notes[:50])])

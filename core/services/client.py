@@ -5,31 +5,31 @@ import contextlib
 import time
 from collections.abc import Mapping
 
-from paneward.core.adapters.inbox import Inbox
+from paneward.core.adapters.inbox import FileInbox
 from paneward.core.adapters.lock import AreaLock, Holder
-from paneward.core.adapters.store import Store
+from paneward.core.adapters.store import FileStore
 from paneward.core.adapters.workspace import Area
 from paneward.core.engine.waiting import until
 from paneward.core.model import commands as ask
+from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
 from paneward.core.model.commands import Answer, Command
 from paneward.core.model.errors import UserError
 from paneward.core.model.issue import Issue
-from paneward.core.model.jobs import Commit, Intent, Land, Unlabel
 from paneward.core.rules.preconditions import find
 
-PATIENCE = 90.0
+TIMEOUT = 90.0
 
 
 def load(area: Area) -> Batch:
-    batch = Store(area).load()
+    batch = FileStore(area).load()
     if batch is None:
         raise UserError(f"there is no batch in the area {area.name}; start one with `paneward run`")
     return batch
 
 
 def send(area: Area, env: Mapping[str, str], command: Command) -> Answer:
-    lock, deadline = AreaLock(area), time.monotonic() + PATIENCE
+    lock, deadline = AreaLock(area), time.monotonic() + TIMEOUT
     while time.monotonic() < deadline:
         holder = lock.holder()
         if holder is None:
@@ -39,7 +39,7 @@ def send(area: Area, env: Mapping[str, str], command: Command) -> Answer:
                     return asyncio.run(_without_engine(area, env, lock, command))
                 finally:
                     lock.release()
-        elif not holder.brief and (answer := Inbox(area).ask(command, lambda: _runs(lock))):
+        elif not holder.brief and (answer := FileInbox(area).ask(command, lambda: _runs(lock))):
             while isinstance(command, ask.Stop) and _runs(lock) and time.monotonic() < deadline and answer.ok:
                 time.sleep(0.02)
             return answer
@@ -54,6 +54,7 @@ def _runs(lock: AreaLock) -> bool:
 
 async def _without_engine(area: Area, env: Mapping[str, str], lock: AreaLock, command: Command) -> Answer:
     from paneward.core.engine.engine import Engine
+    from paneward.core.engine.modes import CommandMode
     from paneward.core.services import batch_loader, wiring  # Handing over needs none of this, and should be quick.
 
     batch, github = load(area), None
@@ -64,20 +65,16 @@ async def _without_engine(area: Area, env: Mapping[str, str], lock: AreaLock, co
     if batch.uses_github and isinstance(command, ask.Merge | ask.Add | ask.Retry | ask.Reply):
         with contextlib.suppress(*(UserError,) * isinstance(command, ask.Retry | ask.Reply)):
             github = await wiring.connect(area, env, batch)
-    engine = Engine(await wiring.open_adapters(area, lock, batch, env, github), batch, dispatch=False)
     target = find(batch, command.subject) if isinstance(command, ask.Targeted) else None
-    subjects = target.subjects if isinstance(target, Issue) else (target.subject, target.issue) if target else ()
-
-    def allows(subject: str, job: Intent) -> bool:
-        """No agent is started with nothing to watch it, unless that is the very thing asked for."""
-        if isinstance(command, ask.Reply) or (isinstance(command, ask.Merge) and batch.uses_github):
-            return subject in subjects
-        return subject in subjects and isinstance(job, Commit | Land | Unlabel)
-
-    engine.jobs.allows = allows
-    async with engine.running(watch=False):
+    subjects = (
+        target.subjects if isinstance(target, Assignment) else (target.subject, target.issue or "") if target else ()
+    )
+    starts_agents = isinstance(command, ask.Reply) or (isinstance(command, ask.Merge) and batch.uses_github)
+    adapters = await wiring.open_adapters(area, lock, batch, env, github)
+    engine = Engine(adapters, batch, CommandMode(subjects, starts_agents))
+    async with engine.running():
         answer = await engine.send(command)
-        await until(lambda: not engine.jobs.is_busy, 15)
+        await until(lambda: not engine.reconciler.is_busy, 15)
     is_sent_back = (
         isinstance(target, Issue) and isinstance(command, ask.Merge) and engine.ledger.batch.issues[target.id].phase
     )

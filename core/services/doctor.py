@@ -5,11 +5,12 @@ import shutil
 from collections.abc import AsyncIterator, Mapping
 from enum import StrEnum
 
-from paneward.core.adapters import goals, processes
+from paneward.core.adapters import processes
 from paneward.core.adapters.agents import profiles, readiness
 from paneward.core.adapters.git import repo_info
 from paneward.core.adapters.git.repo import Git, complaint
-from paneward.core.adapters.store import Store
+from paneward.core.adapters.goals import GoalFiles
+from paneward.core.adapters.store import FileStore
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.batch import Batch
 from paneward.core.model.durations import counted
@@ -78,7 +79,7 @@ async def _unattended(area: Area, env: Mapping[str, str], agent: str, batch: Bat
         yield Finding(
             "permissions", Level.WARNING if asks else Level.OK, text if asks else f"{agent} will not stop to ask"
         )
-    has_goals = batch and batch.tasks and all(goals.goal_of(area, issue) for issue in batch.tasks)
+    has_goals = batch and batch.tasks and all(GoalFiles(area).path(issue) for issue in batch.tasks)
     if config.verify.commands or config.verify.file or has_goals:
         yield Finding("checks", Level.OK, ", ".join(config.verify.commands) or "the goal file's status")
     else:
@@ -131,7 +132,7 @@ async def examine(area: Area, env: Mapping[str, str], selection: Selection) -> l
 
 async def _planned(area: Area, env: Mapping[str, str], selection: Selection) -> Batch | None:
     usual = area.folder / "tasks"
-    batch = Store(area).load()
+    batch = FileStore(area).load()
     if (
         selection.is_empty
         and batch is None

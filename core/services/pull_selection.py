@@ -1,14 +1,16 @@
 """Which pull requests `paneward prs` looks after, and what it would do about them."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import partial
 
 from paneward.core.adapters.git import repo_info
 from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.github.gateway import GitHub
 from paneward.core.adapters.github.pulls import is_by
-from paneward.core.adapters.store import Store
+from paneward.core.adapters.store import FileStore
 from paneward.core.adapters.workspace import Area
+from paneward.core.engine.modes import Mode, PullsMode
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import UnavailableError, UserError
 from paneward.core.model.github import PullFacts
@@ -36,8 +38,8 @@ class PullSelection(Record, frozen=True):
 
 
 def area_for_pulls(area: Area) -> Area:
-    """A batch of task files, or a bash monitor's, keeps its area to itself."""
-    batch = Store(area).load()
+    """The area that `prs` runs in: one beside this, if this holds task files or a bash monitor's batch."""
+    batch = FileStore(area).load()
     if batch is None or (batch.uses_github and batch.nonce):
         return area
     beside = Area(area.root, f"{area.name}-prs", area.config)
@@ -47,14 +49,14 @@ def area_for_pulls(area: Area) -> Area:
 
 async def open_for_pulls(area: Area, env: Mapping[str, str]) -> batch_loader.LoadedBatch:
     await repo_info.check_repo(Git(area.folder, env))
-    old = Store(area).load()
+    old = FileStore(area).load()
     if old is None:
         return await batch_loader.begin(area, env, None, None, batch_loader.Flags())
     return await batch_loader.resume(area, env, old, batch_loader.Flags())
 
 
 async def named(github: GitHub, selection: PullSelection) -> list[int]:
-    """A range leaves out the numbers that are no pull request's."""
+    """The pull requests that were named. A range leaves out the numbers that are no pull request's."""
     wanted = numbers(selection.words, github.address.slug)
     found = await github.existing_pulls(list(wanted))
     if missing := [number for number, by_itself in wanted.items() if by_itself and number not in found]:
@@ -92,7 +94,7 @@ def _matches(facts: PullFacts, selection: PullSelection, viewer: str) -> bool:
 
 
 async def preview(area: Area, github: GitHub, batch: Batch, chosen: dict[int, bool]) -> list[PullRequest]:
-    """As after one poll, with nothing done or saved."""
+    """The pull requests as one poll would leave them, with nothing done or saved."""
     poll = await github.poll({}, sorted({*chosen, *refresh.pulls_below(batch, chosen)}))
     if poll.trouble:
         raise UnavailableError(poll.trouble)
@@ -104,3 +106,10 @@ async def preview(area: Area, github: GitHub, batch: Batch, chosen: dict[int, bo
         else:
             evaluation.take_note(tx, pull, facts)
     return [tx.batch.pulls[number] for number in sorted(chosen)]
+
+
+def mode_for(
+    github: GitHub, selection: PullSelection, named: Iterable[int], found: dict[int, bool], *, once: bool
+) -> Mode:
+    """The mode of an engine that looks after the selection."""
+    return PullsMode(tuple(named), found, partial(matching, github, selection=selection), selection.is_only_names, once)

@@ -1,54 +1,35 @@
-"""The adapters that an engine works through."""
+"""Choosing and connecting the real adapters."""
 
 import hashlib
 import re
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from functools import partial
 
-from paneward.core.adapters.agents.launches import Launches
+from paneward.core.adapters.agents.programs import AgentPrograms
 from paneward.core.adapters.git import repo_info
 from paneward.core.adapters.git.remote import Remote
 from paneward.core.adapters.git.repo import Git
-from paneward.core.adapters.git.worktrees import Worktrees
+from paneward.core.adapters.git.worktrees import GitWorktrees
 from paneward.core.adapters.github.gateway import GitHub
 from paneward.core.adapters.github.locate import find_token, locate, parse_remote
-from paneward.core.adapters.inbox import Inbox
+from paneward.core.adapters.goals import GoalFiles
+from paneward.core.adapters.inbox import FileInbox
 from paneward.core.adapters.lock import AreaLock
-from paneward.core.adapters.shell import Shell
-from paneward.core.adapters.signals import Signals
-from paneward.core.adapters.store import Store
+from paneward.core.adapters.runners.local import LocalRunner
+from paneward.core.adapters.signals import SignalFiles
+from paneward.core.adapters.store import FileStore
+from paneward.core.adapters.terminal import TmuxTerminal
 from paneward.core.adapters.tmux import Tmux, socket_of
-from paneward.core.adapters.watcher import Watcher
+from paneward.core.adapters.watcher import FolderWatcher
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.batch import Batch
-from paneward.core.model.errors import UserError
 from paneward.core.model.text import keep_secret
+from paneward.core.ports import Adapters
+from paneward.core.services import planner
 
 UNNAMED_UPSTREAM = "paneward-upstream"
 """Where the base is kept when no remote names the repository that has the issues."""
-
-
-@dataclass
-class Adapters:
-    area: Area
-    lock: AreaLock
-    store: Store
-    signals: Signals
-    watcher: Watcher
-    inbox: Inbox
-    tmux: Tmux
-    launches: Launches
-    shell: Shell
-    worktrees: Worktrees
-    github: GitHub | None
-    clock: Callable[[], float] = time.time
-
-    @property
-    def hub(self) -> GitHub:
-        if self.github is None:
-            raise UserError("that needs GitHub; run gh auth login or set GH_TOKEN")
-        return self.github
 
 
 async def open_adapters(
@@ -60,18 +41,23 @@ async def open_adapters(
     if not await repo_info.has_identity(git):
         git = Git(area.folder, {**repo_info.STAND_IN, **env})
     remote = _remote(git, batch, await repo_info.remotes(git)) if batch.uses_github else None
+    goals = GoalFiles(area)
     return Adapters(
-        area,
-        lock,
-        Store(area),
-        Signals(area),
-        Watcher(area),
-        Inbox(area),
-        Tmux(batch.socket or socket_of(env), session_name(area), own_pane(batch, env)),
-        Launches(area, env),
-        Shell(area),
-        Worktrees(area, git, batch.base, remote),
-        github,
+        area=area,
+        source=planner.source_of(area, batch, github),
+        planner=partial(planner.plan, area, git, github),
+        forge=github,
+        agents=AgentPrograms(area, env),
+        runner=LocalRunner(area),
+        terminal=TmuxTerminal(Tmux(batch.socket or socket_of(env), session_name(area), own_pane(batch, env))),
+        worktrees=GitWorktrees(area, git, batch.base, remote, goals),
+        goals=goals,
+        signals=SignalFiles(area),
+        store=FileStore(area),
+        watcher=FolderWatcher(area),
+        inbox=FileInbox(area),
+        claims=lock,
+        clock=time.time,
     )
 
 
@@ -86,7 +72,7 @@ def session_name(area: Area) -> str:
 
 
 async def connect(area: Area, env: Mapping[str, str], batch: Batch | None = None) -> GitHub:
-    """Makes no request."""
+    """Find the repository and the token. It makes no request."""
     remotes = await repo_info.remotes(Git(area.folder, env))
     address = locate(remotes, {**env, "GH_REPO": batch.repo.slug} if batch and batch.repo else env)
     return GitHub(address, find_token(address.host, env))

@@ -6,22 +6,15 @@ from collections.abc import Iterator, Sequence
 
 from paneward.core.config import Config
 from paneward.core.model.alert import AlertKind
+from paneward.core.model.assignment import label
 from paneward.core.model.batch import Batch
 from paneward.core.model.event import Event, EventKind, Stage
 from paneward.core.model.github import IssueState
-from paneward.core.model.issue import Issue, Status, label
+from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import Owner, PullRequest, PullState
 from paneward.core.model.record import Record
-from paneward.core.views.overview import (
-    Waiting,
-    alert_of,
-    alert_queue,
-    dependents,
-    outcome,
-    phase_word,
-    unmet,
-    waits_on,
-)
+from paneward.core.rules.scheduling.graph import dependents, unmet, waits_on
+from paneward.core.views.overview import Waiting, alert_queue, outcome, phase_word
 
 
 class Span(Record, frozen=True):
@@ -63,6 +56,8 @@ class Need(Record, frozen=True):
     subject: str | None
     what: str
     command: str
+    name: str = ""
+    """The subject as people write it."""
 
 
 class Report(Record, frozen=True):
@@ -99,15 +94,21 @@ def build_report(batch: Batch, config: Config, events: Sequence[Event], now: flo
         return Entry(
             id=issue.id,
             title=issue.title,
-            source=issue.source,
+            source=issue.task.source,
             status=issue.status,
             result=result_of(batch, config, issue),
-            evidence=issue.evidence,
-            attempt=issue.attempt,
-            branch=issue.branch if issue.start else None,
-            pull=_pull_note(pull) if pull else PullNote(issue.pull, "", "unknown", "") if issue.pull else None,
+            evidence=issue.evidence.checks,
+            attempt=issue.tries.attempt,
+            branch=issue.branch.name if issue.checkout.start else None,
+            pull=_pull_note(pull)
+            if pull
+            else PullNote(issue.branch.pull, "", "unknown", "")
+            if issue.branch.pull
+            else None,
             held_up=_held_up(batch, config, children, issue) if is_stuck else (),
-            went_without=tuple(i for i in children.get(issue.id, ()) if issue.id in batch.issues[i].without),
+            went_without=tuple(
+                i for i in children.get(issue.id, ()) if issue.id in batch.issues[i].branch.failed_dependencies
+            ),
             spans=tuple(_spans(stages.get(issue.id, ()), until)),
         )
 
@@ -117,7 +118,7 @@ def build_report(batch: Batch, config: Config, events: Sequence[Event], now: flo
         until=until,
         finished=batch.finished_at is not None,
         issues=tuple(map(entry, batch.tasks)),
-        needs=tuple(_needs(batch, config, children)),
+        needs=tuple(need.but(name=batch.name_of(need.subject or "")) for need in _needs(batch, config, children)),
         timeouts=tuple(event for event in events if event.kind is EventKind.TIMEOUT),
     )
 
@@ -126,7 +127,7 @@ def result_of(batch: Batch, config: Config, issue: Issue) -> str:
     """Where an issue has got to, in a few words."""
     if issue.is_final:
         return outcome(issue)
-    if alert := alert_of(batch, issue):
+    if alert := batch.alert_of(issue):
         return f"{alert.kind}: {alert.reason}"
     if issue.status is Status.BLOCKED:
         return f"waits on {waits_on(batch, config, issue)}"
@@ -191,23 +192,25 @@ def _move_on(batch: Batch, config: Config, children: dict[str, list[str]], issue
     outside = [i for i in unmet(batch, config, issue) if i not in batch.issues]
     if issue.status is Status.BLOCKED and outside:
         return Need(issue.id, f"waits on {waits_on(batch, config, issue)}", _unblock(batch, outside[0]))
-    if batch.uses_github and _awaits_merge(issue) and issue.head and not (issue.pull or issue.job):
+    if batch.uses_github and _awaits_merge(issue) and issue.branch.head and not (issue.branch.pull or issue.job):
         return Need(
-            issue.id, f"{issue.branch} has no pull request", f"git push origin {shlex.quote(issue.branch or '')}"
+            issue.id,
+            f"{issue.branch.name} has no pull request",
+            f"git push origin {shlex.quote(issue.branch.name or '')}",
         )
     if not batch.uses_github and _awaits_merge(issue):
-        what = f"{issue.branch} is not merged"
-        parents = (batch.issues.get(dependency.id) for dependency in issue.depends_on)
+        what = f"{issue.branch.name} is not merged"
+        parents = (batch.issues.get(dependency.id) for dependency in issue.task.depends_on)
         if first := next((parent for parent in parents if parent and _awaits_merge(parent)), None):
             what += f"; merge {first.label} first"
-        by_hand = f"git merge {shlex.quote(issue.branch or '')}"
+        by_hand = f"git merge {shlex.quote(issue.branch.name or '')}"
         return Need(issue.id, what, by_hand if config.merge == "never" else f"paneward merge {subject}")
     return None
 
 
 def _awaits_merge(issue: Issue) -> bool:
-    has_work = issue.status is Status.COMPLETED and issue.start is not None
-    return has_work and not (issue.merged or issue.unchanged or issue.merge_wanted or issue.phase)
+    has_work = issue.status is Status.COMPLETED and issue.checkout.start is not None
+    return has_work and not (issue.branch.merged or issue.branch.unchanged or issue.branch.merge_wanted or issue.phase)
 
 
 def _unblock(batch: Batch, dependency: str) -> str:

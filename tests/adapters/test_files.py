@@ -8,8 +8,8 @@ import random
 import pytest
 
 from paneward.core.adapters import state_format
-from paneward.core.adapters.signals import Signals
-from paneward.core.adapters.store import Store
+from paneward.core.adapters.signals import SignalFiles
+from paneward.core.adapters.store import FileStore
 from paneward.core.adapters.tasks import task_files
 from paneward.core.adapters.workspace import Area, load_config
 from paneward.core.config import Config
@@ -84,7 +84,7 @@ def test_a_config_saved_on_windows(tmp_path):
 def signals(tmp_path):
     area = Area(tmp_path, "main", Config())
     area.signals.mkdir(parents=True)
-    return Signals(area)
+    return SignalFiles(area)
 
 
 def test_only_ok_is_ok_whatever_the_bytes(signals):
@@ -120,6 +120,6 @@ def test_a_newer_signal_is_not_cleared_with_the_one_that_was_recorded(signals):
 def test_a_state_file_of_schema_version_1_opens_whole(signals, request):
     stored = (request.config.rootpath / "tests" / "data" / "state-v1.json").read_bytes()
     signals.area.state_file.write_bytes(stored)
-    batch = Store(signals.area).load()
+    batch = FileStore(signals.area).load()
     assert json.loads(state_format.encode(batch, 0))["paneward"] == json.loads(stored)["paneward"]
     assert {issue.status for issue in batch.tasks} == {"blocked", "pending", "dispatched", "completed", "failed"}

@@ -1,18 +1,21 @@
 import asyncio
-import json
 import os
 import subprocess
 import tomllib
 import uuid
 from pathlib import Path
 
+import msgspec
 import pytest
 
-from paneward.core.adapters.agents.launches import Launches, wrapped
+from paneward.core.adapters.agents.programs import AgentPrograms
+from paneward.core.adapters.launch_files import wrapped
+from paneward.core.adapters.runners.local import LocalRunner
 from paneward.core.adapters.workspace import Area
 from paneward.core.config import parse_config
-from paneward.core.model.issue import Issue, Role
 from paneward.core.model.jobs import Launch, Purpose
+from paneward.core.model.review import ReviewAssignment
+from tests.builders import make_issue
 from tests.project import wait_for
 
 ID = "01a2ad52-9a84-7df3-9f9f-65f61db13aca"
@@ -24,13 +27,13 @@ def launch(tmp_path):
 
     def launch(agent, purpose=Purpose.TASK, prompt="P", config='args = ["-x"]', env=(), **fields):
         area = Area(tmp_path, "main", parse_config(f"[agent]\n{config}"))
-        launches = Launches(area, {"HOME": str(tmp_path), **dict(env)})
-        issue, job = Issue("1", "Login", **{"worktree": "/tree", **fields}), Launch(uuid.uuid4().hex, purpose)
-        spec_file = Path(asyncio.run(launches.command(agent, issue, job, prompt, {}))[-1])
-        spec = json.loads(spec_file.read_text())
-        spec_file.unlink()
+        launches = AgentPrograms(area, {"HOME": str(tmp_path), **dict(env)})
+        issue, job = make_issue("1", "Login", **{"worktree": "/tree", **fields}), Launch(uuid.uuid4().hex, purpose)
+        issue = ReviewAssignment("review-1", 1, "head") if purpose is Purpose.REVIEW else issue
+        spec = msgspec.to_builtins(asyncio.run(launches.program(agent, issue, job, prompt, {})))
+        spec["argv"] = list(spec["argv"])
         names = {
-            launches.session_for(agent, issue.but(session=None), job)[0]: "NEW",
+            launches.session_for(agent, issue.with_session(id=None), job)[0]: "NEW",
             str(area.signals): "SIGNALS",
             str(area.prompt_file("1")): "FILE",
             str(launches.folder / f"{job.token}.settings.json"): "SETTINGS",
@@ -83,7 +86,7 @@ def test_a_custom_command_is_found_in_the_root(launch, tmp_path):
 
 
 def test_args_go_only_to_the_program_that_they_were_written_for(launch):
-    assert "-x" not in launch("codex", Purpose.REVIEW, role=Role.REVIEW)["argv"]
+    assert "-x" not in launch("codex", Purpose.REVIEW)["argv"]
     assert "-x" not in launch("codex", config='name = "claude"\nargs = ["-x"]')["argv"]
 
 
@@ -145,16 +148,18 @@ def test_the_wrapper_records_the_exit_status(tmp_path, argv, code):
 def test_the_session_of_codex_is_found_in_its_open_files_even_if_it_was_never_checked(project):
     names = [f"rollout-2026-07-01T12-05-00-{uuid.uuid4()}.jsonl", f"rollout-2026-07-01T12-00-00-{ID}.jsonl"]
     project.program("codex", f"#!/bin/sh\nexec 3>{names[0]} 4>{names[1]}\necho ready\nsleep 300")
-    launches = Launches(Area(project.root, "main", parse_config("")), project.env)
-    issue, job = Issue("1", "Login"), Launch(uuid.uuid4().hex, Purpose.TASK)
+    area = Area(project.root, "main", parse_config(""))
+    launches, runner = AgentPrograms(area, project.env), LocalRunner(area)
+    issue, job = make_issue("1", "Login"), Launch(uuid.uuid4().hex, Purpose.TASK)
     session, _ = launches.session_for("codex", issue, job)
-    command = asyncio.run(launches.command("codex", issue, job, "P", {}))
+    command = asyncio.run(runner.wrap(job.token, asyncio.run(launches.program("codex", issue, job, "P", {}))))
 
     with subprocess.Popen(command, stdout=subprocess.PIPE) as wrapper:
         wrapper.stdout.readline()
-        asyncio.run(launches.end(job.token, wrapper.pid))
+        asyncio.run(launches.note_session(job.token))
+        asyncio.run(runner.end(job.token))
 
-    assert launches.session_for("codex", issue.but(session=session), Launch("next", Purpose.REPLY)) == (ID, True)
+    assert launches.session_for("codex", issue.with_session(id=session), Launch("next", Purpose.REPLY)) == (ID, True)
 
 
 def test_an_issues_text_is_never_put_inside_a_shell_command(launch):

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from paneward.core.adapters.store import Store
+from paneward.core.adapters.store import FileStore
 from paneward.core.adapters.workspace import Area
 from paneward.core.config import Config
 from tests.agents.samples import SCREENS, last_word
@@ -37,7 +37,7 @@ def shows(project):
 
 def test_a_limit_holds_everything_across_a_restart_and_then_resumes_the_session(project, shows):
     shows({"1": last_word("claude", "∷ You've hit your session limit · resets in 2 hours")}, "alerts.auto_retries = 0")
-    store = Store(Area(project.root, "main", Config()))
+    store = FileStore(Area(project.root, "main", Config()))
     engine = project.start()
     project.wait("1", phase="limited")
     assert store.load().limits["claude"].until == pytest.approx(time.time() + 7200, abs=120)
@@ -59,7 +59,7 @@ def test_a_limit_holds_everything_across_a_restart_and_then_resumes_the_session(
     assert "ALERT" not in before + after
     (_, _, _, session), resumed = project.launches("1")
     assert resumed == ("1", "1", "--resume", session)
-    assert store.load().issues["1"].auto_retries == 0
+    assert store.load().issues["1"].tries.auto_retries == 0
 
 
 def test_a_question_alerts_is_parked_unanswered_and_goes_on_with_a_reply(project, shows):

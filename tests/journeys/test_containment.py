@@ -8,6 +8,7 @@ import pytest
 from paneward.core.adapters.lock import AreaLock, Holder
 from paneward.core.adapters.workspace import find_area
 from paneward.core.engine.engine import Engine
+from paneward.core.engine.modes import Mode
 from paneward.core.model.issue import Status
 from paneward.core.parsing.selection import Selection
 from paneward.core.rules.lifecycle import supervision
@@ -16,15 +17,15 @@ from paneward.core.services import batch_loader
 from paneward.core.services.wiring import open_adapters
 
 CALLS = [
-    *(f"worktrees.{name}" for name in ("prepare", "look", "agent_env", "before_making", "after_making", "obstacle")),
+    *(f"worktrees.{name}" for name in ("prepare", "state", "agent_env", "before_making", "after_making", "obstacle")),
     *(f"worktrees.{name}" for name in ("content", "commit", "land", "push")),
-    *(f"launches.{name}" for name in ("is_claimed", "command", "exit_code", "read", "call_off", "end")),
+    *(f"runner.{name}" for name in ("is_claimed", "wrap", "exit_code", "call_off", "end", "run")),
+    *(f"agents.{name}" for name in ("program", "read")),
     *(f"signals.{name}" for name in ("read", "clear", "pipeline")),
-    *(f"tmux.{name}" for name in ("open", "scrollback", "kill")),
-    "shell.run",
-    "github.open_pull",
+    *(f"terminal.{name}" for name in ("open", "transcript", "close")),
+    "forge.open_pull",
 ]
-ON_GITHUB = ("worktrees.push", "github.open_pull")
+ON_GITHUB = ("worktrees.push", "forge.open_pull")
 SETTINGS = 'merge = "auto"\nparallel = 40\n[verify]\ncommands = ["true"]\n[hooks]\nsetup = "true"'
 
 
@@ -42,7 +43,9 @@ async def start(project, selection, **options):
     lock, found = AreaLock(area), await batch_loader.open_batch(area, project.env, selection, batch_loader.Flags())
     assert lock.acquire(Holder())
     await batch_loader.record(area, project.env, found)
-    return Engine(await open_adapters(area, lock, found.batch, project.env, found.github), found.batch, **options)
+    return Engine(
+        await open_adapters(area, lock, found.batch, project.env, found.github), found.batch, Mode(), **options
+    )
 
 
 def sabotage(engine, call, victim, how, mended):
@@ -70,7 +73,7 @@ def test_the_others_finish_and_the_victim_recovers(project, hub, monkeypatch, ho
     for name in [*victims, "98", "99"]:
         hub.add_issue(int(name), name, "Depends on #98" * (name == "99"))
         project.task(name, after=[98] * (name == "99"))
-        if victims.get(name) in ("launches.exit_code", "launches.read", "signals.pipeline"):
+        if victims.get(name) in ("runner.exit_code", "agents.read", "signals.pipeline"):
             project.script(name, "gate all; work; ok")
     selection = Selection((*victims, "98", "99"), tasks_dir=None if on_github else str(project.root / "tasks"))
 
@@ -96,12 +99,12 @@ def test_the_others_finish_and_the_victim_recovers(project, hub, monkeypatch, ho
                     "no answer in time" if how == "hang" else f"ZeroDivisionError: planted in {call}"
                 )
                 assert faults[victim].where.startswith("test_containment.py:")
-                assert issues()[victim].status is not Status.FAILED and issues()[victim].attempt == 1
+                assert issues()[victim].status is not Status.FAILED and issues()[victim].tries.attempt == 1
             assert "in broken" in engine.adapters.store.error_log.read_text()
             mended.set()
             project.open_gate("all")
             await until(lambda: all(i.is_final and not i.job for i in issues().values()), issues)
-        engine.adapters.lock.release()
+        engine.adapters.claims.release()
         assert {issue.status for issue in issues().values()} == {Status.COMPLETED}
 
     asyncio.run(night())
@@ -119,7 +122,7 @@ def test_a_shared_part_that_raises_is_logged_and_starts_again(project, monkeypat
             "watcher": (engine.adapters.watcher, "watch"),
             "rule": (supervision, "observe"),
             "listener": (night, "listener"),
-            "listing": (engine.adapters.tmux, "observe"),
+            "listing": (engine.adapters.terminal, "observe"),
         }[part]
         night.listener = lambda: None
         engine.subscribe(lambda: night.listener())
@@ -131,8 +134,8 @@ def test_a_shared_part_that_raises_is_logged_and_starts_again(project, monkeypat
                 )
                 patch.undo()
                 project.open_gate(1)
-                await until(lambda: engine.is_settled, lambda: engine.snapshot)
-        engine.adapters.lock.release()
+                await until(lambda: engine.is_finished, lambda: engine.snapshot)
+        engine.adapters.claims.release()
         assert "1 / 0" in engine.adapters.store.error_log.read_text()
 
     asyncio.run(night())

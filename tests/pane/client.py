@@ -6,6 +6,7 @@ from collections.abc import Callable
 from paneward.core.model.commands import Answer, Command
 from paneward.core.model.event import Event
 from paneward.core.snapshot import Detail, Snapshot
+from tests.builders import changed
 
 NOW = 1_772_496_000.0 + 23 * 3600 + 40 * 60  # 3 March 2026, 23:40 UTC
 
@@ -59,7 +60,7 @@ class ScriptedClient:
 
     def change(self, issue_id: str, **changes) -> None:
         issues = self.snapshot.batch.issues
-        self.change_batch(issues=issues | {issue_id: issues[issue_id].but(**changes)})
+        self.change_batch(issues=issues | {issue_id: changed(issues[issue_id], **changes)})
 
     def advance(self, seconds: float) -> None:
         self.time += seconds

@@ -1,16 +1,18 @@
 """A made-up shop's batch, some hours into the evening."""
 
 from paneward.core.config import Config
+from paneward.core.model.activity import Run, Working
 from paneward.core.model.alert import Alert, AlertKind, Fault
 from paneward.core.model.batch import Batch, Limit, Outside
 from paneward.core.model.event import Event, EventKind
 from paneward.core.model.github import Ci, IssueState, IssueText, Opinion, PullFacts, PullStatus, Review
-from paneward.core.model.issue import Dependency, Issue, Merged, Phase, Run, Status
+from paneward.core.model.issue import Dependency, Issue, Merged, Status
 from paneward.core.model.jobs import Purpose
 from paneward.core.model.observation import AgentState, Pipeline, WorktreeState
 from paneward.core.model.pull_request import Owner, PullRequest, PullState, Situation, Standing
 from paneward.core.model.stopwatch import Stopwatch
 from paneward.core.snapshot import Health, Snapshot
+from tests.builders import make_issue
 from tests.pane import texts
 from tests.pane.client import NOW, ScriptedClient
 
@@ -25,7 +27,7 @@ def issue(number, title, *after, **fields) -> Issue:
     needs = tuple(Dependency(str(parent), "body") for parent in after)
     known = {"source": f"{REPO}/issues/{number}", "branch": f"paneward/main/{number}"}
     known["status"] = Status.BLOCKED if after else Status.PENDING
-    return Issue(id=str(number), title=title, depends_on=needs, **known | fields)
+    return make_issue(str(number), title, depends_on=needs, **known | fields)
 
 
 def started(number, minutes) -> dict:
@@ -36,9 +38,9 @@ def started(number, minutes) -> dict:
 def running(number, title, *after, minutes=10, quiet=0, commit="", step="", **fields) -> Issue:
     watch, pipeline = Stopwatch(ago(quiet)), Pipeline(step, "") if step else None
     run = Run("t", f"%{number % 100}", Purpose.TASK, ago(minutes), ago(quiet), watch, watch)
-    known = started(number, minutes) | {"status": Status.DISPATCHED, "phase": Phase.WORKING}
+    known = started(number, minutes) | {"status": Status.DISPATCHED}
     known["run"] = run.but(state=AgentState.WORKING, pipeline=pipeline)
-    known["look"] = WorktreeState("9f2c41a" + "0" * 33, commit, ago(quiet + 2)) if commit else None
+    known["state"] = WorktreeState("9f2c41a" + "0" * 33, commit, ago(quiet + 2)) if commit else None
     return issue(number, title, *after, **known | fields)
 
 
@@ -57,7 +59,7 @@ def pull(number, owner: Issue, situation, state, reason, mover, step, minutes, c
         "shop-bot",
         PullStatus.OPEN,
         "h",
-        owner.branch,
+        owner.branch.name,
         "",
         "main",
         0,
@@ -96,7 +98,7 @@ ISSUES = [
     ended(106, "Reset a lost password", 102, minutes=(120, 44), pull=205),
     running(107, "Rate-limit the API", 102, minutes=43, commit="Add a token bucket for each user"),
     running(108, "Split the address fields", minutes=70, quiet=12, commit="Add migration 0042"),
-    running(109, "Refund part of an order", 104, minutes=26, quiet=3, step="review", without=("104",)),
+    running(109, "Refund part of an order", 104, minutes=26, quiet=3, step="review", failed_dependencies=("104",)),
     issue(110, "Search by product code"),
     issue(111, "Validate postcodes", 108),
     issue(112, "Print shipping labels", 111, 105),
@@ -151,7 +153,7 @@ STAGE_EVENTS = [
     for minutes, stage in zip(words.split()[::2], words.split()[1::2], strict=True)
 ]
 EVENTS = tuple(
-    Event(ago(minutes) + minutes % 47, EventKind(kind), text, subject)
+    Event(ago(minutes) + minutes % 47, EventKind(kind), text, subject, {p.subject: p.label for p in PULLS}.get(subject))
     for minutes, kind, subject, text in [
         (176, "alert", "103", "stall: no activity for 10 minutes"),
         (161, "timeout", "103", "the stall was not answered in 15 minutes, so it was retried"),
@@ -168,7 +170,7 @@ EVENTS = tuple(
     ]
 )
 CANDIDATES = [
-    IssueText(int(task.id), task.title, texts.DETAIL.text, task.source, IssueState.OPEN, labels=labels)
+    IssueText(int(task.id), task.title, texts.DETAIL.text, task.task.source, IssueState.OPEN, labels=labels)
     for task, labels in zip(ISSUES, [("backend",), ("auth", "backend"), ()] * 4, strict=True)
 ]
 
@@ -200,7 +202,7 @@ def alerted(kind=AlertKind.STALL, **fields) -> ScriptedClient:
 def troubled() -> ScriptedClient:
     client = evening()
     client.change("107", fault=FAULT)
-    client.change("109", phase=Phase.LIMITED, remark="transferred on GitHub")
+    client.change("109", activity=Working(_OF["109"].run, limited=True), remark="transferred on GitHub")
     client.change("110", status=Status.BLOCKED, depends_on=(Dependency("90", "blocked-by link"),))
     client.change_batch(
         paused="3 issues in a row stopped at a trust dialog",

@@ -15,6 +15,7 @@ from paneward.core.model.issue import Dependency
 from paneward.tui.app import PaneApp
 from paneward.tui.screens.picker import PickerApp
 from paneward.tui.view import Memory
+from tests.builders import changed
 from tests.pane import samples
 from tests.pane.driving import Person
 
@@ -50,7 +51,7 @@ async def plan(ids: list[str]) -> Plan:
     if ids == ["101"]:
         raise UserError("dependency cycle: #101 → #102 → #101; remove one of these dependencies")
     *issues, last = [issue for issue in samples.ISSUES if issue.id in ids]
-    last = last.but(depends_on=(*last.depends_on, Dependency("90", "blocked-by link")))
+    last = changed(last, depends_on=(*last.task.depends_on, Dependency("90", "blocked-by link")))
     return Plan(
         (*issues, last), {}, {"90": Outside(IssueState.OPEN)}, ("#99 is left out: it has an open pull request",)
     )

@@ -1,5 +1,6 @@
 """Moving about the main screen, and what it shows."""
 
+from paneward.core.model.activity import Idle
 from paneward.core.model.commands import Inspect, Pause
 from paneward.core.model.issue import Status
 from paneward.core.model.pull_request import PullState, Situation
@@ -28,7 +29,7 @@ async def test_the_selection_stays_put_as_rows_come_and_go():
         await person.sees("6/13")
         assert "#107" in person.row("▌")
         await person.press("slash", *"working", "enter")
-        client.change("107", status=Status.COMPLETED, phase=None, run=None)
+        client.change("107", status=Status.COMPLETED, activity=Idle())
         await person.no_longer_sees("#107 Rate")
         assert "#108" in person.row("▌")
 

@@ -9,6 +9,7 @@ from paneward.core.model.event import Event, EventKind
 from paneward.core.snapshot import Detail, Health
 from paneward.tui.ansi import screen_end, screen_lines
 from paneward.tui.lines import bar, fit, line, rule, width_of, wrap
+from tests.builders import changed
 from tests.pane import samples
 from tests.pane.driving import in_loop, pane
 
@@ -26,7 +27,7 @@ async def test_it_is_shown_as_it_is_on_every_screen():
     task = samples.running(
         1, HOSTILE, commit=HOSTILE, step=HOSTILE, alert=samples.alert(reason=HOSTILE, detail=HOSTILE)
     )
-    task = task.but(id="[/]", remark=HOSTILE, branch=HOSTILE)
+    task = changed(task, id="[/]", remark=HOSTILE, branch=HOSTILE)
     client = samples.client_of([task], events=(Event(0, EventKind.INFO, HOSTILE, "[/]"),), paused=HOSTILE)
     client.publish(screens={"[/]": HOSTILE}, health=Health(None, {HOSTILE: HOSTILE}))
     client.details = Detail(HOSTILE, HOSTILE, HOSTILE, HOSTILE, HOSTILE)

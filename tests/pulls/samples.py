@@ -3,11 +3,12 @@
 from paneward.core.config import parse_config
 from paneward.core.model.batch import Batch
 from paneward.core.model.github import Ci, Opinion, PullFacts, PullStatus, Repo, Review
-from paneward.core.model.issue import Dependency, Issue, Status
+from paneward.core.model.issue import Dependency, Status
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.rules import commands
 from paneward.core.rules.pulls import answers, evaluation
 from paneward.core.rules.transaction import Transaction
+from tests.builders import changed, make_issue
 
 NOW = 1_800_000_000.0
 HOUR = 3600.0
@@ -40,7 +41,7 @@ def review(opinion=Opinion.APPROVED, author="alice", commit="head-101", at=NOW -
 
 def completed(number, after=(), **changes):
     """The checked issue whose pull request is `number` + 100."""
-    usual = Issue(
+    usual = make_issue(
         str(number),
         "An issue",
         depends_on=tuple(Dependency(str(parent), "body") for parent in after),
@@ -49,12 +50,12 @@ def completed(number, after=(), **changes):
         branch=f"paneward/main/{number}",
         worktree=f"trees/{number}",
         start="start",
-        holds={str(parent): f"head-{parent + 100}" for parent in after},
+        merged_parent_heads={str(parent): f"head-{parent + 100}" for parent in after},
         evidence=("`make test` passed",),
         head=f"head-{number + 100}",
         pull=number + 100,
     )
-    return usual.but(**changes)
+    return changed(usual, **changes)
 
 
 class Bench:
@@ -63,7 +64,7 @@ class Bench:
         self.now = NOW
         self.batch = Batch("main", "batch", "nonce", NOW, "main", "claude", 3, repo=REPO, worktrees="trees").but(
             issues={issue.id: issue for issue in issues},
-            pulls={issue.pull: PullRequest(issue.pull, issue.id) for issue in issues},
+            pulls={issue.branch.pull: PullRequest(issue.branch.pull, issue.id) for issue in issues},
         )
 
     def apply(self, rule):

@@ -6,8 +6,8 @@ import random
 import pytest
 
 from paneward.core.config import PullsConfig, parse_config
+from paneward.core.model.activity import Parked
 from paneward.core.model.github import Ci, Mergeable, Opinion, PullStatus
-from paneward.core.model.issue import Phase
 from paneward.core.model.jobs import MergePull
 from paneward.core.model.pull_request import AgentReview, Owner, PullState, Situation
 from paneward.core.rules.pulls.classifier import Context, classify
@@ -110,7 +110,7 @@ def by_the_design(pull, *, at_work, finished, is_new, checked, has_reviewers):
 def test_every_combination_of_facts_gets_the_designs_state_and_a_handler(seed):
     chance, seen, merges = random.Random(seed), set(), 0
     configs = [parse_config('merge = "auto"'), parse_config('merge = "auto"\nprs.reviewers = ["carol"]')]
-    issues = [None, None, completed(1), completed(1, evidence=()), completed(1, phase=Phase.WORKING)]
+    issues = [None, None, completed(1), completed(1, evidence=()), completed(1, activity=Parked())]
     for values in itertools.product(*FACTS.values()):
         config, issue, is_new = chance.choice(configs), chance.choice(issues), chance.random() < 0.3
         pull = facts(**dict(zip(FACTS, values, strict=True)), head_at=NOW - (5 if is_new else 600))
@@ -121,7 +121,7 @@ def test_every_combination_of_facts_gets_the_designs_state_and_a_handler(seed):
             at_work=issue and issue.phase,
             finished=issue,
             is_new=is_new,
-            checked=issue and issue.evidence,
+            checked=issue and issue.evidence.checks,
             has_reviewers=config.prs.reviewers,
         )
         assert standing.state == expected, (pull, issue, is_new)

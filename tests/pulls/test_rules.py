@@ -150,7 +150,7 @@ def test_work_on_top_of_a_closed_pull_request_is_merged_only_by_hand():
 def test_a_squash_is_seen_before_the_childs_false_conflict_whatever_their_numbers():
     bench = Bench("", completed(3), completed(2, after=[3]))
     child = bench.poll(facts(103, **MERGED), facts(102, mergeable=Mergeable.CONFLICTS))
-    assert isinstance(bench.batch.issues["2"].job, Restack) and child.fix_rounds == 0
+    assert isinstance(bench.batch.issues["2"].job, Restack) and child.tries.fix_rounds == 0
 
 
 def test_a_poll_during_a_restack_costs_no_approval():

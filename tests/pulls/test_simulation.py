@@ -6,10 +6,11 @@ from collections import Counter
 import pytest
 
 from paneward.core.model import jobs
+from paneward.core.model.activity import Phase
 from paneward.core.model.github import Ci, Mergeable, Opinion, PullStatus
-from paneward.core.model.issue import Phase, Role
 from paneward.core.model.observation import Signal
 from paneward.core.model.outcomes import Published, Refusal, Restacked
+from paneward.core.model.review import ReviewAssignment
 from paneward.core.rules.lifecycle import completion
 from paneward.core.rules.merging import delivery
 from paneward.core.rules.scheduling import stack
@@ -127,16 +128,19 @@ class Simulation:
     def agent_acts(self, tx, issue):
         luck = self.chance.random()
         if isinstance(issue.job, jobs.Restack):
-            before, holds = self.pulls[issue.pull].head, {w.id: w.mark for w in stack.parents_work(tx.batch, issue)}
-            head = before if luck < 0.3 else self.push(issue.pull, is_merge=True)
+            before, holds = (
+                self.pulls[issue.branch.pull].head,
+                {w.id: w.mark for w in stack.parents_work(tx.batch, issue)},
+            )
+            head = before if luck < 0.3 else self.push(issue.branch.pull, is_merge=True)
             stack.restacked(tx, issue, Restacked(before, head, holds, ("ref",) * (luck < 0.3)))
         elif luck < 0.1:
             completion.give_up(tx, issue, "it broke")
-        elif issue.role is Role.REVIEW:
+        elif isinstance(issue, ReviewAssignment):
             completion.take_signal(tx, issue, Signal("ok" if luck < 0.6 else "change it", str(luck)))
         else:
-            head = self.pulls[issue.pull].head if luck < 0.25 else self.push(issue.pull)
-            delivery.published(tx, issue, Published(head, issue.pull))
+            head = self.pulls[issue.branch.pull].head if luck < 0.25 else self.push(issue.branch.pull)
+            delivery.published(tx, issue, Published(head, issue.branch.pull))
 
     def as_polled(self, pull):
         return pull.but(mergeable=Mergeable.UNKNOWN) if self.chance.random() < 0.1 else pull
@@ -148,9 +152,9 @@ class Simulation:
         for number in self.open_numbers():
             if bench.now < NOW + LIVELY_FOR and self.chance.random() < 0.15:
                 self.people_act(number)
-        for issue in bench.batch.issues.values():
+        for issue in bench.batch.assignments:
             if issue.job or issue.phase is Phase.QUEUED:
-                bench.apply(lambda tx, issue=issue: self.agent_acts(tx, tx.batch.issues[issue.id]))
+                bench.apply(lambda tx, issue=issue: self.agent_acts(tx, tx.current(issue)))
         bench.poll(*map(self.as_polled, self.pulls.values()), after=STEP, chosen=True)
         writes = {number: pull.job for number, pull in bench.batch.pulls.items() if pull.job}
         assert sum(isinstance(job, jobs.MergePull | jobs.UpdateBranch) for job in writes.values()) <= 1

@@ -5,7 +5,7 @@ import os
 import shlex
 from pathlib import Path
 
-from paneward.core.adapters.store import Store
+from paneward.core.adapters.store import FileStore
 from paneward.core.adapters.workspace import Area
 from paneward.core.config import Config
 from tests.project import Project
@@ -76,7 +76,7 @@ stream_max_retries = 0
         return "\n".join(self.model.requests[task][-1].heard)
 
     def session(self, task):
-        return Store(Area(self.root, "main", Config())).load().issues[task].session
+        return FileStore(Area(self.root, "main", Config())).load().issues[task].session.id
 
     def screen(self, task):
         return self.tmux("capture-pane", "-pJ", "-t", self.issues()[task]["pane"])

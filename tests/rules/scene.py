@@ -3,7 +3,7 @@
 from paneward.core.config import parse_config
 from paneward.core.model.batch import Batch
 from paneward.core.model.github import IssueState, IssueUpdate, PullLink, PullStatus, Repo
-from paneward.core.model.issue import Dependency, Issue
+from paneward.core.model.issue import Dependency
 from paneward.core.model.jobs import Launch
 from paneward.core.model.observation import Observation, Pane, WorktreeState
 from paneward.core.model.outcomes import Launched
@@ -11,6 +11,7 @@ from paneward.core.rules import commands
 from paneward.core.rules.lifecycle import launching, supervision
 from paneward.core.rules.scheduling import schedule
 from paneward.core.rules.transaction import Transaction
+from tests.builders import make_issue
 
 START = 1_000_000.0
 LOOK = WorktreeState("c0", "first", START - 100)
@@ -32,7 +33,7 @@ class Scene:
         self.now = START
         self.events = []
         issues = {
-            name: Issue(name, name, depends_on=tuple(Dependency(p, "body") for p in parents), branch=f"b/{name}")
+            name: make_issue(name, name, depends_on=tuple(Dependency(p, "body") for p in parents), branch=f"b/{name}")
             for name, parents in (graph or {"1": ""}).items()
         }
         repo = Repo("acme/shop", "", "", "main", "me", True, ())
@@ -44,19 +45,19 @@ class Scene:
         tx = Transaction(self.batch, self.config, self.now)
         result = rule(tx)
         for issue in list(tx.batch.issues.values()):
-            tx.put(issue.but(endings=()))
+            tx.put(issue.with_session(terminations=()))
         schedule.advance(tx)
         for issue in list(tx.batch.issues.values()):
             if isinstance(issue.job, Launch):
                 self.last_launch = issue.job
-                launching.launched(tx, issue.but(start="c0"), issue.job, Launched("%1", "s", "claude", LOOK))
+                launching.launched(tx, issue.with_checkout(start="c0"), issue.job, Launched("%1", "s", "claude", LOOK))
         self.batch = tx.batch
         self.events += tx.events
         return result
 
     def see(self, after=0, issue="1", **seen):
         self.now += after
-        observation = Observation(**{"pane": ALIVE, "look": LOOK, "news_at": self.now, **seen})
+        observation = Observation(**{"pane": ALIVE, "worktree": LOOK, "update_at": self.now, **seen})
         self.apply(lambda tx: supervision.observe(tx, tx.batch.issues[issue], observation))
         return self.state(issue)
 
@@ -68,6 +69,6 @@ class Scene:
         words = [
             issue.phase or issue.status,
             issue.alert and f"{issue.alert.kind}!",
-            issue.attempt > 1 and f"x{issue.attempt}",
+            issue.tries.attempt > 1 and f"x{issue.tries.attempt}",
         ]
         return " ".join(word for word in words if word)

@@ -5,14 +5,15 @@ from paneward.core.model.alert import Alert, AlertKind
 from paneward.core.model.batch import Batch, Outside
 from paneward.core.model.event import Event, EventKind, Stage
 from paneward.core.model.github import IssueState
-from paneward.core.model.issue import Dependency, Issue, Merged, Role, Status
+from paneward.core.model.issue import Dependency, Merged, Status
 from paneward.core.model.pull_request import Owner, PullRequest, PullState, Situation, Standing
 from paneward.core.views.report import Span, build_report
+from tests.builders import changed, make_issue
 
 
 def task(name, status, *after, **fields):
     needs = tuple(Dependency(parent, "body") for parent in after)
-    return Issue(name, "", depends_on=needs, status=Status(status), branch=f"work/{name}", **fields)
+    return make_issue(name, "", depends_on=needs, status=Status(status), branch=f"work/{name}", **fields)
 
 
 def report(*issues, config=None, events=(), now=100, **fields):
@@ -46,9 +47,9 @@ BUILT = task("1", "completed", start="abc")
         ([task("1", "blocked", "o/r#7")], {}, ["paneward done 'o/r#7'"]),
         ([BUILT], TASKS, ["paneward merge 1"]),
         ([BUILT], TASKS | {"config": Config(merge="never")}, ["git merge work/1"]),
-        ([BUILT.but(merged=Merged("abc"))], TASKS, []),
-        ([BUILT.but(unchanged=True)], TASKS, []),
-        ([BUILT.but(alert=alert(AlertKind.CONFLICT))], TASKS, ["paneward retry 1"]),
+        ([changed(BUILT, merged=Merged("abc"))], TASKS, []),
+        ([changed(BUILT, unchanged=True)], TASKS, []),
+        ([changed(BUILT, alert=alert(AlertKind.CONFLICT))], TASKS, ["paneward retry 1"]),
         ([BUILT], {}, []),
         ([], pulls(PullState.READY_TO_MERGE, Owner.PERSON), ["paneward merge pr-40"]),
         ([], pulls(PullState.PENDING_REVIEW, Owner.PERSON), ["gh pr view --web 40"]),
@@ -95,5 +96,5 @@ def test_a_finished_batchs_time_stops_with_its_last_work():
 
 
 def test_only_the_issues_that_were_asked_for_are_listed():
-    found = report(task("1", "completed"), task("2", "completed", role=Role.CARRIED))
+    found = report(task("1", "completed"), task("2", "completed", is_carried=True))
     assert [(entry.id, entry.result) for entry in found.issues] == [("1", "unchecked")]

@@ -20,32 +20,32 @@ IDLE = AgentStatus(AgentState.IDLE)
     ("seen", "by_default", "by_commits"),
     [
         ({}, STALLED, STALLED),
-        ({"look": LOOK.but(head="c1", committed_at=START + 300)}, "working", "working"),
-        ({"look": LOOK.but(head="c1", committed_at=0)}, "working", "working"),
-        ({"news": news(link())}, "working", "working"),
-        ({"look": LOOK.but(files="x", changed_at=START + 300)}, "working", STALLED),
+        ({"worktree": LOOK.but(head="c1", committed_at=START + 300)}, "working", "working"),
+        ({"worktree": LOOK.but(head="c1", committed_at=0)}, "working", "working"),
+        ({"update": news(link())}, "working", "working"),
+        ({"worktree": LOOK.but(files="x", changed_at=START + 300)}, "working", STALLED),
         ({"pipeline": Pipeline("test", "2")}, "working", STALLED),
-        ({"reading": AgentStatus(mark="new text")}, "working", STALLED),
-        ({"look": DOWN}, "working", "working"),
-        ({"news": DOWN}, "working", "working"),
+        ({"agent": AgentStatus(mark="new text")}, "working", STALLED),
+        ({"worktree": DOWN}, "working", "working"),
+        ({"update": DOWN}, "working", "working"),
         ({"pane": DOWN}, "working", "working"),
     ],
 )
 def test_what_counts_as_activity(seen, by_default, by_commits):
     for config, state in (("", by_default), (COMMITS, by_commits)):
         scene = Scene(config)
-        assert scene.see(599, reading=AgentStatus(mark="old text")) == "working"
+        assert scene.see(599, agent=AgentStatus(mark="old text")) == "working"
         assert scene.see(1, **seen) == state
 
 
 def test_activity_counts_from_when_it_happened():
     scene, edited = Scene(), LOOK.but(files="x", changed_at=START + 100)
-    assert [scene.see(after, look=edited) for after in (600, 99, 1)] == ["working", "working", STALLED]
+    assert [scene.see(after, worktree=edited) for after in (600, 99, 1)] == ["working", "working", STALLED]
 
 
 def test_signs_of_life_postpone_a_stall_to_three_times_at_most():
     scene = Scene()
-    assert [scene.see(300, reading=AgentStatus(mark=str(n))) for n in range(6)] == ["working"] * 5 + [STALLED]
+    assert [scene.see(300, agent=AgentStatus(mark=str(n))) for n in range(6)] == ["working"] * 5 + [STALLED]
 
 
 def test_time_does_not_count_while_the_machine_sleeps_or_checks_run():
@@ -53,7 +53,9 @@ def test_time_does_not_count_while_the_machine_sleeps_or_checks_run():
     scene.now += 8 * 3600 + 300
     scene.apply(lambda tx: clocks.jumped(tx, 8 * 3600, 0))
     facts = PullFacts(40, "", "", "", "", PullStatus.OPEN, "h", "b/1", "acme/shop", "main", 0, 0, ci=Ci.PENDING)
-    scene.apply(lambda tx: (tx.put_pull(PullRequest(40, "1", facts)), tx.put(tx.batch.issues["1"].but(pull=40))))
+    scene.apply(
+        lambda tx: (tx.put_pull(PullRequest(40, "1", facts)), tx.put(tx.batch.issues["1"].with_branch(pull=40)))
+    )
     assert [scene.see(), scene.see(9999)] == ["working"] * 2
     scene.apply(lambda tx: tx.put_pull(PullRequest(40, "1", facts.but(ci=Ci.GREEN))))
     assert [scene.see(after) for after in (0, 299, 1)] == ["working", "working", STALLED]
@@ -66,7 +68,7 @@ def test_time_does_not_count_while_the_machine_sleeps_or_checks_run():
         ("[alerts]\nauto_retries = 0", {}, [STALLED, "failed"]),
         ('[alerts]\nanswer_within = "never"', {}, [STALLED] * 3),
         ("", {"pane": None}, ["working x2", "working crash! x2", "failed x2"]),
-        ("", {"reading": ASKING}, ["working question!", "parked question!", "parked question!"]),
+        ("", {"agent": ASKING}, ["working question!", "parked question!", "parked question!"]),
     ],
 )
 def test_unanswered_alerts(config, seen, states):
@@ -84,9 +86,9 @@ def test_inspect_restarts_the_stall_clock_and_stops_a_countdown_while_the_person
     scene = Scene()
     scene.see(600), scene.ask(Inspect(subject="1"))
     assert [scene.see(599), scene.see(1)] == ["working", STALLED]
-    scene.see(reading=ASKING), scene.ask(Inspect(subject="1"))
-    assert {scene.see(100, reading=ASKING, pane=Pane("%1", attended=True)) for _ in range(30)} == {"working question!"}
-    assert [scene.see(after, reading=ASKING) for after in (600, 900)] == ["working question!", "parked question!"]
+    scene.see(agent=ASKING), scene.ask(Inspect(subject="1"))
+    assert {scene.see(100, agent=ASKING, pane=Pane("%1", attended=True)) for _ in range(30)} == {"working question!"}
+    assert [scene.see(after, agent=ASKING) for after in (600, 900)] == ["working question!", "parked question!"]
 
 
 def test_an_answer_to_an_alert_that_has_gone_is_dropped():
@@ -112,17 +114,22 @@ def test_the_queue_puts_first_what_blocks_most_then_the_oldest():
 def test_an_idle_agent_is_reminded_twice_unless_a_person_is_in_its_pane():
     scene = Scene()
     for _ in range(3):
-        scene.see(60, reading=IDLE, pane=Pane("%1", attended=True))
-    assert scene.batch.issues["1"].nudges == 0
+        scene.see(60, agent=IDLE, pane=Pane("%1", attended=True))
+    assert scene.batch.issues["1"].tries.nudges == 0
     for _ in range(8):
-        scene.see(60, reading=IDLE)
+        scene.see(60, agent=IDLE)
     issue = scene.batch.issues["1"]
-    assert (issue.nudges, issue.reminders, issue.attempt, scene.last_launch.purpose) == (2, 0, 1, "nudge")
+    assert (issue.tries.nudges, issue.tries.reminders, issue.tries.attempt, scene.last_launch.purpose) == (
+        2,
+        0,
+        1,
+        "nudge",
+    )
 
 
 def test_a_limit_holds_dispatch_and_every_stall_clock_and_uses_no_retry():
     scene = Scene(graph={"1": "", "2": "", "3": "", "4": ""})
-    assert scene.see(reading=AgentStatus(AgentState.LIMITED, "limit", START + 7200), exit_code=1) == "limited"
+    assert scene.see(agent=AgentStatus(AgentState.LIMITED, "limit", START + 7200), exit_code=1) == "limited"
     scene.see(issue="2"), scene.ask(Skip(subject="3"))
     assert (scene.see(7199, issue="2"), scene.state("4")) == ("working", "pending")
     scene.now += 1
@@ -132,7 +139,7 @@ def test_a_limit_holds_dispatch_and_every_stall_clock_and_uses_no_retry():
 
 def test_a_limit_with_no_reset_time_backs_off_and_in_the_end_alerts():
     scene, waits = Scene(), []
-    while scene.see(1, reading=AgentStatus(AgentState.LIMITED, "429")) == "limited":
+    while scene.see(1, agent=AgentStatus(AgentState.LIMITED, "429")) == "limited":
         waits.append(scene.batch.limits["claude"].until - scene.now)
         scene.now += waits[-1]
         scene.apply(limits.lift)
@@ -145,4 +152,4 @@ def test_retry_revives_a_failed_issue_and_blocks_its_undispatched_dependents_aga
     assert [scene.state(name) for name in "123"] == ["failed", "working", "pending"]
     scene.ask(Retry(subject="1"))
     assert [scene.state(name) for name in "123"] == ["pending", "working", "blocked"]
-    assert scene.batch.issues["2"].without == ("1",)
+    assert scene.batch.issues["2"].branch.failed_dependencies == ("1",)

@@ -1,147 +1,129 @@
-"""Faulty stand-ins for the adapters, on top of the simulated truth."""
+"""Faulty stand-ins for the adapters, on top of the simulated truth. test_design.py checks them against the ports."""
 
 import asyncio
-from types import SimpleNamespace
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, cast
 
 from paneward.core.adapters import state_format
-from paneward.core.adapters.tmux import Listing
+from paneward.core.model.activity import Run
+from paneward.core.model.assignment import Assignment
+from paneward.core.model.batch import Batch, Plan
+from paneward.core.model.commands import Answer, Command
 from paneward.core.model.errors import UnavailableError
-from paneward.core.model.github import IssueState, IssueUpdate, Poll, PullFacts, PullLink, PullStatus
-from paneward.core.model.issue import Merged
-from paneward.core.model.observation import Pane, WorktreeState
-from paneward.core.model.outcomes import Committed, Conflict, Prepared, Ran
+from paneward.core.model.event import Event
+from paneward.core.model.github import IssueState, IssueUpdate, Poll, PullFacts, PullLink, PullStatus, Repo
+from paneward.core.model.issue import Issue, Merged
+from paneward.core.model.jobs import Launch, Termination
+from paneward.core.model.observation import AgentStatus, Listing, Pane, Pipeline, Signal, WorktreeState
+from paneward.core.model.outcomes import (
+    Committed,
+    Conflict,
+    ParentWork,
+    Prepared,
+    Program,
+    Ran,
+    Refusal,
+    Restacked,
+    Verdict,
+)
 from paneward.core.model.record import Unknown
-from paneward.core.services.wiring import Adapters
+from paneward.core.parsing.selection import Selection
+from paneward.core.ports import Adapters, Maker, Workspace
 
 SLUG = "acme/shop"
 
 
 class Part:
-    def __init__(self, truth):
+    def __init__(self, truth: Any) -> None:
         self.truth = truth
 
 
-class Tmux(Part):
-    own_pane = None
-
-    async def observe(self, capture=(), in_colour=None):
+class Terminal(Part):
+    async def observe(self, runs: Mapping[str, Run], capture: Sequence[str], in_colour: str | None) -> Listing:
         await self.truth.call("tmux")
-        shown = [agent for agent in self.truth.agents if agent.has_pane]
-        return Listing(tuple(Pane(a.pane, a.token, not a.alive) for a in shown), dict.fromkeys(capture, "screen"))
+        agents = {subject: self.truth.by_token(run.token) for subject, run in runs.items()}
+        panes = {subject: Pane(a.pane, a.token, not a.alive) for subject, a in agents.items() if a and a.has_pane}
+        return Listing(panes, {subject: "screen" for subject in capture if subject in panes})
 
-    async def scrollback(self, pane, lines=None):
+    async def find(self, token: str) -> str | None:
+        await self.truth.call("tmux")
+        agent = self.truth.by_token(token)
+        return agent.pane if agent and agent.has_pane else None
+
+    async def scrollback(self, run: Run, lines: int) -> str:
         await self.truth.call("tmux")
         return ""
 
-    async def open(self, token, title, command):
+    async def transcript(self, termination: Termination) -> str | None:
+        return await self.find(termination.token)
+
+    async def open(self, token: str, title: str, command: Sequence[str]) -> str:
         await self.truth.call("tmux")
         if self.truth.rng.random() < 3 * self.truth.fault_rate:  # A stopped server runs the call when it wakes.
             self.truth.loop.call_later(self.truth.rng.uniform(0, 12), self.truth.start, *command)
             raise UnavailableError("tmux did not answer")
         agent = self.truth.start(*command)
         await asyncio.sleep(0.02)
-        return agent.pane if agent else "%0"
+        return str(agent.pane) if agent else "%0"
 
-    async def kill(self, pane):
+    async def close(self, termination: Termination) -> None:
         await self.truth.call("tmux")
-        self.truth.by_token(pane.tag).has_pane = False
+        self.truth.by_token(termination.token).has_pane = False
+
+    async def show(self, run: Run, name: str) -> str:
+        return name
+
+    async def mark(self, needs_attention: bool) -> None:
+        pass
 
 
-class Launches(Part):
-    def issue_env(self, issue):
-        return {"ISSUE": issue.id} if issue else {}
+class Agents(Part):
+    def environment(self, work: Assignment | None) -> dict[str, str]:
+        return {"ISSUE": work.id} if work else {}
 
-    def session_for(self, agent, issue, job):
+    def session_for(self, agent: str, work: Assignment, job: Launch) -> tuple[str, bool]:
         return "session", job.resumes
 
-    async def is_claimed(self, token):
+    def exit_is_signal(self, agent: str) -> bool:
+        return False
+
+    async def program(self, agent: str, work: Assignment, job: Launch, prompt: str, env: Mapping[str, str]) -> Program:
+        await self.truth.call("files")
+        return Program((work.id,), "", {})
+
+    async def read(self, agent: str, token: str, screen: str, title: str, now: float, calm_at: float) -> AgentStatus:
+        await self.truth.call("files")
+        return cast("AgentStatus", self.truth.by_token(token).reading)
+
+    async def note_session(self, token: str) -> str | None:
+        return None
+
+
+class Runner(Part):
+    async def wrap(self, token: str, program: Program) -> list[str]:
+        return [*program.argv, token]
+
+    async def is_claimed(self, token: str) -> bool:
         return token in self.truth.claims
 
-    async def command(self, agent, issue, job, prompt, env):
-        await self.truth.call("files")
-        return [issue.id, job.token]
-
-    async def exit_code(self, token):
-        agent = self.truth.by_token(token)
-        return agent and agent.exit_code
-
-    async def read(self, agent, token, *_):
-        await self.truth.call("files")
-        return self.truth.by_token(token).reading
-
-    async def call_off(self, token):
+    async def call_off(self, token: str) -> None:
         self.truth.claims.add(token)
 
-    async def end(self, token, pid):
+    async def is_running(self, token: str) -> bool:
+        return any(agent.token == token for agent in self.truth.living())
+
+    async def exit_code(self, token: str) -> int | None:
+        agent = self.truth.by_token(token)
+        return agent.exit_code if agent else None
+
+    async def end(self, token: str) -> None:
         await self.truth.call("processes")
         await asyncio.sleep(self.truth.rng.choice([0, 0, 3]))
         if agent := self.truth.by_token(token):
             agent.alive = False
 
-
-class Signals(Part):
-    def signalled(self):
-        return sorted(self.truth.signals)
-
-    def pipelines(self):
-        return set()
-
-    async def read(self, issue_id):
-        await self.truth.call("files")
-        return self.truth.signals.get(issue_id)
-
-    async def clear(self, issue_id, only=None):
-        if (signal := self.truth.signals.get(issue_id)) and only in (None, signal.stamp):
-            del self.truth.signals[issue_id]
-
-    async def pipeline(self, issue_id):
-        return None
-
-
-class Worktrees(Part):
-    def exists(self, issue):
-        return issue.start is not None
-
-    async def prepare(self, issue, parents, goal):
-        await self.truth.call("git")
-        return Prepared("start", issue.start is None, {parent.id: parent.mark for parent in parents})
-
-    async def look(self, issue):
-        await self.truth.call("git")
-        edit, at = self.truth.edits.get(issue.id, (0, 0))
-        return WorktreeState("start", "", 0, str(edit), at)
-
-    async def _nothing(self, *_, **__):
-        await self.truth.call("git")
-        return {}
-
-    before_making = agent_env = obstacle = _nothing
-
-    async def after_making(self, *_):
-        await self.truth.call("git")
-        return []
-
-    async def content(self, issue):
-        await self.truth.call("git")
-        return str(self.truth.edits.get(issue.id))
-
-    async def commit(self, issue):
-        await self.truth.call("git")
-        return Committed("head", issue.branch)
-
-    async def push(self, issue):
-        await self.truth.call("GitHub")
-        self.truth.expect(issue.id in self.truth.passed, f"{issue.id} was pushed without its checks")
-        return "head"
-
-    async def land(self, issue):
-        await self.truth.call("git")
-        self.truth.expect(issue.id in self.truth.passed, f"{issue.id} was merged without its checks")
-        return Conflict(("a",)) if self.truth.rng.random() < 0.15 else Merged("head", "merge")
-
-
-class Shell(Part):
-    async def run(self, token, command, cwd, env, timeout):
+    async def run(self, token: str, command: str, cwd: Path, env: Mapping[str, str], timeout: float) -> Ran:
         await self.truth.call("shell")
         await asyncio.sleep(self.truth.rng.choice([0, 1, 4]))
         if command == "setup":
@@ -150,97 +132,220 @@ class Shell(Part):
             self.truth.passed.add(env["ISSUE"])
         return Ran(command, "" if is_good else "failed")
 
-    def forget(self, token):
+    def forget(self, token: str) -> None:
         pass
 
 
-class GitHub(Part):
+class Signals(Part):
+    def signalled(self) -> list[str]:
+        return sorted(self.truth.signals)
+
+    def pipelines(self) -> set[str]:
+        return set()
+
+    async def read(self, issue_id: str) -> Signal | None:
+        await self.truth.call("files")
+        return cast("Signal | None", self.truth.signals.get(issue_id))
+
+    async def clear(self, issue_id: str, only: str | None = None) -> None:
+        if (signal := self.truth.signals.get(issue_id)) and only in (None, signal.stamp):
+            del self.truth.signals[issue_id]
+
+    async def pipeline(self, issue_id: str) -> Pipeline | None:
+        return None
+
+
+class Worktrees(Part):
+    def exists(self, work: Assignment) -> bool:
+        return work.checkout.start is not None
+
+    async def prepare(self, work: Assignment, parents: list[ParentWork]) -> Prepared:
+        await self.truth.call("git")
+        return Prepared("start", work.checkout.start is None, {parent.id: parent.mark for parent in parents})
+
+    async def state(self, work: Assignment) -> WorktreeState:
+        await self.truth.call("git")
+        edit, at = self.truth.edits.get(work.id, (0, 0))
+        return WorktreeState("start", "", 0, str(edit), at)
+
+    async def agent_env(self, work: Assignment) -> dict[str, str]:
+        await self.truth.call("git")
+        return {}
+
+    async def before_making(self, work: Assignment, token: str) -> None:
+        await self.truth.call("git")
+
+    async def after_making(self, work: Assignment, token: str, by: Maker) -> list[str]:
+        await self.truth.call("git")
+        return []
+
+    async def obstacle(self, issue: Issue) -> Verdict | None:
+        await self.truth.call("git")
+        return None
+
+    async def content(self, issue: Issue) -> str:
+        await self.truth.call("git")
+        return str(self.truth.edits.get(issue.id))
+
+    async def commit(self, issue: Issue) -> Committed | Verdict:
+        await self.truth.call("git")
+        return Committed("head", issue.branch.name or "")
+
+    async def push(self, issue: Issue) -> str:
+        await self.truth.call("GitHub")
+        self.truth.expect(issue.id in self.truth.passed, f"{issue.id} was pushed without its checks")
+        return "head"
+
+    async def land(self, issue: Issue) -> Merged | Conflict | Refusal:
+        await self.truth.call("git")
+        self.truth.expect(issue.id in self.truth.passed, f"{issue.id} was merged without its checks")
+        return Conflict(("a",)) if self.truth.rng.random() < 0.15 else Merged("head", "merge")
+
+    async def is_in(self, issue: Issue, pull: PullLink) -> bool:
+        return True
+
+    async def restack(self, issue: Issue, parents: list[ParentWork]) -> Restacked:
+        raise NotImplementedError
+
+    async def work(self, work: Assignment) -> tuple[str, str]:
+        raise NotImplementedError
+
+
+class Goals:
+    def path(self, work: Assignment) -> str | None:
+        return None
+
+    def check(self, issue: Issue) -> Verdict:
+        return Verdict()
+
+
+class TaskFiles:
+    reports_on_issues = False
+
+    async def read(self, batch: Batch, selection: Selection) -> Plan:
+        raise NotImplementedError
+
+    async def text(self, issue: Issue) -> str:
+        return ""
+
+    async def poll(self, refs: Mapping[str, str | None], pulls: Sequence[int], /) -> Poll:
+        return Poll({}, {})
+
+
+class GitHub(Part, TaskFiles):
     """Pull requests stay drafts that a person made, since their own rules have a simulation of their own."""
 
-    async def poll(self, issues, pulls):
+    reports_on_issues = True
+
+    async def poll(self, issues: Mapping[str, str | None], pulls: Sequence[int], /) -> Poll:
         try:
             await self.truth.call("GitHub")
         except UnavailableError as error:
-            return Poll(
-                dict.fromkeys(issues, Unknown(str(error))), dict.fromkeys(pulls, Unknown(str(error))), str(error)
-            )
-        return Poll({ref: self._news(ref) for ref in sorted(issues)}, {number: self._facts(number) for number in pulls})
+            unknown = Unknown(str(error))
+            return Poll(dict.fromkeys(issues, unknown), dict.fromkeys(pulls, unknown), str(error))
+        return Poll({ref: self._update(ref) for ref in sorted(issues)}, {n: self._facts(n) for n in pulls})
 
-    def _news(self, ref):
+    def _update(self, ref: str) -> IssueUpdate:
         number = self.truth.pulls.get(f"b/{ref}")
         links = (PullLink(number, PullStatus.OPEN, "head", f"b/{ref}", SLUG, 0, draft=True),) if number else ()
         return IssueUpdate(IssueState.CLOSED if ref in self.truth.closed else IssueState.OPEN, links=links)
 
-    def _facts(self, number):
+    def _facts(self, number: int) -> PullFacts:
         now = self.truth.now()
-        return PullFacts(
-            number,
-            "",
-            "",
-            "",
-            "me",
-            PullStatus.OPEN,
-            "head",
-            "other",
-            SLUG,
-            "main",
-            now,
-            now,
-            draft=True,
-            drafted_by="me",
-        )
+        facts = PullFacts(number, "", "", "", "me", PullStatus.OPEN, "head", "other", SLUG, "main", now, now)
+        return facts.but(draft=True, drafted_by="me")
 
-    async def open_pull(self, repo, branch, *_, draft):
+    async def open_pull(
+        self, repo: Repo, branch: str, head_repo: str, base: str, title: str, body: str, draft: bool
+    ) -> int:
         await self.truth.call("GitHub")
-        number = self.truth.pulls.setdefault(branch, 100 + len(self.truth.pulls))
+        number: int = self.truth.pulls.setdefault(branch, 100 + len(self.truth.pulls))
         await self.truth.call("GitHub")
         return number
 
+    async def _unused(self, *arguments: Any, **keywords: Any) -> Any:
+        raise NotImplementedError
+
+    repo = details = comment_once = add_label = remove_labels = mark_ready = _unused
+    request_reviews = update_branch = merge = enqueue = _unused
+
 
 class Store(Part):
-    error_log = "errors.log"
+    error_log = Path("errors.log")
     is_dead = False
     """Its process was killed."""
 
-    def write(self, batch):
+    def write(self, batch: Batch) -> None:
         if self.truth.is_down("disk"):
             raise OSError(28, "No space left on device")
         if not self.is_dead:
             self.truth.saved = batch
 
-    async def save(self, batch):
+    async def save(self, batch: Batch) -> None:
         await asyncio.sleep(self.truth.rng.choice([0.01, 0.01, 0.5]))
         self.write(batch)
 
-    def load(self):
+    def load(self) -> Batch:
         return state_format.decode(state_format.encode(self.truth.saved, 0), "main", 0)
 
-    def events(self, *_):
+    def events(self, most_bytes: int = 0) -> list[Event]:
         return []
 
-    def text(self, issue_id):
+    def text(self, issue_id: str) -> str | None:
         return ""
 
-    def log(self, *_):
+    def notes(self, issue_id: str, log: str) -> str:
+        return ""
+
+    def _dropped(self, *arguments: Any, **keywords: Any) -> None:
         pass
 
-    log_error = note = log
+    log = log_error = note = keep_texts = _dropped
 
 
 class Watcher(Part):
-    async def watch(self, on_change):
-        self.truth.on_signal = lambda: self.truth.rng.random() < 0.9 and on_change()
+    async def watch(self, on_change: Callable[[], None]) -> None:
+        self.truth.on_signal = lambda: on_change() if self.truth.rng.random() < 0.9 else None
         try:
             await asyncio.sleep(self.truth.rng.uniform(0, 600))
             raise RuntimeError("a bug in the watcher")
         finally:
             self.truth.on_signal = lambda: None
 
-    def mend(self):
+    def mend(self) -> bool:
         return False
 
 
-def adapters_on(truth, area, *, with_github):
-    lock, inbox = SimpleNamespace(claim_pulls=set), SimpleNamespace(take=list)
-    parts = (Store(truth), Signals(truth), Watcher(truth), inbox, Tmux(truth), Launches(truth), Shell(truth))
-    return Adapters(area, lock, *parts, Worktrees(truth), GitHub(truth) if with_github else None, truth.now)
+class Alone:
+    """No other shell, and no other area."""
+
+    def take(self) -> list[tuple[str, Command]]:
+        return []
+
+    def answer(self, name: str, answer: Answer) -> None:
+        pass
+
+    def claim_pulls(self, wanted: set[str]) -> set[str]:
+        return wanted
+
+
+def adapters_on(truth: Any, area: Workspace, *, with_github: bool) -> Adapters:
+    github = GitHub(truth) if with_github else None
+    source = github or TaskFiles()
+    return Adapters(
+        area=area,
+        source=source,
+        planner=source.read,
+        forge=github,
+        agents=Agents(truth),
+        runner=Runner(truth),
+        terminal=Terminal(truth),
+        worktrees=Worktrees(truth),
+        goals=Goals(),
+        signals=Signals(truth),
+        store=Store(truth),
+        watcher=Watcher(truth),
+        inbox=Alone(),
+        claims=Alone(),
+        clock=truth.now,
+    )

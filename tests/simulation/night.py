@@ -8,11 +8,13 @@ from pathlib import Path
 from paneward.core.adapters.workspace import Area
 from paneward.core.config import AlertsConfig, Config, Duration, HooksConfig, StallConfig, VerifyConfig
 from paneward.core.engine.engine import Engine
+from paneward.core.engine.modes import Mode
 from paneward.core.model import commands
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.batch import Batch
 from paneward.core.model.github import Repo
-from paneward.core.model.issue import Dependency, Issue, Status
+from paneward.core.model.issue import Dependency, Status
+from tests.builders import make_issue
 from tests.simulation.adapters import SLUG, adapters_on
 from tests.simulation.loop import VirtualLoop
 from tests.simulation.truth import Truth
@@ -51,7 +53,7 @@ class Night:
         issues = {}
         for name in map(str, range(1, rng.randint(2, 7) + 1)):
             parents = tuple(Dependency(parent, "body") for parent in issues if rng.random() < 0.3)
-            issues[name] = Issue(name, name, depends_on=parents, branch=f"b/{name}", worktree=f"w/{name}")
+            issues[name] = make_issue(name, name, depends_on=parents, branch=f"b/{name}", worktree=f"w/{name}")
         source = {"repo": Repo(SLUG, "", "", "main", "me", True, ())} if self.with_github else {"tasks_dir": "tasks"}
         self.truth.saved = Batch("main", "b", "n", self.truth.now(), "main", "sim", rng.randint(1, 3), issues, **source)
         self.mishaps = rng.randrange(8)
@@ -64,14 +66,14 @@ class Night:
 
     async def run_engine(self):
         adapters = adapters_on(self.truth, Area(Path("/simulated"), "main", self.config), with_github=self.with_github)
-        self.engine = Engine(adapters, adapters.store.load())
+        self.engine = Engine(adapters, adapters.store.load(), Mode())
         self.engine.ledger.on_commit.insert(0, self.check_transaction)
         async with self.engine.running():
             outcome = await self.watch()
             if outcome == "killed":
                 adapters.store.is_dead = True
                 self.engine.ledger.on_commit.clear()
-                await self.engine.workers.dismiss()
+                await self.engine.workers.cancel_all()
         return outcome
 
     async def watch(self):
@@ -82,7 +84,7 @@ class Night:
                 self.mishaps -= 1
                 if outcome := await self.mishap():
                     return outcome
-            elif self.engine.is_settled:
+            elif self.engine.is_finished:
                 self.check_end(self.engine.ledger.batch)
                 return "settled"
             truth.expect(truth.loop.time() < LONGEST_NIGHT, "the batch neither ends nor waits on a person")
@@ -116,7 +118,7 @@ class Night:
         self.tally["agents"] += 1
         truth.expect(not truth.living(agent.issue), f"{agent.issue} has two agents")
         issue = saved.issues[agent.issue]
-        recorded = [issue.job, issue.run, *issue.endings]
+        recorded = [issue.job, issue.run, *issue.session.terminations]
         truth.expect(agent.token in [each.token for each in recorded if each], f"{agent.issue} started unrecorded")
         # An agent whose issue is over is left a few seconds for its last words, which holds nothing up.
         excused = truth.closed | self.by_hand["Done"]
@@ -145,7 +147,7 @@ class Night:
         truth = self.truth
         if issue.status is Status.DISPATCHED:
             allowed = {Status.COMPLETED} | ({Status.FAILED} if self.config.on_dependency_failure != "hold" else set())
-            parents = {tx.batch.issues[dependency.id].status for dependency in issue.depends_on}
+            parents = {tx.batch.issues[dependency.id].status for dependency in issue.task.depends_on}
             truth.expect(parents <= allowed, f"{issue.id} went before its dependencies")
         elif issue.status is Status.COMPLETED:
             accepted = truth.passed | truth.closed | self.by_hand["Done"]
@@ -158,7 +160,7 @@ class Night:
         alerted = {issue.id for issue in batch.issues.values() if issue.alert}
         self.tally["waits on a person" if alerted else "ended"] += 1
         for issue in batch.issues.values():
-            parents = [batch.issues[dependency.id] for dependency in issue.depends_on]
+            parents = [batch.issues[dependency.id] for dependency in issue.task.depends_on]
             has_reason = {
                 Status.DISPATCHED: issue.id in alerted or (issue.queued and alerted),
                 Status.PENDING: batch.paused or alerted,

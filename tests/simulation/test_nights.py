@@ -3,12 +3,12 @@ from collections import Counter
 
 import pytest
 
-from paneward.core.engine import ledger
 from paneward.core.engine.observers import agent_monitor
+from paneward.core.engine.saver import Saver
 from paneward.core.model.outcomes import Verdict
 from paneward.core.model.record import Unknown
 from paneward.core.rules.lifecycle import alerts, clocks, supervision, transitions, verification
-from paneward.core.rules.scheduling import schedule
+from paneward.core.rules.scheduling import schedule, slots
 from tests.simulation.night import simulate
 
 
@@ -37,22 +37,22 @@ def _unknown_as_gone(observe):
 
 def _signal_unread(conclude):
     async def planted(self, issue_id, run, seen):
-        self._observe(issue_id, run, seen)
+        self._apply(issue_id, run, seen)
 
     return planted
 
 
 PLANTED = {
-    "a slot too many": (schedule, "slots_in_use", lambda real: lambda batch: real(batch) - 1, "too many|more than"),
+    "a slot too many": (slots, "in_use", lambda real: lambda batch: real(batch) - 1, "too many|more than"),
     "dependencies ignored": (schedule, "unmet", lambda real: lambda *_: [], "before its dependencies"),
     "checks ignored": (verification, "command_verdict", lambda real: lambda ran: Verdict(("?",)), "without its checks"),
     "unknown taken for gone": (supervision, "observe", _unknown_as_gone, "has not crashed"),
     "exit judged before the signal": (agent_monitor.AgentMonitor, "_conclude", _signal_unread, "has not crashed"),
-    "act before record": (ledger.Ledger, "saved", lambda real: _at_once, "unrecorded"),
+    "act before record": (Saver, "saved", lambda real: _at_once, "unrecorded"),
     "old agent not ended": (
         transitions,
-        "end_agent",
-        lambda real: lambda *a, **k: real(*a, **k).but(endings=()),
+        "_end_agent",
+        lambda real: lambda *a, **k: real(*a, **k).with_session(terminations=()),
         "two agents|orphaned|more than",
     ),
     "alerts never time out": (alerts, "count_down", lambda real: lambda tx, issue, **_: issue, "neither ends"),

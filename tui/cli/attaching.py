@@ -6,7 +6,7 @@ import secrets
 import subprocess
 import sys
 
-from paneward.core.adapters.agents.launches import wrapped
+from paneward.core.adapters.launch_files import wrapped
 from paneward.core.adapters.lock import Holder
 from paneward.core.adapters.tmux import Tmux, socket_of
 from paneward.core.adapters.workspace import Area
@@ -40,3 +40,7 @@ def go_to(holder: Holder) -> bool:
 def _attach(socket: str, pane: str) -> None:
     select = ["select-window", "-t", pane, ";", "select-pane", "-t", pane, ";"]
     subprocess.run(["tmux", "-u", "-S", socket, *select, "attach-session", "-t", pane], check=False)
+
+
+async def detach(area: Area, socket: str) -> None:
+    await Tmux(socket, session_name(area)).detach()

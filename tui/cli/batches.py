@@ -7,17 +7,19 @@ import os
 from paneward.core.adapters.agents import profiles
 from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.lock import AreaLock
-from paneward.core.adapters.store import Store
+from paneward.core.adapters.store import FileStore
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.batch import Plan
 from paneward.core.model.errors import UnavailableError, UserError
 from paneward.core.model.issue import Status
 from paneward.core.parsing.selection import Selection
-from paneward.core.services import batch_loader, doctor, planner
+from paneward.core.rules.scheduling.admission import why_left_out
+from paneward.core.services import batch_loader, doctor, hosting, planner
 from paneward.core.services.batch_loader import Flags, LoadedBatch, NothingToRunError
-from paneward.tui.cli import attaching, documents, hosting, queries
+from paneward.tui.cli import attaching, documents, queries
 from paneward.tui.cli.common import has_terminal, say, say_json
-from paneward.tui.cli.headless import print_events, wait_until
+from paneward.tui.cli.headless import print_events, until_finished
+from paneward.tui.cli.signals import until_signalled
 
 NO_BATCH = "there is no batch here to go on with; name issues (`paneward run 12 13`), or use --label or --tasks DIR"
 MOST_OFFERED = 1000
@@ -77,12 +79,12 @@ def run(area: Area, selection: Selection, flags: Flags, *, headless: bool, as_js
         attaching.start_in_tmux(area, found.batch.socket)
     with contextlib.suppress(BrokenPipeError):
         _sum_up(area, headless=headless, as_json=as_json)
-    batch = Store(area).load() if headless else None
+    batch = FileStore(area).load() if headless else None
     return int(batch is not None and any(issue.status is not Status.COMPLETED for issue in batch.tasks))
 
 
 async def _open(area: Area, selection: Selection, flags: Flags, *, headless: bool) -> LoadedBatch | None:
-    """None: the person left the picker."""
+    """The batch to run. Returns None if the person left the picker."""
     found = await batch_loader.open_batch(area, os.environ, selection, flags)
     if found is None and (headless or not has_terminal()):
         raise UserError(NO_BATCH)
@@ -96,9 +98,9 @@ async def _open(area: Area, selection: Selection, flags: Flags, *, headless: boo
 
 
 def _is_spent(found: LoadedBatch) -> bool:
-    """Nothing is left of the batch to go on with."""
+    """Whether nothing is left of the batch to go on with."""
     batch = found.batch
-    is_over = all(issue.is_final and not (issue.phase or issue.job or issue.alert) for issue in batch.issues.values())
+    is_over = all(issue.is_final and not (issue.is_busy or issue.alert) for issue in batch.assignments)
     return batch.uses_github and is_over and not any(pull.is_open for pull in batch.pulls.values())
 
 
@@ -112,12 +114,12 @@ async def _pick_or_keep(area: Area, flags: Flags, finished: LoadedBatch) -> Load
 async def _pick(area: Area, flags: Flags) -> LoadedBatch | None:
     from paneward.tui.screens.picker import pick
 
-    found = await batch_loader.begin(area, os.environ, Store(area).load(), None, flags)
+    found = await batch_loader.begin(area, os.environ, FileStore(area).load(), None, flags)
     await doctor.check_tmux(area, os.environ)
     profiles.check_present(area, found.batch.agent, os.environ)
     assert found.github
     texts = await found.github.list_issues(limit=MOST_OFFERED)
-    offered = [text for text in texts if planner.why_left_out(found.batch, text, is_named=False) is None]
+    offered = [text for text in texts if why_left_out(found.batch, text, is_named=False) is None]
 
     async def plan(ids: list[str]) -> Plan:
         return await planner.plan(area, Git(area.folder, os.environ), found.github, found.batch, Selection(tuple(ids)))
@@ -127,28 +129,28 @@ async def _pick(area: Area, flags: Flags) -> LoadedBatch | None:
 
 
 async def _with_lines(area: Area, lock: AreaLock, found: LoadedBatch, as_json: bool) -> None:
-    engine = await hosting.engine_for(area, lock, found)
+    engine = await hosting.open_engine(area, lock, found)
     for note in found.notes:
         say(note, err=as_json)
     print_events(engine, err=as_json)
-    async with hosting.until_signalled(engine, has_pane=False):
-        await wait_until(engine, lambda: engine.is_settled)
+    async with until_signalled(engine, has_pane=False):
+        await until_finished(engine)
 
 
 async def _with_pane(area: Area, lock: AreaLock, found: LoadedBatch, has_own_session: bool) -> None:
     from paneward.tui.session import run_pane
 
-    engine = await hosting.engine_for(area, lock, found)
-    async with hosting.until_signalled(engine, has_pane=True):
+    engine = await hosting.open_engine(area, lock, found)
+    async with until_signalled(engine, has_pane=True):
         await run_pane(engine, title=found.batch.repo.slug if found.batch.repo else area.folder.name)
     if has_own_session:
         lock.release()
         with contextlib.suppress(UnavailableError):
-            await engine.adapters.tmux.detach()
+            await attaching.detach(area, found.batch.socket)
 
 
 def _sum_up(area: Area, *, headless: bool, as_json: bool) -> None:
-    batch = Store(area).load()
+    batch = FileStore(area).load()
     if not as_json:
         say("")
     if batch and not as_json and (headless or batch.finished_at):

@@ -36,11 +36,11 @@ def has_terminal() -> bool:
 
 
 def complete_ids(ctx: click.Context, _param: click.Parameter, typed: str) -> list[str]:
-    from paneward.core.adapters.store import Store
+    from paneward.core.adapters.store import FileStore
     from paneward.core.model.errors import UserError
 
     try:
-        batch = Store(here(ctx.params.get("area_name"))).load()
+        batch = FileStore(here(ctx.params.get("area_name"))).load()
     except UserError:
         return []
     return [issue.id for issue in batch.tasks if issue.id.startswith(typed)] if batch else []

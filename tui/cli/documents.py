@@ -5,6 +5,7 @@ from paneward.core.model.batch import Batch
 from paneward.core.model.durations import iso
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import PullRequest
+from paneward.core.rules.scheduling.graph import unmet, waits_on
 from paneward.core.views import overview
 
 SCHEMA_VERSION = 1
@@ -15,7 +16,7 @@ def status(area: str, batch: Batch | None, config: Config, *, running: bool) -> 
     document: Document = {"schemaVersion": SCHEMA_VERSION, "area": area, "running": running, "issues": []}
     if batch is None:
         return document
-    counts = overview.counts(batch)
+    counts = batch.counts
     return document | {
         "batchId": batch.id,
         "agent": batch.agent,
@@ -31,24 +32,24 @@ def status(area: str, batch: Batch | None, config: Config, *, running: bool) -> 
 
 
 def _issue(batch: Batch, config: Config, issue: Issue) -> Document:
-    alert, pull, run = overview.alert_of(batch, issue), batch.pull_of(issue), issue.run
+    alert, pull, run = batch.alert_of(issue), batch.pull_of(issue), issue.run
     return {
         "id": issue.id,
         "title": issue.title,
         "status": issue.status,
         "phase": overview.phase_word(issue),
-        "attempt": issue.attempt,
-        "dependsOn": [dependency.id for dependency in issue.depends_on],
-        "waitsOn": overview.unmet(batch, config, issue) if issue.status is Status.BLOCKED else [],
+        "attempt": issue.tries.attempt,
+        "dependsOn": [dependency.id for dependency in issue.task.depends_on],
+        "waitsOn": unmet(batch, config, issue) if issue.status is Status.BLOCKED else [],
         "pane": issue.pane,
-        "branch": issue.branch,
-        "worktree": issue.worktree,
+        "branch": issue.branch.name,
+        "worktree": issue.checkout.path,
         "error": str(issue.fault) if issue.fault else None,
         "alert": alert and {"kind": alert.kind, "reason": alert.reason},
         "pr": pull and pull_request(pull),
-        "reason": overview.outcome(issue) or overview.waits_on(batch, config, issue) or issue.remark or None,
-        "checked": bool(issue.evidence),
-        "merged": issue.merged is not None,
+        "reason": overview.outcome(issue) or waits_on(batch, config, issue) or issue.remark or None,
+        "checked": bool(issue.evidence.checks),
+        "merged": issue.branch.merged is not None,
         "step": run.pipeline.step if run and run.pipeline else None,
         "lastActivity": iso(run.last_activity) if run else None,
     }

@@ -2,19 +2,18 @@
 
 import asyncio
 import os
-from functools import partial
 
 from paneward.core.adapters.workspace import Area
-from paneward.core.engine.engine import Engine
 from paneward.core.model.commands import LookAfterPulls
-from paneward.core.model.issue import Issue
 from paneward.core.model.pull_request import PullRequest
-from paneward.core.services import client, doctor, pull_selection
+from paneward.core.services import client, doctor, hosting, pull_selection
 from paneward.core.services.batch_loader import LoadedBatch
 from paneward.core.services.pull_selection import PullSelection
-from paneward.tui.cli import documents, hosting
+from paneward.core.snapshot import Snapshot
+from paneward.tui.cli import documents
 from paneward.tui.cli.common import has_terminal, say, say_json
-from paneward.tui.cli.headless import print_events, wait_until
+from paneward.tui.cli.headless import print_events, until_finished
+from paneward.tui.cli.signals import until_signalled
 from paneward.tui.cli.tables import print_pulls
 
 Outcome = tuple[list[PullRequest], str | None]
@@ -39,7 +38,7 @@ def run(area: Area, selection: PullSelection, once: bool, dry_run: bool, headles
 
 
 async def _open(area: Area, selection: PullSelection) -> tuple[LoadedBatch, dict[int, bool], dict[int, bool]]:
-    """With the pull requests that were named, and those that the filters match now."""
+    """The batch, the pull requests that were named, and those that the filters match now."""
     found = await pull_selection.open_for_pulls(area, os.environ)
     assert found.github
     named = dict.fromkeys(await pull_selection.named(found.github, selection), True)
@@ -65,7 +64,7 @@ def _hand_over(area: Area, selection: PullSelection) -> Outcome:
 
 
 async def _host(area: Area, selection: PullSelection, once: bool, has_pane: bool, as_json: bool) -> Outcome:
-    """Bad input is refused before the lock is taken, so that it leaves no file behind."""
+    """Run an engine for the selection. Bad input is refused before the lock is taken, so that it leaves no file."""
     stamp = hosting.state_stamp(area)
     found, named, matching = await _open(area, selection)
     if area.config.prs.review_agent:
@@ -73,47 +72,25 @@ async def _host(area: Area, selection: PullSelection, once: bool, has_pane: bool
     with hosting.locked(area, headless=not has_pane) as lock:
         if hosting.state_stamp(area) != stamp:
             found, named, matching = await _open(area, selection)
-        engine = await hosting.engine_for(area, lock, found, dispatch=False)
-        engine.poller.take_on(named)
-        engine.poller.selected = matching
-        return await _look_after(engine, selection, once, has_pane, as_json)
+        assert found.github
+        mode = pull_selection.mode_for(found.github, selection, named, matching, once=once)
+        engine = await hosting.open_engine(area, lock, found, mode)
+        if not has_pane:
+            print_events(engine, err=as_json or once)
+        async with until_signalled(engine, has_pane=has_pane):
+            if has_pane:
+                from paneward.tui.session import run_pane
+
+                await run_pane(engine, title=found.github.address.slug, pulls_first=True)
+            else:
+                await until_finished(engine)
+        return _outcome(engine.snapshot)
 
 
-async def _look_after(engine: Engine, selection: PullSelection, once: bool, has_pane: bool, as_json: bool) -> Outcome:
-    poller, github = engine.poller, engine.adapters.hub
-
-    async def select() -> dict[int, bool]:
-        return await pull_selection.matching(github, engine.ledger.batch, selection)
-
-    poller.select, poller.with_batch, poller.repeats = select, False, not once
-    if not has_pane:
-        print_events(engine, err=as_json or once)
-    async with hosting.until_signalled(engine, has_pane=has_pane):
-        if has_pane:
-            from paneward.tui.session import run_pane
-
-            await run_pane(engine, title=github.address.slug, pulls_first=True)
-        else:
-            await wait_until(engine, partial(_is_through, engine) if once else partial(_is_all_done, engine, selection))
-    pulls = [pull for number in sorted(poller.pulls) if (pull := engine.ledger.batch.pulls.get(number))]
+def _outcome(snapshot: Snapshot) -> Outcome:
+    pulls = [pull for number in sorted(snapshot.pulls) if (pull := snapshot.batch.pulls.get(number))]
     fault = next((f"PR #{pull.number}: {pull.fault}" for pull in pulls if pull.fault), None)
-    troubles = engine.ledger.troubles
+    troubles = snapshot.health.troubles
     if others := troubles.get("pull requests"):
         say(f"paneward: {others}", err=True)
     return pulls, troubles.get("GitHub") or troubles.get("poller") or fault
-
-
-def _is_through(engine: Engine) -> bool:
-    """All that follows from one poll is done. An agent that it started runs on in tmux."""
-    batch = engine.ledger.batch
-    subjects: list[Issue | PullRequest] = [*batch.issues.values(), *batch.pulls.values()]
-    has_work = any(each.job and not (each.fault and each.fault.count > 2) for each in subjects)
-    is_busy = any(kind in ("hook", "ending", "check", "reading the signal") for kind, _ in engine.workers.tasks)
-    return engine.checks.ticks > 0 and not (engine.poller.is_behind or has_work or is_busy)
-
-
-def _is_all_done(engine: Engine, selection: PullSelection) -> bool:
-    """Only named pull requests come to an end: a filter may match a new one at any time."""
-    pulls = (engine.ledger.batch.pulls.get(number) for number in engine.poller.pulls)
-    is_for_names = selection.is_only_names and not engine.poller.with_batch
-    return is_for_names and all(pull and not pull.is_open for pull in pulls) and _is_through(engine)

@@ -24,10 +24,10 @@ def status(as_json: bool, short: bool, area_name: str | None) -> None:
 
 def show_status(area: "Area", *, as_json: bool = False, short: bool = False) -> None:
     from paneward.core.adapters.lock import AreaLock
-    from paneward.core.adapters.store import Store
+    from paneward.core.adapters.store import FileStore
 
     holder = AreaLock(area).holder()
-    batch, running = Store(area).load(), holder is not None and not holder.brief
+    batch, running = FileStore(area).load(), holder is not None and not holder.brief
     if as_json:
         from paneward.tui.cli import documents
 
@@ -45,9 +45,9 @@ def show_status(area: "Area", *, as_json: bool = False, short: bool = False) -> 
 def _short(batch: "Batch", running: bool) -> str:
     """No outside text is in it, since tmux would run a #(command) there."""
     from paneward.core.model.issue import Status
-    from paneward.core.views.overview import alert_queue, counts
+    from paneward.core.views.overview import alert_queue
 
-    tally, alerts, total = counts(batch), len(alert_queue(batch)), len(batch.tasks)
+    tally, alerts, total = batch.counts, len(alert_queue(batch)), len(batch.tasks)
     is_over = tally[Status.COMPLETED] + tally[Status.FAILED] == total
     parts = (
         f"{tally[Status.COMPLETED]}/{total} done",
@@ -74,12 +74,12 @@ def report(as_json: bool, markdown: bool, area_name: str | None) -> None:
 def show_report(area: "Area", *, as_json: bool = False, markdown: bool = False) -> None:
     from rich.console import Console
 
-    from paneward.core.adapters.store import Store
+    from paneward.core.adapters.store import FileStore
     from paneward.core.services.client import load
     from paneward.core.views.report import build_report
     from paneward.tui import report as forms
 
-    found = build_report(load(area), area.config, Store(area).events(), time.time())
+    found = build_report(load(area), area.config, FileStore(area).events(), time.time())
     if as_json:
         say_json(forms.as_json(found))
     elif markdown:
@@ -96,26 +96,26 @@ def logs(subject: str, area_name: str | None) -> None:
     """An issue's history, its checks' output and its agent's transcript."""
     import asyncio
 
-    from paneward.core.adapters.store import Store
+    from paneward.core.adapters.store import FileStore
     from paneward.core.adapters.tmux import Tmux
+    from paneward.core.model.assignment import Assignment
     from paneward.core.model.event import EventKind
-    from paneward.core.model.issue import Issue
     from paneward.core.rules.preconditions import find
     from paneward.core.services.client import load
     from paneward.tui.cli.headless import line_of
 
     area = here(area_name)
-    store, batch = Store(area), load(area)
+    store, batch = FileStore(area), load(area)
     target = find(batch, subject)
     if target is None:
         raise UserError(f"{subject} is not in this batch; `paneward status` lists what is")
-    subjects = target.subjects if isinstance(target, Issue) else (target.subject,)
+    subjects = target.subjects if isinstance(target, Assignment) else (target.subject,)
     for event in store.events():
         if event.subject in subjects and event.kind is not EventKind.STAGE:
             say(line_of(event))
     if target.fault:
         say(f"\n{target.fault.traceback}")
-    if not isinstance(target, Issue):
+    if not isinstance(target, Assignment):
         return
     for log in ("verification", "transcript"):
         if text := store.notes(target.id, log, 1 << 26):

@@ -9,12 +9,13 @@ import click
 from rich.cells import cell_len, set_cell_size
 
 from paneward.core.config import Config
+from paneward.core.model.assignment import label
 from paneward.core.model.batch import Batch
 from paneward.core.model.durations import counted
-from paneward.core.model.issue import Issue, Status, label
+from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.text import one_line, redact
-from paneward.core.rules.scheduling.graph import waves
+from paneward.core.rules.scheduling.graph import waits_on, waves
 from paneward.core.views import overview
 from paneward.tui.cli.common import say
 
@@ -36,7 +37,7 @@ def _table(rows: Sequence[Sequence[str]], indent: str = "") -> None:
 
 
 def print_status(batch: Batch, config: Config, *, running: bool) -> None:
-    counts = overview.counts(batch)
+    counts = batch.counts
     tally = ", ".join(f"{counts[status]} {status}" for status in reversed(Status) if counts[status]) or "no issues"
     is_over = all(issue.is_final for issue in batch.tasks)
     state = "running" if running else "finished" if is_over else "not running; `paneward` goes on with it"
@@ -49,11 +50,11 @@ def print_status(batch: Batch, config: Config, *, running: bool) -> None:
 
 
 def _state_of(batch: Batch, config: Config, issue: Issue) -> str:
-    alert, pull, waits = overview.alert_of(batch, issue), batch.pull_of(issue), overview.waits_on(batch, config, issue)
+    alert, pull, waits = batch.alert_of(issue), batch.pull_of(issue), waits_on(batch, config, issue)
     parts = (
         overview.phase_word(issue),
         issue.run and issue.run.pipeline and issue.run.pipeline.step,
-        issue.attempt > 1 and f"attempt {issue.attempt}",
+        issue.tries.attempt > 1 and f"attempt {issue.tries.attempt}",
         waits and f"waits on {waits}",
         overview.outcome(issue),
         issue.remark,
@@ -75,7 +76,7 @@ def print_plan(batch: Batch) -> None:
                 f"; outside the batch, {outside.state or 'unknown'})" if outside else ")"
             )
 
-        return "after " * bool(issue.depends_on) + ", ".join(one(d.id, d.origin) for d in issue.depends_on)
+        return "after " * bool(issue.task.depends_on) + ", ".join(one(d.id, d.origin) for d in issue.task.depends_on)
 
     for number, wave in enumerate(waves(todo), 1):
         say(f"\nWave {number}")

@@ -8,12 +8,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from paneward.core.adapters.store import Store
+import click
+
+from paneward.core.adapters.store import FileStore
 from paneward.core.adapters.workspace import find_area, main_checkout
 from paneward.core.model.commands import Stop
 from paneward.core.model.issue import Status
 from paneward.core.services import client
-from paneward.tui.cli.common import say
 from paneward.tui.demo import shop
 
 _ENDINGS = (signal.SIGHUP, signal.SIGTERM, signal.SIGINT)
@@ -26,18 +27,18 @@ def run_demo(*, headless: bool) -> int:
         folder = Path(top).resolve() / "demo · scripted agents"
         main_checkout(Path(top))  # Says so if git is missing.
         shop.build(folder, is_watched=not headless)
-        say("Scripted agents: no model runs. On purpose, task 4 stalls, 5 crashes, 6 fails and 8 stops early.")
+        click.echo("Scripted agents: no model runs. On purpose, task 4 stalls, 5 crashes, 6 fails and 8 stops early.")
         command = [sys.executable, "-P", "-m", "paneward.tui", "run", "--tasks", "tasks", *["--headless"] * headless]
         child = subprocess.Popen(command, cwd=folder)
         for number in _ENDINGS:
             signal.signal(number, lambda *_: child.terminate())
         code = child.wait()
         area = find_area(folder)
-        if (batch := Store(area).load()) is None:
+        if (batch := FileStore(area).load()) is None:
             return code
         client.send(area, os.environ, Stop())
     with contextlib.suppress(OSError):
-        say("The demo is over: its agents have ended and its repo is deleted. For your own: `paneward init`.")
+        click.echo("The demo is over: its agents have ended and its repo is deleted. For your own: `paneward init`.")
     # One task is scripted to fail, so that is no failure of the demo.
     expected = all((issue.status is Status.COMPLETED) != (issue.id == shop.FAILS) for issue in batch.tasks)
     return int(not expected) if headless else code

@@ -119,10 +119,8 @@ class AlertDialog(Dialog[None]):
         await self.pane.sender.reply(self._waiting.subject, self._waiting.alert.id, self._answered)
 
     async def action_detail(self) -> None:
-        from paneward.tui.screens.detail import DetailPage
-
         self.close()
-        await self.app.push_screen(DetailPage(self._waiting.subject))
+        await self.pane.show_detail(self._waiting.subject)
 
     def action_step(self, step: int) -> None:
         queue = self._view.outline.queue

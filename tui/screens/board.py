@@ -195,15 +195,13 @@ class Board(SubjectPage):
         await (self.action_order("inspect") if issue and issue.pane else self.action_detail("summary"))
 
     async def action_detail(self, tab: str) -> None:
-        from paneward.tui.screens.detail import DetailPage
-
         if subject := self.chosen():
-            await self.app.push_screen(DetailPage(subject, tab))
+            await self.pane.show_detail(subject, tab)
 
     def action_copy(self) -> None:
         if subject := self.chosen():
             issue, _ = self.pane.view.behind(subject)
-            text = clean(url_of(self.pane.view, subject) or (issue and issue.branch) or subject)
+            text = clean(url_of(self.pane.view, subject) or (issue and issue.branch.name) or subject)
             copy(self.pane, text, f"Copied {text}")
 
     async def action_filter(self) -> None:

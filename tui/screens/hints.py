@@ -23,6 +23,6 @@ def _for_row(view: View, subject: str | None) -> list[str]:
         Status.BLOCKED: ["detail", "dependencies", "skip"],
         Status.PENDING: ["detail", "more slots", "skip"],
         Status.DISPATCHED: ["go there", "detail", "reply", "retry", "skip", "diff"],
-        Status.COMPLETED: ["detail", "diff", *(["logs"] if issue.merged else ["merge", "reply"])],
+        Status.COMPLETED: ["detail", "diff", *(["logs"] if issue.branch.merged else ["merge", "reply"])],
         Status.FAILED: ["detail", "logs", "retry"],
     }[issue.status]

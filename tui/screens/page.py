@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import Protocol, TypeVar, cast
 
 from textual.screen import Screen
 
+from paneward.tui.command_sender import CommandSender
+from paneward.tui.host import Host
 from paneward.tui.keys import Key, described
 from paneward.tui.widgets.canvas import Canvas
 
-if TYPE_CHECKING:
-    from paneward.tui.app import PaneApp
-
 Result = TypeVar("Result")
+
+
+class PaneHost(Host, Protocol):
+    sender: CommandSender
 
 
 class Page(Screen[Result], inherit_bindings=False):
@@ -21,8 +24,8 @@ class Page(Screen[Result], inherit_bindings=False):
     """The ids of the bindings for the key bar."""
 
     @property
-    def pane(self) -> "PaneApp":
-        return cast("PaneApp", self.app)
+    def pane(self) -> PaneHost:
+        return cast("PaneHost", self.app)
 
     @cached_property
     def keys(self) -> dict[str, Key]:
@@ -45,6 +48,4 @@ class Page(Screen[Result], inherit_bindings=False):
         self.close()
 
     async def action_help(self) -> None:
-        from paneward.tui.screens.help import Help
-
-        await self.app.push_screen(Help(list(self.keys.values())))
+        await self.pane.show_help(list(self.keys.values()))

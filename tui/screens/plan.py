@@ -4,10 +4,11 @@ from collections.abc import Awaitable, Callable
 
 from textual.app import ComposeResult
 
+from paneward.core.model.assignment import label
 from paneward.core.model.batch import Plan
 from paneward.core.model.durations import counted
 from paneward.core.model.errors import UnavailableError, UserError
-from paneward.core.model.issue import Dependency, label
+from paneward.core.model.issue import Dependency
 from paneward.core.rules.scheduling.graph import waves
 from paneward.tui.keys import MOVES, Key, key
 from paneward.tui.lines import Line, cell, fit, gap, hanging, line, span, wrap
@@ -81,8 +82,8 @@ def _plan_lines(plan: Plan, width: int) -> list[Line]:
         rows += [(), line(f"Wave {number}", "bold blue")]
         for issue in wave:
             rows.append(fit((gap(2), *cell(issue.label, label_width, "bold"), span(issue.title)), width))
-            if issue.depends_on:
-                needs = ", ".join(_dependency(plan, dependency) for dependency in issue.depends_on)
+            if issue.task.depends_on:
+                needs = ", ".join(_dependency(plan, dependency) for dependency in issue.task.depends_on)
                 rows += hanging([gap(label_width + 3)], f"after {needs}", width, "dim")
     return rows
 

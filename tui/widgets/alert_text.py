@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from paneward.core.model.issue import Phase
+from paneward.core.model.activity import Phase
 from paneward.core.model.text import tail
-from paneward.core.views.overview import Waiting, on_timeout, seconds_left
+from paneward.core.rules.lifecycle.timeouts import on_timeout, seconds_left
+from paneward.core.views.overview import Waiting
 from paneward.tui.lines import Line, fit, line, span, wrap
 from paneward.tui.marks import minutes, names
 from paneward.tui.view import View
@@ -27,9 +28,9 @@ def alert_text(view: View, waiting: Waiting, width: int, height: int) -> list[Li
 
 def _facts(view: View, waiting: Waiting) -> Iterator[Fact]:
     issue, pull = waiting.issue, waiting.pull
-    if issue and issue.attempt:
+    if issue and issue.tries.attempt:
         pane = issue.pane or ("closed; the issue is parked" if issue.phase is Phase.PARKED else "closed")
-        yield "Pane", f"{pane} · attempt {issue.attempt} · alert raised {_age(view, waiting)} ago", ""
+        yield "Pane", f"{pane} · attempt {issue.tries.attempt} · alert raised {_age(view, waiting)} ago", ""
         yield "Commit", last_commit(view, issue), ""
     if waiting.blocks:
         yield "Holds up", names(waiting.blocks), ""

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from paneward.core.model.issue import Issue, label
+from paneward.core.model.assignment import label
+from paneward.core.model.issue import Issue
 from paneward.core.rules.scheduling.graph import waves
 from paneward.tui.lines import Line, cell, fit, joined, line, span
 from paneward.tui.marks import STATUS
@@ -24,7 +25,7 @@ class DependencyList(IssueList):
         under: dict[str | None, list[str]] = defaultdict(list)
         for level, wave in enumerate(waves(self.view.outline.tasks.values())):
             for issue in wave:
-                parents = [dependency.id for dependency in issue.depends_on if dependency.id in depth]
+                parents = [dependency.id for dependency in issue.task.depends_on if dependency.id in depth]
                 under[max(parents, key=depth.__getitem__, default=None)].append(issue.id)
                 depth[issue.id] = level
         self._twigs = {}
@@ -53,7 +54,7 @@ class DependencyList(IssueList):
 def dependency_lines(view: View, issue: Issue) -> list[Line]:
     """Each dependency with the symbol of its status."""
     found = []
-    for dependency in issue.depends_on:
+    for dependency in issue.task.depends_on:
         if parent := view.batch.issues.get(dependency.id):
             found.append(line(f"{STATUS[parent.status].symbol} {parent.label}", STATUS[parent.status].style))
         else:

@@ -39,7 +39,7 @@ def _one_line(event: Event, width: int) -> Line:
 
 def _lead(event: Event, *, named: bool) -> Line:
     mark = EVENT[event.kind]
-    name = line(name_of(event.subject) + " ", "bold") if named and event.subject else ()
+    name = line(name_of(event) + " ", "bold") if named and event.subject else ()
     return (span(clock(event.at, "%H:%M:%S "), "dim"), span(mark.symbol + " ", mark.style), *name)
 
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
+from paneward.core.model.assignment import Assignment
 from paneward.core.model.durations import counted
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import PullRequest
-from paneward.core.views.overview import outcome, phase_word, waits_on
+from paneward.core.rules.scheduling.graph import waits_on
+from paneward.core.views.overview import outcome, phase_word
 from paneward.tui.lines import Line, cell, hanging
 from paneward.tui.marks import CI, STATUS, minutes, moment, names, pull_mark
 from paneward.tui.view import View
@@ -21,7 +23,11 @@ def fact_lines(facts: Iterator[Fact], width: int) -> list[Line]:
 
 def issue_progress(view: View, issue: Issue) -> Iterator[Fact]:
     """How it is going."""
-    words = [str(STATUS[issue.status]), phase_word(issue), f"attempt {issue.attempt}" if issue.attempt else ""]
+    words = [
+        str(STATUS[issue.status]),
+        phase_word(issue),
+        f"attempt {issue.tries.attempt}" if issue.tries.attempt else "",
+    ]
     if issue.is_final and issue.finished_at:
         words.append(f"at {moment(issue.finished_at, view.now)}")
     elif issue.run and issue.is_watched:
@@ -34,7 +40,7 @@ def issue_progress(view: View, issue: Issue) -> Iterator[Fact]:
     yield "Remark", issue.remark, "magenta"
     if issue.is_final:
         yield "Outcome", outcome(issue), "red" if issue.status is Status.FAILED else ""
-    yield "Evidence", "\n".join(issue.evidence), "green"
+    yield "Evidence", "\n".join(issue.evidence.checks), "green"
     yield "Waits on", waits_on(view.batch, view.config, issue), ""
     yield "Step", issue.run.pipeline.step if issue.run and issue.run.pipeline else "", ""
     yield "Commit", last_commit(view, issue), ""
@@ -45,22 +51,22 @@ def issue_progress(view: View, issue: Issue) -> Iterator[Fact]:
 
 def issue_places(view: View, issue: Issue) -> Iterator[Fact]:
     """Where it stands among the others, and where its work is."""
-    origins = (f"{names([dependency.id])} ({dependency.origin})" for dependency in issue.depends_on)
+    origins = (f"{names([dependency.id])} ({dependency.origin})" for dependency in issue.task.depends_on)
     yield "Needs", ", ".join(origins), ""
     yield "Needed by", names(view.outline.children.get(issue.id, ())), ""
-    yield "Branch", issue.branch or "", ""
-    yield "Worktree", (issue.worktree or "") if issue.start else "", ""
-    yield "Source", issue.source, "blue"
+    yield "Branch", issue.branch.name or "", ""
+    yield "Worktree", (issue.checkout.path or "") if issue.checkout.start else "", ""
+    yield "Source", issue.task.source, "blue"
 
 
-def last_commit(view: View, issue: Issue) -> str:
-    look = issue.look
-    if look is None:
+def last_commit(view: View, issue: Assignment) -> str:
+    state = issue.checkout.state
+    if state is None:
         return ""
-    if look.head == issue.start:
+    if state.head == issue.checkout.start:
         return "none yet"
-    when = f"{moment(look.committed_at, view.now)}, {minutes(view.now - look.committed_at)} ago"
-    return f"{look.head[:7]} {look.subject} ({when})"
+    when = f"{moment(state.committed_at, view.now)}, {minutes(view.now - state.committed_at)} ago"
+    return f"{state.head[:7]} {state.subject} ({when})"
 
 
 def pull_progress(view: View, pull: PullRequest) -> Iterator[Fact]:

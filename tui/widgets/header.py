@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from paneward.core.model.durations import counted, in_short
 from paneward.core.model.issue import Status
-from paneward.core.views.overview import Waiting, on_timeout, seconds_left
+from paneward.core.rules.lifecycle.timeouts import on_timeout, seconds_left
+from paneward.core.views.overview import Waiting
 from paneward.tui.lines import Line, bar, gap, joined, line, span, spread, width_of
-from paneward.tui.marks import ALERT, STATUS, minutes, moment, name_of, pull_mark
+from paneward.tui.marks import ALERT, STATUS, minutes, moment, pull_mark
 from paneward.tui.view import View
 
 _BAR = {Status.COMPLETED: "━", Status.FAILED: "━", Status.DISPATCHED: "╍", Status.PENDING: "─", Status.BLOCKED: "─"}
@@ -83,7 +84,9 @@ def _notices(view: View, alerts: int) -> Iterator[tuple[Line, Line]]:
 
 def _alert(view: View, waiting: Waiting) -> Line:
     alert, left = waiting.alert, seconds_left(waiting.alert, view.config, view.now)
-    parts = [(span(f"▲ {name_of(waiting.subject)} {ALERT[alert.kind].word} ", "bold yellow"), span(alert.reason))]
+    parts = [
+        (span(f"▲ {view.batch.name_of(waiting.subject)} {ALERT[alert.kind].word} ", "bold yellow"), span(alert.reason))
+    ]
     if left is not None and waiting.issue and alert.countdown and alert.countdown.stopped_at is None:
         return joined(
             [*parts, line(f"{on_timeout(waiting.issue, alert, view.config)} in {minutes(left)}", "dim")], " · "

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from paneward.core.model.issue import Issue, Phase, Status
-from paneward.core.views.overview import alert_of, outcome, phase_word, waits_on
+from paneward.core.model.activity import Phase
+from paneward.core.model.issue import Issue, Status
+from paneward.core.rules.scheduling.graph import waits_on
+from paneward.core.views.overview import outcome, phase_word
 from paneward.tui.lines import Line, cell, fit, joined, line, width_of
 from paneward.tui.marks import ALERT, STATUS, Mark, minutes, moment, pull_mark
 from paneward.tui.view import Outline, View
@@ -55,7 +57,7 @@ class IssueList(RowList):
         return self._known
 
     def _words(self, issue: Issue) -> str:
-        alert = alert_of(self.view.batch, issue)
+        alert = self.view.batch.alert_of(issue)
         alerted = f"alert {alert.kind} {ALERT[alert.kind].word}" if alert else ""
         return f"{issue.label} {issue.title} {issue.status} {phase_word(issue) or ''} {alerted}"
 
@@ -80,7 +82,7 @@ class IssueList(RowList):
 def issue_mark(view: View, issue: Issue) -> Mark:
     """Its alert, or else its phase, or else its status."""
     mark, phase = STATUS[issue.status], phase_word(issue)
-    if not issue.is_final and (alert := alert_of(view.batch, issue)):
+    if not issue.is_final and (alert := view.batch.alert_of(issue)):
         return ALERT[alert.kind]
     if phase is None or issue.is_final:
         return mark
@@ -92,7 +94,7 @@ def _notes(view: View, issue: Issue) -> Notes:
     batch, notes = view.batch, []
     if fault := issue.fault:
         notes.append((f"! {fault.what}: {fault.error}", "red"))
-    if alert := alert_of(batch, issue):
+    if alert := batch.alert_of(issue):
         lead = "▲ " if issue.is_final else "parked: " if issue.phase is Phase.PARKED else ""
         notes.append((lead + alert.reason, "yellow"))
     if issue.remark:
@@ -112,12 +114,12 @@ def _notes(view: View, issue: Issue) -> Notes:
         notes.append((outcome(issue), "red" if issue.status is Status.FAILED else "dim"))
     if (pull := batch.pull_of(issue)) and pull.is_open:
         # That work is unchecked matters more than its pull request; that it is checked, less.
-        place = len(notes) - bool(issue.is_final and issue.evidence)
+        place = len(notes) - bool(issue.is_final and issue.evidence.checks)
         notes.insert(place, (f"PR #{pull.number} {pull_mark(pull).word}", pull_mark(pull).style))
-    if issue.attempt > 1:
-        notes.append((f"attempt {issue.attempt}", "dim"))
-    if issue.is_watched and issue.look and issue.look.head != issue.start and not notes:
-        notes.append((issue.look.subject, "dim"))
+    if issue.tries.attempt > 1:
+        notes.append((f"attempt {issue.tries.attempt}", "dim"))
+    if issue.is_watched and issue.checkout.state and issue.checkout.state.head != issue.checkout.start and not notes:
+        notes.append((issue.checkout.state.subject, "dim"))
     return tuple(notes)
 
 

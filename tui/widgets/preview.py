@@ -32,4 +32,5 @@ def subject_title(view: View, subject: str | None) -> Line:
     issue, pull = view.behind(subject)
     if pull and subject == pull.subject:
         return (span(f"PR #{pull.number} ", "bold"), span(pull.facts.title if pull.facts else ""))
-    return (span(issue.label + " ", "bold"), span(issue.title)) if issue else line(subject or "")
+    work = issue or view.batch.reviews.get(subject or "")
+    return (span(work.label + " ", "bold"), span(work.title)) if work else line(subject or "")

@@ -11,7 +11,8 @@ from paneward.core.adapters.agents.profiles import Profile
 from paneward.core.adapters.agents.screens import NO_SESSION
 from paneward.core.adapters.agents.sessions import LAST_SESSION
 from paneward.core.adapters.workspace import Area
-from paneward.core.model.issue import Issue, Role
+from paneward.core.model.assignment import Assignment
+from paneward.core.model.issue import Issue
 from paneward.core.rules.lifecycle.prompts import SIGNAL_VARIABLE, fill
 
 LONGEST_ARGUMENT = 100_000
@@ -19,19 +20,21 @@ LONGEST_ARGUMENT = 100_000
 CLAUDE_EVENTS = ("UserPromptSubmit", "PostToolUse", "PermissionRequest", "Stop", "StopFailure")
 
 
-def resume_words(program: Profile, issue: Issue) -> tuple[str, ...]:
+def resume_words(program: Profile, issue: Assignment) -> tuple[str, ...]:
     """Empty if the issue's session cannot be resumed."""
-    if issue.session in (None, NO_SESSION):
+    if issue.session.id in (None, NO_SESSION):
         return ()
-    if issue.session == LAST_SESSION and program.resume_last:
-        return program.resume_last if issue.worktree else ()  # In a shared folder, the last session may be another's.
+    if issue.session.id == LAST_SESSION and program.resume_last:
+        return (
+            program.resume_last if issue.checkout.path else ()
+        )  # In a shared folder, the last session may be another's.
     return program.resume
 
 
-def args_for(area: Area, agent: str, issue: Issue) -> tuple[str, ...]:
+def args_for(area: Area, agent: str, issue: Assignment) -> tuple[str, ...]:
     """agent.args are written for one program, and another would refuse them."""
     named = area.config.agent.name
-    are_its = agent == named if named else issue.role is not Role.REVIEW
+    are_its = agent == named if named else isinstance(issue, Issue)
     return area.config.agent.args if are_its else ()
 
 

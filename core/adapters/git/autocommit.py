@@ -3,16 +3,15 @@
 import re
 import shutil
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 
 from paneward.core.adapters.files import read_end, stamp, write_atomically
 from paneward.core.adapters.git.repo import SLOW, Git
 from paneward.core.model.record import Record
+from paneward.core.ports import Maker
 
 UNTRACKED = "??"
-Maker = Literal["copy", "setup", "check"]
 
 
 class Made(Record, frozen=True):

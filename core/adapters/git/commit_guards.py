@@ -17,9 +17,8 @@ async def obstacle(tree: Git, issue: Issue) -> Verdict | None:
     if any((tree.private / name).is_dir() for name in ("rebase-merge", "rebase-apply")):
         return Verdict(problem="a rebase is half done", advice="Finish it with `git rebase --continue`, or abort it.")
     if stray := await _off_its_branch(tree, issue):
-        advice = (
-            f"Bring your work, and nothing else, to your own branch: `git switch {shlex.quote(issue.branch or '')}`."
-        )
+        switch = f"git switch {shlex.quote(issue.branch.name or '')}"
+        advice = f"Bring your work, and nothing else, to your own branch: `{switch}`."
         return Verdict(problem=stray, advice=advice)
     changes = await autocommit.own_changes(tree)
     if files := await _unresolved(tree, changes):
@@ -36,19 +35,19 @@ async def obstacle(tree: Git, issue: Issue) -> Verdict | None:
 
 async def _off_its_branch(tree: Git, issue: Issue) -> str | None:
     """An agent may make a branch of its own. It must not take over one of the user's, or leave its commits behind."""
-    assert issue.branch and issue.start
+    assert issue.branch.name and issue.checkout.start
     branch = await tree.branch()
-    if branch == issue.branch:
+    if branch == issue.branch.name:
         return None
     if branch:
         made = (await tree.attempt("reflog", "show", "--date=unix", "--format=%gd", f"refs/heads/{branch}")).out
         times = re.findall(r"@\{(\d+)\}", made)
         if not times or int(times[-1]) < int(issue.dispatched_at or 0):
             return f"the worktree is on {branch}, a branch that was there before this issue"
-    own = await tree.commit_of(f"refs/heads/{issue.branch}")
-    if own is None or await tree.contains("HEAD", own) or (branch and own == issue.start):
+    own = await tree.commit_of(f"refs/heads/{issue.branch.name}")
+    if own is None or await tree.contains("HEAD", own) or (branch and own == issue.checkout.start):
         return None
-    return f"the worktree's HEAD lacks commits of {issue.branch}"
+    return f"the worktree's HEAD lacks commits of {issue.branch.name}"
 
 
 async def _unresolved(tree: Git, changes: dict[str, str]) -> tuple[str, ...]:
@@ -57,23 +56,3 @@ async def _unresolved(tree: Git, changes: dict[str, str]) -> tuple[str, ...]:
     names = changes if is_under_way else await merges.unmerged(tree) if changes else []
     files = [name for name in names if (tree.folder / name).is_file()]
     return tuple(name for name in files if _MARKER.search(read_start(tree.folder / name, 8 * MEGABYTE)[0]))
-
-
-async def lost_with_it(tree: Git) -> str | None:
-    """A submodule's commits live inside the worktree's own git folder, and would be removed with it."""
-    for entry in (await tree("ls-files", "-z", "--stage")).split("\0"):
-        name = entry.partition("\t")[2]
-        is_repo = entry.startswith("160000") and (tree.folder / name / ".git").exists()
-        if is_repo and await tree.at(tree.folder / name)("rev-list", "-1", "HEAD", "--branches", "--not", "--remotes"):
-            return f"the repository in {name} has commits that were never pushed"
-    return None
-
-
-async def has_stray_commits(tree: Git) -> bool:
-    """Commits that were made here and are on no branch."""
-    visited = (await tree("reflog", "show", "--format=%H", "HEAD")).encode()
-    return bool(
-        await tree(
-            "rev-list", "--no-merges", "-1", "--stdin", "--not", "--branches", "--remotes", stdin=visited + b"\n"
-        )
-    )

@@ -13,7 +13,7 @@ from paneward.core.model.issue import Issue
 
 async def seed(git: Git, tree: Git, issue: Issue, goal: str, seeds: Path) -> None:
     """A task file need not be committed, but its agent needs it. `seeds` keeps a copy, for the merge."""
-    source, target = Path(issue.source), tree.folder / goal
+    source, target = Path(issue.task.source), tree.folder / goal
     is_in_checkout = source == git.folder / goal
     if target.exists() and is_in_checkout and not await git("status", "--porcelain", "--", f":(literal){goal}"):
         return

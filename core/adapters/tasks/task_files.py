@@ -18,7 +18,7 @@ _DEPENDENCY_KEYS = ("depends_on", "depends-on", "depends on", "dependson", "depe
 _NOTHING = ("", "~", "-", "null", "none", "n/a")
 
 
-class Task(Record, frozen=True):
+class TaskFile(Record, frozen=True):
     id: str
     path: str
     title: str
@@ -74,7 +74,7 @@ def _id_of(entry: os.DirEntry[str]) -> str | None:
     return id_of(path) if is_task else None
 
 
-def read(task_id: str, path: Path) -> Task:
+def read(task_id: str, path: Path) -> TaskFile:
     try:
         text = read_document(path)
         table, body = frontmatter.split(text)
@@ -94,7 +94,7 @@ def read(task_id: str, path: Path) -> Task:
             f'{path}: in depends_on, YAML takes {lost[1]} for a comment; write {lost[1][1:]} or "{lost[1]}"'
         )
     listed = [name for field in _DEPENDENCY_KEYS for name in _names(table.get(field, ""), path)]
-    return Task(task_id, str(path), title, text, body, frontmatter.status_of(table), tuple(listed))
+    return TaskFile(task_id, str(path), title, text, body, frontmatter.status_of(table), tuple(listed))
 
 
 def _names(value: object, path: Path) -> list[str]:

@@ -1,52 +1,53 @@
 """A person's commands, from the pane or another shell."""
 
 import asyncio
-import shlex
 from typing import assert_never
 
-from paneward.core.engine.commands import merge
-from paneward.core.engine.commands.reply_delivery import arrival
+from paneward.core.engine import saver
+from paneward.core.engine.commands import merge, reply_delivery
+from paneward.core.engine.modes import StoppingMode
 from paneward.core.engine.observers.agent_monitor import AgentMonitor
 from paneward.core.engine.reconciler import Reconciler
 from paneward.core.engine.waiting import until
+from paneward.core.engine.workers import Key, Work
 from paneward.core.model import commands as ask
+from paneward.core.model.assignment import Assignment
 from paneward.core.model.commands import Answer, Command
 from paneward.core.model.errors import RefusedError, UnavailableError, UserError
-from paneward.core.model.issue import Issue
+from paneward.core.parsing.selection import Selection
 from paneward.core.rules import commands
 from paneward.core.rules.lifecycle import completion
 from paneward.core.rules.preconditions import find
-from paneward.core.services import planner
+from paneward.core.rules.scheduling import slots
 
 
 class CommandHandler:
-    def __init__(self, checks: AgentMonitor, jobs: Reconciler) -> None:
-        self.checks = checks
-        self.jobs = jobs
-        self.poller = checks.poller
-        self.ledger = checks.ledger
-        self.adapters = checks.adapters
+    def __init__(self, monitor: AgentMonitor, reconciler: Reconciler) -> None:
+        self.monitor = monitor
+        self.reconciler = reconciler
+        self.poller = monitor.poller
+        self.ledger = monitor.ledger
+        self.adapters = monitor.adapters
         self.stopped = False
         self._adding = asyncio.Lock()
 
-    async def obey(self, command: Command) -> Answer:
+    async def handle(self, command: Command) -> Answer:
         """Never raises."""
         try:
-            answer = await self._obey(command)
+            answer = await self._handle(command)
             async with asyncio.timeout(5):
-                await self.ledger.saved()
+                await self.ledger.saver.saved()
         except UserError as error:
             return Answer(False, str(error), bad_input=True)
         except (UnavailableError, RefusedError) as error:
             return Answer(False, str(error))
         except Exception as error:  # noqa: BLE001
-            fault = self.ledger.describe(type(command).__name__.lower(), error)
-            return Answer(
-                False, self.ledger.troubles.get("state file") or f"{fault}; see {self.adapters.store.error_log}"
-            )
+            health = self.ledger.health
+            fault = health.describe(type(command).__name__.lower(), error)
+            return Answer(False, health.troubles.get(saver.PART) or f"{fault}; see {self.adapters.store.error_log}")
         return answer
 
-    async def _obey(self, command: Command) -> Answer:
+    async def _handle(self, command: Command) -> Answer:
         match command:
             case ask.Pause() | ask.Resume() | ask.SetParallel():
                 return self.ledger.apply(lambda tx: commands.on_batch(tx, command))
@@ -61,60 +62,49 @@ class CommandHandler:
                     return Answer(False, f"PR #{unread[0]}: {self.poller.unread[unread[0]]}")
                 return Answer(True, f"the running engine of the area {self.adapters.area.name} looks after them")
             case ask.Targeted():
-                return await self._on_issue(command)
+                return await self._on_subject(command)
             case _:
                 assert_never(command)
 
-    async def _on_issue(self, command: ask.IssueCommand) -> Answer:
+    async def _on_subject(self, command: ask.IssueCommand) -> Answer:
         target = find(self.ledger.batch, command.subject)
-        if isinstance(target, Issue) and completion.listens(target) and await self._signal_beats(target.id):
+        if isinstance(target, Assignment) and await self._has_just_signalled(target):
             return Answer(False, f"{target.label} has just signalled, which comes first; nothing else was done")
         if isinstance(command, ask.Merge):
             return await merge.merge(self.poller, command)
         answer = self.ledger.apply(lambda tx: commands.on_issue(tx, command))
-        if not answer.ok or not isinstance(target, Issue):
+        if not answer.ok or not isinstance(target, Assignment):
             return answer
         if isinstance(command, ask.Inspect):
-            return await self._go_to(target)
+            assert target.run
+            return Answer(True, await self.adapters.terminal.show(target.run, target.label))
         if isinstance(command, ask.Reply):
-            return await arrival(self.ledger, target.id)
-        await until(lambda: all(ending.graceful for ending in self._issue(target.id).endings), 10)
+            return await reply_delivery.await_delivery(self.ledger, target.id)
+        await until(lambda: slots.is_clear(self.ledger.batch.assignment(target.id)), 10)
         return answer
 
-    def _issue(self, issue_id: str) -> Issue:
-        return self.ledger.batch.issues[issue_id]
-
-    async def _signal_beats(self, issue_id: str) -> bool:
-        before = self._issue(issue_id).signal_seen
-        await self.checks.workers.attempt(issue_id, "reading the signal", 3, lambda: self.checks.take_signal(issue_id))
-        return self._issue(issue_id).signal_seen != before
-
-    async def _go_to(self, issue: Issue) -> Answer:
-        tmux = self.adapters.tmux
-        assert issue.pane
-        back = f"back to paneward: {await tmux.way_back(issue.pane)}"
-        if await tmux.go_to(issue.pane, f"{issue.label}; {back}"):
-            return Answer(True, f"{issue.label} is in pane {issue.pane}; {back}")
-        return Answer(True, f"to see {issue.label}, run: tmux -S {shlex.quote(tmux.socket)} attach -t {issue.pane}")
+    async def _has_just_signalled(self, work: Assignment) -> bool:
+        """Read its signal file now, since a signal outranks a command."""
+        if not completion.listens(work):
+            return False
+        await self.monitor.workers.attempt(Key(Work.SIGNAL, work.id), 3, lambda: self.monitor.take_signal(work.id))
+        return self.ledger.batch.assignment(work.id).session.signal_seen != work.session.signal_seen
 
     async def _add(self, command: ask.Add) -> Answer:
         async with self._adding:
-            plan = await planner.plan_addition(self.adapters, self.ledger.batch, command.words)
+            plan = await self.adapters.planner(self.ledger.batch, Selection(command.words))
             self.adapters.store.keep_texts(plan.texts)
+            self.ledger.mode = self.ledger.mode.after_add()
             answer = self.ledger.apply(lambda tx: commands.add(tx, plan))
-        if not self.poller.with_batch:  # It began as `paneward prs`, and is now a batch's engine too.
-            self.poller.with_batch = self.ledger.dispatch = True
-            self.ledger.advance()
+        self.ledger.advance()
         return answer
 
     async def _stop(self, command: ask.Stop) -> Answer:
-        self.ledger.dispatch = False
-        self.jobs.allows = lambda _subject, _job: False
-        for issue in list(self.ledger.batch.issues.values()):
-            if completion.listens(issue):
-                await self._signal_beats(issue.id)
+        self.ledger.mode = StoppingMode(self.ledger.mode)
+        for work in self.ledger.batch.assignments:
+            await self._has_just_signalled(work)
         answer = self.ledger.apply(lambda tx: commands.on_batch(tx, command))
-        self.jobs.reconcile(self.ledger.batch.issues)
-        is_over = await until(lambda: not any(issue.endings for issue in self.ledger.batch.issues.values()))
+        self.reconciler.reconcile()
+        is_over = await until(lambda: not any(work.session.terminations for work in self.ledger.batch.assignments))
         self.stopped = True
         return answer if is_over else Answer(False, "some agents could not be ended; see `paneward status`")

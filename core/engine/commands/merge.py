@@ -4,7 +4,8 @@ import asyncio
 
 from paneward.core.engine.ledger import Ledger
 from paneward.core.engine.observers.poller import Poller
-from paneward.core.engine.waiting import PATIENCE, until
+from paneward.core.engine.waiting import TIMEOUT, until
+from paneward.core.model.assignment import Assignment
 from paneward.core.model.commands import Answer, Merge
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Land, Restack
@@ -18,7 +19,7 @@ ASK_AGAIN_AFTER = 1.0
 async def merge(poller: Poller, command: Merge) -> Answer:
     ledger = poller.ledger
     target = find(ledger.batch, command.subject)
-    pull = ledger.batch.pull_of(target) if isinstance(target, Issue) else target
+    pull = ledger.batch.pull_of(target) if isinstance(target, Assignment) else target
     if pull and (why := await _refresh(poller, pull.number)):
         return Answer(False, f"PR #{pull.number} is not merged: {why}")
     answer = ledger.apply(lambda tx: commands.on_issue(tx, command))
@@ -28,7 +29,7 @@ async def merge(poller: Poller, command: Merge) -> Answer:
 
 
 async def _refresh(poller: Poller, number: int) -> str | None:
-    """Nothing is merged on old facts. Returns why there are no fresh ones."""
+    """Read the pull request afresh, since nothing is merged on old facts. Returns why that failed."""
     poller.take_on({number: False})
     await until(lambda: not _is_written_to(poller.ledger, number))
     await poller.poll((), [number], act=False)
@@ -41,20 +42,20 @@ def _is_written_to(ledger: Ledger, number: int) -> bool:
 
 def _has_job(ledger: Ledger, number: int) -> bool:
     pull = ledger.batch.pulls[number]
-    issue = ledger.batch.issues.get(pull.issue or "")
+    issue = ledger.batch.issue_of(pull)
     return bool(pull.job or (issue and isinstance(issue.job, Restack)))
 
 
 def _fault(ledger: Ledger, number: int) -> str | None:
-    """A single failure is most often a lost reply, which the next try sorts out."""
+    """Its repeated fault, if any. A single failure is most often a lost reply, which the next try sorts out."""
     pull = ledger.batch.pulls[number]
-    issue = ledger.batch.issues.get(pull.issue or "")
+    issue = ledger.batch.issue_of(pull)
     return next((str(fault) for fault in (pull.fault, issue and issue.fault) if fault and fault.count > 1), None)
 
 
 async def _pull_merged(poller: Poller, number: int) -> Answer:
     ledger, loop = poller.ledger, asyncio.get_running_loop()
-    deadline = loop.time() + PATIENCE
+    deadline = loop.time() + TIMEOUT
     while True:
         if not _has_job(ledger, number):
             await asyncio.sleep(ASK_AGAIN_AFTER)
@@ -70,7 +71,7 @@ async def _pull_merged(poller: Poller, number: int) -> Answer:
     if not pull.is_open:
         return Answer(True, f"PR #{number}: {standing.reason}")
     is_on_its_way = bool(pull.merge_wanted or pull.job or pull.pushed_at or (pull.facts and pull.facts.in_queue))
-    needs_engine = pull.merge_wanted and not poller.is_running
+    needs_engine = pull.merge_wanted and not ledger.mode.watches
     text = f"PR #{number}: not merged yet; next, {standing.next}"
     return Answer(
         is_on_its_way, text + (". No engine is running; `paneward prs` goes on with it" if needs_engine else "")
@@ -80,11 +81,11 @@ async def _pull_merged(poller: Poller, number: int) -> Answer:
 async def _task_merged(ledger: Ledger, issue_id: str, asked: Answer) -> Answer:
     def is_decided() -> object:
         issue = ledger.batch.issues[issue_id]
-        return issue.merged or issue.alert or issue.fault or (issue.phase and not isinstance(issue.job, Land))
+        return issue.branch.merged or issue.alert or issue.fault or (issue.phase and not isinstance(issue.job, Land))
 
     await until(is_decided)
     issue, base = ledger.batch.issues[issue_id], ledger.batch.base
-    if issue.merged:
+    if issue.branch.merged:
         return Answer(True, f"{issue.label}: merged into {base}")
     if issue.phase:
         return Answer(False, f"{issue.label}: conflicts with {base}; its agent resolves that, and then it is merged")

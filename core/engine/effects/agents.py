@@ -3,73 +3,73 @@
 import asyncio
 from collections.abc import Callable
 
-from paneward.core.adapters import goals
+from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import UnavailableError
-from paneward.core.model.issue import Issue, Role
+from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Launch, Termination
 from paneward.core.model.outcomes import Launched
+from paneward.core.ports import Adapters
 from paneward.core.rules.lifecycle import prompts
 from paneward.core.rules.lifecycle.limits import agent_of
-from paneward.core.services.wiring import Adapters
 
 
-async def launch(adapters: Adapters, batch: Batch, issue: Issue, job: Launch) -> Launched:
-    agent = agent_of(batch, adapters.area.config, issue)
-    session, resumed = adapters.launches.session_for(agent, issue, job)
-    look = await adapters.worktrees.look(issue) if issue.start else None
-    if await adapters.launches.is_claimed(job.token):  # It began before a crash, or in a call that was given up on.
-        pane = (await adapters.tmux.observe()).tagged(job.token)
-        return Launched(pane.id if pane else None, session, agent, look)
+async def launch(adapters: Adapters, batch: Batch, work: Assignment, job: Launch) -> Launched:
+    agents, runner, trees, config = adapters.agents, adapters.runner, adapters.worktrees, adapters.area.config
+    agent = agent_of(batch, config, work)
+    session, resumed = agents.session_for(agent, work, job)
+    state = await trees.state(work) if work.checkout.start else None
+    launched = Launched(None, session, agent, state, agents.exit_is_signal(agent))
+    if await runner.is_claimed(job.token):  # It began before a crash, or in a call that was given up on.
+        return launched.but(pane=await adapters.terminal.find(job.token))
     prompt = prompts.compose(
         batch,
-        adapters.area.config,
-        issue,
+        config,
+        work,
         job,
-        text="" if resumed else await _text_of(adapters, issue),
-        signal_file=str(adapters.area.signal_file(issue.id)),
-        goal=goals.goal_of(adapters.area, issue),
+        text=await _text_of(adapters, work) if isinstance(work, Issue) and not resumed else "",
+        signal_file=str(adapters.area.signal_file(work.id)),
+        goal=adapters.goals.path(work),
         resumed=resumed,
     )
-    env = await adapters.worktrees.agent_env(issue) if issue.start else {}
-    command = await adapters.launches.command(agent, issue, job, prompt, env)
-    if not await adapters.launches.is_claimed(job.token):
-        await adapters.signals.clear(issue.id)
-    return Launched(await adapters.tmux.open(job.token, f"{issue.id} {issue.title}", command), session, agent, look)
+    env = await trees.agent_env(work) if work.checkout.start else {}
+    command = await runner.wrap(job.token, await agents.program(agent, work, job, prompt, env))
+    if not await runner.is_claimed(job.token):
+        await adapters.signals.clear(work.id)
+    return launched.but(pane=await adapters.terminal.open(job.token, f"{work.id} {work.title}", command))
 
 
 async def _text_of(adapters: Adapters, issue: Issue) -> str:
-    """A batch from a bash monitor comes without texts."""
+    """The text that was kept with the plan. A batch from a bash monitor has none, so there it is read now."""
     text, template = adapters.store.text(issue.id), adapters.area.config.agent.prompt
-    is_needed = issue.role is not Role.REVIEW and (template is None or "{body}" in template)
-    if text is None and is_needed and adapters.github:
-        found = (await adapters.github.read_issues([int(issue.id)]))[int(issue.id)]
-        text = found.body if found else ""
+    if text is None and (template is None or "{body}" in template):
+        text = await adapters.source.text(issue)
         adapters.store.keep_texts({issue.id: text})
     return text or ""
 
 
-async def end_agent(adapters: Adapters, issue: Issue, ending: Termination, last_screen: str) -> None:
+async def end_agent(adapters: Adapters, subject: str, termination: Termination, last_screen: str) -> None:
     """Returns once the agent and its children are dead, and its pane is gone."""
-    if ending.tagged:
-        await adapters.launches.call_off(ending.token)
+    if termination.tagged:
+        await adapters.runner.call_off(termination.token)
+    await adapters.agents.note_session(termination.token)
     try:
-        listing = await adapters.tmux.observe()
+        transcript = await adapters.terminal.transcript(termination)
     except UnavailableError:
-        await adapters.launches.end(ending.token, None)
+        await adapters.runner.end(termination.token)
         raise
-    panes = [p for p in listing.panes if p.tag == ending.token and (ending.tagged or p.id == ending.pane)]
-    screen = await adapters.tmux.scrollback(panes[0].id) if panes else last_screen
-    await adapters.launches.end(ending.token, next((pane.pid for pane in panes if not pane.dead), None))
-    if screen:
-        adapters.store.note(issue.id, "transcript", f"pane {ending.pane or ''}".strip(), screen)
-    for pane in panes:
-        await adapters.tmux.kill(pane)
+    await adapters.runner.end(termination.token)
+    if screen := last_screen if transcript is None else transcript:
+        adapters.store.note(subject, "transcript", termination.place, screen)
+    if transcript is not None:
+        await adapters.terminal.close(termination)
 
 
-async def wait_out_grace(adapters: Adapters, ending: Termination, due: Callable[[], float]) -> None:
-    """No longer than the agent takes to exit by itself."""
+async def wait_out_grace(adapters: Adapters, termination: Termination, due: Callable[[], float]) -> None:
+    """Wait until the termination is due, or the agent has exited by itself."""
     loop = asyncio.get_running_loop()
     latest = loop.time() + max(due() - adapters.clock(), 0)
-    while adapters.clock() < due() and loop.time() < latest and await adapters.launches.exit_code(ending.token) is None:
+    while (
+        adapters.clock() < due() and loop.time() < latest and await adapters.runner.exit_code(termination.token) is None
+    ):
         await asyncio.sleep(0.1)

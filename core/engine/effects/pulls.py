@@ -3,10 +3,9 @@
 import contextlib
 from typing import assert_never
 
-from paneward.core.adapters.github.gateway import GitHub
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import RefusedError, UnavailableError
-from paneward.core.model.github import Ci, PullFacts, PullStatus
+from paneward.core.model.github import Ci, PullFacts
 from paneward.core.model.jobs import (
     AskReview,
     Escalate,
@@ -20,26 +19,23 @@ from paneward.core.model.jobs import (
 )
 from paneward.core.model.outcomes import Refusal
 from paneward.core.model.record import Unknown
+from paneward.core.ports import Adapters, Forge
+from paneward.core.rules.pulls import repeats
 from paneward.core.rules.pulls.classifier import human_labels
 from paneward.core.rules.pulls.comments import details_text
-from paneward.core.services.wiring import Adapters
 
 MERGE_METHODS = ("SQUASH", "MERGE", "REBASE")
 
 
 async def write(adapters: Adapters, batch: Batch, facts: PullFacts, job: PullJob, *, again: bool) -> Refusal | str:
-    """`again`: an earlier try may have got through, so the pull request is read first."""
+    """Make the write. With `again`, an earlier try may have got through, so the pull request is read first."""
     if again:
-        poll = await adapters.hub.poll({}, [facts.number])
+        poll = await adapters.require_forge().poll({}, [facts.number])
         fresh = poll.pulls[facts.number]
         if isinstance(fresh, Unknown):
             raise UnavailableError(fresh.reason, poll.retry_at)
-        if _is_done(job, fresh):
-            return ""
-        if fresh.status is not PullStatus.OPEN and not isinstance(job, Unlabel):
-            return Refusal(f"it was {fresh.status} in the meantime")
-        if isinstance(job, MergePull) and _grounds(fresh) != _grounds(facts):
-            return Refusal("its checks, reviews, labels or base changed before the merge got through")
+        if (outcome := repeats.outcome_by_now(job, facts, fresh)) is not None:
+            return outcome
         facts = facts.but(labels=fresh.labels)
     try:
         return await _write(adapters, batch, facts, job)
@@ -47,61 +43,37 @@ async def write(adapters: Adapters, batch: Batch, facts: PullFacts, job: PullJob
         return Refusal(str(error))
 
 
-def _grounds(facts: PullFacts) -> object:
-    """What a merge was decided on, besides the head, which GitHub itself compares."""
-    return facts.ci, facts.reviews, facts.requested, facts.labels, facts.base_branch
-
-
-def _is_done(job: PullJob, facts: PullFacts) -> bool:
-    match job:
-        case MarkReady():
-            return not facts.draft
-        case AskReview(logins=logins):
-            heard = {*facts.requested, *(review.author for review in facts.reviews if review.commit == facts.head)}
-            return {login.lower() for login in logins} <= {login.lower() for login in heard}
-        case Unlabel(labels=labels):
-            return not set(labels) & set(facts.labels)
-        case UpdateBranch(head=head):
-            return facts.head != head
-        case MergePull():
-            return facts.status is PullStatus.MERGED or facts.in_queue
-        case HandBack() | Escalate() | ReadDetails():  # A comment is known by its marker.
-            return False
-        case _:
-            assert_never(job)
-
-
 async def _write(adapters: Adapters, batch: Batch, facts: PullFacts, job: PullJob) -> str:
-    hub, config = adapters.hub, adapters.area.config.prs
+    forge, config = adapters.require_forge(), adapters.area.config.prs
 
     async def details() -> str:
         try:
-            return details_text(await hub.details(facts.number), config, with_checks=facts.ci is Ci.RED)
+            return details_text(await forge.details(facts.number), config, with_checks=facts.ci is Ci.RED)
         except RefusedError:  # Some tokens may not read checks. The request is still worth making.
             return f"The details are at {facts.url}."
 
     match job:
         case MarkReady():
-            await hub.mark_ready(facts)
+            await forge.mark_ready(facts)
         case AskReview(logins=logins):
-            await hub.request_reviews(facts, logins)
+            await forge.request_reviews(facts, logins)
         case HandBack():
-            await hub.comment_once(
+            await forge.comment_once(
                 facts, job.key, f"{job.text}\n\n{await details() if job.with_details else ''}".strip()
             )
         case Escalate():
             with contextlib.suppress(RefusedError):  # A locked conversation must not cost it the label.
-                await hub.comment_once(facts, job.key, job.text)
+                await forge.comment_once(facts, job.key, job.text)
             if not human_labels(facts, config):
-                await hub.add_label(facts, config.human_label)
+                await forge.add_label(facts, config.human_label)
         case Unlabel(labels=labels):
-            await hub.remove_labels(facts, labels)
+            await forge.remove_labels(facts, labels)
         case UpdateBranch(head=head):
-            await hub.update_branch(facts, head)
+            await forge.update_branch(facts, head)
         case MergePull(head=head) if facts.has_queue:
-            await hub.enqueue(facts, head)
+            await forge.enqueue(facts, head)
         case MergePull(head=head):
-            await _merge(hub, facts, head, batch.repo.merge_methods if batch.repo else ())
+            await _merge(forge, facts, head, batch.repo.merge_methods if batch.repo else ())
         case ReadDetails():
             return await details()
         case _:
@@ -109,13 +81,13 @@ async def _write(adapters: Adapters, batch: Batch, facts: PullFacts, job: PullJo
     return ""
 
 
-async def _merge(hub: GitHub, facts: PullFacts, head: str, allowed: tuple[str, ...]) -> None:
-    """A branch's rules can forbid a method that the repository allows, and settings change."""
+async def _merge(forge: Forge, facts: PullFacts, head: str, allowed: tuple[str, ...]) -> None:
+    """Try each method in turn: a branch's rules can forbid one that the repository allows, and settings change."""
     *methods, last = dict.fromkeys((*allowed, *MERGE_METHODS))
     for method in methods:
         try:
-            return await hub.merge(facts, head, method)
+            return await forge.merge(facts, head, method)
         except RefusedError as error:
             if "not allowed" not in str(error):
                 raise
-    return await hub.merge(facts, head, last)
+    return await forge.merge(facts, head, last)

@@ -2,22 +2,22 @@
 
 from pathlib import Path
 
-from paneward.core.adapters import goals
+from paneward.core.model.assignment import Assignment
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import SetUp, Verify
 from paneward.core.model.outcomes import Ran, Verdict
+from paneward.core.ports import Adapters
 from paneward.core.rules.lifecycle import verification
-from paneward.core.services.wiring import Adapters
 
 
-async def _run(adapters: Adapters, issue: Issue, token: str, command: str, timeout: float, log: str) -> Ran:
-    folder = Path(issue.worktree) if issue.worktree and issue.start else adapters.area.folder
-    ran = await adapters.shell.run(token, command, folder, adapters.launches.issue_env(issue), timeout)
+async def _run(adapters: Adapters, issue: Assignment, token: str, command: str, timeout: float, log: str) -> Ran:
+    folder = Path(issue.checkout.path) if issue.checkout.path and issue.checkout.start else adapters.area.folder
+    ran = await adapters.runner.run(token, command, folder, adapters.agents.environment(issue), timeout)
     adapters.store.note(issue.id, log, f"`{command}` {ran.failure or 'passed'}", ran.output)
     return ran
 
 
-async def set_up(adapters: Adapters, issue: Issue, job: SetUp) -> Ran:
+async def set_up(adapters: Adapters, issue: Assignment, job: SetUp) -> Ran:
     hooks = adapters.area.config.hooks
     await adapters.worktrees.before_making(issue, job.token)
     ran = await _run(adapters, issue, f"{job.token}.0", hooks.setup, hooks.timeout, "transcript")
@@ -35,13 +35,13 @@ async def verify(adapters: Adapters, issue: Issue, job: Verify) -> Verdict:
 
 async def _run_checks(adapters: Adapters, issue: Issue, job: Verify) -> Verdict:
     trees = adapters.worktrees
-    if issue.start is None:
+    if issue.checkout.start is None:
         return await _check(adapters, issue, job)
     if not trees.exists(issue):
         return Verdict(problem="its worktree is missing; Retry makes it again from its branch", needs_person=True)
     if obstacle := await trees.obstacle(issue):
         return obstacle
-    if not (adapters.area.config.verify.commands or goals.goal_of(adapters.area, issue)):
+    if not (adapters.area.config.verify.commands or adapters.goals.path(issue)):
         return Verdict()
     await trees.before_making(issue, job.token)
     # While the agent lives, a change during the checks may be its doing. Once it is dead, it is the checks' own.
@@ -52,7 +52,7 @@ async def _run_checks(adapters: Adapters, issue: Issue, job: Verify) -> Verdict:
 
 
 async def _check(adapters: Adapters, issue: Issue, job: Verify) -> Verdict:
-    config, verdict = adapters.area.config.verify, goals.check_goal(adapters.area, issue)
+    config, verdict = adapters.area.config.verify, adapters.goals.check(issue)
     for index, command in enumerate(config.commands):
         if verdict.problem:
             break

@@ -1,26 +1,27 @@
-"""The shared read of tmux, fanned out to one check for each running agent."""
+"""The shared read of the terminal, fanned out to one observation for each running agent."""
 
 import asyncio
 from functools import partial
 
-from paneward.core.adapters.tmux import MOST_CAPTURES, Listing
 from paneward.core.engine.observers.poller import NOT_YET, Poller
-from paneward.core.engine.workers import Workers
+from paneward.core.engine.workers import Key, Work, Workers
+from paneward.core.model.activity import Run
+from paneward.core.model.assignment import Assignment
 from paneward.core.model.errors import RefusedError, UnavailableError
-from paneward.core.model.issue import Issue, Run
-from paneward.core.model.observation import AgentState, AgentStatus, Observation, Pane, WorktreeState
+from paneward.core.model.observation import AgentState, AgentStatus, Listing, Observation, Pane, WorktreeState
 from paneward.core.model.record import Unknown
 from paneward.core.model.text import plain
 from paneward.core.rules.lifecycle import completion, stall, supervision
 from paneward.core.rules.lifecycle.limits import agent_of
+from paneward.core.rules.lifecycle.timeouts import seconds_left
 from paneward.core.rules.transaction import Transaction
-from paneward.core.views.overview import seconds_left
 
 TICK = 1.0
 CAPTURE_EVERY = 5.0
-LOOK_EVERY = 15.0
-"""At the worktree of the issue on screen."""
+WORKTREE_EVERY = 15.0
+"""Seconds between readings of the worktree of the issue on screen."""
 DEADLINE = 15.0
+Running = list[tuple[Assignment, Run]]
 
 
 class AgentMonitor:
@@ -33,47 +34,48 @@ class AgentMonitor:
         self.on_screen: str | None = None
         self.ticks = 0
         self._woken: set[str] = set()
-        self._panes: dict[str, Pane | Unknown | None] = {}
-        self._captured_at: dict[str, float] = {}
-        self._looked_at = 0.0
+        self._panes: dict[tuple[str, str], Pane | Unknown | None] = {}
+        self._captured_at: dict[tuple[str, str], float] = {}
+        """These two are by subject and launch."""
+        self._worktree_read_at = 0.0
         self._pipelines: set[str] = set()
-        poller.on_news = self._woken.add
+        poller.on_update.append(self._woken.add)
 
-    def show(self, issue_id: str | None) -> None:
-        if issue_id != self.on_screen:
-            self.on_screen, self._looked_at = issue_id, 0
+    def show(self, subject: str | None) -> None:
+        if subject != self.on_screen:
+            self.on_screen, self._worktree_read_at = subject, 0
 
     def scan_files(self) -> None:
-        """On each of the watcher's events, and each second for what it misses."""
-        issues = self.ledger.batch.issues
-        for issue_id in self.adapters.signals.signalled():
-            issue = issues.get(issue_id)
-            if issue and (completion.listens(issue) or issue.signal_seen):
-                self.workers.once(issue_id, "reading the signal", DEADLINE, partial(self.take_signal, issue_id))
+        """Look for signals: on each of the watcher's events, and each second for what it misses."""
+        batch = self.ledger.batch
+        for subject in self.adapters.signals.signalled():
+            work = batch.get(subject)
+            if isinstance(work, Assignment) and (completion.listens(work) or work.session.signal_seen):
+                self.workers.once(Key(Work.SIGNAL, subject), DEADLINE, partial(self.take_signal, subject))
         pipelines = self.adapters.signals.pipelines()
-        self._woken.update(issues.keys() & (pipelines ^ self._pipelines))
+        self._woken.update(batch.issues.keys() & (pipelines ^ self._pipelines))
         self._pipelines = pipelines
 
-    async def take_signal(self, issue_id: str) -> None:
-        """A worker of its own, so that a signal is seen even while the issue's check hangs."""
+    async def take_signal(self, subject: str) -> None:
+        """Read, record and clear a signal. It has its own worker, in case the agent's observation hangs."""
         while True:
-            run = self.ledger.batch.issues[issue_id].run
-            signal = await self.adapters.signals.read(issue_id)
+            run = self.ledger.batch.assignment(subject).run
+            signal = await self.adapters.signals.read(subject)
             if signal is None:
                 return
-            self._observe(issue_id, run, Observation(signal=signal), only_signal=True)
-            issue = self.ledger.batch.issues[issue_id]
-            if issue.signal_seen != signal.stamp and (issue.phase or not issue.is_final):
+            self._apply(subject, run, Observation(signal=signal), only_signal=True)
+            work = self.ledger.batch.assignment(subject)
+            if work.session.signal_seen != signal.stamp and (work.phase or not work.is_final):
                 return
-            await self.ledger.saved()
-            await self.adapters.signals.clear(issue_id, only=signal.stamp)
+            await self.ledger.saver.saved()
+            await self.adapters.signals.clear(subject, only=signal.stamp)
 
-    def _observe(self, issue_id: str, run: Run | None, seen: Observation, *, only_signal: bool = False) -> None:
+    def _apply(self, subject: str, run: Run | None, seen: Observation, *, only_signal: bool = False) -> None:
         def rule(tx: Transaction) -> None:
-            issue = tx.batch.issues[issue_id]
-            is_same_launch = (issue.run and issue.run.token) == (run and run.token)
-            if is_same_launch and not (only_signal and seen.signal and seen.signal.stamp == issue.signal_seen):
-                supervision.observe(tx, issue, seen)
+            work = tx.batch.assignment(subject)
+            is_same_launch = (work.run and work.run.token) == (run and run.token)
+            if is_same_launch and not (only_signal and seen.signal and seen.signal.stamp == work.session.signal_seen):
+                supervision.observe(tx, work, seen)
 
         self.ledger.apply(rule)
 
@@ -84,118 +86,116 @@ class AgentMonitor:
 
     async def tick(self) -> None:
         # Only launches that were recorded before the listing began can be judged by it.
-        running = [(issue, issue.run) for issue in self.ledger.batch.issues.values() if issue.run]
-        tokens = {issue.id + run.token for issue, run in running}
-        self._captured_at = {key: at for key, at in self._captured_at.items() if key in tokens}
-        self._panes = {key: pane for key, pane in self._panes.items() if key in tokens}
+        running = [(work, run) for work in self.ledger.batch.assignments if (run := work.run)]
+        launches = {(work.id, run.token) for work, run in running}
+        self._captured_at = {key: at for key, at in self._captured_at.items() if key in launches}
+        self._panes = {key: pane for key, pane in self._panes.items() if key in launches}
         if running:
             await self._read_panes(running)
         else:
-            self.ledger.trouble("tmux", None)
+            self.ledger.health.trouble("tmux", None)
         self.ticks += 1
 
-    async def _read_panes(self, running: list[tuple[Issue, Run]]) -> None:
-        now, clock = self.ledger.now(), asyncio.get_running_loop().time()
+    def _is_stale(self, work: Assignment, run: Run, clock: float) -> bool:
         every = min(CAPTURE_EVERY, self.ledger.config.stall.after / 3)
+        return clock - self._captured_at.get((work.id, run.token), -every) >= every - TICK / 2
+
+    async def _read_panes(self, running: Running) -> None:
+        now, clock = self.ledger.follow_clock(), asyncio.get_running_loop().time()
         due = [
-            (issue, run)
-            for issue, run in running
-            if issue.id == self.on_screen
-            or clock - self._captured_at.get(issue.id + run.token, -every) >= every - TICK / 2
-            or self._is_pressing(issue, run, now)
+            (work.id, run.token)
+            for work, run in running
+            if work.id == self.on_screen or self._is_stale(work, run, clock) or self._is_pressing(work, run, now)
         ]
-        due.sort(
-            key=lambda entry: (entry[0].id != self.on_screen, self._captured_at.get(entry[0].id + entry[1].token, 0))
-        )
+        due.sort(key=lambda key: (key[0] != self.on_screen, self._captured_at.get(key, 0)))
         # A missing pane would abort the captures after it.
-        there = [run.pane for issue, run in due if run.pane and self._panes.get(issue.id + run.token, True) is not None]
-        coloured = next((run.pane for issue, run in due if issue.id == self.on_screen), None)
+        capture = [key[0] for key in due if self._panes.get(key, True) is not None]
         listing: Listing | Unknown
         try:
-            listing = await self.adapters.tmux.observe(there[:MOST_CAPTURES], coloured)
+            runs = {work.id: run for work, run in running}
+            listing = await self.adapters.terminal.observe(runs, capture, self.on_screen)
         except UnavailableError as error:
             listing = Unknown(str(error))
-        self.ledger.trouble("tmux", listing.reason if isinstance(listing, Unknown) else None)
-        self._fan_out(running, {issue.id for issue, _ in due}, listing, clock, every)
+        self.ledger.health.trouble("tmux", listing.reason if isinstance(listing, Unknown) else None)
+        self._fan_out(running, {subject for subject, _ in due}, listing, clock)
 
-    def _fan_out(
-        self, running: list[tuple[Issue, Run]], due: set[str], listing: Listing | Unknown, clock: float, every: float
-    ) -> None:
-        by_tag = (
-            {}
-            if isinstance(listing, Unknown)
-            else {p.tag or p.id: p for p in sorted(listing.panes, key=lambda p: not p.dead)}
-        )
+    def _fan_out(self, running: Running, due: set[str], listing: Listing | Unknown, clock: float) -> None:
         now = self.ledger.now()
-        for issue, run in running:
-            key = issue.id + run.token
-            pane = listing if isinstance(listing, Unknown) else by_tag.get(run.token or run.pane or "")
-            screen = listing.screens.get(pane.id) if isinstance(listing, Listing) and isinstance(pane, Pane) else None
-            if screen is not None and screen != self.screens.get(issue.id):
-                self.screens[issue.id] = screen
-                if issue.id == self.on_screen:
+        for work, run in running:
+            subject, key = work.id, (work.id, run.token)
+            pane = listing if isinstance(listing, Unknown) else listing.panes.get(subject)
+            screen = listing.screens.get(subject) if isinstance(listing, Listing) else None
+            if screen is not None and screen != self.screens.get(subject):
+                self.screens[subject] = screen
+                if subject == self.on_screen:
                     self.ledger.on_change()
-            is_stale = clock - self._captured_at.get(key, -every) >= every - TICK / 2
-            if is_stale and issue.id in due and (screen is not None or not isinstance(pane, Pane)):
+            if (
+                self._is_stale(work, run, clock)
+                and subject in due
+                and (screen is not None or not isinstance(pane, Pane))
+            ):
                 self._captured_at[key] = clock
-                self._woken.add(issue.id)
-            if _gist(pane) != _gist(self._panes.get(key)) or (issue.id in due and self._is_pressing(issue, run, now)):
-                self._woken.add(issue.id)
+                self._woken.add(subject)
+            if _gist(pane) != _gist(self._panes.get(key)) or (subject in due and self._is_pressing(work, run, now)):
+                self._woken.add(subject)
             self._panes[key] = pane
-            has_server = isinstance(listing, Unknown) or listing.has_server
-            check = partial(self._check, issue.id, run, pane, has_server)
-            if issue.id in self._woken and issue.is_watched and self.workers.once(issue.id, "check", DEADLINE, check):
-                self._woken.discard(issue.id)
+            observe = partial(self._observe, subject, run, pane, isinstance(listing, Unknown) or listing.has_server)
+            if (
+                subject in self._woken
+                and work.is_watched
+                and self.workers.once(Key(Work.MONITOR, subject), DEADLINE, observe)
+            ):
+                self._woken.discard(subject)
 
-    def _is_pressing(self, issue: Issue, run: Run, now: float) -> bool:
-        """A deadline has passed, so its check should not wait for its turn."""
-        if issue.alert:
-            return seconds_left(issue.alert, self.ledger.config, now) == 0
+    def _is_pressing(self, work: Assignment, run: Run, now: float) -> bool:
+        """Whether a deadline has passed, so that it should be observed at once."""
+        if work.alert:
+            return seconds_left(work.alert, self.ledger.config, now) == 0
         is_due = stall.is_due(run, self.ledger.config.stall, now) and run.quiet.stopped_at is None
-        return run.blind_since is None and issue.is_watched and (is_due or bool(run.doubt))
+        return run.blind_since is None and work.is_watched and (is_due or bool(run.doubt))
 
-    async def _check(self, issue_id: str, run: Run, pane: Pane | Unknown | None, has_server: bool) -> None:
-        adapters, issue = self.adapters, self.ledger.batch.issues[issue_id]
-        if pane is None and not has_server and run.tagged and await adapters.launches.is_running(run.token):
+    async def _observe(self, subject: str, run: Run, pane: Pane | Unknown | None, has_server: bool) -> None:
+        adapters, work = self.adapters, self.ledger.batch.assignment(subject)
+        if pane is None and not has_server and run.tagged and await adapters.runner.is_running(run.token):
             pane = Unknown("tmux's socket is gone, but the agent still runs")
-        code = await adapters.launches.exit_code(run.token) if run.tagged else None
+        code = await adapters.runner.exit_code(run.token) if run.tagged else None
         has_exited = code is not None or pane is None or (isinstance(pane, Pane) and pane.dead)
         if has_exited and isinstance(pane, Pane) and run.state is not AgentState.EXITED:
-            self.screens[issue_id] = await adapters.tmux.scrollback(pane.id, 50)
-        screen = self.screens.get(issue_id, "")
+            self.screens[subject] = await adapters.terminal.scrollback(run, 50)
+        screen = self.screens.get(subject, "")
         screen = plain(screen) if "\x1b" in screen else screen
-        reading = AgentStatus()
+        status = AgentStatus()
         if isinstance(pane, Pane):
-            agent = agent_of(self.ledger.batch, self.ledger.config, issue)
-            reading = await adapters.launches.read(
+            agent = agent_of(self.ledger.batch, self.ledger.config, work)
+            status = await adapters.agents.read(
                 agent, run.token, screen, pane.title, self.ledger.now(), run.silent.since
             )
-        seen = Observation(None, await adapters.signals.pipeline(issue_id), pane, code, screen, reading)
+        seen = Observation(None, await adapters.signals.pipeline(subject), pane, code, screen, status)
         try:
-            look = None if has_exited else await self._look(issue, run)
+            worktree = None if has_exited else await self._read_worktree(work, run)
         except (UnavailableError, RefusedError) as error:
-            await self._conclude(issue_id, run, seen.but(look=Unknown(str(error))))
+            await self._conclude(subject, run, seen.but(worktree=Unknown(str(error))))
             raise
-        await self._conclude(issue_id, run, seen.but(look=look))
+        await self._conclude(subject, run, seen.but(worktree=worktree))
 
-    async def _conclude(self, issue_id: str, run: Run, seen: Observation) -> None:
-        # GitHub cannot change the status of a completed issue, so a fix round or a review needs no news of it.
-        if self.ledger.batch.uses_github and not self.ledger.batch.issues[issue_id].is_final:
-            news, news_at = self.poller.news.get(issue_id, (NOT_YET, 0))
-            seen = seen.but(news=news, news_at=news_at)
+    async def _conclude(self, subject: str, run: Run, seen: Observation) -> None:
+        # GitHub cannot change the status of a completed issue, so a fix round or a review needs no update.
+        if self.adapters.source.reports_on_issues and not self.ledger.batch.assignment(subject).is_final:
+            update, update_at = self.poller.updates.get(subject, (NOT_YET, 0))
+            seen = seen.but(update=update, update_at=update_at)
         # Read last: an agent that signals and then exits must not be taken for a crash.
-        self._observe(issue_id, run, seen.but(signal=await self.adapters.signals.read(issue_id)))
+        self._apply(subject, run, seen.but(signal=await self.adapters.signals.read(subject)))
 
-    async def _look(self, issue: Issue, run: Run) -> WorktreeState | None:
-        clock = asyncio.get_running_loop().time()
-        is_shown = issue.id == self.on_screen and (not self._looked_at or clock - self._looked_at >= LOOK_EVERY)
-        if not issue.start or not (is_shown or stall.is_due(run, self.ledger.config.stall, self.ledger.now())):
+    async def _read_worktree(self, work: Assignment, run: Run) -> WorktreeState | None:
+        clock, last = asyncio.get_running_loop().time(), self._worktree_read_at
+        is_shown = work.id == self.on_screen and (not last or clock - last >= WORKTREE_EVERY)
+        if not work.checkout.start or not (is_shown or stall.is_due(run, self.ledger.config.stall, self.ledger.now())):
             return None
         if is_shown:
-            self._looked_at = clock
-        return await self.adapters.worktrees.look(issue)
+            self._worktree_read_at = clock
+        return await self.adapters.worktrees.state(work)
 
 
 def _gist(pane: Pane | Unknown | None) -> object:
-    """Its title is left out, since agents animate that."""
-    return (pane.id, pane.dead, pane.attended) if isinstance(pane, Pane) else type(pane)
+    """What of a pane is worth waking for. Its title is left out, since agents animate that."""
+    return pane.but(title="") if isinstance(pane, Pane) else type(pane)

@@ -1,18 +1,17 @@
-"""The shared read of GitHub, or of the task files that the batch waits on."""
+"""The shared read of the task source and of pull requests."""
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from pathlib import Path
 
-from paneward.core.adapters.tasks import task_files
-from paneward.core.engine.ledger import Ledger
+from paneward.core.engine.modes import PullsMode
+from paneward.core.engine.workers import Workers
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import RefusedError, UnavailableError
-from paneward.core.model.github import IssueState, IssueUpdate, PullFacts, PullStatus
-from paneward.core.model.issue import Issue, Role, Status
-from paneward.core.model.pull_request import PullRequest
+from paneward.core.model.github import IssueUpdate, PullFacts, PullStatus
+from paneward.core.model.issue import Issue, Status
+from paneward.core.model.pull_request import PullRequest, pull_subject
 from paneward.core.model.record import Unknown
 from paneward.core.rules.lifecycle import completion
 from paneward.core.rules.pulls import evaluation, refresh
@@ -26,28 +25,24 @@ NOT_YET = Unknown("GitHub has not been asked yet")
 
 
 class Poller:
-    def __init__(self, ledger: Ledger) -> None:
-        self.ledger = ledger
+    def __init__(self, workers: Workers) -> None:
+        self.workers = workers
+        self.ledger = ledger = workers.ledger
         self.adapters = ledger.adapters
-        self.news: dict[str, tuple[IssueUpdate | Unknown, float]] = {}
+        self.updates: dict[str, tuple[IssueUpdate | Unknown, float]] = {}
         """For each running issue, with the time when its poll began."""
-        self.on_news: Callable[[str], None] = lambda _issue_id: None
+        self.on_update: list[Callable[[str], None]] = []
         self.answered_at: float | None = None
         self.failing_since: float | None = None
-        self.selected: dict[int, bool] = {}
-        """What `paneward prs` selected, and whether a person chose each."""
         self.claimed: set[int] = set()
         self.unread: dict[int, str] = {}
         """Why a pull request could not be read at its last poll."""
-        self.is_running = False
-        self.with_batch = True
-        self.select: Callable[[], Awaitable[dict[int, bool]]] | None = None
-        """Finds `selected` afresh before each poll."""
-        self.repeats = True
-        """False: after the first poll, ask again only for what a merge or a push changed."""
+        mode = ledger.mode
+        self._selected = dict(mode.matching) if isinstance(mode, PullsMode) else {}
+        self._taken_on = dict.fromkeys(mode.named, True) if isinstance(mode, PullsMode) else {}
+        """These two say for each pull request whether a person chose it."""
         self._wanted_issues: set[str] = set()
         self._wanted_pulls: set[int] = set()
-        self._taken_on: dict[int, bool] = {}
         self._outdated: set[int] = set()
         """Written to since the poll in flight began."""
         self._missed: set[int] = set()
@@ -61,11 +56,11 @@ class Poller:
 
     @property
     def pulls(self) -> frozenset[int]:
-        own = (pull.number for pull in self.ledger.batch.pulls.values() if pull.issue and self.with_batch)
-        return frozenset((*own, *self.selected, *self._taken_on))
+        own = (pull.number for pull in self.ledger.batch.pulls.values() if pull.issue and self.ledger.mode.covers_batch)
+        return frozenset((*own, *self._selected, *self._taken_on))
 
     def take_on(self, numbers: Mapping[int, bool]) -> None:
-        """Pull requests that another shell hands over, and whether a person chose each."""
+        """Also look after these pull requests. Each value says whether a person chose it."""
         self._taken_on |= {number: chosen or self._taken_on.get(number, False) for number, chosen in numbers.items()}
 
     @property
@@ -74,41 +69,41 @@ class Poller:
 
     def poke(self, issues: Iterable[str] = (), pulls: Iterable[int] = ()) -> None:
         """Ask about these soon, without waiting for the next poll."""
-        if self.ledger.batch.uses_github:
-            self._wanted_issues.update(issues)
-            self._wanted_pulls.update(pulls)
-            if self._wanted_issues or self._wanted_pulls:
-                self._poked.set()
+        self._wanted_issues.update(issues)
+        self._wanted_pulls.update(pulls)
+        if self._wanted_issues or self._wanted_pulls:
+            self._poked.set()
 
     def _follow(self, tx: Transaction) -> None:
-        if not tx.batch.uses_github:
+        if not self.adapters.source.reports_on_issues:
             return
-        for new in (tx.batch.issues[issue_id] for issue_id in tx.touched):
-            if old := tx.before.issues.get(new.id):
+        for old, new in tx.changes():
+            if isinstance(old, Issue) and isinstance(new, Issue):
                 self._follow_issue(old, new)
         outdated = refresh.outdated(tx)
         self._outdated |= outdated
         self._refused |= refresh.refused(tx)
-        due = refresh.due(tx, after_any_write=self.repeats) | (self._missed & outdated)
+        due = refresh.due(tx, after_any_write=self.ledger.mode.repeats) | (self._missed & outdated)
         self.poke(pulls=due - self._refused)
 
     def _follow_issue(self, old: Issue, new: Issue) -> None:
         has_new_doubt = new.run and new.run.doubt and (old.run is None or old.run.doubt_at != new.run.doubt_at)
-        pipeline_finished = new.status is Status.COMPLETED and not old.is_final and not (new.start or new.pull)
-        if has_new_doubt or (pipeline_finished and new.attempt):
+        pipeline_finished = (
+            new.status is Status.COMPLETED and not old.is_final and not (new.checkout.start or new.branch.pull)
+        )
+        if has_new_doubt or (pipeline_finished and new.tries.attempt):
             self.poke(issues=[new.id])
         if not new.is_watched:
-            self.news.pop(new.id, None)
+            self.updates.pop(new.id, None)
 
     async def run(self) -> None:
         loop, interval = asyncio.get_running_loop(), self.ledger.config.poll
-        self.is_running = True
         while True:
             due = loop.time() + interval
             await self._ask(everything=True)
             with contextlib.suppress(TimeoutError):
-                while not self.repeats or loop.time() < due:
-                    async with asyncio.timeout_at(due if self.repeats else None):
+                while not self.ledger.mode.repeats or loop.time() < due:
+                    async with asyncio.timeout_at(due if self.ledger.mode.repeats else None):
                         await self._poked.wait()
                     await self._ask(everything=False)
                     await asyncio.sleep(min(SHORTEST_GAP, interval))
@@ -118,9 +113,7 @@ class Poller:
         self._wanted_issues, self._wanted_pulls, self._is_asking = set(), set(), True
         self._poked.clear()
         try:
-            if not self.ledger.batch.uses_github:
-                self._read_task_files()
-            elif everything:
+            if everything:
                 await self._find_repo_and_pulls()
                 self._refused.clear()
                 await self.poll(self._open_issues(), self.pulls)
@@ -130,43 +123,48 @@ class Poller:
             self._is_asking, self._polls = False, self._polls + 1
 
     async def _find_repo_and_pulls(self) -> None:
-        """If GitHub does not answer, the poll that follows says why."""
-        with contextlib.suppress(UnavailableError, RefusedError):
-            if self.ledger.batch.repo is None:
-                repo = await self.adapters.hub.repo()
+        forge, mode = self.adapters.forge, self.ledger.mode
+        with contextlib.suppress(UnavailableError, RefusedError):  # The poll that follows says why.
+            if forge and self.ledger.batch.repo is None:
+                repo = await forge.repo()
                 self.ledger.apply(lambda tx: tx.change(repo=repo))
-            if self.select and self._polls:
-                self.selected = await self.select()
+            if isinstance(mode, PullsMode) and self._polls:
+                self._selected = await mode.select(self.ledger.batch)
 
     def _open_issues(self) -> list[str]:
         batch, now = self.ledger.batch, self.ledger.now()
 
         def may_get_pull(issue: Issue) -> bool:
             return (
-                bool(issue.attempt) and not (issue.start or issue.pull) and now - (issue.finished_at or 0) < LATE_PULL
+                bool(issue.tries.attempt)
+                and not (issue.checkout.start or issue.branch.pull)
+                and now - (issue.finished_at or 0) < LATE_PULL
             )
 
-        issues = [i.id for i in batch.issues.values() if i.role is Role.TASK and (not i.is_final or may_get_pull(i))]
+        tasks = batch.tasks if self.adapters.source.reports_on_issues else []
+        issues = [issue.id for issue in tasks if not issue.is_final or may_get_pull(issue)]
         return issues + [ref for ref, state in batch.outside.items() if not state.is_met]
 
     async def poll(self, refs: Iterable[str], numbers: Iterable[int], *, act: bool = True) -> None:
         async with self._one_at_a_time:
             batch, began = self.ledger.batch, self.ledger.now()
-            branches = {ref: i.branch if (i := batch.issues.get(ref)) and i.attempt else None for ref in refs}
+            branches = {
+                ref: i.branch.name if (i := batch.issues.get(ref)) and i.tries.attempt else None for ref in refs
+            }
             # One that was closed unmerged may be reopened.
             asked = {number for number in self._claim().intersection(numbers) if not _is_merged(batch, number)}
             if not (branches or asked):
                 return
             self._outdated = set()
             self._missed -= asked
-            poll = await self.adapters.hub.poll(branches, sorted(asked | refresh.pulls_below(batch, asked)))
-            self.ledger.trouble("GitHub", poll.trouble)
+            poll = await self.adapters.source.poll(branches, sorted(asked | refresh.pulls_below(batch, asked)))
+            self.ledger.health.trouble("GitHub", poll.trouble)
             if poll.trouble:
                 self.failing_since = self.failing_since or began
             else:
                 self.answered_at, self.failing_since = began, None
-            for ref, news in poll.issues.items():
-                self._apply(ref, partial(self._take_update, ref, news, began))
+            for ref, update in poll.issues.items():
+                self._apply(ref, partial(self._take_update, ref, update, began))
             self._take_pulls(poll.pulls, asked if act else set())
             self.ledger.on_change()
 
@@ -181,57 +179,46 @@ class Poller:
                 continue
             if number in to_act_on and (pull := self.ledger.batch.pulls.get(number)) and pull.job:
                 self._missed.add(number)
-            self._apply(f"pr-{number}", partial(self._take_facts, facts, number in to_act_on))
+            self._apply(pull_subject(number), partial(self._take_facts, facts, number in to_act_on))
 
     def _claim(self) -> set[int]:
-        """A pull request belongs to one engine."""
+        """The pull requests that no other area's engine looks after."""
         repo = self.ledger.batch.repo
         names = {f"{repo.slug.lower()}#{number}": number for number in self.pulls} if repo else {}
-        self.claimed = {names[name] for name in self.adapters.lock.claim_pulls(set(names))}
+        self.claimed = {names[name] for name in self.adapters.claims.claim_pulls(set(names))}
         others = sorted(set(names.values()) - self.claimed)
         self.unread |= dict.fromkeys(others, "the engine of another area looks after it")
         listed = ", ".join(f"#{number}" for number in others)
-        self.ledger.trouble("pull requests", f"{listed} left to the engine of another area" if others else None)
+        self.ledger.health.trouble("pull requests", f"{listed} left to the engine of another area" if others else None)
         return self.claimed
 
     def _apply(self, subject: str, rule: Callable[[Transaction], None]) -> None:
-        """One bad item spoils no other."""
+        """Apply a rule for one item of a poll, so that an error in it spoils no other."""
         try:
             self.ledger.apply(rule)
         except Exception as error:  # noqa: BLE001
-            self.ledger.fault(subject, "reading GitHub's answer", error)
+            self.workers.record_fault(subject, "reading GitHub's answer", error)
         else:
-            self.ledger.recovered(subject, "reading GitHub's answer")
+            self.workers.clear_fault(subject, "reading GitHub's answer")
 
-    def _take_update(self, ref: str, news: IssueUpdate | Unknown, began: float, tx: Transaction) -> None:
+    def _take_update(self, ref: str, update: IssueUpdate | Unknown, began: float, tx: Transaction) -> None:
         issue = tx.batch.issues.get(ref)
-        if issue and issue.is_watched:  # Its own check decides, since its signal file comes first.
-            self.news[ref] = news, began
-            self.on_news(ref)
-        elif isinstance(news, IssueUpdate) and issue:
-            completion.take_update(tx, issue, news)
-        elif isinstance(news, IssueUpdate):
-            outside.looked_up(tx, ref, news)
+        if issue and issue.is_watched:  # The agent monitor decides, since its signal file comes first.
+            self.updates[ref] = update, began
+            for listener in self.on_update:
+                listener(ref)
+        elif isinstance(update, IssueUpdate) and issue:
+            completion.take_update(tx, issue, update)
+        elif isinstance(update, IssueUpdate):
+            outside.looked_up(tx, ref, update)
 
     def _take_facts(self, facts: PullFacts, act: bool, tx: Transaction) -> None:
         number = facts.number
         pull = tx.batch.pulls.get(number) or PullRequest(number)
         if act:
-            evaluation.on_facts(tx, pull, facts, chosen=any(d.get(number) for d in (self.selected, self._taken_on)))
+            evaluation.on_facts(tx, pull, facts, chosen=any(d.get(number) for d in (self._selected, self._taken_on)))
         else:
             evaluation.take_note(tx, pull, facts)
-
-    def _read_task_files(self) -> None:
-        batch = self.ledger.batch
-        waited_for = [ref for ref, state in batch.outside.items() if not state.is_met]
-        files = task_files.find(Path(batch.tasks_dir or "")) if waited_for else {}
-        for ref in waited_for:
-            task = task_files.read(ref, files[ref]) if ref in files else None
-            state = (
-                IssueState.CLOSED if task and task.is_finished(self.ledger.config.verify.status) else IssueState.OPEN
-            )
-            news = IssueUpdate(state, task.title) if task else IssueUpdate(IssueState.GONE)
-            self._apply(ref, partial(self._take_update, ref, news, 0))
 
 
 def _is_merged(batch: Batch, number: int) -> bool:

@@ -1,16 +1,18 @@
 """Raising alerts, and deciding those that nobody answers."""
 
 from paneward.core.model.alert import Alert, AlertKind
+from paneward.core.model.assignment import A, Assignment, label
 from paneward.core.model.batch import Streak
 from paneward.core.model.durations import in_words
 from paneward.core.model.event import EventKind
-from paneward.core.model.issue import Issue, Role, label
+from paneward.core.model.issue import Issue
+from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.stopwatch import Stopwatch
 from paneward.core.model.text import one_line, tail
 from paneward.core.rules.lifecycle import transitions
+from paneward.core.rules.lifecycle.timeouts import on_timeout, seconds_left
 from paneward.core.rules.preconditions import has_foreign_pane
 from paneward.core.rules.transaction import Transaction
-from paneward.core.views.overview import on_timeout, seconds_left
 
 STREAK = 3
 LONGEST_REASON = 500
@@ -18,34 +20,35 @@ AFTER_INSPECT = 600.0
 """A countdown that Inspect stopped goes on this long after the person has left the pane."""
 
 
-def new_alert(tx: Transaction, subject: str, issue_id: str | None, kind: AlertKind, reason: str) -> Alert:
+def new_alert(tx: Transaction, about: Assignment | PullRequest, kind: AlertKind, reason: str) -> Alert:
     reason = one_line(reason, LONGEST_REASON)
-    tx.log(subject, f"{kind}: {reason}", EventKind.ALERT)
+    subject, issue_id = (about.subject, about.issue) if isinstance(about, PullRequest) else (about.id, about.id)
+    tx.log(about if isinstance(about, PullRequest) else subject, f"{kind}: {reason}", EventKind.ALERT)
     tx.hook("alert", issue_id, PANEWARD_SUBJECT=subject, PANEWARD_ALERT_KIND=kind, PANEWARD_ALERT_REASON=reason)
     return Alert(tx.token(), kind, reason, tx.now)
 
 
 def raise_alert(
     tx: Transaction,
-    issue: Issue,
+    issue: A,
     kind: AlertKind,
     reason: str,
     detail: str = "",
     *,
     cause: str = "",
     passing: bool = False,
-) -> Issue:
+) -> A:
     """`cause` names a reason that other issues may share."""
     # Every timeout ends the agent, so none is set for a pane that paneward may not kill.
     times_out = issue.has_slot and kind not in (AlertKind.ERROR, AlertKind.PULL_REQUEST) and not has_foreign_pane(issue)
-    alert = new_alert(tx, issue.id, issue.id, kind, reason).but(
+    alert = new_alert(tx, issue, kind, reason).but(
         detail=tail(detail, 20), countdown=Stopwatch(tx.now) if times_out else None, passing=passing
     )
     _count_streak(tx, issue, cause)
     return tx.put(issue.but(alert=alert))
 
 
-def _count_streak(tx: Transaction, issue: Issue, cause: str) -> None:
+def _count_streak(tx: Transaction, issue: Assignment, cause: str) -> None:
     streak = tx.batch.streak
     earlier = streak.issues if streak and streak.cause == cause else ()
     issues = tuple(dict.fromkeys((*earlier, issue.id)))
@@ -56,19 +59,19 @@ def _count_streak(tx: Transaction, issue: Issue, cause: str) -> None:
         tx.log(None, f"dispatch paused: {why}; mend it, then resume", EventKind.ALERT)
 
 
-def close(tx: Transaction, issue: Issue, kind: AlertKind, why: str) -> Issue:
-    """Its cause is gone."""
+def close(tx: Transaction, issue: A, kind: AlertKind, why: str) -> A:
+    """Close an alert of this kind, since its cause has gone."""
     if issue.alert is None or issue.alert.kind is not kind:
         return issue
     tx.log(issue.id, f"{kind} over: {why}")
     return tx.put(issue.but(alert=None))
 
 
-def reviewer_broke(tx: Transaction, issue: Issue, how: str, detail: str = "") -> Issue:
+def reviewer_broke(tx: Transaction, issue: A, how: str, detail: str = "") -> A:
     return raise_alert(tx, transitions.park(tx, issue), AlertKind.ERROR, f"the review gave no verdict: {how}", detail)
 
 
-def count_down(tx: Transaction, issue: Issue, *, blind: bool, attended: bool) -> Issue:
+def count_down(tx: Transaction, issue: A, *, blind: bool, attended: bool) -> A:
     alert = issue.alert
     if alert is None or alert.countdown is None:
         return issue
@@ -79,17 +82,22 @@ def count_down(tx: Transaction, issue: Issue, *, blind: bool, attended: bool) ->
     assert alert.countdown
     alert = alert.but(countdown=alert.countdown.running(runs, tx.now))
     issue = tx.put(issue.but(alert=alert))
-    return _time_out(tx, issue, alert) if runs and seconds_left(alert, tx.config, tx.now) == 0 else issue
+    if runs and seconds_left(alert, tx.config, tx.now) == 0:
+        _time_out(tx, issue, alert)
+    return tx.current(issue)
 
 
-def _time_out(tx: Transaction, issue: Issue, alert: Alert) -> Issue:
-    decision = on_timeout(issue, alert, tx.config)
+def _time_out(tx: Transaction, work: Assignment, alert: Alert) -> None:
+    decision = on_timeout(work, alert, tx.config)
     waited = in_words(tx.config.alerts.answer_within)
-    tx.log(issue.id, f"{decision}: nobody answered its {alert.kind} alert in {waited}", EventKind.TIMEOUT)
+    tx.log(work.id, f"{decision}: nobody answered its {alert.kind} alert in {waited}", EventKind.TIMEOUT)
     if decision == "retried":
-        return transitions.retry(tx, issue.but(auto_retries=issue.auto_retries + 1), f"{alert.kind}: {alert.reason}")
-    if decision == "skipped":
-        return transitions.fail(tx, issue, f"skipped after an unanswered {alert.kind}: {alert.reason}")
-    if issue.role is Role.REVIEW:
-        return reviewer_broke(tx, issue, alert.reason, alert.detail)
-    return transitions.park(tx, issue)
+        transitions.retry(
+            tx, work.with_tries(auto_retries=work.tries.auto_retries + 1), f"{alert.kind}: {alert.reason}"
+        )
+    elif not isinstance(work, Issue):
+        reviewer_broke(tx, work, alert.reason, alert.detail)
+    elif decision == "skipped":
+        transitions.fail(tx, work, f"skipped after an unanswered {alert.kind}: {alert.reason}")
+    else:
+        transitions.park(tx, work)

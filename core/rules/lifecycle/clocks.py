@@ -1,18 +1,19 @@
 """Time that must not count: the machine's sleep, a jump of its clock, and the time when no pane ran."""
 
 from paneward.core.model.stopwatch import Stopwatch
+from paneward.core.rules.lifecycle import transitions
 from paneward.core.rules.transaction import Transaction
 
 
 def jumped(tx: Transaction, seconds: float, offset: float) -> None:
-    """Limits and pull requests keep the wall clock's time, as GitHub and the models' makers do."""
+    """Shift every stopwatch by the jump. Limits and pull requests are left alone: they go by the wall clock."""
     tx.change(clock_offset=offset)
 
     def later(at: float | None) -> float | None:
         return None if at is None else min(at + seconds, tx.now)
 
-    for issue in list(tx.batch.issues.values()):
-        if run := issue.run:
+    for work in tx.batch.assignments:
+        if run := work.run:
             run = run.but(
                 quiet=run.quiet.shifted(seconds, tx.now),
                 silent=run.silent.shifted(seconds, tx.now),
@@ -22,31 +23,31 @@ def jumped(tx: Transaction, seconds: float, offset: float) -> None:
                 doubt="",
                 doubt_at=None,
             )
-        if (alert := issue.alert) and alert.countdown:
+            work = transitions.update_run(tx, work, run)
+        if (alert := work.alert) and alert.countdown:
             alert = alert.but(
                 countdown=alert.countdown.shifted(seconds, tx.now), inspected_at=later(alert.inspected_at)
             )
-        if run or alert:
-            tx.put(issue.but(run=run, alert=alert))
+            tx.put(work.but(alert=alert))
 
 
 def compared(tx: Transaction, offset: float) -> None:
-    """At a start: did the machine sleep, or its clock jump, while no engine ran?"""
+    """At a start, allow for any sleep or jump of the clock since the last engine ran."""
     if tx.batch.clock_offset is not None and abs(offset - tx.batch.clock_offset) > 2:
         jumped(tx, offset - tx.batch.clock_offset, offset)
     tx.change(clock_offset=offset)
 
 
 def restarted(tx: Transaction) -> None:
-    """Nobody could answer an alert while no pane ran, and no sign of life was seen."""
-    for issue in list(tx.batch.issues.values()):
-        run, alert = issue.run, issue.alert
-        if run:
-            run = run.but(idle=None, blind_since=None, doubt="", doubt_at=None)
+    """Restart countdowns and forget doubts, since nobody could answer and nothing was seen while no engine ran."""
+    for work in tx.batch.assignments:
+        if run := work.run:
+            work = transitions.update_run(tx, work, run.but(idle=None, blind_since=None, doubt="", doubt_at=None))
+        alert = work.alert
         if alert and alert.countdown:
             alert = alert.but(countdown=Stopwatch(tx.now))
         if alert and alert.passing:  # What failed is about to be tried again.
             alert = None
-        tx.put(issue.but(run=run, alert=alert, fault=None))
+        tx.put(work.but(alert=alert, fault=None))
     for pull in tx.batch.pulls.values():
         tx.put_pull(pull.but(fault=None, alert=None if pull.alert and pull.alert.passing else pull.alert))

@@ -1,6 +1,7 @@
 """Contained exceptions and hangs. The issue keeps its status and its slot."""
 
 from paneward.core.model.alert import AlertKind, Fault
+from paneward.core.model.assignment import Assignment
 from paneward.core.model.event import EventKind
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Publish
@@ -15,33 +16,30 @@ def back_off(failures: int) -> float:
     return float(min(2 ** min(failures - 1, 6), 60))
 
 
-def record(tx: Transaction, target: Issue | PullRequest, fault: Fault) -> None:
-    subject = target.id if isinstance(target, Issue) else target.subject
+def record(tx: Transaction, target: Assignment | PullRequest, fault: Fault) -> None:
     if fault.count <= ALERT_AFTER:
-        tx.log(subject, str(fault), EventKind.ERROR)
+        tx.log(target if isinstance(target, PullRequest) else target.id, str(fault), EventKind.ERROR)
     reason = f"{fault.count} failures in a row; {fault}"
     needs_alert = fault.count >= ALERT_AFTER and target.alert is None
     if isinstance(target, PullRequest):
-        alert = target.alert
-        if needs_alert:
-            alert = alerts.new_alert(tx, subject, target.issue, AlertKind.ERROR, reason).but(passing=True)
+        alert = alerts.new_alert(tx, target, AlertKind.ERROR, reason).but(passing=True) if needs_alert else target.alert
         tx.put_pull(target.but(fault=fault, alert=alert))
         return
-    if isinstance(target.job, Publish) and target.phase:
+    if isinstance(target, Issue) and isinstance(job := target.job, Publish) and target.phase:
         # The work is checked and committed. It need not wait for GitHub, and neither need its dependents.
-        target = transitions.complete(tx, target).but(job=target.job)
-    issue = alerts.count_down(tx, tx.put(target.but(fault=fault)), blind=True, attended=False)
+        target = transitions.integrate(tx, transitions.complete(tx, target), job)
+    work = alerts.count_down(tx, tx.put(target.but(fault=fault)), blind=True, attended=False)
     if needs_alert:
-        cause = "" if issue.is_final else f"{fault.what}: {fault.error}"
-        alerts.raise_alert(tx, issue, AlertKind.ERROR, reason, fault.traceback, cause=cause, passing=True)
+        cause = "" if work.is_final else f"{fault.what}: {fault.error}"
+        alerts.raise_alert(tx, work, AlertKind.ERROR, reason, fault.traceback, cause=cause, passing=True)
 
 
-def clear(tx: Transaction, target: Issue | PullRequest, what: str) -> None:
+def clear(tx: Transaction, target: Assignment | PullRequest, what: str) -> None:
     """The step that had failed works again."""
     if target.fault is None or target.fault.what != what:
         return
     alert = None if target.alert and target.alert.passing else target.alert
-    if isinstance(target, Issue):
+    if isinstance(target, Assignment):
         tx.log(target.id, f"{what} works again")
         tx.put(target.but(fault=None, alert=alert))
     else:

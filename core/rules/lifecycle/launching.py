@@ -1,7 +1,9 @@
 """From a slot to a running agent."""
 
+from paneward.core.model.activity import Run
 from paneward.core.model.alert import AlertKind
-from paneward.core.model.issue import Issue, Phase, Run
+from paneward.core.model.assignment import Assignment
+from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Launch, Prepare, SetUp
 from paneward.core.model.outcomes import Launched, Prepared, Ran
 from paneward.core.model.stopwatch import Stopwatch
@@ -9,38 +11,38 @@ from paneward.core.rules.lifecycle import alerts, transitions
 from paneward.core.rules.transaction import Transaction
 
 
-def prepared(tx: Transaction, issue: Issue, job: Prepare, result: Prepared) -> None:
+def prepared(tx: Transaction, work: Assignment, job: Prepare, result: Prepared) -> None:
     if result.remark:
-        tx.log(issue.id, result.remark)
-    if result.owed:
-        tx.log(issue.id, f"{', '.join(result.owed)} conflicts with its worktree; the agent will resolve that first")
-    issue = issue.but(
-        start=issue.start or result.start,
-        is_set_up=issue.is_set_up and not result.is_new,
-        holds={**issue.holds, **result.holds},
-        owed=tuple(dict.fromkeys(issue.owed + result.owed)),
-    )
-    needs_setup = tx.config.hooks.setup and not issue.is_set_up
-    tx.put(transitions.take_up(issue, SetUp(tx.token(), job.then) if needs_setup else job.then))
+        tx.log(work.id, result.remark)
+    if refs := ", ".join(result.pending_merges):
+        tx.log(work.id, f"{refs} conflicts with its worktree; the agent will resolve that first")
+    checkout = work.checkout
+    work = work.with_checkout(start=checkout.start or result.start, is_set_up=checkout.is_set_up and not result.is_new)
+    if isinstance(work, Issue):
+        work = work.with_branch(
+            merged_parent_heads=work.branch.merged_parent_heads | result.merged_parent_heads,
+            pending_merges=tuple(dict.fromkeys(work.branch.pending_merges + result.pending_merges)),
+        )
+    needs_setup = tx.config.hooks.setup and not work.checkout.is_set_up
+    transitions.take_slot(tx, work, SetUp(tx.token(), job.then) if needs_setup else job.then)
 
 
-def set_up(tx: Transaction, issue: Issue, job: SetUp, result: Ran) -> None:
+def set_up(tx: Transaction, work: Assignment, job: SetUp, result: Ran) -> None:
     if result.failure:
         reason = f"hooks.setup {result.failure}"
-        alerts.raise_alert(tx, transitions.park(tx, issue), AlertKind.ERROR, reason, result.output, cause=reason)
+        alerts.raise_alert(tx, transitions.park(tx, work), AlertKind.ERROR, reason, result.output, cause=reason)
     else:
-        tx.log(issue.id, "hooks.setup passed")
-        tx.put(transitions.take_up(issue.but(is_set_up=True), job.then))
+        tx.log(work.id, "hooks.setup passed")
+        transitions.take_slot(tx, work.with_checkout(is_set_up=True), job.then)
 
 
-def launched(tx: Transaction, issue: Issue, job: Launch, result: Launched) -> None:
+def launched(tx: Transaction, work: Assignment, job: Launch, result: Launched) -> None:
     run = Run(job.token, result.pane, job.purpose, tx.now, tx.now, Stopwatch(tx.now), Stopwatch(tx.now))
     what = f"session resumed ({job.purpose})" if job.resumes else "agent started"
-    tx.log(issue.id, what + (f" in pane {result.pane}" if result.pane else ""))
-    tx.put(
-        issue.but(job=None, run=run, phase=Phase.WORKING, session=result.session, agent=result.agent, look=result.look)
-    )
+    tx.log(work.id, what + (f" in pane {result.pane}" if result.pane else ""))
+    work = work.with_session(id=result.session, agent=result.agent).with_checkout(state=result.worktree)
+    transitions.watch(tx, work, run.but(exit_is_signal=result.exit_is_signal))
 
 
-def ended(tx: Transaction, issue: Issue, token: str) -> None:
-    tx.put(issue.but(endings=tuple(ending for ending in issue.endings if ending.token != token)))
+def terminated(tx: Transaction, work: Assignment, token: str) -> None:
+    tx.put(work.with_session(terminations=tuple(each for each in work.session.terminations if each.token != token)))

@@ -3,11 +3,13 @@
 from datetime import UTC, datetime
 
 from paneward.core.config import Config
+from paneward.core.model.activity import Phase
 from paneward.core.model.alert import AlertKind
+from paneward.core.model.assignment import A, Assignment
 from paneward.core.model.batch import Batch, Limit
-from paneward.core.model.issue import Issue, Phase, Role
 from paneward.core.model.jobs import Purpose
 from paneward.core.model.observation import AgentStatus
+from paneward.core.model.review import ReviewAssignment
 from paneward.core.model.text import one_line
 from paneward.core.rules.lifecycle import alerts, prompts, transitions
 from paneward.core.rules.transaction import Transaction
@@ -19,20 +21,20 @@ MOST_HITS = 8
 RECOVERED_AFTER = 600.0
 
 
-def agent_of(batch: Batch, config: Config, issue: Issue) -> str:
-    return issue.agent or (issue.role is Role.REVIEW and config.prs.review_agent) or batch.agent
+def agent_of(batch: Batch, config: Config, work: Assignment) -> str:
+    return work.session.agent or (isinstance(work, ReviewAssignment) and config.prs.review_agent) or batch.agent
 
 
-def hit(tx: Transaction, issue: Issue, reading: AgentStatus) -> Issue:
+def hit(tx: Transaction, issue: A, status: AgentStatus) -> A:
     assert issue.run
-    text, agent = one_line(reading.text, 200), agent_of(tx.batch, tx.config, issue)
-    hits = 0 if tx.now - issue.run.started_at > RECOVERED_AFTER else issue.limit_hits
-    if reading.resets_at is not None and reading.resets_at > tx.now:
-        limit = Limit(reading.resets_at, text)
+    text, agent = one_line(status.text, 200), agent_of(tx.batch, tx.config, issue)
+    hits = 0 if tx.now - issue.run.started_at > RECOVERED_AFTER else issue.tries.limit_hits
+    if status.resets_at is not None and status.resets_at > tx.now:
+        limit = Limit(status.resets_at, text)
     elif hits >= MOST_HITS:
         reason = f"its model has refused {hits} times in a row: {text}"
         return alerts.raise_alert(
-            tx, transitions.park(tx, issue.but(limit_hits=0)), AlertKind.ERROR, reason, cause=text
+            tx, transitions.park(tx, issue.with_tries(limit_hits=0)), AlertKind.ERROR, reason, cause=text
         )
     else:
         limit = Limit(tx.now + min(FIRST_WAIT * 2**hits, LONGEST_WAIT), text, is_guess=True)
@@ -40,7 +42,7 @@ def hit(tx: Transaction, issue: Issue, reading: AgentStatus) -> Issue:
     tx.change(limits={**tx.batch.limits, agent: limit})
     when = datetime.fromtimestamp(limit.until, UTC).strftime("%b %d %H:%M UTC")
     tx.log(issue.id, f"{agent} is held until {when}: {text}")
-    return tx.put(issue.but(phase=Phase.LIMITED, limit_hits=hits + 1, alert=None))
+    return transitions.watch(tx, issue.with_tries(limit_hits=hits + 1).but(alert=None), issue.run, limited=True)
 
 
 def lift(tx: Transaction) -> None:
@@ -49,6 +51,6 @@ def lift(tx: Transaction) -> None:
             continue
         tx.change(limits={name: other for name, other in tx.batch.limits.items() if name != agent})
         tx.log(None, f"the limit on {agent} is over")
-        for issue in list(tx.batch.issues.values()):
+        for issue in tx.batch.assignments:
             if issue.phase is Phase.LIMITED and agent_of(tx.batch, tx.config, issue) == agent:
                 transitions.resume(tx, issue, Purpose.LIMIT, prompts.AFTER_LIMIT)

@@ -5,9 +5,10 @@ import shlex
 from collections.abc import Mapping
 
 from paneward.core.config import Config
+from paneward.core.model.assignment import Assignment, label
 from paneward.core.model.batch import Batch
 from paneward.core.model.github import PullFacts
-from paneward.core.model.issue import Issue, Role, label
+from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Launch, Purpose
 from paneward.core.model.text import plain
 
@@ -35,7 +36,7 @@ def review_request(pull: PullFacts, base: str) -> str:
 def compose(
     batch: Batch,
     config: Config,
-    issue: Issue,
+    issue: Assignment,
     job: Launch,
     *,
     text: str,
@@ -43,37 +44,37 @@ def compose(
     goal: str | None,
     resumed: bool,
 ) -> str:
-    """`resumed`: the agent remembers the task. One that cannot be resumed is given the task again."""
-    signal = _how_to_signal(signal_file, is_review=issue.role is Role.REVIEW)
+    """The prompt of one launch. An agent that is not `resumed` is given the task again."""
+    signal = _how_to_signal(signal_file, is_review=not isinstance(issue, Issue))
     if resumed or job.purpose is Purpose.REVIEW:
         parts = [job.message, signal]
-    elif issue.role is Role.REVIEW:
-        parts = [issue.note, job.message, signal]
+    elif not isinstance(issue, Issue):
+        parts = [issue.session.note, job.message, signal]
     elif template := config.agent.prompt:
         fields = {"area": batch.area, "id": issue.id, "title": issue.title, "body": text, "signal": signal}
         parts = [fill(template, fields), *_circumstances(batch, issue, job)]
     else:
         source = f"GitHub issue {issue.label}" if batch.uses_github else f"task {issue.id}"
-        parts = [f"Work on {source}: {issue.title}", issue.source if batch.uses_github else "", text]
+        parts = [f"Work on {source}: {issue.title}", issue.task.source if batch.uses_github else "", text]
         parts += ["---", *_circumstances(batch, issue, job), *_terms(batch, config, issue, goal), signal]
     return plain("\n\n".join(part.strip() for part in parts if part.strip()))
 
 
 def fill(template: str, fields: Mapping[str, str]) -> str:
-    """In one pass, so that braces in a title, or in the template itself, stay as they are."""
+    """Replace each {field} in one pass, so that braces in a title, or in the template itself, stay as they are."""
     return re.sub(r"\{(\w+)\}", lambda found: fields.get(found[1], found[0]), template)
 
 
 def _circumstances(batch: Batch, issue: Issue, job: Launch) -> list[str]:
     parts = []
-    if issue.owed and job.purpose is Purpose.TASK:
-        parts.append("The work of this task's dependencies conflicts. " + resolve(issue.owed))
-    for parent in issue.without:
+    if issue.branch.pending_merges and job.purpose is Purpose.TASK:
+        parts.append("The work of this task's dependencies conflicts. " + resolve(issue.branch.pending_merges))
+    for parent in issue.branch.failed_dependencies:
         reason = batch.issues[parent].reason if parent in batch.issues else ""
         parts.append(f"Its dependency {label(parent)} failed ({reason}), so that work is not here. Do what you can.")
     if job.message and job.purpose is Purpose.TASK:
         parts.append(
-            f"This is attempt {issue.attempt}. The previous attempt ended with: {job.message}. "
+            f"This is attempt {issue.tries.attempt}. The previous attempt ended with: {job.message}. "
             "Its work is still here; look at `git status` and `git log` before you go on."
         )
     elif job.message:
@@ -83,10 +84,10 @@ def _circumstances(batch: Batch, issue: Issue, job: Launch) -> list[str]:
 
 def _terms(batch: Batch, config: Config, issue: Issue, goal: str | None) -> list[str]:
     parts = ["Nobody is watching, so decide open questions yourself."]
-    if issue.worktree:
+    if issue.checkout.path:
         then = "pushed, and a pull request opened" if batch.uses_github else "kept on this branch"
         parts.append(
-            f"You are in a git worktree of your own, on the branch {issue.branch}. "
+            f"You are in a git worktree of your own, on the branch {issue.branch.name}. "
             f"Your work will be committed and {then}."
         )
     if goal:

@@ -1,9 +1,9 @@
 """Activity, signs of life, and when their absence is a stall."""
 
 from paneward.core.config import StallConfig
+from paneward.core.model.activity import Run
 from paneward.core.model.durations import in_words
 from paneward.core.model.github import PullLink
-from paneward.core.model.issue import Run
 from paneward.core.model.observation import Observation, WorktreeState
 from paneward.core.model.stopwatch import Stopwatch
 
@@ -30,16 +30,21 @@ def reason(run: Run, config: StallConfig, now: float) -> str:
 
 
 def track(
-    run: Run, last_look: WorktreeState | None, seen: Observation, pull: PullLink | None, config: StallConfig, now: float
+    run: Run,
+    last_state: WorktreeState | None,
+    seen: Observation,
+    pull: PullLink | None,
+    config: StallConfig,
+    now: float,
 ) -> Run:
     """Restart the clocks for whatever is new."""
     counts_all = config.activity == "any"
-    if seen.reading.mark and seen.reading.mark != run.mark:
-        run = run.but(mark=seen.reading.mark, silent=Stopwatch(now) if run.mark else run.silent)
+    if seen.agent.mark and seen.agent.mark != run.mark:
+        run = run.but(mark=seen.agent.mark, silent=Stopwatch(now) if run.mark else run.silent)
     if (
-        isinstance(seen.look, WorktreeState)
-        and last_look
-        and (at := _changed_at(last_look, seen.look, counts_all)) is not None
+        isinstance(seen.worktree, WorktreeState)
+        and last_state
+        and (at := _changed_at(last_state, seen.worktree, counts_all)) is not None
     ):
         # A time that cannot be right (a deletion has none, and commits can be backdated) counts as now.
         run = active(run, at if run.quiet.since < at < now else now)

@@ -3,7 +3,7 @@
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.durations import counted
 from paneward.core.model.event import EventKind
-from paneward.core.model.issue import Issue, Phase
+from paneward.core.model.issue import Evidence, Issue
 from paneward.core.model.jobs import Commit, Purpose, Verify
 from paneward.core.model.outcomes import Ran, Verdict
 from paneward.core.model.text import one_line, tail
@@ -13,7 +13,7 @@ from paneward.core.rules.transaction import Transaction
 
 
 def goal_verdict(name: str, text: str | None, wanted: tuple[str, ...]) -> Verdict:
-    """`text` is None for a missing file."""
+    """Whether a goal file says that its issue is done. `text` is None for a missing file."""
     if text is None:
         return Verdict(problem=f"{name} is missing", needs_person=True)
     try:
@@ -56,9 +56,9 @@ def refused_commit_verdict(said: str) -> Verdict:
 
 
 def changed_since(tx: Transaction, issue: Issue) -> None:
-    """This time with the agent ended, so that it holds still."""
+    """Run the checks again, with the agent ended so that no file changes."""
     tx.log(issue.id, "its files changed during the checks; checking again")
-    transitions.begin(tx, transitions.end_agent(tx, issue).but(evidence=()), Verify(tx.token()))
+    transitions.restart(tx, issue.but(evidence=Evidence()), Verify(tx.token()))
 
 
 def verified(tx: Transaction, issue: Issue, verdict: Verdict) -> None:
@@ -66,20 +66,20 @@ def verified(tx: Transaction, issue: Issue, verdict: Verdict) -> None:
         tx.log(issue.id, "verified: " + ("; ".join(verdict.evidence) or "no check is set"))
         if verdict.left_out:
             tx.log(issue.id, f"not committed, since the checks made them: {one_line(', '.join(verdict.left_out))}")
-        issue = transitions.end_agent(tx, issue, graceful=True).but(evidence=verdict.evidence, owed=())
-        if issue.start is None:
+        issue = issue.with_branch(pending_merges=()).but(evidence=Evidence(verdict.evidence))
+        if issue.checkout.start is None:
             transitions.complete(tx, issue)
         else:
-            tx.put(issue.but(phase=Phase.DELIVERING, job=Commit(tx.token(), content=verdict.content)))
+            transitions.deliver(tx, issue, Commit(tx.token(), content=verdict.content))
         return
     tx.log(issue.id, f"verification failed: {verdict.problem}", EventKind.FAILURE)
     allowed = tx.config.verify.reminders
     may_resume = issue.run is None or issue.run.tagged
-    if issue.reminders < allowed and may_resume and not verdict.needs_person:
-        tx.log(issue.id, f"reminder {issue.reminders + 1} of {allowed}")
+    if issue.tries.reminders < allowed and may_resume and not verdict.needs_person:
+        tx.log(issue.id, f"reminder {issue.tries.reminders + 1} of {allowed}")
         message = f"You signalled ok, but the work is not done: {verdict.problem}.\n\n{verdict.advice}"
-        transitions.resume(tx, issue.but(reminders=issue.reminders + 1), Purpose.REMINDER, message)
+        transitions.resume(tx, issue.with_tries(reminders=issue.tries.reminders + 1), Purpose.REMINDER, message)
         return
-    reason = verdict.problem + ("" if verdict.needs_person else f", after {counted(issue.reminders, 'reminder')}")
-    issue = issue.but(job=None, phase=Phase.WORKING if issue.run else Phase.PARKED)
+    reason = verdict.problem + ("" if verdict.needs_person else f", after {counted(issue.tries.reminders, 'reminder')}")
+    issue = transitions.await_answer(tx, issue)
     alerts.raise_alert(tx, issue, AlertKind.VERIFICATION, reason, verdict.advice)

@@ -34,32 +34,32 @@ _DONE: dict[type[PullJob], str] = {
 
 
 def written(tx: Transaction, pull: PullRequest, job: PullJob, result: Refusal | str) -> None:
-    """`result` is the text of the details, for ReadDetails."""
+    """Record GitHub's answer to a write. For ReadDetails, `result` is the text of the details."""
     if pull.job != job:
         return
     pull = pull.but(job=None, merge_wanted=None if isinstance(job, MergePull) else pull.merge_wanted)
     if isinstance(result, Refusal):
-        tx.log(pull.subject, result.reason, EventKind.FAILURE)
+        tx.log(pull, result.reason, EventKind.FAILURE)
         attempts = pull.merge_attempts + isinstance(job, MergePull | UpdateBranch)
         tx.put_pull(pull.but(last_refusal=result.reason, merge_attempts=attempts, merge_wanted=None, updating=None))
         return
-    tx.log(pull.subject, _DONE[type(job)])
+    tx.log(pull, _DONE[type(job)])
     pull = pull.but(last_refusal="")
     if pull.standing and pull.standing.owner is Owner.PANEWARD:
         pull = pull.but(standing=pull.standing.but(next=f"{_DONE[type(job)]}; look again at the next poll"))
-    issue = tx.batch.issues.get(pull.issue or "")
+    issue = tx.batch.issue_of(pull)
     if isinstance(job, Escalate):
         pull = pull.but(labelled=True)
     elif isinstance(job, UpdateBranch):
         pull = pull.but(pushed_at=tx.now)
     elif isinstance(job, MergePull):  # It counts, since it may yet fall out of a merge queue.
         pull = pull.but(merge_attempts=pull.merge_attempts + 1, pushed_at=tx.now)
-    elif isinstance(job, ReadDetails) and issue and not (issue.phase or issue.job):
+    elif isinstance(job, ReadDetails) and issue and not issue.is_busy:
         transitions.start_fix(tx, issue, f"{job.text}\n\n{result}")
     tx.put_pull(pull)
 
 
-def obey(tx: Transaction, pull: PullRequest, command: IssueCommand) -> Answer:
+def on_command(tx: Transaction, pull: PullRequest, command: IssueCommand) -> Answer:
     if isinstance(command, Dismiss):
         tx.put_pull(pull.but(alert=pull.alert and pull.alert.but(dismissed=True)))
         return _said(tx, pull, "alert dismissed")
@@ -99,5 +99,5 @@ def _busy(pull: PullRequest) -> Answer:
 
 
 def _said(tx: Transaction, pull: PullRequest, text: str) -> Answer:
-    tx.log(pull.subject, text, EventKind.COMMAND)
+    tx.log(pull, text, EventKind.COMMAND)
     return Answer(True, f"PR #{pull.number}: {text}")

@@ -21,7 +21,7 @@ class Case:
         self.config = tx.config.prs
         self.pull = pull
         self.facts: PullFacts = pull.facts
-        self.issue = tx.batch.issues.get(pull.issue or "")
+        self.issue = tx.batch.issue_of(pull)
         self.heads = (self.facts.head, *pull.same_heads)
         is_named = chosen or pull.merge_wanted is not None
         self.may_act = is_named or (tx.config.worktrees and self.is_agents and not self._issue_failed)
@@ -37,7 +37,7 @@ class Case:
     def local(self) -> Issue | None:
         """The issue whose worktree holds this branch."""
         issue = self.issue
-        return issue if issue and issue.start and issue.branch == self.facts.head_branch else None
+        return issue if issue and issue.checkout.start and issue.branch.name == self.facts.head_branch else None
 
     @cached_property
     def is_agents(self) -> bool:
@@ -54,9 +54,9 @@ class Case:
             head_age=self.tx.now - self.pull.head_seen_at,
             same_heads=self.pull.same_heads,
             blocked_for=self.pull.blocked_for,
-            agent_at_work=bool(issue and (issue.phase or issue.job or not issue.is_final)),
+            agent_at_work=bool(issue and (issue.is_busy or not issue.is_final)),
             agent_finished=bool(issue and issue.status is Status.COMPLETED),
-            checked=bool(issue and issue.evidence and issue.head in self.heads),
+            checked=bool(issue and issue.evidence.checks and issue.branch.head in self.heads),
             agent_review=self.pull.agent_review,
         )
 
@@ -80,10 +80,10 @@ class Case:
         """Record the standing, and raise or close the alert."""
         tx, pull, new = self.tx, self.pull, self.standing
         if pull.standing is None or (pull.standing.state, pull.standing.reason) != (new.state, new.reason):
-            tx.log(pull.subject, f"{new.state}: {new.reason}")
+            tx.log(pull, f"{new.state}: {new.reason}")
         alert = pull.alert
         if self.needs_person is None:
             alert = None
         elif alert is None or alert.reason != one_line(self.needs_person, alerts.LONGEST_REASON):
-            alert = alerts.new_alert(tx, pull.subject, pull.issue, AlertKind.PULL_REQUEST, self.needs_person)
+            alert = alerts.new_alert(tx, pull, AlertKind.PULL_REQUEST, self.needs_person)
         tx.put_pull(pull.but(standing=new, alert=alert, looked_after=self.may_act))

@@ -16,7 +16,7 @@ def are_out_of_date(tx: Transaction, pull: PullRequest, facts: PullFacts) -> boo
         return True
     if facts.status is not PullStatus.OPEN or pull.facts is None:
         return False
-    issue = tx.batch.issues.get(pull.issue or "")
+    issue = tx.batch.issue_of(pull)
     if issue and isinstance(issue.job, Restack) and not issue.fault:  # Its push would pass for someone else's.
         return True
     is_recent = pull.pushed_at is not None and 0 <= tx.now - pull.pushed_at < WRITE_SHOWS_WITHIN
@@ -51,6 +51,6 @@ def _see_label(tx: Transaction, pull: PullRequest, facts: PullFacts) -> PullRequ
         # A label that is added after `paneward merge` is the later word.
         return pull if pull.labelled else pull.but(labelled=True, merge_wanted=None)
     if pull.labelled and facts.status is PullStatus.OPEN:
-        tx.log(pull.subject, "its label was removed; its counts and its clock start again")
+        tx.log(pull, "its label was removed; its counts and its clock start again")
         return escalation.reset(pull, tx.now)
     return pull

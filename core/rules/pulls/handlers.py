@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from paneward.core.model.issue import Merged, label
+from paneward.core.model.assignment import label
+from paneward.core.model.issue import Merged
 from paneward.core.model.jobs import MarkReady, Unlabel
 from paneward.core.model.pull_request import Owner, Situation
 from paneward.core.rules.lifecycle import transitions
@@ -21,10 +22,10 @@ def _close_out(case: Case) -> None:
     case.pull = case.pull.but(closed_out=True, merge_wanted=None, last_refusal="")
     if is_merged and (may_act or issue):
         tx.hook("merged", case.pull.issue, PANEWARD_PR=str(facts.number), PANEWARD_PR_URL=facts.url)
-    if issue and issue.is_final and issue.pull == facts.number:
-        issue = issue.but(merged=Merged(facts.head, facts.merge_commit)) if is_merged else issue
+    if issue and issue.is_final and issue.branch.pull == facts.number:
+        issue = issue.with_branch(merged=Merged(facts.head, facts.merge_commit)) if is_merged else issue
         transitions.rest(tx, issue, graceful=False)
-    if review := tx.batch.issues.get(case.pull.review_id):
+    if review := tx.batch.reviews.get(case.pull.review_id):
         transitions.rest(tx, review, graceful=False)
     if (labels := human_labels(facts, case.config)) and may_act:
         case.pull = case.pull.but(job=Unlabel(tx.token(), labels))
@@ -42,8 +43,8 @@ def _agent_at_work(case: Case) -> None:
 
 def _finished_draft(case: Case) -> None:
     drafted_by = case.facts.drafted_by
-    if case.issue and case.issue.without:
-        failed = ", ".join(map(label, case.issue.without))
+    if case.issue and case.issue.branch.failed_dependencies:
+        failed = ", ".join(map(label, case.issue.branch.failed_dependencies))
         case.then(Owner.PERSON, f"made without {failed}, so it stays a draft; merge it by hand")
     elif not (case.is_agents and (drafted_by is None or is_copilot(drafted_by))):
         return

@@ -4,11 +4,12 @@ from paneward.core.model.durations import counted
 from paneward.core.model.github import Ci, Mergeable, PullFacts, PullStatus
 from paneward.core.model.jobs import MarkReady, MergePull, Restack, UpdateBranch
 from paneward.core.model.pull_request import Owner, PullRequest, Situation
-from paneward.core.rules.preconditions import unmerged_parents
+from paneward.core.rules.lifecycle import transitions
 from paneward.core.rules.pulls import escalation
 from paneward.core.rules.pulls.case import Case
 from paneward.core.rules.pulls.classifier import ci_passes, wants_changes
 from paneward.core.rules.scheduling import stack
+from paneward.core.rules.scheduling.graph import unmerged_parents
 
 KEEPS_ITS_TURN = 3600.0
 """How long an updated pull request holds up the others, should its CI hang."""
@@ -39,18 +40,18 @@ def needs_restack(case: Case) -> bool:
     # After a fix round that ended in an alert, the worktree may hold commits that were never verified.
     if issue is None or case.context.agent_at_work or issue.alert:
         return False
-    return bool(stack.news_from_parents(case.tx.batch, issue))
+    return bool(stack.new_parents_work(case.tx.batch, issue))
 
 
 def restack(case: Case) -> None:
     assert case.local
-    case.tx.put(case.local.but(job=Restack(case.tx.token())))
+    transitions.integrate(case.tx, case.local, Restack(case.tx.token()))
     case.then(Owner.PANEWARD, "bring it up to date with its dependencies")
 
 
 def when_allowed(case: Case) -> None:
     issue, merge = case.issue, case.tx.config.merge
-    if merge == "auto" and not (issue and issue.without) and not _lost_a_parent(case):
+    if merge == "auto" and not (issue and issue.branch.failed_dependencies) and not _lost_a_parent(case):
         proceed(case)
     elif not _waits_its_turn(case):
         command = f"paneward merge {issue.id if issue else case.pull.subject}"
@@ -63,7 +64,7 @@ def _lost_a_parent(case: Case) -> bool:
     for work in stack.parents_work(batch, case.issue) if case.issue else ():
         parent = batch.issues[work.id]
         pull = batch.pull_of(parent)
-        if not (parent.merged or parent.unchanged or parent.job or (pull and pull.is_open)):
+        if not (parent.branch.merged or parent.branch.unchanged or parent.job or (pull and pull.is_open)):
             return True
     return False
 
@@ -81,7 +82,7 @@ def _waits_its_turn(case: Case) -> bool:
 def parent_to_merge(case: Case) -> str | None:
     batch = case.tx.batch
     if case.issue and (parents := unmerged_parents(batch, case.issue)):
-        return f"PR #{parents[0].pull}" if parents[0].pull else parents[0].label
+        return f"PR #{parents[0].branch.pull}" if parents[0].branch.pull else parents[0].label
 
     def is_below(facts: PullFacts) -> bool:
         is_here = batch.repo is not None and facts.head_repo == batch.repo.slug

@@ -25,7 +25,7 @@ def _is_awaited(batch: Batch, pull: PullRequest, *, could_matter: bool) -> bool:
         return (could_matter or pull.merge_wanted is not None) and pull.standing.owner is Owner.CI
     if pull.standing.owner is Owner.AGENT:
         # An agent here that is still at work holds the run by itself. One that has finished leaves a step to take.
-        workers = [issue for name in (pull.issue, pull.review_id) if (issue := batch.issues.get(name or ""))]
-        have_finished = all(issue.is_final and not (issue.phase or issue.job) for issue in workers)
-        return bool(workers) and have_finished and not is_copilot(pull.facts.author)
+        local = [work for work in (batch.issue_of(pull), batch.reviews.get(pull.review_id)) if work]
+        have_finished = all(work.is_final and not work.is_busy for work in local)
+        return bool(local) and have_finished and not is_copilot(pull.facts.author)
     return pull.standing.owner in (Owner.CI, Owner.PANEWARD)

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterable, Iterator
 
+from paneward.core.model.activity import Phase
+from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
-from paneward.core.model.issue import Issue, Phase, Role
+from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import HandBack, MergePull, ReadDetails, UpdateBranch
 from paneward.core.model.pull_request import Owner, PullRequest
-from paneward.core.rules.preconditions import unmerged_parents
+from paneward.core.model.review import ReviewAssignment
+from paneward.core.rules.scheduling.graph import dependents, descendants, unmerged_parents
 from paneward.core.rules.transaction import Transaction
-from paneward.core.views.overview import dependents, descendants
 
 
 def outdated(tx: Transaction) -> set[int]:
     """What was read of these before this step may no longer hold."""
-    numbers = {new.pull for _, new in _moved_issues(tx) if new.pull}
+    numbers = {new.branch.pull for _, new in _moved_issues(tx) if new.branch.pull}
     for old, new in _changed_pulls(tx):
         if old.job and not new.job:
             numbers.update(tx.batch.pulls if _has_merged(old, new) else [new.number])
@@ -29,10 +31,13 @@ def due(tx: Transaction, *, after_any_write: bool) -> set[int]:
     batch = tx.batch
     numbers = set(batch.pulls.keys() - tx.before.pulls.keys()) if batch.pulls is not tx.before.pulls else set()
     numbers = {number for number in numbers if batch.pulls[number].facts is None}
-    at_rest = [new for _, new in _moved_issues(tx) if not (new.phase or new.job)]
-    numbers.update(issue.pull for issue in at_rest if issue.pull)
-    broken = {new.id for _, new in _moved_issues(tx) if new.role is Role.REVIEW and new.phase is Phase.PARKED}
-    numbers.update(number for number, pull in (batch.pulls.items() if broken else ()) if pull.review_id in broken)
+    at_rest = [new for _, new in _moved_issues(tx) if not new.is_busy]
+    numbers.update(issue.branch.pull for issue in at_rest if issue.branch.pull)
+    numbers.update(
+        new.pull
+        for old, new in tx.changes()
+        if isinstance(new, ReviewAssignment) and new.phase is Phase.PARKED and old and old.phase is not new.phase
+    )
     parents = [issue.id for issue in at_rest]
     for old, new in _changed_pulls(tx):
         written = None if new.job else old.job
@@ -57,13 +62,13 @@ def pulls_below(batch: Batch, numbers: Iterable[int]) -> set[int]:
         new = [parent for parent in unmerged_parents(batch, issue) if parent.id not in found]
         found |= {parent.id: parent for parent in new}
         issues += new
-    return {parent.pull for parent in found.values() if parent.pull}
+    return {parent.branch.pull for parent in found.values() if parent.branch.pull}
 
 
 def _pulls_above(batch: Batch, parents: list[str]) -> set[int]:
     children = dependents(batch) if parents and batch.pulls else {}
     above = (batch.issues[child] for parent in parents for child in descendants(children, parent))
-    return {issue.pull for issue in above if issue.pull}
+    return {issue.branch.pull for issue in above if issue.branch.pull}
 
 
 def _position(pull: PullRequest) -> object:
@@ -74,10 +79,9 @@ def _has_merged(old: PullRequest, new: PullRequest) -> bool:
     return isinstance(old.job, MergePull) and not (new.job or new.last_refusal)
 
 
-def _moved_issues(tx: Transaction) -> Iterator[tuple[Issue, Issue]]:
-    for issue_id in tx.touched:
-        old, new = tx.before.issues.get(issue_id), tx.batch.issues[issue_id]
-        if old and (old.job, old.phase) != (new.job, new.phase):
+def _moved_issues(tx: Transaction) -> Iterator[tuple[Assignment, Issue]]:
+    for old, new in tx.changes():
+        if old and isinstance(new, Issue) and (old.job, old.phase) != (new.job, new.phase):
             yield old, new
 
 

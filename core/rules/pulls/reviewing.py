@@ -2,9 +2,11 @@
 
 from pathlib import PurePosixPath
 
-from paneward.core.model.issue import Issue, Phase, Role, Status
+from paneward.core.model.activity import Phase
+from paneward.core.model.assignment import Checkout, Session
 from paneward.core.model.jobs import AskReview, Purpose
 from paneward.core.model.pull_request import Owner
+from paneward.core.model.review import ReviewAssignment
 from paneward.core.rules.lifecycle import prompts, transitions
 from paneward.core.rules.pulls.case import Case
 from paneward.core.rules.pulls.classifier import agent_approves, opinions
@@ -39,7 +41,7 @@ def _ask_people(case: Case) -> None:
 
 
 def _run_review_agent(case: Case) -> None:
-    review = case.tx.batch.issues.get(case.pull.review_id)
+    review = case.tx.batch.reviews.get(case.pull.review_id)
     phase = review.phase if review and review.head in case.heads else None
     if phase is Phase.PARKED:
         case.then(Owner.PERSON, f"the review agent broke: paneward retry {case.pull.review_id}")
@@ -52,19 +54,12 @@ def _run_review_agent(case: Case) -> None:
         case.then(Owner.AGENT, "wait for the review agent")
 
 
-def _start_review(case: Case, earlier: Issue | None) -> None:
-    tx, facts = case.tx, case.facts
+def _start_review(case: Case, earlier: ReviewAssignment | None) -> None:
+    tx, facts, name = case.tx, case.facts, case.pull.review_id
     request = prompts.review_request(facts, f"{tx.batch.remote}/{facts.base_branch}")
-    review = Issue(
-        case.pull.review_id,
-        f"Review of PR #{facts.number}",
-        facts.url,
-        role=Role.REVIEW,
-        status=Status.COMPLETED,
-        note=request,
-        head=facts.head,
-        # One for each head, so that nothing a reviewer left behind is ever overwritten.
-        worktree=str(PurePosixPath(tx.batch.worktrees, f"{case.pull.review_id}-{facts.head[:7]}")),
-        endings=transitions.end_agent(tx, earlier).endings if earlier else (),
-    )
-    transitions.begin(tx, review, transitions.first_job(tx, review, Purpose.REVIEW, request))
+    terminations = transitions.rest(tx, earlier, graceful=False).session.terminations if earlier else ()
+    # A worktree for each head, so that nothing a reviewer left behind is ever overwritten.
+    checkout = Checkout(str(PurePosixPath(tx.batch.worktrees, f"{name}-{facts.head[:7]}")))
+    session = Session(note=request, terminations=terminations)
+    review = ReviewAssignment(name, facts.number, facts.head, checkout=checkout, session=session)
+    transitions.restart(tx, review, transitions.first_job(tx, review, Purpose.REVIEW, request))

@@ -1,8 +1,8 @@
 """Dependencies that are not in the batch."""
 
+from paneward.core.model.assignment import label
 from paneward.core.model.batch import Outside
 from paneward.core.model.github import IssueUpdate
-from paneward.core.model.issue import label
 from paneward.core.model.text import one_line
 from paneward.core.rules.transaction import Transaction
 

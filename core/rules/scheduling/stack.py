@@ -12,7 +12,7 @@ from paneward.core.rules.transaction import Transaction
 def parents_work(batch: Batch, issue: Issue) -> list[ParentWork]:
     """Its nearest completed ancestors that have work, and the merged ones behind those, whose squashes matter too."""
     found, seen = [], set()
-    frontier = [(dependency.id, True) for dependency in issue.depends_on]
+    frontier = [(dependency.id, True) for dependency in issue.task.depends_on]
     for parent_id, is_nearest in frontier:
         parent = batch.issues.get(parent_id)
         if parent is None or parent_id in seen:
@@ -21,8 +21,8 @@ def parents_work(batch: Batch, issue: Issue) -> list[ParentWork]:
         work = _work_of(batch, parent)
         if work and (is_nearest or work.merged):
             found.append(work)
-        if not parent.merged:
-            frontier += [(dependency.id, is_nearest and work is None) for dependency in parent.depends_on]
+        if not parent.branch.merged:
+            frontier += [(dependency.id, is_nearest and work is None) for dependency in parent.task.depends_on]
     return found
 
 
@@ -31,39 +31,38 @@ def _work_of(batch: Batch, parent: Issue) -> ParentWork | None:
         return None
     pull = batch.pull_of(parent)
     # During a fix round, or after one that ended in an alert, its branch may hold commits that were not verified.
-    local = parent.head if parent.phase or parent.alert else parent.start and parent.branch
+    local = parent.branch.head if parent.phase or parent.alert else parent.checkout.start and parent.branch.name
     pushed = pull.facts.head if pull and pull.facts else None
-    refs = tuple(dict.fromkeys(ref for ref in (local, parent.head, pushed) if ref))  # The branch may be gone.
-    if parent.merged:
-        return ParentWork(parent.id, refs, f"merged {parent.merged.commit}", parent.pull, parent.merged)
-    return ParentWork(parent.id, refs, pushed or parent.head or "", parent.pull) if refs else None
+    refs = tuple(dict.fromkeys(ref for ref in (local, parent.branch.head, pushed) if ref))  # The branch may be gone.
+    if parent.branch.merged:
+        return ParentWork(
+            parent.id, refs, f"merged {parent.branch.merged.commit}", parent.branch.pull, parent.branch.merged
+        )
+    return ParentWork(parent.id, refs, pushed or parent.branch.head or "", parent.branch.pull) if refs else None
 
 
-def news_from_parents(batch: Batch, issue: Issue) -> list[ParentWork]:
-    return [work for work in parents_work(batch, issue) if issue.holds.get(work.id) != work.mark]
+def new_parents_work(batch: Batch, issue: Issue) -> list[ParentWork]:
+    return [work for work in parents_work(batch, issue) if issue.branch.merged_parent_heads.get(work.id) != work.mark]
 
 
 def restacked(tx: Transaction, issue: Issue, result: Restacked) -> None:
-    issue = tx.put(issue.but(job=None))
+    issue = transitions.finish_job(tx, issue)
     pull = tx.batch.pull_of(issue)
     assert pull and pull.facts
-    if result.owed:
+    issue = issue.with_branch(merged_parent_heads=issue.branch.merged_parent_heads | result.merged_parent_heads)
+    if conflicts := result.pending_merges:
         case = Case(tx, pull, chosen=True)
         if escalation.take_fix_round(case, "conflicts with its dependencies' newer work"):
             tx.log(issue.id, "conflicts with its dependencies' newer work; sent back to its agent")
             tx.put_pull(case.pull)
-            transitions.start_fix(tx, _holding(issue, result), prompts.resolve(result.owed), result.owed)
+            transitions.start_fix(tx, issue, prompts.resolve(conflicts), conflicts)
         else:
             case.settle()
         return
-    tx.put(_holding(issue, result))
+    tx.put(issue)
     if result.head == pull.facts.head:
         return
     tx.log(issue.id, "brought up to date with its dependencies")
     tx.put_pull(pull.but(updating=result.before, updated_to=result.head, pushed_at=tx.now))
-    if issue.head == result.before:
-        tx.put(_holding(issue, result).but(head=result.head))
-
-
-def _holding(issue: Issue, result: Restacked) -> Issue:
-    return issue.but(holds={**issue.holds, **result.holds})
+    if issue.branch.head == result.before:
+        tx.put(issue.with_branch(head=result.head))

@@ -1,0 +1,45 @@
+"""What git knows of a worktree that may be deleted."""
+
+from collections.abc import Sequence
+
+from paneward.core.adapters.git import autocommit
+from paneward.core.adapters.git.repo import Git
+from paneward.core.rules.cleaning import WorktreeFacts
+
+
+async def read_facts(
+    tree: Git, branch: str | None, bases: Sequence[str], merged_head: str | None
+) -> WorktreeFacts | None:
+    if not (tree.folder / ".git").is_file():
+        return None
+    tip = await tree("rev-parse", "HEAD")
+    others = ("--not", f"--exclude={branch}", "--branches", "--remotes")
+    return WorktreeFacts(
+        tip,
+        changes=tuple(await autocommit.own_changes(tree)),
+        unpushed_submodule=await _unpushed_submodule(tree),
+        has_stray_commits=bool(branch) and await _has_stray_commits(tree),
+        is_in_base=any([await tree.contains(ref, tip) for ref in bases]),
+        is_in_merged_head=merged_head is not None and await tree.contains(merged_head, tip),
+        is_kept_elsewhere=not await tree("rev-list", "--no-merges", "-1", tip, *others),
+    )
+
+
+async def _unpushed_submodule(tree: Git) -> str | None:
+    """A submodule with unpushed commits. Those live in the worktree's own git folder, and would go with it."""
+    for entry in (await tree("ls-files", "-z", "--stage")).split("\0"):
+        name = entry.partition("\t")[2]
+        is_repo = entry.startswith("160000") and (tree.folder / name / ".git").exists()
+        if is_repo and await tree.at(tree.folder / name)("rev-list", "-1", "HEAD", "--branches", "--not", "--remotes"):
+            return name
+    return None
+
+
+async def _has_stray_commits(tree: Git) -> bool:
+    """Commits that were made here and are on no branch."""
+    visited = (await tree("reflog", "show", "--format=%H", "HEAD")).encode()
+    return bool(
+        await tree(
+            "rev-list", "--no-merges", "-1", "--stdin", "--not", "--branches", "--remotes", stdin=visited + b"\n"
+        )
+    )

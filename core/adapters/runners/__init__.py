@@ -1,0 +1,1 @@
+"""The places where agents, `setup` and checks run."""

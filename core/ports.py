@@ -1,0 +1,343 @@
+"""What the engine needs of the outside world, and what the pane and the CLI may ask of the engine.
+
+A call raises UnavailableError if it got no answer, and RefusedError if the answer was no.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol
+
+from paneward.core.config import Config
+from paneward.core.model.activity import Run
+from paneward.core.model.assignment import Assignment
+from paneward.core.model.batch import Batch, Plan
+from paneward.core.model.commands import Answer, Command
+from paneward.core.model.errors import NO_GITHUB, UserError
+from paneward.core.model.event import Event
+from paneward.core.model.github import Poll, PullDetails, PullFacts, PullLink, Repo
+from paneward.core.model.issue import Issue, Merged
+from paneward.core.model.jobs import Launch, Termination
+from paneward.core.model.observation import AgentStatus, Listing, Pipeline, Signal, WorktreeState
+from paneward.core.model.outcomes import (
+    Committed,
+    Conflict,
+    ParentWork,
+    Prepared,
+    Program,
+    Ran,
+    Refusal,
+    Restacked,
+    Verdict,
+)
+from paneward.core.parsing.selection import Selection
+from paneward.core.snapshot import Detail, Snapshot
+
+Maker = Literal["copy", "setup", "check"]
+"""What, besides the agent, makes files in a worktree."""
+
+
+class Workspace(Protocol):
+    """One area of a root: its settings and its places."""
+
+    name: str
+    config: Config
+
+    @property
+    def folder(self) -> Path: ...
+
+    def signal_file(self, issue_id: str) -> Path: ...
+
+
+class TaskSource(Protocol):
+    """Where work comes from."""
+
+    @property
+    def reports_on_issues(self) -> bool:
+        """Whether it can end a running issue, as GitHub does when one is closed. If so, verdicts wait for a poll."""
+
+    async def read(self, batch: Batch, selection: Selection) -> Plan:
+        """The selected issues that may join the batch, with no branch yet."""
+
+    async def text(self, issue: Issue) -> str: ...
+
+    async def poll(self, refs: Mapping[str, str | None], pulls: Sequence[int], /) -> Poll:
+        """`refs` maps each issue to its branch, if any. A source on a forge reads `pulls` in the same request."""
+
+
+class Planner(Protocol):
+    async def __call__(self, batch: Batch, selection: Selection) -> Plan:
+        """The selected issues, checked against the batch and other areas, each with a branch and a worktree."""
+
+
+class Forge(Protocol):
+    """Pull requests, their checks and reviews, and merging. No call repeats a write."""
+
+    async def repo(self) -> Repo: ...
+
+    async def poll(self, issues: Mapping[str, str | None], pulls: Sequence[int], /) -> Poll:
+        """Never raises: what cannot be read is Unknown."""
+
+    async def details(self, number: int) -> PullDetails: ...
+
+    async def open_pull(
+        self, repo: Repo, branch: str, head_repo: str, base: str, title: str, body: str, draft: bool
+    ) -> int: ...
+
+    async def comment_once(self, pull: PullFacts, key: str, text: str) -> None: ...
+
+    async def add_label(self, pull: PullFacts, name: str) -> None: ...
+
+    async def remove_labels(self, pull: PullFacts, names: Sequence[str]) -> None: ...
+
+    async def mark_ready(self, pull: PullFacts) -> None: ...
+
+    async def request_reviews(self, pull: PullFacts, logins: Sequence[str]) -> None: ...
+
+    async def update_branch(self, pull: PullFacts, head: str) -> None: ...
+
+    async def merge(self, pull: PullFacts, head: str, method: str) -> None: ...
+
+    async def enqueue(self, pull: PullFacts, head: str) -> None: ...
+
+
+class Agents(Protocol):
+    """How each agent program is started and read."""
+
+    def environment(self, work: Assignment | None) -> dict[str, str]:
+        """For agents, hooks and checks."""
+
+    def session_for(self, agent: str, work: Assignment, job: Launch) -> tuple[str, bool]:
+        """The session of this launch, and whether it continues an earlier one."""
+
+    def exit_is_signal(self, agent: str) -> bool: ...
+
+    async def program(
+        self, agent: str, work: Assignment, job: Launch, prompt: str, env: Mapping[str, str]
+    ) -> Program: ...
+
+    async def read(
+        self, agent: str, token: str, screen: str, title: str, now: float, calm_at: float
+    ) -> AgentStatus: ...
+
+    async def note_session(self, token: str) -> str | None:
+        """Find out which session a launch began, while its process can still be asked."""
+
+
+class Runner(Protocol):
+    """Where agents, `setup` and checks run, and how they are ended. Each is known by its job's token."""
+
+    async def wrap(self, token: str, program: Program) -> list[str]:
+        """The command for a new window. However often that is run, the program starts once."""
+
+    async def is_claimed(self, token: str) -> bool:
+        """Whether the launch has begun, or was called off."""
+
+    async def call_off(self, token: str) -> None:
+        """Make sure that a window which opens late starts nothing."""
+
+    async def is_running(self, token: str) -> bool: ...
+
+    async def exit_code(self, token: str) -> int | None: ...
+
+    async def end(self, token: str) -> None:
+        """Returns once the agent and all its children are dead."""
+
+    async def run(self, token: str, command: str, cwd: Path, env: Mapping[str, str], timeout: float) -> Ran:
+        """Run a shell command. With the same token again, it gives the first run's result."""
+
+    def forget(self, token: str) -> None:
+        """Drop the results of a job's commands, once they are recorded."""
+
+
+class Terminal(Protocol):
+    """The agents' windows."""
+
+    async def open(self, token: str, title: str, command: Sequence[str]) -> str:
+        """Returns the name under which a person finds the new pane."""
+
+    async def find(self, token: str) -> str | None: ...
+
+    async def observe(self, runs: Mapping[str, Run], capture: Sequence[str], in_colour: str | None) -> Listing:
+        """The pane of each run, and the screens of those in `capture`. All keys are those of `runs`."""
+
+    async def scrollback(self, run: Run, lines: int) -> str: ...
+
+    async def transcript(self, termination: Termination) -> str | None:
+        """All that its pane shows; None if the pane is gone."""
+
+    async def close(self, termination: Termination) -> None: ...
+
+    async def show(self, run: Run, name: str) -> str:
+        """Take the person to its pane. Returns what to tell them."""
+
+    async def mark(self, needs_attention: bool) -> None: ...
+
+
+class Worktrees(Protocol):
+    """Each assignment's worktree, from its making to its merge."""
+
+    def exists(self, work: Assignment) -> bool: ...
+
+    async def prepare(self, work: Assignment, parents: list[ParentWork]) -> Prepared: ...
+
+    async def state(self, work: Assignment) -> WorktreeState: ...
+
+    async def agent_env(self, work: Assignment) -> dict[str, str]: ...
+
+    async def before_making(self, work: Assignment, token: str) -> None: ...
+
+    async def after_making(self, work: Assignment, token: str, by: Maker) -> list[str]:
+        """Note the files that appeared since `before_making`, so that they are never committed."""
+
+    async def obstacle(self, issue: Issue) -> Verdict | None:
+        """Why the worktree cannot be committed."""
+
+    async def content(self, issue: Issue) -> str:
+        """The id of the tree that a commit would have now."""
+
+    async def commit(self, issue: Issue) -> Committed | Verdict: ...
+
+    async def push(self, issue: Issue) -> str: ...
+
+    async def is_in(self, issue: Issue, pull: PullLink) -> bool: ...
+
+    async def restack(self, issue: Issue, parents: list[ParentWork]) -> Restacked: ...
+
+    async def land(self, issue: Issue) -> Merged | Conflict | Refusal: ...
+
+    async def work(self, work: Assignment) -> tuple[str, str]:
+        """Its commits and its diff, for a person to read."""
+
+
+class Goals(Protocol):
+    """The files in which a task says that it is done."""
+
+    def path(self, work: Assignment) -> str | None: ...
+
+    def check(self, issue: Issue) -> Verdict: ...
+
+
+class Signals(Protocol):
+    """The files that agents and pipelines write."""
+
+    def signalled(self) -> Iterable[str]: ...
+
+    def pipelines(self) -> set[str]: ...
+
+    async def read(self, issue_id: str) -> Signal | None: ...
+
+    async def clear(self, issue_id: str, only: str | None = None) -> None: ...
+
+    async def pipeline(self, issue_id: str) -> Pipeline | None: ...
+
+
+class Store(Protocol):
+    """What is kept on disk. A write that fails raises OSError."""
+
+    @property
+    def error_log(self) -> Path: ...
+
+    def write(self, batch: Batch) -> None: ...
+
+    async def save(self, batch: Batch) -> None: ...
+
+    def log(self, events: Iterable[Event]) -> None: ...
+
+    def log_error(self, at: float, heading: str, traceback: str) -> None: ...
+
+    def events(self, most_bytes: int = ...) -> list[Event]: ...
+
+    def keep_texts(self, texts: dict[str, str]) -> None: ...
+
+    def text(self, issue_id: str) -> str | None: ...
+
+    def note(self, issue_id: str, log: str, heading: str, text: str) -> None: ...
+
+    def notes(self, issue_id: str, log: str) -> str: ...
+
+
+class Watcher(Protocol):
+    async def watch(self, on_change: Callable[[], None]) -> None:
+        """Call `on_change` when a signal or a command is written. It may miss some."""
+
+    def mend(self) -> bool:
+        """Make the watched folders again if they were deleted. Returns whether they were."""
+
+
+class Inbox(Protocol):
+    """Commands from other shells."""
+
+    def take(self) -> list[tuple[str, Command]]: ...
+
+    def answer(self, name: str, answer: Answer) -> None: ...
+
+
+class PullClaims(Protocol):
+    def claim_pulls(self, wanted: set[str]) -> set[str]:
+        """Those of them that no other area's engine looks after."""
+
+
+@dataclass
+class Adapters:
+    area: Workspace
+    source: TaskSource
+    planner: Planner
+    forge: Forge | None
+    agents: Agents
+    runner: Runner
+    terminal: Terminal
+    worktrees: Worktrees
+    goals: Goals
+    signals: Signals
+    store: Store
+    watcher: Watcher
+    inbox: Inbox
+    claims: PullClaims
+    clock: Callable[[], float]
+
+    def require_forge(self) -> Forge:
+        if self.forge is None:
+            raise UserError(NO_GITHUB)
+        return self.forge
+
+
+class EngineClient(Protocol):
+    """The engine, as the pane and the CLI see it. All calls are made on the engine's event loop."""
+
+    @property
+    def snapshot(self) -> Snapshot: ...
+
+    def now(self) -> float: ...
+
+    def subscribe(self, listener: Callable[[], None]) -> Callable[[], None]:
+        """Call `listener` when there is a new snapshot. Returns the way to unsubscribe."""
+
+    def watch(self, issue_id: str | None) -> None:
+        """Name the issue on screen: its pane is captured each second, and its worktree is read."""
+
+    async def send(self, command: Command) -> Answer: ...
+
+    async def detail(self, issue_id: str) -> Detail: ...
+
+    async def history(self) -> list[Event]:
+        """The batch's whole event log."""
+
+    def contain(self, part: str, error: BaseException) -> None:
+        """Log an exception of the pane's own, with its traceback."""
+
+
+class EngineHost(EngineClient, Protocol):
+    """The engine, as the command that runs it sees it."""
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether a run with no pane has nothing left to do."""
+
+    def running(self, *, head_start: float = 0) -> AbstractAsyncContextManager[object]:
+        """Keep the engine going. On the way out the agents are left running."""
+
+    def follow_events(self, listener: Callable[[Event], None]) -> None: ...
+
+    def save_at_once(self) -> None: ...

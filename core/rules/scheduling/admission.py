@@ -1,0 +1,39 @@
+"""Which of the selected issues join a batch, and what they wait on."""
+
+from collections.abc import Iterable
+
+from paneward.core.model.batch import Batch
+from paneward.core.model.github import IssueState, IssueText, PullStatus
+from paneward.core.model.issue import Dependency, Issue
+
+
+def why_not_added(batch: Batch, issue_id: str) -> str | None:
+    known = batch.issues.get(issue_id)
+    if known and not known.is_carried:
+        return "it is already in the batch"
+    return "its agent is still at work on a fix" if known and known.is_busy else None
+
+
+def why_left_out(batch: Batch, text: IssueText | None, *, is_named: bool) -> str | None:
+    if text is None:
+        return "there is no such issue"
+    if text.is_pull:
+        return "it is a pull request"
+    if text.state is not IssueState.OPEN:
+        return "it is closed"
+    pull = next((link for link in text.links if link.status is PullStatus.OPEN and batch.is_ours(link.head_repo)), None)
+    return f"it has an open pull request, #{pull.number}" if pull and not is_named else None
+
+
+def dependencies_from(*sources: tuple[str, Iterable[str]]) -> tuple[Dependency, ...]:
+    """Each id once, with the first place that declares it."""
+    origins: dict[str, str] = {}
+    for origin, ids in sources:
+        for each in ids:
+            origins.setdefault(each, origin)
+    return tuple(Dependency(*entry) for entry in origins.items())
+
+
+def outside_refs(batch: Batch, issues: list[Issue]) -> list[str]:
+    inside = {*batch.issues, *(issue.id for issue in issues)}
+    return list(dict.fromkeys(d.id for issue in issues for d in issue.task.depends_on if d.id not in inside))

@@ -1,0 +1,42 @@
+"""What a new batch takes over from the one before it."""
+
+from collections.abc import Callable
+
+from paneward.core.model.batch import Batch
+from paneward.core.model.errors import UserError
+from paneward.core.model.issue import Issue, Status
+
+
+def carry_over(batch: Batch, old: Batch, source_exists: Callable[[Issue], bool]) -> Batch:
+    """Keep open pull requests, with the sessions that can fix them, and completed tasks that can be built on."""
+    live = [work for work in old.assignments if work.is_final and work.is_in_use]
+    if (old.tasks_dir, old.repo and old.repo.slug) != (batch.tasks_dir, batch.repo and batch.repo.slug):
+        if busy := next((work for work in live if work.run or work.session.terminations), None):
+            raise UserError(f"the agent of {busy.label} is still at work; run `paneward stop`, or `paneward` to go on")
+        return batch.but(limits=old.limits, socket=old.socket)
+    pulls = {number: pull for number, pull in old.pulls.items() if pull.is_open or pull.job}
+
+    def is_kept(issue: Issue) -> bool:
+        is_built_on = issue.status is Status.COMPLETED and not batch.uses_github and source_exists(issue)
+        return is_built_on or (issue.is_final and (issue.is_in_use or issue.branch.pull in pulls))
+
+    kept = {issue.id: issue for issue in old.issues.values() if is_kept(issue)}
+    for issue in list(kept.values()):  # A child must know whether its parent was squashed, or turned down.
+        parents = (old.issues.get(dependency.id) for dependency in issue.task.depends_on)
+        kept |= {parent.id: parent for parent in parents if parent and parent.status is Status.COMPLETED}
+    return batch.but(
+        issues={issue.id: issue.but(is_carried=True) for issue in kept.values()},
+        reviews={review.id: review for review in old.reviews.values() if review.is_in_use},
+        pulls={number: pull if pull.issue in kept else pull.but(issue=None) for number, pull in pulls.items()},
+        limits=old.limits,
+        socket=old.socket,
+    )
+
+
+def inherit(issue: Issue, earlier: Issue) -> Issue:
+    """Have an issue that is run again go on from its unmerged work."""
+    issue = issue.with_session(terminations=earlier.session.terminations)
+    if earlier.checkout.start is None or earlier.branch.merged:
+        return issue
+    issue = issue.with_branch(name=earlier.branch.name, merged_parent_heads=earlier.branch.merged_parent_heads)
+    return issue.but(checkout=earlier.checkout.but(state=None))

@@ -1,0 +1,27 @@
+"""Issues for tests, with the fields of their parts given side by side."""
+
+from paneward.core.model.activity import Verifying, Working
+from paneward.core.model.issue import Evidence, Issue, Task
+
+PARTS = ("task", "tries", "checkout", "branch", "session")
+SHORT = {"session": ("session", "id"), "branch": ("branch", "name"), "worktree": ("checkout", "path")}
+
+
+def changed(issue, **fields):
+    for name, value in fields.items():
+        owners = (part for part in PARTS if name in getattr(issue, part).__struct_fields__)
+        if name == "evidence":
+            issue = issue.but(evidence=Evidence(value))
+        elif name == "run":
+            kind = issue.activity if isinstance(issue.activity, Working | Verifying) else Working(value)
+            issue = issue.but(activity=kind.but(run=value))
+        elif name in SHORT or name not in issue.__struct_fields__:
+            part, field = SHORT.get(name) or (next(owners), name)
+            issue = issue.but(**{part: getattr(issue, part).but(**{field: value})})
+        else:
+            issue = issue.but(**{name: value})
+    return issue
+
+
+def make_issue(issue_id, title="", **fields):
+    return changed(Issue(issue_id, Task(title)), **fields)
