@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import random
+from collections import Counter
 
 import pytest
 
@@ -121,5 +122,34 @@ def test_a_state_file_of_schema_version_1_opens_whole(signals, request):
     stored = (request.config.rootpath / "tests" / "data" / "state-v1.json").read_bytes()
     signals.area.state_file.write_bytes(stored)
     batch = FileStore(signals.area).load()
-    assert json.loads(state_format.encode(batch, 0))["paneward"] == json.loads(stored)["paneward"]
+    old, new = (json.loads(data)["paneward"] for data in (stored, state_format.encode(batch, 0)))
+    assert new | {"issues": {}} == old | {"issues": {}}
+    for name, issue in old["issues"].items():
+        assert batch.issues[name].phase == issue.pop("phase", None)
+        assert Counter(values_in(issue)) <= Counter(values_in(new["issues"][name]))
     assert {issue.status for issue in batch.tasks} == {"blocked", "pending", "dispatched", "completed", "failed"}
+
+
+def values_in(stored):
+    inner = stored.values() if isinstance(stored, dict) else stored if isinstance(stored, list) else None
+    return [stored] if inner is None else [value for each in inner for value in values_in(each)]
+
+
+def test_the_file_of_an_older_version_is_kept_when_it_is_replaced(signals, request):
+    stored = (request.config.rootpath / "tests" / "data" / "state-v1.json").read_bytes()
+    signals.area.state_file.write_bytes(stored)
+    batch = FileStore(signals.area).load()
+    for _ in range(2):
+        FileStore(signals.area).write(batch)
+    assert signals.area.state_file.with_name("batch.state.v1.json").read_bytes() == stored
+    assert FileStore(signals.area).load() == batch
+
+
+def test_a_review_of_version_1_becomes_a_review(signals, request):
+    stored = json.loads((request.config.rootpath / "tests" / "data" / "state-v1.json").read_bytes())
+    review = {"id": "review-40", "title": "", "role": "review", "status": "completed", "head": "h", "phase": "parked"}
+    stored["paneward"]["issues"]["review-40"] = review | {"note": "Review it"}
+    batch = state_format.decode(json.dumps(stored).encode(), "main", 0)
+    found = batch.reviews["review-40"]
+    assert (found.pull, found.head, found.phase, found.session.note) == (40, "h", "parked", "Review it")
+    assert "review-40" not in batch.issues

@@ -26,7 +26,7 @@ def updated(pull, **changes):
 def restacked(bench, *owed, head="head-102+"):
     issue = bench.batch.issues["2"]
     assert isinstance(issue.job, Restack)
-    holds = {work.id: work.mark for work in stack.news_from_parents(bench.batch, issue)}
+    holds = {work.id: work.mark for work in stack.new_parents_work(bench.batch, issue)}
     bench.apply(lambda tx: stack.restacked(tx, issue, Restacked("head-102", head, holds, owed)))
 
 
@@ -150,7 +150,7 @@ def test_work_on_top_of_a_closed_pull_request_is_merged_only_by_hand():
 def test_a_squash_is_seen_before_the_childs_false_conflict_whatever_their_numbers():
     bench = Bench("", completed(3), completed(2, after=[3]))
     child = bench.poll(facts(103, **MERGED), facts(102, mergeable=Mergeable.CONFLICTS))
-    assert isinstance(bench.batch.issues["2"].job, Restack) and child.tries.fix_rounds == 0
+    assert isinstance(bench.batch.issues["2"].job, Restack) and child.fix_rounds == 0
 
 
 def test_a_poll_during_a_restack_costs_no_approval():
@@ -210,7 +210,7 @@ def test_the_merged_hook_does_not_run_for_one_that_was_only_watched():
 def test_the_review_agent_never_gets_a_strangers_fork(head_repo, is_run):
     bench = Bench('prs.review_agent = "codex"')
     pull = bench.poll(facts(author="stranger", head_repo=head_repo), chosen=True)
-    assert ("review-101" in bench.batch.issues, pull.alert is None) == (is_run, is_run)
+    assert ("review-101" in bench.batch.reviews, pull.alert is None) == (is_run, is_run)
 
 
 def test_a_run_does_not_end_between_a_fix_round_and_the_poll_after_it():

@@ -71,7 +71,7 @@ def test_a_failure_holds_up_only_what_it_still_blocks():
         task("1", "failed"),
         task("2", "blocked", "1", "5"),
         task("3", "blocked", "2"),
-        task("4", "dispatched", "1", without=("1",)),
+        task("4", "dispatched", "1", failed_dependencies=("1",)),
         task("5", "dispatched"),
     ]
     held = report(*issues, config=Config(on_dependency_failure="hold")).issues[0]

@@ -18,7 +18,7 @@ from paneward.core.ports import Adapters
 from paneward.core.rules.lifecycle import completion, launching, verification
 from paneward.core.rules.merging import delivery
 from paneward.core.rules.pulls import ownership
-from paneward.core.rules.pulls.comments import pull_body
+from paneward.core.rules.pulls.body import pull_body
 from paneward.core.rules.scheduling import stack
 from paneward.core.rules.transaction import Transaction
 

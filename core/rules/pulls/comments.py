@@ -3,10 +3,7 @@
 import re
 
 from paneward.core.config import PullsConfig
-from paneward.core.model.assignment import label
-from paneward.core.model.batch import Batch
 from paneward.core.model.github import PullDetails
-from paneward.core.model.issue import Issue
 from paneward.core.model.text import one_line, plain, tail
 from paneward.core.rules.pulls.classifier import is_trusted
 
@@ -35,25 +32,3 @@ def fenced(text: str) -> str:
     """So that quoted text mentions nobody and closes no issue."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}\n{text.strip()}\n{fence}" if text.strip() else ""
-
-
-def pull_body(batch: Batch, issue: Issue) -> str:
-    lines = [f"Closes #{issue.id}", ""]
-    parents = (batch.issues.get(dependency.id) for dependency in issue.task.depends_on)
-    for parent in parents:
-        if (
-            parent
-            and parent.id not in issue.branch.failed_dependencies
-            and not parent.branch.merged
-            and parent.checkout.start
-        ):
-            name = (
-                f"#{parent.branch.pull} (for {parent.label})" if parent.branch.pull else f"the work on {parent.label}"
-            )
-            lines.append(f"- Builds on {name}, which must be merged first.")
-    lines += [
-        f"- Made without {label(parent)}, which failed. Merge it only by hand."
-        for parent in issue.branch.failed_dependencies
-    ]
-    lines += [f"- Checked: {item}." for item in issue.evidence.checks] or ["- Unchecked: no check is set."]
-    return "\n".join(lines)
