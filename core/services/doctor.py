@@ -3,7 +3,6 @@
 import re
 import shutil
 from collections.abc import AsyncIterator, Mapping
-from enum import StrEnum
 
 from paneward.core.adapters import processes
 from paneward.core.adapters.agents import profiles, readiness
@@ -15,7 +14,7 @@ from paneward.core.adapters.workspace import Area
 from paneward.core.model.batch import Batch
 from paneward.core.model.durations import counted
 from paneward.core.model.errors import RefusedError, UnavailableError, UserError
-from paneward.core.model.record import Record
+from paneward.core.model.finding import Finding, Level
 from paneward.core.parsing.selection import Selection
 from paneward.core.rules.scheduling.graph import waves
 from paneward.core.services import batch_loader
@@ -24,19 +23,6 @@ from paneward.core.services.wiring import connect, places
 OLDEST_TMUX = (3, 2)
 INSTALL_TMUX = "install tmux 3.2 or newer: sudo apt install tmux, sudo dnf install tmux, or brew install tmux"
 _ALLOW = {"claude": '["--permission-mode", "auto"]', "codex": '["--ask-for-approval", "never"]'}
-
-
-class Level(StrEnum):
-    OK = "ok"
-    WARNING = "warning"
-    PROBLEM = "problem"
-
-
-class Finding(Record, frozen=True):
-    topic: str
-    level: Level
-    text: str
-    """What is so; for a warning or a problem, then its fix."""
 
 
 async def check_tmux(area: Area, env: Mapping[str, str]) -> str:

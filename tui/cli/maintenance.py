@@ -45,8 +45,9 @@ def doctor(words: tuple[str, ...], tasks: str | None, as_json: bool, area_name: 
 
     from paneward.core.adapters.workspace import Area, find_root, main_checkout
     from paneward.core.config import Config
+    from paneward.core.model.finding import Finding, Level
     from paneward.core.parsing.selection import Selection
-    from paneward.core.services.doctor import Finding, Level, examine
+    from paneward.core.services.doctor import examine
 
     root = find_root(Path.cwd(), main_checkout(Path.cwd()))
     try:

@@ -6,9 +6,20 @@ from pathlib import Path
 
 from paneward.core.adapters.files import write_atomically
 from paneward.core.adapters.git import autocommit
-from paneward.core.adapters.git.repo import Git
+from paneward.core.adapters.git.repo import SLOW, Git
 from paneward.core.adapters.threads import in_thread
 from paneward.core.model.issue import Issue
+
+
+async def add_worktree(git: Git, folder: Path, start: str, branch: str | None = None) -> None:
+    """Make a worktree on the branch, which begins at `start` if it is new. With no branch, it is detached there."""
+    if branch is None:
+        how = ["--detach", str(folder), start]
+    elif await git.commit_of(f"refs/heads/{branch}"):
+        how = [str(folder), branch]
+    else:  # Tracking would write the config, whose lock parallel dispatches race for.
+        how = ["--no-track", "-b", branch, str(folder), start]
+    await git("worktree", "add", "--quiet", "--force", "--force", *how, timeout=SLOW)
 
 
 async def seed(git: Git, tree: Git, issue: Issue, goal: str, seeds: Path) -> None:

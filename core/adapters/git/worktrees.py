@@ -8,7 +8,7 @@ import time
 from paneward.core.adapters.files import read_end, stamp
 from paneward.core.adapters.git import autocommit, commit_guards, landing, merges, provisioning
 from paneward.core.adapters.git.remote import Remote
-from paneward.core.adapters.git.repo import SLOW, Git
+from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.goals import GoalFiles
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.assignment import Assignment
@@ -50,13 +50,9 @@ class GitWorktrees:
             return False
         if tree.folder.exists() and any(tree.folder.iterdir()):
             tree.folder.rename(tree.folder.with_name(f"{tree.folder.name}.left-{int(time.time())}"))
-        if not (isinstance(issue, Issue) and issue.branch.name):
-            how = ["--detach", str(tree.folder), start]
-        elif await self.git.commit_of(f"refs/heads/{issue.branch.name}"):
-            how = [str(tree.folder), issue.branch.name]
-        else:  # Tracking would write the config, whose lock parallel dispatches race for.
-            how = ["--no-track", "-b", issue.branch.name, str(tree.folder), start]
-        await self.git("worktree", "add", "--quiet", "--force", "--force", *how, timeout=SLOW)
+        await provisioning.add_worktree(
+            self.git, tree.folder, start, issue.branch.name if isinstance(issue, Issue) else None
+        )
         return True
 
     async def _fresh_base(self) -> tuple[str, str]:
