@@ -1,0 +1,33 @@
+"""Something in a piece of work that a person should see before it is merged."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+from paneward.core.model.record import Record
+from paneward.core.model.text import one_line
+
+_NAMES_SHOWN = 3
+
+
+class FlagKind(StrEnum):
+    TESTS = "tests"
+    CHECKS = "checks"
+    SECRET = "secret"
+    DEPENDENCIES = "dependencies"
+    LARGE_FILE = "large_file"
+    LINK = "link"
+    NESTED_REPO = "nested_repo"
+    MAIN_CHECKOUT = "main_checkout"
+
+
+class Flag(Record, frozen=True):
+    kind: FlagKind
+    text: str
+
+
+def flag_naming(kind: FlagKind, what: str, names: Iterable[str]) -> Flag:
+    """One flag for any number of things: the first few names, and then a count."""
+    unique = list(dict.fromkeys(names))
+    shown = ", ".join(one_line(name, 120) for name in unique[:_NAMES_SHOWN])
+    more = len(unique) - _NAMES_SHOWN
+    return Flag(kind, f"{what}: {shown}" + (f" and {more:,} more" if more > 0 else ""))
