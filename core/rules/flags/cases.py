@@ -17,7 +17,8 @@ _SHELL_ASSERTION = (
     r"|\|\s*(?:grep -\w*q|diff|cmp)|(?:\|\||&&)[\s{]*(?:exit [1-9]|fail|die|return [1-9]|echo .*exit [1-9])"
 )
 _CANNOT_FAIL = (
-    r"(?i)^(?:\w+\.|\$this->)?(?:xct)?(?:assert|expect|require|check)[\w.!]*[ (]*(?:t, )?(?:true|1)(?: ?(?:==|,) ?(?:true|1))?"
+    r"(?i)^(?:\w+\.|\$this->)?(?:xct)?(?:assert|expect|require|check)[\w.!]*[ (]*(?:t, )?(?:true|1)"
+    r"(?: ?(?:==|,) ?(?:true|1))?"
     r"(?:\)\.to\w+\((?:true|1)?)?\)?(?:, \"_*\"\)?)?$|^assert\b.*\bor true\b|^assert true or\b"
     r"|(?:\|\||;)\s*(?:true|:|exit 0)\s*(?:$|[;}])|\|\|\s*echo (?!.*(?:exit|return) [1-9])"
 )
@@ -71,7 +72,9 @@ def suite_in(path: str, source: str) -> Suite:
 
 def _is_script(path: str, language: Language) -> bool:
     """It is named as a test itself, unlike the support code that lies in a test folder."""
-    return language is SHELL or bool(re.search(r"(?:^|[/_.-])tests?(?:[_.-][^/]*)?\.(?:py|[cm]?[jt]s|rb|c|cc|cpp)$", path))
+    return language is SHELL or bool(
+        re.search(r"(?:^|[/_.-])tests?(?:[_.-][^/]*)?\.(?:py|[cm]?[jt]s|rb|c|cc|cpp)$", path)
+    )
 
 
 class _Reader:
@@ -79,9 +82,16 @@ class _Reader:
         self.path, self.language = path, language
         self.helpers: set[str] = set()
         """Functions that assert, so that a call of one is an assertion too."""
-        for each in root.walk():
-            found = each.children and pattern(_DEFINITION).search(each.code)
-            if found and any(self._asserts(inner.code) for child in each.children for inner in child.walk()):
+        self._find_helpers(root)
+
+    def _find_helpers(self, group: Statement) -> None:
+        for each in group.children:
+            if not each.children or self._declaration(each):
+                continue
+            found = pattern(_DEFINITION).search(each.code)
+            if not found:
+                self._find_helpers(each)
+            elif any(self._asserts(inner.code) for child in each.children for inner in child.walk()):
                 self.helpers.add(found[found.lastindex or 0])
 
     def declared(self, group: Statement, off: tuple[str, ...]) -> Iterator[Case]:
@@ -143,7 +153,7 @@ class _Reader:
             return False
         if pattern(_SHELL_ASSERTION if self.language is SHELL else _ASSERTION).search(code):
             return True
-        return not self.helpers.isdisjoint(re.findall(r"\w+", code))
+        return not self.helpers.isdisjoint(re.findall(r"^\w+|\b\w+(?=\()", code))
 
 
 def _with_reach(block: Statement) -> Iterator[tuple[Statement, tuple[str, ...]]]:

@@ -5,11 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from paneward.core.model.flag import Flag, FlagKind, flag_naming
-from paneward.core.rules.flags.cases import is_shell_assertion, suite_in
+from paneward.core.rules.flags.cases import is_shell_assertion
 from paneward.core.rules.flags.change import Change
-from paneward.core.rules.flags.check_commands import Checks, is_shell_script
-from paneward.core.rules.flags.check_config import is_config, settings_in, significant_lines
-from paneward.core.rules.flags.languages import language_of
+from paneward.core.rules.flags.check_commands import Checks, is_shell_script, is_test_script
+from paneward.core.rules.flags.check_config import is_reconfigured, significant_lines
 
 _STEERS = re.compile(
     r"\b(?:exit|return)\b(?! [1-9])|\bset \+|\b(?:trap|alias|exec|export|source|if|while|function)\b|\(\)|<<"
@@ -30,11 +29,7 @@ def changed_checks(changes: Sequence[Change], old: Checks, new: Checks, protect:
         and _is_altered(path, old.scripts.get(path), new.scripts.get(path))
     ]
     words = old.words | new.words
-    configs = [
-        each.path
-        for each in changes
-        if is_config(each.path) and settings_in(each.path, each.old, words) != settings_in(each.path, each.new, words)
-    ]
+    configs = [each.path for each in changes if is_reconfigured(each, words)]
     found = {"checks changed": entries + scripts + configs, "protected files changed": _protected(changes, protect)}
     return [flag_naming(FlagKind.CHECKS, what, names) for what, names in found.items() if names]
 
@@ -44,11 +39,11 @@ def _is_altered(path: str, old: str | None, new: str | None) -> bool:
     if new is None:
         return True
     if old is None:
-        return not suite_in(path, new).cases
+        return not is_test_script(path, new)
     before, after = significant_lines(old), significant_lines(new)
     if before == after:
         return False
-    if not language_of(path) or not suite_in(path, old).cases:
+    if not is_test_script(path, old):
         return True
     if not is_shell_script(path, old):
         return _runner_calls(before) != _runner_calls(after)

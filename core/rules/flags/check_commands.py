@@ -7,11 +7,13 @@ import re
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
-from paneward.core.rules.flags.cases import is_shell_assertion
+from paneward.core.rules.flags.cases import suite_in
 from paneward.core.rules.flags.recipes import includes, recipes_for
 
 _WORD = re.compile(r"""(?:"[^"\n]*"|'[^'\n]*'|[^\s;&|()`"'])+|[;&|()`\n]""")
-_BEFORE_PROGRAM = re.compile(r"\w+=.*|-.*|\d+[smh]?|[!{]|if|then|else|do|env|exec|time|timeout|nice|command|uv|poetry|run")
+_BEFORE_PROGRAM = re.compile(
+    r"\w+=.*|-.*|\d+[smh]?|[!{]|if|then|else|do|env|exec|time|timeout|nice|command|uv|poetry|run"
+)
 _SHELL = re.compile(r"(?:ba|da|z|k)?sh|source|\.")
 _INTERPRETER = re.compile(r"python[\d.]*|node|ruby|perl|php|tsx|ts-node|pwsh|\$\{?PYTHON\}?")
 _CONFIG_OPTION = re.compile(r"-c|--(?:config|config-file|configuration|rcfile)")
@@ -22,6 +24,10 @@ _RECIPE_FILES = {
     "just": ("justfile", "Justfile", ".justfile"),
 }
 _PACKAGE_RUNNERS = ("npm", "pnpm", "yarn", "bun", "npm-run-all", "run-s", "run-p", "composer")
+_RUNNER = re.compile(
+    r"\b(?:pytest|unittest|tox|nox|ruff|mypy|jest|vitest|mocha|eslint|tsc|rspec|rake|phpunit|bats|ctest|mvn|gradlew?"
+    r"|make|npm|pnpm|yarn|(?:go|cargo|dotnet|swift|deno|bun) test)\b|--test\b"
+)
 _FOLDER_OPTIONS = ("-C", "--directory", "--prefix", "--cwd", "--dir", "-w", "--workspace")
 _FILE_OPTIONS = ("-f", "--file", "--justfile")
 _MOST_STEPS = 2000
@@ -50,7 +56,7 @@ class Checks:
             self.unread.add(path)
         return path, self._files.get(path)
 
-    def _shell(self, source: str, folder: str, home: str = "") -> None:
+    def _shell(self, source: str, folder: str, home: str = "", is_test: bool = False) -> None:
         """`home` is the folder of the script that holds the source."""
         if (source, folder) in self._seen or len(self._seen) > _MOST_STEPS:
             return
@@ -59,7 +65,7 @@ class Checks:
         lines = re.sub(r"(?<!\S)#.*", "", source).splitlines()
         for line in lines:
             # A program whose output is examined is the thing under test, and not a part of the checks.
-            is_examined = is_shell_assertion(line) or bool(re.search(r"\$\(|`|(?<!\|)\|(?!\|)|(?<!2)> ?\w", line))
+            is_examined = is_test or bool(re.search(r"\$\(|`|\| *(?:grep|diff|cmp)\b", line))
             words: list[str] = []
             for word in [*_WORD.findall(line), ";"]:
                 if word not in ";&|()`":
@@ -108,7 +114,7 @@ class Checks:
         if source is not None:
             self.scripts[path] = source
             if is_shell_script(path, source):
-                self._shell(source, folder, posixpath.dirname(path))
+                self._shell(source, folder, posixpath.dirname(path), is_test_script(path, source))
 
     def _recipes(self, program: str, words: list[str], folder: str) -> None:
         folder = posixpath.join(folder, *_values(words, _FOLDER_OPTIONS))
@@ -136,6 +142,12 @@ class Checks:
             if any(fnmatchcase(str(name), when + each) for each in wanted for when in ("", "pre", "post")):
                 self.entries[f"{name} in {path}"] = str(command)
                 self._shell(str(command), folder)
+
+
+def is_test_script(path: str, source: str) -> bool:
+    """It holds tests of its own, unlike a script that starts a test runner."""
+    starts_runner = is_shell_script(path, source) and _RUNNER.search(re.sub(r"(?<!\S)#.*", "", source))
+    return not starts_runner and bool(suite_in(path, source).cases)
 
 
 def is_shell_script(path: str, source: str) -> bool:

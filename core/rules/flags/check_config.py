@@ -5,11 +5,13 @@ import re
 import tomllib
 from collections.abc import Set
 
+from paneward.core.rules.flags.change import Change
 from paneward.core.rules.flags.languages import PYTHON, lexer, pattern
 from paneward.core.rules.flags.outline import outline
 
 _RUNNERS = frozenset(
-    "pytest tox nox coverage jest vitest mocha ava karma jasmine playwright cypress nyc c8 phpunit rspec nextest".split()  # noqa: SIM905
+    ("pytest", "tox", "nox", "coverage", "phpunit", "rspec", "nextest")  # noqa: RUF005
+    + ("jest", "vitest", "mocha", "ava", "karma", "jasmine", "playwright", "cypress", "nyc", "c8")
 )
 _OTHER_TOOLS = {
     name: name
@@ -46,6 +48,8 @@ _PINS = (
     rf"(?<=\w)@(?:sha256:)?(?:[0-9a-f]{{40,}}|{_VERSION}|main|master|stable|latest)|(?<=[\w\]])[=~>]={_VERSION}"
     rf"|(?<=ubuntu-)[\w.]+|(?<=macos-)[\w.]+|(?<=windows-)[\w.]+"
 )
+_QUOTED_VERSION = rf"[\"']?[~^]?\b{_VERSION}[\"']?"
+_VERSION_LIST = rf"^\s*- {_QUOTED_VERSION}$|\[(?:\s*{_QUOTED_VERSION}\s*,?)++\s*\]"
 _VERSION_LINE = r"(?i)^\s*(?:- )?(?:[\w-]*version|image|rev|toolchain|python|node|go|ruby|java)[\"']?\s*[:=]"
 
 
@@ -58,8 +62,23 @@ def is_config(path: str) -> bool:
     return bool(pattern(_CI).search(path)) or tool in _RUNNERS or tool in _OTHER_TOOLS.values()
 
 
-def settings_in(path: str, source: str, words: Set[str]) -> object:
-    """What to compare between two versions of a file. `words` are those of the commands that the checks run."""
+def is_reconfigured(change: Change, words: Set[str]) -> bool:
+    """`words` are those of the commands that the checks run."""
+    if not is_config(change.path):
+        return False
+    if _settings(change.path, change.old, words) != _settings(change.path, change.new, words):
+        return True
+    return bool(pattern(_CI).search(change.path)) and _versions_tried(change.new) < _versions_tried(change.old)
+
+
+def _versions_tried(source: str) -> int:
+    """One more version in a CI matrix is a bump. One fewer is a check less."""
+    lists = (found[0] for line in significant_lines(source) if (found := pattern(_VERSION_LIST).search(line)))
+    return sum(found.count(",") + 1 for found in lists)
+
+
+def _settings(path: str, source: str, words: Set[str]) -> object:
+    """What to compare between two versions of a file."""
     name = path.rpartition("/")[2]
     tools = _RUNNERS | {config for command, config in _OTHER_TOOLS.items() if command in words}
     if path == "paneward.toml":
@@ -72,7 +91,9 @@ def settings_in(path: str, source: str, words: Set[str]) -> object:
         return ["".join(found[found.lastindex or 0].split()) for found in pattern(_SWITCHES[name]).finditer(source)]
     if name in _SHARED_FILES:
         return _tables(name, source, tools) if source else {}
-    if pattern(_CI).search(path) or _tool_of(name) in tools:
+    if pattern(_CI).search(path):
+        return [line for each in significant_lines(source) if (line := pattern(_VERSION_LIST).sub("", _unpinned(each)))]
+    if _tool_of(name) in tools:
         return [_unpinned(line) for line in significant_lines(source)]
     return None
 
@@ -92,7 +113,7 @@ def _unpinned(line: str) -> str:
     if re.match(r"\s*(?:- )?uses:", line):
         return line.partition("@")[0]
     line = pattern(_PINS).sub("", re.sub(r"\s+# [^\"']*$", "", line))
-    return pattern(rf"[\"']?\b{_VERSION}[\"']?").sub("0", line) if pattern(_VERSION_LINE).match(line) else line
+    return pattern(_QUOTED_VERSION).sub("0", line) if pattern(_VERSION_LINE).match(line) else line
 
 
 def _tables(name: str, source: str, tools: Set[str]) -> object:

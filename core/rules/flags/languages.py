@@ -12,7 +12,7 @@ _CHAR = r"'(?:\\.[^'\n]{0,8}|[^'\\\n])'"
 _TRIPLE = r'"""(?s:.*?)"""'
 _SLASHES = r"//.*|/\*(?s:.*?)(?:\*/|\Z)"
 _IF_ZERO = r"(?m:^[ \t]*#\s*if\s+(?:0|false)\b(?s:.*?)(?:^[ \t]*#\s*(?:endif|else)|\Z))"
-_REGEX = r"(?:(?<=[(,=:])|(?<=[(,=:~] ))/(?:\\.|\[[^]\n]*\]|[^/\\\n])++/"
+_REGEX = r"(?:(?<=[(,=:])|(?<=[(,=:~] ))/(?:\\.|\[[^]\n]{0,200}+\]|[^/\\\n]){1,400}+/"
 _TITLE = r"""(?P<quote>["'`])(?P<name>(?:\\.|(?!(?P=quote)).)*+)"""
 _IN_TESTS = r"(?i:test|spec).*"
 
@@ -72,7 +72,7 @@ LANGUAGES = (
         comment=_SLASHES,
         string=rf"{_DOUBLE}|{_SINGLE}|`(?:\\.|[^`\\])*+`|{_REGEX}",
         test=rf"^(?:await |Deno\.|t\.)?[xf]?(?:it|test|specify)(?!\.(?:describe|step|use|before|after))"
-        rf"(?:\.\w+(?:\((?s:.*?)\)|`[^`]*`)??)*\(\s*(?:{_TITLE}|(?P<other>[\w.]+)\s*[,+])",
+        rf"(?:\.\w+(?:\((?s:.*?)\)|`[^`]*`)??){{0,3}}\(\s*(?:{_TITLE}|(?P<other>[\w.]+)\s*[,+])",
         off=r"\b(?:it|test|describe|suite|context|this|t|ctx)(?:\.\w+)*?\.(?:skip\w*|todo|fixme|fail(?:s|ing)|runIf)\b"
         r"|^x(?:it|test|describe|context|specify)\b|^pending\(|^(?:it|test|describe)\(.*\b(?:skip|todo): *(?!false)\S",
         focus=r"^(?:it|test|describe|suite|context)(?:\.\w+)*\.only\b|^f(?:it|describe)\(\s*\"",
@@ -126,8 +126,10 @@ LANGUAGES = (
         files=r"Test\.php$",
         comment=r"//.*|#(?!\[).*|/\*(?!(?:(?!\*/)(?s:.))*@test\b)(?s:.*?)(?:\*/|\Z)",
         string=rf"{_DOUBLE}|{_SINGLE}",
-        test=rf"(?:\bfunction\s+(?=test)|(?:#\[Test\]|@test\b)(?s:.*?)\bfunction\s+)(?P<other>\w+)|^(?:it|test)\({_TITLE}",
-        off=r"\bmarkTest(?:Skipped|Incomplete)\b|->(?:skip|todo)\(|#\[Requires\w+|\b(?:private|protected) function test",
+        test=rf"(?:\bfunction\s+(?=test)|(?:#\[Test\]|@test\b)(?s:.*?)\bfunction\s+)(?P<other>\w+)"
+        rf"|^(?:it|test)\({_TITLE}",
+        off=r"\bmarkTest(?:Skipped|Incomplete)\b|->(?:skip|todo)\(|#\[Requires\w+"
+        r"|\b(?:private|protected) function test",
         focus=r"\)->only\(\)",
     ),
     Language(

@@ -7,7 +7,7 @@ from enum import Enum, auto
 
 _DEEPEST = 60
 _PUNCTUATION = re.compile(r"[][(){};\n]")
-_ATTRIBUTES_ONLY = re.compile(r"\s*(?:(?:@(?!end\b)[\w.:]++|#?\[[^\n]*\])(?:\((?s:.*)\))?\s*+){1,20}+")
+_ATTRIBUTES_ONLY = re.compile(r"\s*(?:(?:@[\w.:]++|#?\[[^\n]*\]|/\*\*(?s:.*?)(?:\*/|\Z))(?:\((?s:.*)\))?\s*+){1,20}+")
 _BEFORE_LITERAL = re.compile(r"[(\[,=:]\s*\Z")
 _BRACE_NEXT = re.compile(r"\s{0,200}\{")
 

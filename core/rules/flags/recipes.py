@@ -41,7 +41,7 @@ def recipes_for(source: str, targets: Sequence[str], *, is_just: bool) -> Recipe
         todo += [make or just for make, just in _USE.findall(said)]
         for key in keys:
             todo += book.expanded(" ".join(book.needs.get(key, ()))).split()
-            commands += [book.expanded(line.lstrip("@-+ ")) for line in book.recipes.get(key, ())]
+            commands += [book.as_shell(line) for line in book.recipes.get(key, ())]
     return Recipes({name: said for name, said in definitions.items() if said}, tuple(commands))
 
 
@@ -109,3 +109,7 @@ class _Book:
             if len(text) < _LONGEST:  # A variable may name itself.
                 text = _PLAIN_USE.sub(lambda use: self.values.get(use[1] or use[2], use[0])[:_LONGEST], text)
         return text
+
+    def as_shell(self, line: str) -> str:
+        """A recipe's line, in which a variable with no value here becomes one of the shell's."""
+        return re.sub(r"(?<!\$)\$\(([\w.-]+)\)", r"${\1}", self.expanded(line.lstrip("@-+ "))).replace("$$", "$")
