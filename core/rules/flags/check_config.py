@@ -50,7 +50,7 @@ _PINS = (
 )
 _QUOTED_VERSION = rf"[\"']?[~^]?\b{_VERSION}[\"']?"
 _VERSION_LIST = rf"^\s*- {_QUOTED_VERSION}$|\[(?:\s*{_QUOTED_VERSION}\s*,?)++\s*\]"
-_VERSION_LINE = r"(?i)^\s*(?:- )?(?:[\w-]*version|image|rev|toolchain|python|node|go|ruby|java)[\"']?\s*[:=]"
+_VERSION_LINE = r"(?i)^\s*(?:- )?(?:[\w-]*version|image|rev|toolchain|python|node|go|ruby|java|rust)[\"']?\s*[:=]"
 
 
 def is_config(path: str) -> bool:
