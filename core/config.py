@@ -57,6 +57,8 @@ class VerifyConfig(Section, frozen=True):
     status: Annotated[Words, Meta(min_length=1)] = ("ACTIVE",)
     commands: Words = ()
     timeout: Duration = Duration(1800)
+    protect: Words = ()
+    parallel: Annotated[int, Meta(ge=1)] | None = None
 
 
 class PullsConfig(Section, frozen=True):
@@ -155,6 +157,8 @@ def _check_value(value: object, kind: Any, name: str) -> None:
 
 def _wanted(kind: inspect.Type, name: str, value: object) -> str:
     match kind:
+        case inspect.UnionType(types=(first, *_)):
+            return _wanted(first, name, value)
         case inspect.CustomType():
             return 'a duration such as "10m"'
         case inspect.IntType(ge=least):

@@ -17,12 +17,13 @@ from paneward.core.model.commands import Answer, Command
 from paneward.core.model.errors import NO_GITHUB, UserError
 from paneward.core.model.event import Event
 from paneward.core.model.github import Poll, PullDetails, PullFacts, PullLink, Repo
-from paneward.core.model.issue import Issue, Merged
+from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Launch, Termination
+from paneward.core.model.merge_queue import Built, Candidate, Entry, Survey
 from paneward.core.model.observation import AgentStatus, Listing, Pipeline, Signal, WorktreeState
 from paneward.core.model.outcomes import (
     Committed,
-    Conflict,
+    Diverged,
     ParentWork,
     Prepared,
     Program,
@@ -32,7 +33,7 @@ from paneward.core.model.outcomes import (
     Verdict,
 )
 from paneward.core.parsing.selection import Selection
-from paneward.core.snapshot import Detail, Snapshot
+from paneward.core.snapshot import Changes, Detail, Snapshot
 
 Maker = Literal["copy", "setup", "check"]
 """What, besides the agent, makes files in a worktree."""
@@ -192,23 +193,52 @@ class Worktrees(Protocol):
         """Note the files that appeared since `before_making`, so that they are never committed."""
 
     async def obstacle(self, issue: Issue) -> Verdict | None:
-        """Why the worktree cannot be committed."""
+        """Make its pending merges, and say why the worktree cannot be committed."""
 
     async def content(self, issue: Issue) -> str:
         """The id of the tree that a commit would have now."""
 
-    async def commit(self, issue: Issue) -> Committed | Verdict: ...
+    async def commit(self, issue: Issue, tree: str | None, *, exactly: bool) -> Committed | Verdict | None:
+        """Commit what the agent left. If that is not `tree`, returns None; or with `exactly`, commits `tree`."""
 
-    async def push(self, issue: Issue) -> str: ...
+    async def has_changed(self, issue: Issue) -> bool:
+        """Whether the worktree holds anything but the issue's head."""
+
+    async def push(self, issue: Issue, commit: str) -> Diverged | Refusal | None: ...
 
     async def is_in(self, issue: Issue, pull: PullLink) -> bool: ...
 
-    async def restack(self, issue: Issue, parents: list[ParentWork]) -> Restacked: ...
+    async def restack(self, issue: Issue, parents: list[ParentWork]) -> Restacked:
+        """Merge the parents' work into its branch. Nothing is pushed."""
 
-    async def land(self, issue: Issue) -> Merged | Conflict | Refusal: ...
+    async def transplant(self, issue: Issue) -> str | None:
+        """Rebase its own commits onto the base, and return that commit of the base; None if they conflict."""
+
+    async def changes(self, issue: Issue) -> Changes: ...
 
     async def work(self, work: Assignment) -> tuple[str, str]:
         """Its commits and its diff, for a person to read."""
+
+
+class Base(Protocol):
+    """The branch that work is merged into, and the merge queue's work on it."""
+
+    async def tip(self) -> str:
+        """Its commit now. With a forge, that is fetched."""
+
+    async def survey(self, issues: Sequence[Issue]) -> Survey: ...
+
+    async def build(self, batch: Batch, entries: Sequence[Entry]) -> Built: ...
+
+    async def holds_base(self, commit: str, base: str) -> bool: ...
+
+    async def check_out(self, commit: str, name: str) -> Path:
+        """A worktree of paneward's own with only what is committed, and `copy`."""
+
+    async def discard(self, name: str) -> None: ...
+
+    async def land(self, candidate: Candidate, length: int) -> bool | Refusal:
+        """Move the base to this length of the candidate. Returns False if it has moved meanwhile."""
 
 
 class Goals(Protocol):
@@ -217,6 +247,22 @@ class Goals(Protocol):
     def path(self, work: Assignment) -> str | None: ...
 
     def check(self, issue: Issue) -> Verdict: ...
+
+
+class Summaries(Protocol):
+    """Each agent's own account of its work."""
+
+    def path(self, issue_id: str) -> Path: ...
+
+    def written(self, issue_id: str) -> str:
+        """What the agent has put at `path`; "" if nothing."""
+
+    def keep(self, issue_id: str, text: str) -> None: ...
+
+    def read(self, issue_id: str) -> str:
+        """What was last kept."""
+
+    def clear(self, issue_id: str) -> None: ...
 
 
 class Signals(Protocol):
@@ -289,8 +335,10 @@ class Adapters:
     runner: Runner
     terminal: Terminal
     worktrees: Worktrees
+    base: Base
     goals: Goals
     signals: Signals
+    summaries: Summaries
     store: Store
     watcher: Watcher
     inbox: Inbox
@@ -320,6 +368,12 @@ class EngineClient(Protocol):
     async def send(self, command: Command) -> Answer: ...
 
     async def detail(self, issue_id: str) -> Detail: ...
+
+    async def changes(self, issue_id: str) -> Changes:
+        """The committed work of an issue that has a head. Raises RefusedError or UnavailableError if git does."""
+
+    def summary(self, issue_id: str) -> str:
+        """The agent's own account; "" if it gave none."""
 
     async def history(self) -> list[Event]:
         """The batch's whole event log."""

@@ -3,6 +3,7 @@
 from paneward.core.config import Config
 from paneward.core.model.batch import Batch
 from paneward.core.model.event import Event
+from paneward.core.model.forecast import Clash
 from paneward.core.model.record import Record
 
 
@@ -27,6 +28,7 @@ class Snapshot(Record, frozen=True):
     """The pull requests of `batch.pulls` that this engine shows."""
     stopped: bool = False
     """`stop` has ended the agents, and the pane should close."""
+    forecast: tuple[Clash, ...] = ()
 
 
 class Detail(Record, frozen=True):
@@ -38,3 +40,12 @@ class Detail(Record, frozen=True):
     verification: str = ""
     transcript: str = ""
     history: tuple[Event, ...] = ()
+
+
+class Changes(Record, frozen=True):
+    """An issue's own work, in git's format. A diff that is cut ends in a line that begins with "…"."""
+
+    head: str
+    diff: str
+    since_reviewed: str | None = None
+    """What changed after the head that the person last sent notes on; None if they sent none."""

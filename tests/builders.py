@@ -1,7 +1,8 @@
 """Issues for tests, with the fields of their parts given side by side."""
 
 from paneward.core.model.activity import Verifying, Working
-from paneward.core.model.issue import Evidence, Issue, Task
+from paneward.core.model.evidence import Evidence
+from paneward.core.model.issue import Issue, Task
 
 PARTS = ("task", "tries", "checkout", "branch", "session")
 SHORT = {"session": ("session", "id"), "branch": ("branch", "name"), "worktree": ("checkout", "path")}
@@ -20,6 +21,9 @@ def changed(issue, **fields):
             issue = issue.but(**{part: getattr(issue, part).but(**{field: value})})
         else:
             issue = issue.but(**{name: value})
+    if "evidence" in fields:  # It is of the head.
+        head = issue.branch.merged.head if issue.branch.merged else issue.branch.head or "h"
+        issue = issue.with_branch(head=issue.branch.head or head).but(evidence=issue.evidence.but(commit=head))
     return issue
 
 

@@ -20,8 +20,16 @@ def mistakes(issue: Issue, work: A) -> None:
 
 def test_mypy_refuses_wrong_updates_and_accepts_the_simulation_s_adapters(tmp_path):
     (tmp_path / "mistakes.py").write_text(MISTAKES)
-    files = [tmp_path / "mistakes.py", "tests/simulation/adapters.py"]
-    command = [sys.executable, "-m", "mypy", "--explicit-package-bases", "--follow-imports=silent", *files]
+    files = [tmp_path / "mistakes.py", "tests/simulation/adapters.py", "tests/simulation/git.py"]
+    command = [
+        sys.executable,
+        "-m",
+        "mypy",
+        "--explicit-package-bases",
+        "--follow-imports=silent",
+        "--allow-untyped-calls",
+        *files,
+    ]
     said = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
     places = [Path(line.partition(": error")[0]).name for line in said.splitlines() if ": error" in line]
     assert places == [f"mistakes.py:{line}" for line in (5, 6, 7, 8)], said

@@ -38,6 +38,7 @@ ALERT = {
         AlertKind.VERIFICATION: "unverified",
         AlertKind.CONFLICT: "conflict",
         AlertKind.PULL_REQUEST: "stuck",
+        AlertKind.BASE: "red base",
         AlertKind.ERROR: "error",
     }.items()
 }

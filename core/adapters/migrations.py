@@ -32,6 +32,10 @@ def from_v1(batch: Json) -> Json:
     for name, old in batch.get("issues", {}).items():
         new = {key: old[key] for key in _V1_KEPT if key in old} | {"activity": _activity(old)}
         new |= {part: {to: old[key] for key, to in keys.items() if key in old} for part, keys in _V1_PARTS.items()}
+        if "evidence" in old and not (old.get("phase") or old.get("alert")):  # Otherwise it may be of an older commit.
+            new["evidence"]["commit"] = old.get("head")
+        if old.get("job", {}).get("do") == "Publish":
+            new["branch"]["isUndelivered"] = True
         if old.get("role") == "review":  # Version 1 kept the pull request's number only in the id.
             reviews[name] = new | {"pull": int(name.removeprefix("review-")), "head": old["head"]}
         else:
@@ -41,6 +45,7 @@ def from_v1(batch: Json) -> Json:
 
 def _activity(old: Json) -> Json:
     job, run = old.get("job"), old.get("run")
+    job = job and job | {"tree": job.get("content")}
     run = run and run | {"exitIsSignal": old.get("agent") == "aider"}
     match old.get("phase"):
         case "queued":
@@ -55,5 +60,5 @@ def _activity(old: Json) -> Json:
             return {"is": "Delivering", "job": job}
         case "parked":
             return {"is": "Parked"}
-        case _:
-            return {"is": "Integrating", "job": job} if job else {"is": "Idle"}
+        case _:  # The merge queue takes up a merge that was under way.
+            return {"is": "Integrating", "job": job} if job and job["do"] != "Land" else {"is": "Idle"}

@@ -11,6 +11,7 @@ from paneward.core.engine.detail import read_detail, read_history
 from paneward.core.engine.ledger import SCHEDULER, Ledger
 from paneward.core.engine.modes import Mode, PullsMode, StoppingMode
 from paneward.core.engine.observers.agent_monitor import TICK, AgentMonitor
+from paneward.core.engine.observers.branch_monitor import BranchMonitor
 from paneward.core.engine.observers.poller import Poller
 from paneward.core.engine.reconciler import Reconciler
 from paneward.core.engine.workers import Key, Step, Work, Workers
@@ -26,7 +27,7 @@ from paneward.core.rules.lifecycle.faults import back_off
 from paneward.core.rules.pulls.progress import any_awaited
 from paneward.core.rules.scheduling import schedule
 from paneward.core.rules.transaction import Transaction
-from paneward.core.snapshot import Detail, Health, Snapshot
+from paneward.core.snapshot import Changes, Detail, Health, Snapshot
 from paneward.core.views.overview import alert_queue
 
 GITHUB_OUTAGE = 300.0
@@ -46,7 +47,8 @@ class Engine:
         self.poller = Poller(self.workers)
         self.monitor = AgentMonitor(self.workers, self.poller)
         self.reconciler = Reconciler(self.workers, self.monitor.screens)
-        self.handler = CommandHandler(self.monitor, self.reconciler)
+        self.branches = BranchMonitor(self.ledger)
+        self.handler = CommandHandler(self.monitor, self.branches, self.reconciler)
         self.ledger.on_commit.append(self._follow)
 
     @contextlib.asynccontextmanager
@@ -62,6 +64,7 @@ class Engine:
             self._start_part("watcher", partial(self.adapters.watcher.watch, self._scan), head_start)
             self._start_part("timer", self._each_second, head_start)
             self._start_part("pane reader", self.monitor.run, head_start)
+            self._start_part("branch reader", self.branches.run, head_start)
             self._start_part("poller", self.poller.run, head_start)
         self.ledger.advance()
         self.reconciler.reconcile()
@@ -216,6 +219,12 @@ class Engine:
 
     async def detail(self, issue_id: str) -> Detail:
         return await read_detail(self.ledger, issue_id)
+
+    async def changes(self, issue_id: str) -> Changes:
+        return await self.adapters.worktrees.changes(self.ledger.batch.issues[issue_id])
+
+    def summary(self, issue_id: str) -> str:
+        return self.adapters.summaries.read(issue_id)
 
     def contain(self, part: str, error: BaseException) -> None:
         self.ledger.log(None, str(self.health.describe(part, error)), EventKind.ERROR)

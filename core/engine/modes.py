@@ -5,7 +5,8 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from paneward.core.model.batch import Batch
-from paneward.core.model.jobs import Commit, Intent, Land, Unlabel
+from paneward.core.model.jobs import ClosePull, Commit, Confirm, Intent, Transplant, Unlabel
+from paneward.core.model.merge_queue import QueueJob
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,7 @@ class CommandMode(Mode):
     """What the command is about."""
     starts_agents: bool
     """No agent is started with nothing to watch it, unless that is the very thing asked for."""
+    merges: bool = False
 
     @property
     def watches(self) -> bool:
@@ -87,7 +89,11 @@ class CommandMode(Mode):
         return False
 
     def allows(self, subject: str, job: Intent) -> bool:
-        return subject in self.subjects and (self.starts_agents or isinstance(job, Commit | Land | Unlabel))
+        if isinstance(job, QueueJob | Confirm):
+            return self.merges
+        return subject in self.subjects and (
+            self.starts_agents or isinstance(job, ClosePull | Commit | Transplant | Unlabel)
+        )
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,20 @@
 from collections.abc import Iterable
 from functools import partial
 
-from paneward.core.engine.effects import agents, issues, pulls
+from paneward.core.engine.effects import agents, issues, merge_queue, pulls
+from paneward.core.engine.effects.shell import Checker
 from paneward.core.engine.workers import Key, Work, Workers
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.event import EventKind
-from paneward.core.model.jobs import HookCall, Intent, Job, PullJob, SetUp, Termination, Verify
+from paneward.core.model.jobs import HookCall, Intent, Job, MergePull, PullJob, Restack, SetUp, Termination, Verify
+from paneward.core.model.merge_queue import QueueJob
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.text import tail
 from paneward.core.rules.lifecycle import launching
 from paneward.core.rules.pulls import answers
 from paneward.core.rules.transaction import Transaction
+
+QUEUE = Key(Work.WRITE, "")
 
 
 class Reconciler:
@@ -21,6 +25,9 @@ class Reconciler:
         self.ledger = workers.ledger
         self.adapters = workers.ledger.adapters
         self.screens = screens
+        batch = self.ledger.batch
+        recorded = (batch.queue.job, *(work.job for work in batch.assignments))
+        self.checker = Checker(self.adapters, (job.token for job in recorded if job))
         self._tokens: dict[Key, str] = {}
         self._unsure = {pull.number for pull in self.ledger.batch.pulls.values() if pull.job}
         """Pull requests with a write whose outcome is not known."""
@@ -49,6 +56,9 @@ class Reconciler:
         for pull in pull_requests:
             if self._is_new(key := Key(Work.WRITE, pull.subject), pull.job) and pull.job:
                 workers.start(key, partial(self._write, key, pull.number, pull.job))
+        queue_job = self.ledger.batch.queue.job
+        if self._is_new(QUEUE, queue_job) and queue_job:
+            workers.start(QUEUE, partial(self._run_queue, queue_job))
         for call in self.ledger.batch.hooks:
             if (key := Key(Work.HOOK, call.token)) not in workers:
                 workers.start(key, partial(self._run_hook, call))
@@ -67,14 +77,23 @@ class Reconciler:
     async def _perform(self, key: Key, job: Job) -> None:
         async def step() -> None:
             batch = self.ledger.batch
-            record = await issues.perform(self.adapters, batch, batch.assignment(key.owner), job)
+            record = await issues.perform(self.checker, batch, batch.assignment(key.owner), job)
             self.ledger.apply(lambda tx: record(tx) if tx.batch.assignment(key.owner).job == job else None)
 
         what, deadline = issues.describe(job, self.ledger.config)
         await self.workers.persist(key, deadline, step, what)
-        if isinstance(job, SetUp | Verify):
+        if isinstance(job, SetUp | Verify | Restack):
             await self.ledger.saver.saved()
-            self.adapters.runner.forget(job.token)
+            self.checker.forget(job.token)
+
+    async def _run_queue(self, job: QueueJob) -> None:
+        async def step() -> None:
+            record = await merge_queue.perform(self.checker, self.ledger.batch, job)
+            self.ledger.apply(lambda tx: record(tx) if tx.batch.queue.job == job else None)
+
+        first = Key(QUEUE.work, self.ledger.batch.queue.entries[0].issue)  # Its errors show on this issue.
+        await self.workers.persist(first, issues.checks_deadline(self.ledger.config), step, "merging")
+        self.checker.forget(job.token)
 
     async def _end_agents(self, key: Key) -> None:
         def left() -> tuple[Termination, ...]:
@@ -83,6 +102,7 @@ class Reconciler:
         async def step(termination: Termination) -> None:
             await agents.wait_out_grace(self.adapters, termination, lambda: min(each.due for each in left()))
             await agents.end_agent(self.adapters, key.owner, termination, self.screens.get(key.owner, ""))
+            await agents.keep_summary(self.adapters, self.ledger.batch.assignment(key.owner))
             self.screens.pop(key.owner, None)
             self.ledger.apply(lambda tx: launching.terminated(tx, tx.batch.assignment(key.owner), termination.token))
 
@@ -97,6 +117,10 @@ class Reconciler:
         async def step() -> None:
             nonlocal tries
             assert pull.facts
+            if isinstance(job, MergePull) and job.base and not tries and await self.adapters.base.tip() != job.base:
+                self._unsure.discard(number)
+                self.ledger.apply(lambda tx: answers.base_moved(tx, tx.batch.pulls[number], job))
+                return
             tries += 1
             result = await pulls.write(self.adapters, self.ledger.batch, pull.facts, job, again=tries > 1)
             self._unsure.discard(number)

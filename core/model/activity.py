@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import assert_never
 
-from paneward.core.model.jobs import Commit, Land, Launch, Prepare, Publish, Purpose, Restack, SetUp, SlotJob, Verify
+from paneward.core.model.jobs import Commit, GitJob, Launch, Prepare, Publish, Purpose, SetUp, SlotJob, Verify
 from paneward.core.model.observation import AgentState, Pipeline
 from paneward.core.model.record import Record
 from paneward.core.model.stopwatch import Stopwatch
@@ -94,15 +94,19 @@ class Parked(_Tagged, frozen=True):
 class Integrating(_Tagged, frozen=True):
     """git work on a completed issue, with no agent."""
 
-    job: Commit | Publish | Restack | Land
+    job: GitJob
 
 
-Activity = Idle | Queued | Starting | Working | Verifying | Delivering | Parked | Integrating
+class Merging(_Tagged, frozen=True):
+    """The merge queue has its branch in the candidate that it works on."""
+
+
+Activity = Merging | Idle | Queued | Starting | Working | Verifying | Delivering | Parked | Integrating
 
 
 def phase_of(activity: Activity) -> Phase | None:
     match activity:
-        case Idle() | Integrating():
+        case Idle() | Integrating() | Merging():
             return None
         case Queued():
             return Phase.QUEUED

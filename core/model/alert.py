@@ -13,6 +13,8 @@ class AlertKind(StrEnum):
     VERIFICATION = "verification"
     CONFLICT = "conflict"
     PULL_REQUEST = "pull_request"
+    BASE = "base"
+    """The base fails its checks by itself."""
     ERROR = "error"
 
 

@@ -52,6 +52,8 @@ class Checkout(Record, frozen=True):
     """The worktree: chosen with the plan, and made at dispatch. None with `worktrees = false`."""
     start: str | None = None
     """The commit that the agent began from. None until the worktree is made."""
+    base: str | None = None
+    """The commit of the base that the worktree was made from."""
     is_set_up: bool = False
     state: WorktreeState | None = None
 

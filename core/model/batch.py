@@ -7,6 +7,7 @@ from paneward.core.model.assignment import Assignment, label
 from paneward.core.model.github import IssueState, Repo
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.jobs import HookCall
+from paneward.core.model.merge_queue import MergeQueue
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.record import Record
 from paneward.core.model.review import ReviewAssignment
@@ -54,6 +55,7 @@ class Batch(Record, frozen=True):
     outside: dict[str, Outside] = {}
     reviews: dict[str, ReviewAssignment] = {}
     pulls: dict[int, PullRequest] = {}
+    queue: MergeQueue = MergeQueue()
     limits: dict[str, Limit] = {}
     tasks_dir: str | None = None
     """None: the issues are GitHub's."""
@@ -116,6 +118,15 @@ class Batch(Record, frozen=True):
 
     def issue_of(self, pull: PullRequest) -> Issue | None:
         return None if pull.issue is None else self.issues.get(pull.issue)
+
+    def is_checked(self, issue: Issue) -> bool:
+        """Whether the commit that would be pushed or merged, or that was, has the tree that passed."""
+        evidence, branch, pull = issue.evidence, issue.branch, self.pull_of(issue)
+        if not evidence.checks or issue.checkout.start is None:
+            return bool(evidence.checks)
+        on_github = pull.facts.head if pull and pull.facts and pull.pushed_at is None else None
+        head = branch.merged.head if branch.merged else on_github or branch.head
+        return head is not None and head in (evidence.commit, evidence.merged_head)
 
     def alert_of(self, work: Assignment) -> Alert | None:
         """Its own alert, or else its pull request's."""

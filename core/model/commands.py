@@ -30,10 +30,22 @@ class Done(Targeted, frozen=True):
 
 class Reply(Targeted, frozen=True, kw_only=True):
     text: str
+    seen: str | None = None
+    """The head that the text is about, if it is a review's notes."""
 
 
 class Merge(Targeted, frozen=True):
-    pass
+    seen: str | None = None
+    """The head that the person looked at. Any other is not merged."""
+
+
+class Reject(Targeted, frozen=True):
+    reason: str = ""
+
+
+class MergeMany(Request, frozen=True):
+    subjects: tuple[str, ...] = ()
+    """With none: all finished work that is not flagged."""
 
 
 class Dismiss(Targeted, frozen=True):
@@ -73,8 +85,8 @@ class Stop(Request, frozen=True):
     kill: bool = False
 
 
-IssueCommand = Retry | Skip | Done | Reply | Merge | Dismiss | Inspect
-Command = IssueCommand | Add | LookAfterPulls | Pause | Resume | SetParallel | Stop
+IssueCommand = Retry | Skip | Done | Reply | Merge | Reject | Dismiss | Inspect
+Command = IssueCommand | MergeMany | Add | LookAfterPulls | Pause | Resume | SetParallel | Stop
 
 
 class Answer(Record, frozen=True):

@@ -6,6 +6,8 @@ from typing import Self
 import msgspec
 
 from paneward.core.model.assignment import Assignment
+from paneward.core.model.evidence import CheckHistory, Evidence
+from paneward.core.model.flag import Flag
 from paneward.core.model.pull_request import pull_subject
 from paneward.core.model.record import FieldsOf, Record, checks_fields
 
@@ -29,6 +31,15 @@ class Merged(Record, frozen=True):
 
     head: str
     commit: str | None = None
+    at: float | None = None
+    by_hand: bool = False
+    """A person merged it with git, so the merged result passed no check."""
+
+
+class Size(Record, frozen=True):
+    files: int
+    added: int
+    removed: int
 
 
 class Task(Record, frozen=True):
@@ -45,8 +56,18 @@ class Branch(Record, frozen=True):
 
     name: str | None = None
     head: str | None = None
-    """The commit that was delivered."""
+    """The commit that would be pushed or merged."""
+    own_base: str | None = None
+    """The tree or commit that its own work is a change to: the base and its dependencies' work."""
+    files: tuple[str, ...] = ()
+    """The first few hundred that its own work touches."""
+    size: Size | None = None
+    flags: tuple[Flag, ...] = ()
     unchanged: bool = False
+    may_change: bool = False
+    """Its agent still lived at the commit, so the worktree is read once more when it is dead."""
+    is_undelivered: bool = False
+    """`head` should be pushed, and has not been."""
     pending_merges: tuple[str, ...] = ()
     """Refs that conflicted, and that the work must contain before it passes."""
     merged_parent_heads: dict[str, str] = {}
@@ -55,12 +76,22 @@ class Branch(Record, frozen=True):
     """Those that it went ahead without."""
     pull: int | None = None
     merge_wanted: bool = False
+    """A person asked for the merge."""
+    has_turn: bool = False
+    """The merge queue sent it back, and holds other work on the same files until it returns."""
+    setback: str = ""
+    """Why it was last sent back."""
+    was_unmerged: bool = False
+    """A person undid its merge."""
+    is_rejected: bool = False
+    reviewed: str | None = None
+    """The head that a person last sent notes on."""
+    is_deleted: bool = False
+    dropped: tuple[str, ...] = ()
+    """Commits that it has from the base, and that a person has since taken off the base."""
+    left_out: tuple[str, ...] = ()
+    """Uncommitted files that its merge does not hold."""
     merged: Merged | None = None
-
-
-class Evidence(Record, frozen=True):
-    checks: tuple[str, ...] = ()
-    """The checks that passed. None at all means unchecked."""
 
 
 class Issue(Assignment, frozen=True):
@@ -69,6 +100,7 @@ class Issue(Assignment, frozen=True):
     """Only `rules.lifecycle.transitions` changes this."""
     branch: Branch = Branch()
     evidence: Evidence = Evidence()
+    history: CheckHistory = CheckHistory()
     dispatched_at: float | None = None
     finished_at: float | None = None
     reason: str = ""

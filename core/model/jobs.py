@@ -43,15 +43,23 @@ class SetUp(Intent, frozen=True):
 
 
 class Verify(Intent, frozen=True):
-    pass
+    tree: str | None = None
+    """What is checked. It is recorded first, so that a result found after a restart is known to be of this tree."""
+    round: int = 0
+    """How often the files have changed under the checks already."""
 
 
 class Commit(Intent, frozen=True):
     """Commit leftover work."""
 
     publish: bool = True
-    content: str | None = None
-    """The id of the tree that was checked. Any other is checked again first."""
+    tree: str | None = None
+    """The tree that was checked. Any other is checked again first."""
+    round: int = 0
+
+
+class Confirm(Intent, frozen=True):
+    """See that the agent changed nothing between its commit and its end."""
 
 
 class Publish(Intent, frozen=True):
@@ -59,16 +67,21 @@ class Publish(Intent, frozen=True):
 
 
 class Restack(Intent, frozen=True):
-    """Merge the parents' later commits, or their squash, into a child, and push."""
+    """Merge the parents' later commits, or their squash, into a child; check that; and push it."""
 
 
-class Land(Intent, frozen=True):
-    """Merge a task's branch into the local base."""
+class ClosePull(Intent, frozen=True):
+    """Close the pull request of rejected work."""
+
+
+class Transplant(Intent, frozen=True):
+    """Put a task's own commits on the base, without those that a person dropped from it."""
 
 
 SlotJob = Prepare | SetUp | Launch | Verify
 """The jobs that need one of the batch's `parallel` slots."""
-Job = SlotJob | Commit | Publish | Restack | Land
+GitJob = ClosePull | Commit | Confirm | Publish | Restack | Transplant
+Job = SlotJob | GitJob
 
 
 class MarkReady(Intent, frozen=True):
@@ -102,6 +115,8 @@ class UpdateBranch(Intent, frozen=True):
 
 class MergePull(Intent, frozen=True):
     head: str
+    base: str | None = None
+    """The commit of the base that the merge queue checked it against."""
 
 
 class ReadDetails(Intent, frozen=True):

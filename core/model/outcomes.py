@@ -1,7 +1,8 @@
 """How a job turned out."""
 
+from paneward.core.model.flag import Flag
 from paneward.core.model.github import PullLink
-from paneward.core.model.issue import Merged
+from paneward.core.model.issue import Merged, Size
 from paneward.core.model.observation import WorktreeState
 from paneward.core.model.record import Record
 
@@ -23,6 +24,7 @@ class Prepared(Record, frozen=True):
     merged_parent_heads: dict[str, str] = {}
     pending_merges: tuple[str, ...] = ()
     remark: str = ""
+    base: str | None = None
 
 
 class Ran(Record, frozen=True):
@@ -57,16 +59,31 @@ class Verdict(Record, frozen=True):
     advice: str = ""
     """What the agent must do."""
     needs_person: bool = False
-    content: str | None = None
-    """The id of the tree that was checked."""
+    command: str = ""
+    """The check that failed, if one did."""
+    is_blameless: bool = False
+    """The agent could not have done better, so sending it back costs no reminder."""
     left_out: tuple[str, ...] = ()
     """Files that the checks made."""
 
 
 class Committed(Record, frozen=True):
+    """A commit of an issue's branch, and what its own work amounts to."""
+
     head: str
     branch: str
+    tree: str
+    own_base: str
     unchanged: bool = False
+    files: tuple[str, ...] = ()
+    flags: tuple[Flag, ...] = ()
+    size: Size | None = None
+
+
+class Diverged(Record, frozen=True):
+    """Someone else has pushed to the branch."""
+
+    head: str
 
 
 class Published(Record, frozen=True):
@@ -80,6 +97,9 @@ class Restacked(Record, frozen=True):
     head: str
     merged_parent_heads: dict[str, str] = {}
     pending_merges: tuple[str, ...] = ()
+    work: Committed | None = None
+    verdict: Verdict | None = None
+    """Of the checks, if the new head's tree needed them."""
 
 
 class Conflict(Record, frozen=True):
@@ -88,3 +108,5 @@ class Conflict(Record, frozen=True):
 
 class Refusal(Record, frozen=True):
     reason: str
+    files: tuple[str, ...] = ()
+    """Those that are in the way, if that is the reason."""

@@ -85,6 +85,10 @@ class PullRequest(Record, frozen=True):
     last_refusal: str = ""
     merge_wanted: str | None = None
     """The head that a person asked to have merged."""
+    queued: str | None = None
+    """The head that is ready, but for a check of its merge with the base."""
+    passed_on: str | None = None
+    """The commit of the base on which the queued head passed."""
     blocked_for: str | None = None
     labelled: bool = False
     escalations: int = 0

@@ -14,6 +14,7 @@ from paneward.core.model.commands import (
     IssueCommand,
     Merge,
     Pause,
+    Reject,
     Reply,
     Resume,
     Retry,
@@ -23,11 +24,14 @@ from paneward.core.model.commands import (
 )
 from paneward.core.model.durations import counted
 from paneward.core.model.event import EventKind
+from paneward.core.model.evidence import Evidence
 from paneward.core.model.github import IssueState
-from paneward.core.model.issue import Evidence, Issue, Status
-from paneward.core.model.jobs import Commit, Launch, Purpose, Verify
+from paneward.core.model.issue import Issue, Status
+from paneward.core.model.jobs import Commit, Launch, Publish, Purpose, Transplant, Verify
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.rules.lifecycle import stall, transitions
+from paneward.core.rules.merging import delivery, rejections
+from paneward.core.rules.merging.readiness import needs_word
 from paneward.core.rules.preconditions import find, has_foreign_pane, refusal
 from paneward.core.rules.pulls import answers
 from paneward.core.rules.scheduling.graph import waves
@@ -85,6 +89,8 @@ def _run(tx: Transaction, issue: Assignment, command: IssueCommand) -> str:
                 transitions.integrate(tx, issue, Commit(tx.token(), publish=False))
             return "marked done; nothing is pushed"
         case Reply(text=text):
+            if isinstance(issue, Issue) and command.seen:
+                issue = issue.with_branch(reviewed=command.seen, merge_wanted=False)
             message = f"A message from the person who runs this batch:\n\n{text}"
             if isinstance(issue, Issue) and issue.is_final and not issue.phase:
                 transitions.start_fix(tx, issue, message)
@@ -93,8 +99,14 @@ def _run(tx: Transaction, issue: Assignment, command: IssueCommand) -> str:
             return "reply recorded"
         case Merge():
             assert isinstance(issue, Issue)
-            tx.put(issue.with_branch(merge_wanted=True).with_tries(fix_rounds=0).but(alert=None))
+            alert = issue.alert if issue.alert and issue.alert.kind is AlertKind.BASE else None
+            tx.put(issue.with_branch(merge_wanted=True).with_tries(fix_rounds=0).but(alert=alert))
             return "merge asked for"
+        case Reject():
+            assert isinstance(issue, Issue)
+            held = ", ".join(other.label for other in delivery.reject(tx, issue, command.reason))
+            closes = f", and PR #{issue.branch.pull} is closed" if tx.current(issue).job else ""
+            return f"rejected; its branch stays{closes}" + f". Held, as they build on it: {held}" * bool(held)
         case Dismiss():
             assert issue.alert
             dismissed = issue.alert.but(dismissed=True, countdown=None)
@@ -114,11 +126,22 @@ def _retry(tx: Transaction, work: Assignment, kill: bool) -> None:
     elif work.job and work.fault and not isinstance(work.activity, Starting):
         transitions.renew_job(tx, work)  # The work is done. Only the step after it failed, so only that runs again.
     elif isinstance(work, Issue) and work.is_final and not work.phase:
-        wanted = work.branch.merge_wanted or (work.alert is not None and work.alert.kind is AlertKind.CONFLICT)
-        tx.put(work.with_branch(merge_wanted=wanted).with_tries(fix_rounds=0).but(alert=None, fault=None))
+        _retry_delivery(tx, work)
     else:
         happened = f"{work.alert.kind}: {work.alert.reason}" if work.alert else "a person asked for a retry"
         transitions.retry(tx, work, happened, kill=kill)
+
+
+def _retry_delivery(tx: Transaction, issue: Issue) -> None:
+    is_conflict = issue.alert is not None and issue.alert.kind is AlertKind.CONFLICT
+    # Retry is no word on flags: the alert did not show them.
+    wanted = issue.branch.merge_wanted or (is_conflict and not needs_word(tx.batch, issue))
+    issue = tx.put(issue.with_branch(merge_wanted=wanted).with_tries(fix_rounds=0).but(alert=None, fault=None))
+    rejections.forget_red_base(tx)
+    if issue.branch.dropped and not issue.is_busy:
+        transitions.integrate(tx, issue, Transplant(tx.token()))
+    elif issue.branch.is_undelivered and not issue.is_busy:
+        transitions.integrate(tx, issue, Publish(tx.token()))
 
 
 def _inspect(tx: Transaction, issue: Assignment) -> None:

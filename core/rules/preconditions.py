@@ -3,13 +3,16 @@
 from typing import assert_never
 
 from paneward.core.config import Config
-from paneward.core.model.activity import Phase
+from paneward.core.model.activity import Merging, Phase
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
-from paneward.core.model.commands import Dismiss, Done, Inspect, IssueCommand, Merge, Reply, Retry, Skip
+from paneward.core.model.commands import Dismiss, Done, Inspect, IssueCommand, Merge, Reject, Reply, Retry, Skip
 from paneward.core.model.issue import Issue, Status
+from paneward.core.model.jobs import MergePull
+from paneward.core.model.merge_queue import Land
 from paneward.core.model.observation import AgentState
 from paneward.core.model.pull_request import PullRequest
+from paneward.core.rules.merging.readiness import is_accepted, why_never
 from paneward.core.rules.scheduling.graph import unmerged_parents, waits_on
 
 
@@ -48,7 +51,7 @@ def _for_issue(batch: Batch, config: Config, command: IssueCommand, issue: Assig
         return f"{name} runs in pane {issue.pane}, which paneward did not open; confirm with --yes to kill it"
     match command:
         case Retry():
-            if status is Status.COMPLETED and not (issue.phase or batch.alert_of(issue)):
+            if status is Status.COMPLETED and not (issue.phase or batch.alert_of(issue) or _has_step_left(issue)):
                 return f"{name} is completed; to ask for more, reply to it"
             if isinstance(issue, Issue) and status is Status.BLOCKED:
                 return f"{name} has not started: it waits on {waits_on(batch, config, issue)}"
@@ -69,10 +72,22 @@ def _for_issue(batch: Batch, config: Config, command: IssueCommand, issue: Assig
                 return f"{name} is already merged"
             if issue.session.id is None or not (issue.phase or issue.is_final):
                 return f"{name} has no agent session to reply to"
+            if isinstance(issue.activity, Merging) and isinstance(batch.queue.job, Land):
+                return f"{name} is being merged"
             if (issue.job and not (issue.fault and issue.is_final)) or issue.phase is Phase.QUEUED:
                 return f"{name} is busy ({issue.phase or 'delivering'}); reply in a moment"
         case Merge():
             return _for_merge(batch, config, command, issue) if isinstance(issue, Issue) else f"{name} is a review"
+        case Reject():
+            if not isinstance(issue, Issue) or status is not Status.COMPLETED:
+                return f"{name} is {status}; only finished work is rejected" + ", so skip it" * (not issue.is_final)
+            pull = batch.pull_of(issue)
+            if issue.branch.merged:
+                return f"{name} is already merged; undo that with git revert"
+            if (isinstance(issue.activity, Merging) and isinstance(batch.queue.job, Land)) or (
+                pull and isinstance(pull.job, MergePull)
+            ):
+                return f"{name} is being merged"
         case Dismiss():
             if batch.alert_of(issue) is None:
                 return f"{name} has no alert"
@@ -88,6 +103,8 @@ def _for_issue(batch: Batch, config: Config, command: IssueCommand, issue: Assig
 
 def _for_merge(batch: Batch, config: Config, command: Merge, issue: Issue) -> str | None:
     name = issue.label
+    if command.seen not in (None, issue.branch.head):
+        return f"{name} has changed since you looked at it"
     if pull := batch.pull_of(issue):
         return _for_pull(batch, config, command, pull)
     if reason := _merging_is_off(config):
@@ -102,7 +119,9 @@ def _for_merge(batch: Batch, config: Config, command: Merge, issue: Issue) -> st
         return f"{name} changed nothing, so there is nothing to merge"
     if issue.phase:
         return f"the agent of {name} is still at work"
-    if parents := unmerged_parents(batch, issue):
+    if never := why_never(batch, issue):
+        return f"{name} is not merged: {never}"
+    if parents := [parent for parent in unmerged_parents(batch, issue) if not is_accepted(batch, config, parent)]:
         return f"{name} holds the work of {parents[0].label}; merge that first"
     return None
 
@@ -118,7 +137,9 @@ def _for_pull(batch: Batch, config: Config, command: IssueCommand, pull: PullReq
     if not pull.is_open:
         return f"{name} is already merged or closed"
     issue = batch.issue_of(pull)
-    if issue and (parents := unmerged_parents(batch, issue)):
+    if issue and (
+        parents := [parent for parent in unmerged_parents(batch, issue) if not is_accepted(batch, config, parent)]
+    ):
         return f"{name} depends on {parents[0].label}; merge that first"
     return None
 
@@ -127,3 +148,8 @@ def _merging_is_off(config: Config) -> str | None:
     if config.merge == "never":
         return 'merge = "never" in paneward.toml, so paneward only reports'
     return None if config.worktrees else "worktrees = false in paneward.toml, so merging is left to your pipeline"
+
+
+def _has_step_left(work: Assignment) -> bool:
+    """Whether Retry has something to do for a completed issue, even if its alert was dismissed."""
+    return isinstance(work, Issue) and bool(work.branch.dropped or work.branch.is_undelivered) and not work.is_busy

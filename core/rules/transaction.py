@@ -80,7 +80,12 @@ class Transaction:
         old, new = self.before, self.batch
         if (old.serial, old.paused, old.parallel, old.hooks) != (new.serial, new.paused, new.parallel, new.hooks):
             return True
-        if old.outside is not new.outside or old.limits is not new.limits or old.pulls is not new.pulls:
+        if (
+            old.queue is not new.queue
+            or old.outside is not new.outside
+            or old.limits is not new.limits
+            or old.pulls is not new.pulls
+        ):
             return True
         return any(was is None or _position(was) != _position(now) for was, now in self.changes())
 
@@ -92,7 +97,7 @@ class Transaction:
 
 
 def _position(work: Assignment) -> tuple[object, ...]:
-    own = (work.status, work.branch.merged, work.branch.merge_wanted) if isinstance(work, Issue) else ()
+    own = (work.status, work.branch, work.is_busy) if isinstance(work, Issue) else ()
     return work.phase, work.job, work.session.terminations, work.alert, *own
 
 

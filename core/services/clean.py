@@ -56,7 +56,7 @@ async def sweep_worktrees(area: Area, env: Mapping[str, str], *, dry_run: bool) 
 async def _judge(git: Git, folder: Path, branch: str | None, batch: Batch | None, work: Assignment | None) -> Sweep:
     base = batch.base if batch else await repo_info.local_base(git, None)
     bases = [f"refs/heads/{base}", f"refs/remotes/{batch.remote if batch else 'origin'}/{base}"]
-    tree, merged = git.at(folder), work.branch.merged if isinstance(work, Issue) else None
+    tree, merged = git.at(folder), work.branch.merged if isinstance(work, Issue) and work.branch.pull else None
     goes, why = judge(await read_facts(tree, branch, bases, merged.head if merged else None), work, base)
     if not goes:
         return Sweep(str(folder), branch, False, why)

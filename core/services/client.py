@@ -71,7 +71,9 @@ async def _without_engine(area: Area, env: Mapping[str, str], lock: AreaLock, co
     )
     starts_agents = isinstance(command, ask.Reply) or (isinstance(command, ask.Merge) and batch.uses_github)
     adapters = await wiring.open_adapters(area, lock, batch, env, github)
-    engine = Engine(adapters, batch, CommandMode(subjects, starts_agents))
+    engine = Engine(
+        adapters, batch, CommandMode(subjects, starts_agents, isinstance(command, ask.Merge | ask.MergeMany))
+    )
     async with engine.running():
         answer = await engine.send(command)
         await until(lambda: not engine.reconciler.is_busy, 15)

@@ -8,6 +8,7 @@ from functools import partial
 
 from paneward.core.adapters.agents.programs import AgentPrograms
 from paneward.core.adapters.git import repo_info
+from paneward.core.adapters.git.base import GitBase
 from paneward.core.adapters.git.remote import Remote
 from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.git.worktrees import GitWorktrees
@@ -19,6 +20,7 @@ from paneward.core.adapters.lock import AreaLock
 from paneward.core.adapters.runners.local import LocalRunner
 from paneward.core.adapters.signals import SignalFiles
 from paneward.core.adapters.store import FileStore
+from paneward.core.adapters.summaries import SummaryFiles
 from paneward.core.adapters.terminal import TmuxTerminal
 from paneward.core.adapters.tmux import Tmux, socket_of
 from paneward.core.adapters.watcher import FolderWatcher
@@ -51,8 +53,10 @@ async def open_adapters(
         runner=LocalRunner(area),
         terminal=TmuxTerminal(Tmux(batch.socket or socket_of(env), session_name(area), own_pane(batch, env))),
         worktrees=GitWorktrees(area, git, batch.base, remote, goals),
+        base=GitBase(area, git, batch.base, remote),
         goals=goals,
         signals=SignalFiles(area),
+        summaries=SummaryFiles(area),
         store=FileStore(area),
         watcher=FolderWatcher(area),
         inbox=FileInbox(area),

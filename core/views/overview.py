@@ -2,12 +2,13 @@
 
 from enum import StrEnum
 
-from paneward.core.model.activity import Phase
+from paneward.core.model.activity import Delivering, Integrating, Merging, Working
 from paneward.core.model.alert import Alert
 from paneward.core.model.assignment import Assignment, label
 from paneward.core.model.batch import Batch
+from paneward.core.model.durations import counted
 from paneward.core.model.issue import Issue, Status
-from paneward.core.model.jobs import Land, Publish, Purpose, Restack
+from paneward.core.model.jobs import Publish, Purpose, Restack, Transplant
 from paneward.core.model.observation import AgentState
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.record import Record
@@ -40,33 +41,56 @@ class Waiting(Record, frozen=True):
 
 def phase_word(issue: Assignment) -> str | None:
     """The phase, made as exact as what is known allows."""
-    match issue.job:
-        case Publish() if issue.is_final:
+    match issue.activity:
+        case Integrating(Publish()):
             return "pushing"
-        case Restack():
+        case Delivering(Publish()) if issue.is_final:
+            return "pushing"
+        case Integrating(Restack() | Transplant()):
             return "updating"
-        case Land():
+        case Merging():
             return "merging"
-    if issue.phase is Phase.WORKING and issue.run:
-        if issue.run.state in (AgentState.IDLE, AgentState.ASKING, AgentState.EXITED):
-            return issue.run.state.value
-        if issue.is_final:
-            return "reviewing" if issue.run.purpose is Purpose.REVIEW else "fixing"
+        case Working(run, limited=False):
+            if run.state in (AgentState.IDLE, AgentState.ASKING, AgentState.EXITED):
+                return run.state.value
+            if issue.is_final:
+                return "reviewing" if run.purpose is Purpose.REVIEW else "fixing"
     return issue.phase.value if issue.phase else None
 
 
-def outcome(issue: Issue) -> str:
+def outcome(batch: Batch, issue: Issue) -> str:
     """A final issue's result in a few words, such as "checked, merged"."""
     if issue.status is not Status.COMPLETED:
         return issue.reason
-    words = [issue.reason] if issue.reason else ["checked" if issue.evidence.checks else "unchecked"]
-    if issue.branch.unchanged:
-        words.append("no change")
-    if issue.branch.merged and "merged" not in issue.reason:
-        words.append("merged")
-    if issue.branch.failed_dependencies:
-        words.append("without " + ", ".join(map(label, issue.branch.failed_dependencies)))
-    return ", ".join(words)
+    branch = issue.branch
+    evidence = (
+        "checked" if batch.is_checked(issue) else "changed since its checks" if issue.evidence.checks else "unchecked"
+    )
+    words = (
+        issue.reason or evidence,
+        branch.flags and "flagged",
+        branch.unchanged and "no change",
+        branch.is_undelivered and not issue.is_busy and "not pushed",
+        branch.merged and "merged" not in issue.reason and ("merged by hand" if branch.merged.by_hand else "merged"),
+        branch.was_unmerged and "its merge was undone",
+        branch.is_deleted and not (branch.merged or branch.unchanged) and "its branch was deleted",
+        branch.failed_dependencies and "without " + ", ".join(map(label, branch.failed_dependencies)),
+    )
+    return ", ".join(word for word in words if isinstance(word, str) and word)
+
+
+def check_notes(issue: Issue) -> list[str]:
+    """What a pass does not tell."""
+    history = issue.history
+    failed = [f"failed its checks {counted(history.failures, 'time')} before it passed"]
+    flaky = [f"`{command}` is flaky: it both failed and passed on the same files" for command in history.flaky]
+    return failed * bool(history.failures and issue.evidence.checks) + flaky
+
+
+def is_finished(batch: Batch) -> bool:
+    """Whether the batch is over: no fix round runs, and no alert waits."""
+    is_quiet = not any(work.is_busy or batch.alert_of(work) for work in batch.assignments)
+    return batch.finished_at is not None and is_quiet
 
 
 def alert_queue(batch: Batch, pulls: frozenset[int] | None = None) -> list[Waiting]:

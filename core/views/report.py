@@ -1,20 +1,18 @@
-"""What came of a batch: outcomes, what needs a person, and where the hours went."""
+"""What came of a batch: its outcomes, and where the hours went."""
 
-import shlex
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from paneward.core.config import Config
-from paneward.core.model.alert import AlertKind
-from paneward.core.model.assignment import label
 from paneward.core.model.batch import Batch
 from paneward.core.model.event import Event, EventKind, Stage
-from paneward.core.model.github import IssueState
+from paneward.core.model.flag import Flag
 from paneward.core.model.issue import Issue, Status
-from paneward.core.model.pull_request import Owner, PullRequest, PullState
+from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.record import Record
-from paneward.core.rules.scheduling.graph import dependents, unmet, waits_on
-from paneward.core.views.overview import Waiting, alert_queue, outcome, phase_word
+from paneward.core.rules.scheduling.graph import dependents, waits_on
+from paneward.core.views.needs import Need, held_up, needs
+from paneward.core.views.overview import check_notes, outcome, phase_word
 
 
 class Span(Record, frozen=True):
@@ -40,6 +38,9 @@ class Entry(Record, frozen=True):
     status: Status
     result: str
     evidence: tuple[str, ...]
+    flags: tuple[Flag, ...]
+    notes: tuple[str, ...]
+    summary: str
     attempt: int
     branch: str | None
     pull: PullNote | None
@@ -48,16 +49,6 @@ class Entry(Record, frozen=True):
     went_without: tuple[str, ...]
     """The issues that went ahead without its work."""
     spans: tuple[Span, ...]
-
-
-class Need(Record, frozen=True):
-    """Something that only a person can move on."""
-
-    subject: str | None
-    what: str
-    command: str
-    name: str = ""
-    """The subject as people write it."""
 
 
 class Report(Record, frozen=True):
@@ -79,7 +70,9 @@ class Report(Record, frozen=True):
         return {stage: total for stage, total in totals.items() if total}
 
 
-def build_report(batch: Batch, config: Config, events: Sequence[Event], now: float) -> Report:
+def build_report(
+    batch: Batch, config: Config, events: Sequence[Event], now: float, summary_of: Callable[[str], str] = lambda _id: ""
+) -> Report:
     stages: dict[str | None, list[Event]] = defaultdict(list)
     for event in events:
         if event.kind is EventKind.STAGE:
@@ -97,7 +90,10 @@ def build_report(batch: Batch, config: Config, events: Sequence[Event], now: flo
             source=issue.task.source,
             status=issue.status,
             result=result_of(batch, config, issue),
-            evidence=issue.evidence.checks,
+            evidence=issue.evidence.checks if batch.is_checked(issue) else (),
+            flags=issue.branch.flags,
+            notes=tuple(check_notes(issue)),
+            summary=summary_of(issue.id),
             attempt=issue.tries.attempt,
             branch=issue.branch.name if issue.checkout.start else None,
             pull=_pull_note(pull)
@@ -105,7 +101,7 @@ def build_report(batch: Batch, config: Config, events: Sequence[Event], now: flo
             else PullNote(issue.branch.pull, "", "unknown", "")
             if issue.branch.pull
             else None,
-            held_up=_held_up(batch, config, children, issue) if is_stuck else (),
+            held_up=held_up(batch, config, children, issue) if is_stuck else (),
             went_without=tuple(
                 i for i in children.get(issue.id, ()) if issue.id in batch.issues[i].branch.failed_dependencies
             ),
@@ -118,7 +114,7 @@ def build_report(batch: Batch, config: Config, events: Sequence[Event], now: flo
         until=until,
         finished=batch.finished_at is not None,
         issues=tuple(map(entry, batch.tasks)),
-        needs=tuple(need.but(name=batch.name_of(need.subject or "")) for need in _needs(batch, config, children)),
+        needs=tuple(needs(batch, config)),
         timeouts=tuple(event for event in events if event.kind is EventKind.TIMEOUT),
     )
 
@@ -126,7 +122,7 @@ def build_report(batch: Batch, config: Config, events: Sequence[Event], now: flo
 def result_of(batch: Batch, config: Config, issue: Issue) -> str:
     """Where an issue has got to, in a few words."""
     if issue.is_final:
-        return outcome(issue)
+        return outcome(batch, issue)
     if alert := batch.alert_of(issue):
         return f"{alert.kind}: {alert.reason}"
     if issue.status is Status.BLOCKED:
@@ -142,79 +138,8 @@ def _pull_note(pull: PullRequest) -> PullNote:
     return PullNote(pull.number, url, state.value, pull.standing.reason)
 
 
-def _held_up(batch: Batch, config: Config, children: dict[str, list[str]], issue: Issue) -> tuple[str, ...]:
-    frontier = [i for i in children.get(issue.id, ()) if issue.id in unmet(batch, config, batch.issues[i])]
-    held: dict[str, None] = {}
-    for issue_id in frontier:
-        if issue_id not in held and batch.issues[issue_id].status is Status.BLOCKED:
-            held[issue_id] = None
-            frontier += children.get(issue_id, ())
-    return tuple(held)
-
-
 def _spans(entered: Sequence[Event], until: float) -> Iterator[Span]:
     for index, event in enumerate(entered, 1):
         end = entered[index].at if index < len(entered) else until
         if event.text != Stage.OVER and end > event.at:
             yield Span(Stage(event.text), event.at, end)
-
-
-def _needs(batch: Batch, config: Config, children: dict[str, list[str]]) -> Iterator[Need]:
-    if batch.paused:
-        yield Need(None, f"dispatch is paused: {batch.paused}", "paneward resume")
-    queue = alert_queue(batch)
-    yield from map(_answer, queue)
-    alerted = {waiting.subject for waiting in queue}
-    for pull in batch.pulls.values():
-        if pull.standing and pull.standing.owner is Owner.PERSON and pull.subject not in alerted:
-            can_merge = pull.standing.state is PullState.READY_TO_MERGE and config.merge != "never"
-            link = pull.facts.url if pull.facts else str(pull.number)
-            command = f"paneward merge {pull.subject}" if can_merge else f"gh pr view --web {shlex.quote(link)}"
-            yield Need(pull.subject, f"{pull.standing.reason}; {pull.standing.next}", command)
-    for issue in batch.tasks:
-        if issue.id not in alerted and (need := _move_on(batch, config, children, issue)):
-            yield need
-
-
-def _answer(waiting: Waiting) -> Need:
-    alert, subject = waiting.alert, shlex.quote(waiting.subject)
-    asks = alert.kind is AlertKind.QUESTION
-    command = f'paneward reply {subject} "…"' if asks else f"paneward retry {subject}"
-    return Need(waiting.subject, f"{alert.kind.replace('_', ' ')}: {alert.reason}", command)
-
-
-def _move_on(batch: Batch, config: Config, children: dict[str, list[str]], issue: Issue) -> Need | None:
-    subject = shlex.quote(issue.id)
-    if issue.status is Status.FAILED:
-        held = _held_up(batch, config, children, issue)
-        what = f"failed, and holds up {', '.join(map(label, held))}" if held else f"failed: {issue.reason}"
-        return Need(issue.id, what, f"paneward retry {subject}")
-    outside = [i for i in unmet(batch, config, issue) if i not in batch.issues]
-    if issue.status is Status.BLOCKED and outside:
-        return Need(issue.id, f"waits on {waits_on(batch, config, issue)}", _unblock(batch, outside[0]))
-    if batch.uses_github and _awaits_merge(issue) and issue.branch.head and not (issue.branch.pull or issue.job):
-        return Need(
-            issue.id,
-            f"{issue.branch.name} has no pull request",
-            f"git push origin {shlex.quote(issue.branch.name or '')}",
-        )
-    if not batch.uses_github and _awaits_merge(issue):
-        what = f"{issue.branch.name} is not merged"
-        parents = (batch.issues.get(dependency.id) for dependency in issue.task.depends_on)
-        if first := next((parent for parent in parents if parent and _awaits_merge(parent)), None):
-            what += f"; merge {first.label} first"
-        by_hand = f"git merge {shlex.quote(issue.branch.name or '')}"
-        return Need(issue.id, what, by_hand if config.merge == "never" else f"paneward merge {subject}")
-    return None
-
-
-def _awaits_merge(issue: Issue) -> bool:
-    has_work = issue.status is Status.COMPLETED and issue.checkout.start is not None
-    return has_work and not (issue.branch.merged or issue.branch.unchanged or issue.branch.merge_wanted or issue.phase)
-
-
-def _unblock(batch: Batch, dependency: str) -> str:
-    """An open issue of this repo can join the batch. Any other can only be declared done."""
-    outside = batch.outside.get(dependency)
-    can_join = dependency.isdecimal() and outside is not None and outside.state is IssueState.OPEN
-    return f"paneward {'add' if can_join else 'done'} {shlex.quote(dependency)}"

@@ -18,7 +18,7 @@ from paneward.core.services.wiring import open_adapters
 
 CALLS = [
     *(f"worktrees.{name}" for name in ("prepare", "state", "agent_env", "before_making", "after_making", "obstacle")),
-    *(f"worktrees.{name}" for name in ("content", "commit", "land", "push")),
+    *(f"worktrees.{name}" for name in ("content", "commit", "push")),
     *(f"runner.{name}" for name in ("is_claimed", "wrap", "exit_code", "call_off", "end", "run")),
     *(f"agents.{name}" for name in ("program", "read")),
     *(f"signals.{name}" for name in ("read", "clear", "pipeline")),

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from paneward.core.model.commands import Answer, Command
 from paneward.core.model.event import Event
-from paneward.core.snapshot import Detail, Snapshot
+from paneward.core.snapshot import Changes, Detail, Snapshot
 from tests.builders import changed
 
 NOW = 1_772_496_000.0 + 23 * 3600 + 40 * 60  # 3 March 2026, 23:40 UTC
@@ -43,6 +43,12 @@ class ScriptedClient:
 
     async def detail(self, issue_id):
         return self.details.but(history=tuple(event for event in self.log if event.subject == issue_id))
+
+    async def changes(self, issue_id):
+        return Changes(self.snapshot.batch.issues[issue_id].branch.head, self.details.diff)
+
+    def summary(self, issue_id):
+        return ""
 
     async def history(self):
         return self.log

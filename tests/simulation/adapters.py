@@ -13,23 +13,19 @@ from paneward.core.model.commands import Answer, Command
 from paneward.core.model.errors import UnavailableError
 from paneward.core.model.event import Event
 from paneward.core.model.github import IssueState, IssueUpdate, Poll, PullFacts, PullLink, PullStatus, Repo
-from paneward.core.model.issue import Issue, Merged
+from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Launch, Termination
-from paneward.core.model.observation import AgentStatus, Listing, Pane, Pipeline, Signal, WorktreeState
+from paneward.core.model.observation import AgentStatus, Listing, Pane, Pipeline, Signal
 from paneward.core.model.outcomes import (
-    Committed,
-    Conflict,
-    ParentWork,
-    Prepared,
     Program,
     Ran,
-    Refusal,
-    Restacked,
     Verdict,
 )
 from paneward.core.model.record import Unknown
 from paneward.core.parsing.selection import Selection
-from paneward.core.ports import Adapters, Maker, Workspace
+from paneward.core.ports import Adapters, Workspace
+from tests.simulation.git import Base, Worktrees
+from tests.simulation.repository import breakages, tree_id
 
 SLUG = "acme/shop"
 
@@ -124,16 +120,23 @@ class Runner(Part):
             agent.alive = False
 
     async def run(self, token: str, command: str, cwd: Path, env: Mapping[str, str], timeout: float) -> Ran:
-        await self.truth.call("shell")
-        await asyncio.sleep(self.truth.rng.choice([0, 1, 4]))
-        if command == "setup":
-            return Ran(command, "failed" * (self.truth.rng.random() < 0.05))
-        if is_good := self.truth.is_good.get(env["ISSUE"]):
-            self.truth.passed.add(env["ISSUE"])
-        return Ran(command, "" if is_good else "failed")
+        """A command outlives its engine, and leaves its result for whoever asks with the same token."""
+        truth = self.truth
+        await truth.call("shell")
+        if token in truth.results:
+            truth.tally["replayed results"] += 1
+        elif command == "setup":
+            truth.results[token] = "failed" * (cwd.parent.name != "fresh" and truth.rng.random() < 0.05)
+        else:
+            tree = truth.repo.files[cwd.name]
+            truth.results[token] = "failed" * bool(breakages(tree, is_fresh=cwd.parent.name == "fresh"))
+            truth.repo.passed.update([] if truth.results[token] else [tree_id(tree)])
+        failure = truth.results[token]
+        await asyncio.sleep(truth.rng.choice([0, 1, 4]))
+        return Ran(command, failure)
 
     def forget(self, token: str) -> None:
-        pass
+        self.truth.results = {key: text for key, text in self.truth.results.items() if not key.startswith(f"{token}.")}
 
 
 class Signals(Part):
@@ -153,62 +156,6 @@ class Signals(Part):
 
     async def pipeline(self, issue_id: str) -> Pipeline | None:
         return None
-
-
-class Worktrees(Part):
-    def exists(self, work: Assignment) -> bool:
-        return work.checkout.start is not None
-
-    async def prepare(self, work: Assignment, parents: list[ParentWork]) -> Prepared:
-        await self.truth.call("git")
-        return Prepared("start", work.checkout.start is None, {parent.id: parent.mark for parent in parents})
-
-    async def state(self, work: Assignment) -> WorktreeState:
-        await self.truth.call("git")
-        edit, at = self.truth.edits.get(work.id, (0, 0))
-        return WorktreeState("start", "", 0, str(edit), at)
-
-    async def agent_env(self, work: Assignment) -> dict[str, str]:
-        await self.truth.call("git")
-        return {}
-
-    async def before_making(self, work: Assignment, token: str) -> None:
-        await self.truth.call("git")
-
-    async def after_making(self, work: Assignment, token: str, by: Maker) -> list[str]:
-        await self.truth.call("git")
-        return []
-
-    async def obstacle(self, issue: Issue) -> Verdict | None:
-        await self.truth.call("git")
-        return None
-
-    async def content(self, issue: Issue) -> str:
-        await self.truth.call("git")
-        return str(self.truth.edits.get(issue.id))
-
-    async def commit(self, issue: Issue) -> Committed | Verdict:
-        await self.truth.call("git")
-        return Committed("head", issue.branch.name or "")
-
-    async def push(self, issue: Issue) -> str:
-        await self.truth.call("GitHub")
-        self.truth.expect(issue.id in self.truth.passed, f"{issue.id} was pushed without its checks")
-        return "head"
-
-    async def land(self, issue: Issue) -> Merged | Conflict | Refusal:
-        await self.truth.call("git")
-        self.truth.expect(issue.id in self.truth.passed, f"{issue.id} was merged without its checks")
-        return Conflict(("a",)) if self.truth.rng.random() < 0.15 else Merged("head", "merge")
-
-    async def is_in(self, issue: Issue, pull: PullLink) -> bool:
-        return True
-
-    async def restack(self, issue: Issue, parents: list[ParentWork]) -> Restacked:
-        raise NotImplementedError
-
-    async def work(self, work: Assignment) -> tuple[str, str]:
-        raise NotImplementedError
 
 
 class Goals:
@@ -316,6 +263,22 @@ class Watcher(Part):
         return False
 
 
+class NoSummaries:
+    def path(self, issue_id: str) -> Path:
+        return Path("summary.md")
+
+    def written(self, issue_id: str) -> str:
+        return ""
+
+    read = written
+
+    def keep(self, issue_id: str, text: str) -> None:
+        pass
+
+    def clear(self, issue_id: str) -> None:
+        pass
+
+
 class Alone:
     """No other shell, and no other area."""
 
@@ -341,7 +304,9 @@ def adapters_on(truth: Any, area: Workspace, *, with_github: bool) -> Adapters:
         runner=Runner(truth),
         terminal=Terminal(truth),
         worktrees=Worktrees(truth),
+        base=Base(truth),
         goals=Goals(),
+        summaries=NoSummaries(),
         signals=Signals(truth),
         store=Store(truth),
         watcher=Watcher(truth),

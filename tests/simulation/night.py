@@ -2,7 +2,6 @@
 
 import asyncio
 import random
-from collections import Counter
 from pathlib import Path
 
 from paneward.core.adapters.workspace import Area
@@ -14,13 +13,16 @@ from paneward.core.model.alert import AlertKind
 from paneward.core.model.batch import Batch
 from paneward.core.model.github import Repo
 from paneward.core.model.issue import Dependency, Status
+from paneward.core.rules.merging.readiness import has_work_to_merge
+from paneward.core.views.needs import needs
 from tests.builders import make_issue
 from tests.simulation.adapters import SLUG, adapters_on
 from tests.simulation.loop import VirtualLoop
+from tests.simulation.repository import Change
 from tests.simulation.truth import Truth
 
 LONGEST_NIGHT = 4 * 3600
-MISHAPS = {"kill": 3, "outage": 3, "jump": 1, "pane": 1, "close": 0.5, "command": 3}
+MISHAPS = {"kill": 3, "outage": 3, "jump": 1, "pane": 1, "close": 0.5, "command": 3, "commit": 2}
 
 
 def simulate(seed):
@@ -58,7 +60,7 @@ class Night:
         self.truth.saved = Batch("main", "b", "n", self.truth.now(), "main", "sim", rng.randint(1, 3), issues, **source)
         self.mishaps = rng.randrange(8)
         self.by_hand = {"Skip": set(), "Done": set()}
-        self.tally = Counter()
+        self.tally = self.truth.tally
 
     async def run(self):
         while not self.truth.violations and await self.run_engine() != "settled":
@@ -106,12 +108,24 @@ class Night:
             agent.alive = agent.has_pane = False
         elif kind == "close" and self.with_github:
             truth.closed.add(subject)
+        elif kind == "commit":
+            self.commit_by_hand(self.engine.ledger.batch.issues[subject])
         elif kind == "command":
-            name = rng.choice(["Retry", "Retry", "Skip", "Done", "Reply", "Stop"])
+            name = rng.choice(["Retry", "Retry", "Skip", "Done", "Reply", "Stop", "Merge", "Merge"])
             self.by_hand.get(name, set()).add(subject)
             fields = {} if name == "Stop" else {"subject": subject, **({"text": "go on"} if name == "Reply" else {})}
             await self.engine.send(getattr(commands, name)(**fields))
         return "stopped" if self.engine.handler.stopped else None
+
+    def commit_by_hand(self, issue):
+        """In a completed issue's worktree, or else on the base."""
+        truth, kind = self.truth, self.rng.choice(["edit", "bug"])
+        if issue.status is Status.COMPLETED and issue.id in truth.repo.tips:
+            truth.edit(issue.id, kind)
+            truth.repo.commit_worktree(issue.id)
+        elif kind == "edit" or self.rng.random() < 0.3:
+            tree = truth.repo.trees[truth.repo.base] | {Change(kind, next(truth.serial))}
+            truth.repo.base = truth.repo.commit(tree, truth.repo.base)
 
     def check_start(self, agent):
         truth, saved = self.truth, self.truth.saved
@@ -130,6 +144,7 @@ class Night:
         self.tally["steps"] += 1
         truth.expect(sum(issue.has_slot for issue in batch.issues.values()) <= batch.parallel, "too many slots")
         for old, new in ((tx.before.issues[name], batch.issues[name]) for name in tx.touched):
+            self.check_evidence(batch, new)
             if new.status is not old.status:
                 self.tally[new.status.value] += 1
                 self.check_status(tx, new)
@@ -137,11 +152,22 @@ class Night:
             self.tally.update([f"{new.alert.kind} alert"] if is_new_alert else [])
             agent = old.run and truth.by_token(old.run.token)
             said = [event.text for event in tx.events if event.subject == new.id]
+            self.tally["sent back by the queue"] += any(text.startswith("merged with main") for text in said)
             if agent and any(text.startswith("crash: ") for text in said):
                 truth.expect(not agent.alive and not agent.finished, f"{new.id} has not crashed")
             if agent and is_new_alert and new.alert.kind is AlertKind.STALL:
                 quiet = truth.loop.time() - agent.active_at
                 truth.expect(quiet >= self.config.stall.after - 2, f"{new.id} stalled after {quiet:.0f} s")
+
+    def check_evidence(self, batch, issue):
+        if issue.branch.head and batch.is_checked(issue) and not batch.pull_of(issue):
+            repo, commit = self.truth.repo, issue.evidence.commit
+            is_true = repo.has_passed(commit) and issue.branch.head in repo.ancestors[commit]
+            self.truth.expect(is_true, f"{issue.id} is called checked without its checks")
+        if issue.branch.merged:
+            self.truth.expect(
+                issue.branch.merged.head in self.truth.repo.ancestors[self.truth.repo.base], f"{issue.id} is not merged"
+            )
 
     def check_status(self, tx, issue):
         truth = self.truth
@@ -150,8 +176,11 @@ class Night:
             parents = {tx.batch.issues[dependency.id].status for dependency in issue.task.depends_on}
             truth.expect(parents <= allowed, f"{issue.id} went before its dependencies")
         elif issue.status is Status.COMPLETED:
-            accepted = truth.passed | truth.closed | self.by_hand["Done"]
-            truth.expect(issue.id in accepted, f"{issue.id} completed without its checks")
+            has_passed = issue.branch.head and truth.repo.has_passed(issue.branch.head)
+            truth.expect(
+                has_passed or issue.id in truth.closed | self.by_hand["Done"],
+                f"{issue.id} completed without its checks",
+            )
         elif issue.status is Status.FAILED:
             timed_out = any(event.kind == "timeout" for event in tx.events)
             truth.expect(timed_out or issue.id in truth.gave_up | self.by_hand["Skip"], f"{issue.id} failed unjustly")
@@ -167,5 +196,10 @@ class Night:
                 Status.BLOCKED: any(parent.status is not Status.COMPLETED for parent in parents),
             }.get(issue.status, True)
             self.truth.expect(has_reason, f"{issue.id} is {issue.status} in silence")
+        named = {need.subject for need in needs(batch, self.config)}
+        for issue in batch.issues.values() if not self.with_github else ():
+            is_left = has_work_to_merge(issue) and issue.id not in named
+            self.truth.expect(not is_left, f"{issue.id} is unmerged in silence")
+            self.tally["merged"] += bool(issue.branch.merged)
         for agent in self.truth.living():
             self.truth.expect(agent.issue in alerted, f"the agent of {agent.issue} is orphaned")

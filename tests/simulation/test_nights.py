@@ -3,11 +3,13 @@ from collections import Counter
 
 import pytest
 
+from paneward.core.engine.effects import issues, publishing
 from paneward.core.engine.observers import agent_monitor
 from paneward.core.engine.saver import Saver
 from paneward.core.model.outcomes import Verdict
 from paneward.core.model.record import Unknown
 from paneward.core.rules.lifecycle import alerts, clocks, supervision, transitions, verification
+from paneward.core.rules.merging import bisection, delivery
 from paneward.core.rules.scheduling import schedule, slots
 from tests.simulation.night import simulate
 
@@ -21,6 +23,8 @@ def test_the_promises_hold_in_random_nights(first):
         seen += tally
     for kind in ("stall", "crash", "question", "verification"):
         assert seen[f"{kind} alert"], "the nights are too tame to show anything"
+    for kind in ("landings", "pushes", "edits after a signal"):
+        assert seen[kind], "the nights are too tame to show anything"
 
 
 def test_a_seed_gives_the_same_night_again():
@@ -42,7 +46,53 @@ def _signal_unread(conclude):
     return planted
 
 
+def _any_tree_is_committed(committed):
+    return lambda tx, issue, job, result, **rest: committed(tx, issue, job.but(tree=None), result, **rest)
+
+
+def _tree_read_afterwards(verify):
+    """The tree is taken to be whatever is there when the result comes, even one that is replayed."""
+
+    async def planted(checker, issue, job):
+        if not job.tree:
+            return await verify(checker, issue, job)
+        verdict = await checker.verify(issue, job)
+        job = job.but(tree=await checker.adapters.worktrees.content(issue))
+        return lambda tx: verification.verified(tx, tx.current(issue), verdict, job)
+
+    return planted
+
+
+def _tip_pushed(publish):
+    def planted(adapters, batch, issue):
+        return publish(adapters, batch, issue.with_branch(head=adapters.worktrees.repo.commit_worktree(issue.id)))
+
+    return planted
+
+
+def _evidence_follows_the_branch(take_work):
+    return lambda tx, issue, work: take_work(tx, issue.but(evidence=issue.evidence.but(tree=work.tree)), work)
+
+
+def _merge_unchecked(after_check):
+    return lambda candidate, length, verdict: after_check(candidate, length, Verdict(("?",)))
+
+
+def _culprit_landed(after_check):
+    def planted(candidate, length, verdict):
+        found = after_check(candidate, length, verdict)
+        return found.but(good=found.bad) if found.is_confirmed else found
+
+    return planted
+
+
 PLANTED = {
+    "an edit after the checks is committed": (delivery, "committed", _any_tree_is_committed, "without its checks"),
+    "a result counts for a newer tree": (issues, "_verify", _tree_read_afterwards, "without its checks"),
+    "a push takes what the worktree has": (publishing, "publish", _tip_pushed, "pushed without"),
+    "evidence outlives a person's commit": (delivery, "take_work", _evidence_follows_the_branch, "called checked"),
+    "the merged result is not checked": (bisection, "after_check", _merge_unchecked, "base was moved"),
+    "the culprit is merged too": (bisection, "after_check", _culprit_landed, "base was moved"),
     "a slot too many": (slots, "in_use", lambda real: lambda batch: real(batch) - 1, "too many|more than"),
     "dependencies ignored": (schedule, "unmet", lambda real: lambda *_: [], "before its dependencies"),
     "checks ignored": (verification, "command_verdict", lambda real: lambda ran: Verdict(("?",)), "without its checks"),
@@ -65,4 +115,4 @@ def test_a_planted_bug_is_caught(name, monkeypatch):
     owner, attribute, plant, symptom = PLANTED[name]
     monkeypatch.setattr(owner, attribute, plant(getattr(owner, attribute)))
     monkeypatch.setattr("tests.simulation.night.LONGEST_NIGHT", 1200)
-    assert any(re.search(symptom, line) for seed in range(200) for line in simulate(seed)[0])
+    assert any(re.search(symptom, line) for seed in range(600) for line in simulate(seed)[0])

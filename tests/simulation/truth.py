@@ -2,13 +2,27 @@
 
 import asyncio
 import itertools
+from collections import Counter
 from dataclasses import dataclass
 
 from paneward.core.model.errors import UnavailableError
 from paneward.core.model.observation import AgentState, AgentStatus, Signal
+from tests.simulation.repository import Change, Repository, breakages
 
 WORKING = AgentStatus(AgentState.WORKING)
-CONDUCT = {"good": 12, "early": 3, "fail": 1, "crash": 2, "hang": 2, "ask": 1, "idle": 1, "limit": 1, "empty": 0.5}
+CONDUCT = {
+    "good": 12,
+    "early": 3,
+    "late": 3,
+    "fail": 1,
+    "crash": 2,
+    "hang": 2,
+    "ask": 1,
+    "idle": 1,
+    "limit": 1,
+    "empty": 0.5,
+}
+CLAIMS = ("good", "early", "late")
 
 
 @dataclass
@@ -34,8 +48,9 @@ class Truth:
         self.claims = set()
         self.signals = {}
         self.edits = {}
-        self.is_good = {}
-        self.passed = set()
+        self.repo = Repository()
+        self.results = {}
+        self.tally = Counter()
         self.gave_up = set()
         self.closed = set()
         self.pulls = {}
@@ -75,7 +90,6 @@ class Truth:
         agent = Agent(issue, token, f"%{next(self.serial)}", self.loop.time())
         self.on_start(agent)
         self.agents.append(agent)
-        self.passed.discard(issue)
         (conduct,) = self.rng.choices(list(CONDUCT), list(CONDUCT.values()))
         self._go_on(agent, conduct, self.rng.randrange(4))
         return agent
@@ -83,7 +97,7 @@ class Truth:
     def _go_on(self, agent, conduct, edits_left):
         def step():
             if agent.alive and edits_left:
-                self.edits[agent.issue] = (next(self.serial), self.now())
+                self.edit(agent.issue, "edit")
                 agent.active_at = self.loop.time()
                 self._go_on(agent, conduct, edits_left - 1)
             elif agent.alive:
@@ -92,21 +106,47 @@ class Truth:
         self.loop.call_later(self.rng.choice([0.001, 2, 6]), step)
 
     def _finish(self, agent, conduct):
-        if conduct in ("good", "early", "fail", "empty"):
-            self.is_good[agent.issue] = conduct == "good"
+        if conduct in CLAIMS:
+            self._work(agent, conduct)
+        if conduct in (*CLAIMS, "fail", "empty"):
             if conduct in ("fail", "empty"):
                 self.gave_up.add(agent.issue)
             text = {"fail": "cannot", "empty": ""}.get(conduct, " OK\n")
             self.signals[agent.issue] = Signal(text, str(next(self.serial)))
             agent.finished = True
             self.on_signal()
-        if conduct == "crash" or (agent.finished and self.rng.random() < 0.5):
+        if conduct == "crash" or (agent.finished and conduct != "late" and self.rng.random() < 0.5):
             agent.alive, agent.exit_code = False, int(conduct == "crash")
         agent.reading = {
             "ask": AgentStatus(AgentState.ASKING, self.rng.choice(["Trust?", "Proceed?", "Which?"])),
             "idle": AgentStatus(AgentState.IDLE),
             "limit": AgentStatus(AgentState.LIMITED, "limit", self.rng.choice([None, self.now() + 25])),
         }.get(conduct, agent.reading)
+
+    def edit(self, issue, kind, number=None):
+        self.edits[issue] = (next(self.serial), self.now())
+        self.repo.files[issue] |= {Change(kind, number or next(self.serial))}
+
+    def _work(self, agent, conduct):
+        def edit_after_signal():
+            if agent.alive:
+                self.tally["edits after a signal"] += 1
+                self.edit(agent.issue, self.rng.choice(["edit", "bug"]))
+                if self.rng.random() < 0.5:
+                    self.repo.commit_worktree(agent.issue)
+
+        for number in breakages(self.repo.files[agent.issue], is_fresh=self.rng.random() < 0.5):
+            self.edit(agent.issue, "fix", number)
+        kind = (
+            "bug"
+            if conduct == "early"
+            else self.rng.choice(["edit", "edit", "left", "right", "left", "right", "hidden"])
+        )
+        self.edit(agent.issue, kind, -1 if kind in ("left", "right") else None)
+        if conduct == "good" and kind in ("left", "right") and breakages(self.repo.files[agent.issue], is_fresh=False):
+            self.edit(agent.issue, "fix", -1)
+        if conduct == "late":
+            self.loop.call_later(self.rng.uniform(0, 6), edit_after_signal)
 
     def living(self, issue=None):
         return [agent for agent in self.agents if agent.alive and issue in (None, agent.issue)]

@@ -1,18 +1,22 @@
 """The JSON that the CLI prints. These keys are public: they may be added to, never changed."""
 
+from collections.abc import Callable
+
 from paneward.core.config import Config
 from paneward.core.model.batch import Batch
 from paneward.core.model.durations import iso
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.rules.scheduling.graph import unmet, waits_on
-from paneward.core.views import overview
+from paneward.core.views import merges, overview
 
 SCHEMA_VERSION = 1
 Document = dict[str, object]
 
 
-def status(area: str, batch: Batch | None, config: Config, *, running: bool) -> Document:
+def status(
+    area: str, batch: Batch | None, config: Config, *, running: bool, summary_of: Callable[[str], str] = lambda _id: ""
+) -> Document:
     document: Document = {"schemaVersion": SCHEMA_VERSION, "area": area, "running": running, "issues": []}
     if batch is None:
         return document
@@ -26,7 +30,8 @@ def status(area: str, batch: Batch | None, config: Config, *, running: bool) -> 
         "limits": [
             {"agent": agent, "until": iso(limit.until), "reason": limit.text} for agent, limit in batch.limits.items()
         ],
-        "issues": [_issue(batch, config, issue) for issue in batch.tasks],
+        "issues": [_issue(batch, config, issue) | {"summary": summary_of(issue.id) or None} for issue in batch.tasks],
+        "mergeQueue": merges.queue_line(batch, config) or None,
         "prs": [pull_request(pull) for pull in batch.pulls.values()],
     }
 
@@ -47,8 +52,10 @@ def _issue(batch: Batch, config: Config, issue: Issue) -> Document:
         "error": str(issue.fault) if issue.fault else None,
         "alert": alert and {"kind": alert.kind, "reason": alert.reason},
         "pr": pull and pull_request(pull),
-        "reason": overview.outcome(issue) or waits_on(batch, config, issue) or issue.remark or None,
-        "checked": bool(issue.evidence.checks),
+        "reason": overview.outcome(batch, issue) or waits_on(batch, config, issue) or issue.remark or None,
+        "checked": batch.is_checked(issue),
+        "checkedCommit": issue.evidence.commit if batch.is_checked(issue) else None,
+        "flags": [{"kind": flag.kind, "text": flag.text} for flag in issue.branch.flags],
         "merged": issue.branch.merged is not None,
         "step": run.pipeline.step if run and run.pipeline else None,
         "lastActivity": iso(run.last_activity) if run else None,

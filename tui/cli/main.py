@@ -7,12 +7,13 @@ from typing import Any
 import click
 
 from paneward.core.model.errors import RefusedError, UnavailableError, UserError
-from paneward.tui.cli import control, maintenance, queries, running
+from paneward.tui.cli import control, maintenance, queries, review, running
 from paneward.tui.cli.common import say
 
 SECTIONS: dict[str, list[click.Command]] = {
     "Running": [running.run, running.prs, running.demo],
     "Looking": [queries.status, queries.report, queries.logs],
+    "Reviewing": [review.diff, review.merge, review.reject],
     "Steering, from any shell": control.STEERING,
     "Setting up and tidying": [maintenance.init, maintenance.doctor, maintenance.clean, maintenance.completion],
     "For agents": [control.signal],

@@ -56,7 +56,7 @@ def _state_of(batch: Batch, config: Config, issue: Issue) -> str:
         issue.run and issue.run.pipeline and issue.run.pipeline.step,
         issue.tries.attempt > 1 and f"attempt {issue.tries.attempt}",
         waits and f"waits on {waits}",
-        overview.outcome(issue),
+        overview.outcome(batch, issue),
         issue.remark,
         pull and f"PR #{pull.number}" + (f" {pull.standing.state}" if pull.standing else ""),
         alert and f"ALERT {alert.kind}: {alert.reason}",

@@ -39,7 +39,7 @@ def issue_progress(view: View, issue: Issue) -> Iterator[Fact]:
         yield "Error", str(fault) + (f", {fault.count} times in a row" if fault.count > 1 else ""), "red"
     yield "Remark", issue.remark, "magenta"
     if issue.is_final:
-        yield "Outcome", outcome(issue), "red" if issue.status is Status.FAILED else ""
+        yield "Outcome", outcome(view.batch, issue), "red" if issue.status is Status.FAILED else ""
     yield "Evidence", "\n".join(issue.evidence.checks), "green"
     yield "Waits on", waits_on(view.batch, view.config, issue), ""
     yield "Step", issue.run.pipeline.step if issue.run and issue.run.pipeline else "", ""

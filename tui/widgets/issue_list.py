@@ -111,7 +111,7 @@ def _notes(view: View, issue: Issue) -> Notes:
     if issue.run and issue.run.pipeline:
         notes.append((f"step {issue.run.pipeline.step}", ""))
     if issue.is_final:
-        notes.append((outcome(issue), "red" if issue.status is Status.FAILED else "dim"))
+        notes.append((outcome(batch, issue), "red" if issue.status is Status.FAILED else "dim"))
     if (pull := batch.pull_of(issue)) and pull.is_open:
         # That work is unchecked matters more than its pull request; that it is checked, less.
         place = len(notes) - bool(issue.is_final and issue.evidence.checks)

@@ -1,15 +1,22 @@
 """Committing what an agent left uncommitted, without the files that `copy`, `setup` or a check made."""
 
+import os
 import re
 import shutil
+import tempfile
 from pathlib import Path
 
 import msgspec
 
 from paneward.core.adapters.files import read_end, stamp, write_atomically
+from paneward.core.adapters.git.flags import unfit_to_commit
 from paneward.core.adapters.git.repo import SLOW, Git
+from paneward.core.adapters.threads import in_thread
+from paneward.core.model.flag import Flag
+from paneward.core.model.issue import Issue
 from paneward.core.model.record import Record
 from paneward.core.ports import Maker
+from paneward.core.rules.lifecycle.verification import MESSAGE_FILE
 
 UNTRACKED = "??"
 
@@ -21,7 +28,7 @@ class Made(Record, frozen=True):
 
     @property
     def is_hidden(self) -> bool:
-        """Left out even once it has changed. What a check made, such as a snapshot, an agent may take over."""
+        """Whether it is left out even once it has changed. What a check made, an agent may take over."""
         return self.is_new and self.by != "check"
 
 
@@ -81,41 +88,70 @@ async def own_changes(tree: Git) -> dict[str, str]:
 
     def is_own(name: str, letters: str) -> bool:
         made = entries.get(name)
+        if name == MESSAGE_FILE:
+            return False
         return made is None or not ((made.is_hidden and letters == UNTRACKED) or made.stamp == _stamp(tree, name))
 
     return {name: letters for name, letters in (await tree.changes()).items() if is_own(name, letters)}
 
 
-async def _stage(tree: Git) -> None:
-    changes = await own_changes(tree)
-    await tree.on_paths("add", "--all", paths=[name for name, letters in changes.items() if letters[1] != " "])
+async def unfit(tree: Git, changes: dict[str, str]) -> dict[str, Flag]:
+    """The new files that paneward's own commit leaves out, such as secrets."""
+    new = [name for name, letters in changes.items() if letters == UNTRACKED or letters[0] == "A"]
+    return await in_thread(lambda: unfit_to_commit(tree.folder, new)) if new else {}
+
+
+async def _stage(tree: Git, changes: dict[str, str]) -> None:
+    left_out = await unfit(tree, changes)
     # A file of `setup` that the agent has changed and added, such as a lock file, is the agent's.
-    unwanted = {
+    unwanted = [name for name in left_out if changes[name] != UNTRACKED] + [
         name
         for name, made in _made(tree).items()
         if made.is_hidden and (made.by == "copy" or made.stamp == _stamp(tree, name))
-    }
-    if unwanted:
-        slipped_in = unwanted.intersection((await tree("ls-files", "-z")).split("\0"))
-        await tree.on_paths("rm", "--cached", "--force", "--quiet", paths=sorted(slipped_in))
+    ]
+    wanted = [name.rstrip("/") for name, letters in changes.items() if letters[1] != " " and name not in left_out]
+    # `git add` matches each path against each pattern, which takes minutes for many files. It also minds a sparse cone.
+    for names, how in ((wanted, ("--add", "--remove", "--replace")), (unwanted, ("--force-remove",))):
+        if names:
+            await tree("update-index", *how, "-z", "--stdin", stdin=os.fsencode("\0".join([*names, ""])), timeout=SLOW)
 
 
 async def content(tree: Git) -> str:
     """The id of the tree that a commit would have now. The worktree and its index stay as they are."""
-    index = tree.private / "paneward-index"
-    index.with_suffix(".lock").unlink(missing_ok=True)
-    shutil.copy2(tree.private / "index", index)
-    aside = tree.at(tree.folder)
-    aside.env["GIT_INDEX_FILE"] = str(index)
-    await _stage(aside)
-    return await aside("write-tree")
+    changes = await own_changes(tree)
+    with tempfile.TemporaryDirectory(dir=tree.private, prefix="paneward-index-") as folder:
+        aside = tree.at(tree.folder)
+        aside.env["GIT_INDEX_FILE"] = shutil.copy2(tree.private / "index", f"{folder}/index")
+        return await stage(aside, changes)
 
 
-async def commit(tree: Git, message: str) -> str | None:
-    """Also concludes a merge that is under way. Returns what git said if it refused, as a pre-commit hook makes it."""
-    await _stage(tree)
+async def stage(tree: Git, changes: dict[str, str]) -> str:
+    """Put the agent's changes in the index, and return the id of its tree."""
+    await _stage(tree, changes)
+    return await tree("write-tree", timeout=SLOW)
+
+
+async def commit(tree: Git, issue: Issue) -> str | None:
+    """Commit the index, or conclude a merge. Returns what git said if it refused, as a hook makes it."""
     if not (tree.private / "MERGE_HEAD").exists() and (await tree.attempt("diff", "--cached", "--quiet")).code == 0:
         return None
+    own, title = tree.folder / MESSAGE_FILE, issue.title or issue.label
+    body = f"\n\nWork on {issue.label} that its agent left uncommitted."
+    said = await _try_commit(tree, read_end(own, 10_000).strip() or title + body)
+    hook = Path(await tree("rev-parse", "--path-format=absolute", "--git-path", "hooks/commit-msg")) if said else None
+    # The usual reason to refuse a message is that it is no conventional commit.
+    if (
+        hook
+        and hook.exists()
+        and not await _try_commit(tree, f"chore: {title[:1].lower()}{title[1:60].rstrip('. ')}{body}")
+    ):
+        said = None
+    if not said:
+        own.unlink(missing_ok=True)
+    return said
+
+
+async def _try_commit(tree: Git, message: str) -> str | None:
     words = ("commit", "--quiet", "--cleanup=whitespace", "--file=-")
     done = await tree.attempt(*words, stdin=message.encode(), timeout=SLOW)
     return (done.out + done.err).strip() or "A git hook failed, and said nothing." if done.code else None

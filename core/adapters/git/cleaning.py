@@ -8,7 +8,7 @@ from paneward.core.rules.cleaning import WorktreeFacts
 
 
 async def read_facts(
-    tree: Git, branch: str | None, bases: Sequence[str], merged_head: str | None
+    tree: Git, branch: str | None, bases: Sequence[str], merged_pull_head: str | None
 ) -> WorktreeFacts | None:
     if not (tree.folder / ".git").is_file():
         return None
@@ -19,8 +19,8 @@ async def read_facts(
         changes=tuple(await autocommit.own_changes(tree)),
         unpushed_submodule=await _unpushed_submodule(tree),
         has_stray_commits=bool(branch) and await _has_stray_commits(tree),
-        is_in_base=any([await tree.contains(ref, tip) for ref in bases]),
-        is_in_merged_head=merged_head is not None and await tree.contains(merged_head, tip),
+        is_in_base=any([await _is_in(tree, ref, tip) for ref in bases]),
+        is_in_merged_head=merged_pull_head is not None and await tree.contains(merged_pull_head, tip),
         is_kept_elsewhere=not await tree("rev-list", "--no-merges", "-1", tip, *others),
     )
 
@@ -43,3 +43,11 @@ async def _has_stray_commits(tree: Git) -> bool:
             "rev-list", "--no-merges", "-1", "--stdin", "--not", "--branches", "--remotes", stdin=visited + b"\n"
         )
     )
+
+
+async def _is_in(git: Git, base: str, tip: str) -> bool:
+    """By ancestry or, after a squash by hand, by content."""
+    if await git.contains(base, tip):
+        return True
+    tree = (await git.attempt("rev-parse", "--verify", "--quiet", f"{base}^{{tree}}")).out.strip()
+    return bool(tree) and await git.merged_tree(base, tip) == (tree, ())

@@ -4,7 +4,7 @@ import re
 import shlex
 
 from paneward.core.adapters.files import MEGABYTE, read_start
-from paneward.core.adapters.git import autocommit, merges
+from paneward.core.adapters.git import autocommit
 from paneward.core.adapters.git.repo import Git
 from paneward.core.model.issue import Issue
 from paneward.core.model.outcomes import Verdict
@@ -13,30 +13,26 @@ from paneward.core.rules.lifecycle.verification import conflict_verdict
 _MARKER = re.compile(rb"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
 
 
-async def obstacle(tree: Git, issue: Issue) -> Verdict | None:
+async def obstacle(tree: Git, issue: Issue, branch: str, changes: dict[str, str]) -> Verdict | None:
+    """`branch` is the one that the worktree is on, and `changes` are the agent's own."""
     if any((tree.private / name).is_dir() for name in ("rebase-merge", "rebase-apply")):
         return Verdict(problem="a rebase is half done", advice="Finish it with `git rebase --continue`, or abort it.")
-    if stray := await _off_its_branch(tree, issue):
+    if stray := await _off_its_branch(tree, issue, branch):
         switch = f"git switch {shlex.quote(issue.branch.name or '')}"
         advice = f"Bring your work, and nothing else, to your own branch: `{switch}`."
         return Verdict(problem=stray, advice=advice)
-    changes = await autocommit.own_changes(tree)
     if files := await _unresolved(tree, changes):
         return conflict_verdict(files)
     for name, letters in changes.items():
-        if (tree.folder / name / ".git").exists():
-            if letters == autocommit.UNTRACKED:
-                advice = "Remove its .git so that its files are committed here, or add it as a submodule."
-                return Verdict(problem=f"{name} is a git repository of its own", advice=advice)
-            if await tree.at(tree.folder / name).changes():
-                return Verdict(problem=f"the submodule {name} has uncommitted changes", advice="Commit them there.")
+        is_submodule = letters != autocommit.UNTRACKED and (tree.folder / name / ".git").exists()
+        if is_submodule and await tree.at(tree.folder / name).changes():
+            return Verdict(problem=f"the submodule {name} has uncommitted changes", advice="Commit them there.")
     return None
 
 
-async def _off_its_branch(tree: Git, issue: Issue) -> str | None:
-    """An agent may make a branch of its own. It must not take over one of the user's, or leave its commits behind."""
+async def _off_its_branch(tree: Git, issue: Issue, branch: str) -> str | None:
+    """What is wrong with its branch. An agent may make one, but not take the user's, or leave its commits behind."""
     assert issue.branch.name and issue.checkout.start
-    branch = await tree.branch()
     if branch == issue.branch.name:
         return None
     if branch:
@@ -53,6 +49,6 @@ async def _off_its_branch(tree: Git, issue: Issue) -> str | None:
 async def _unresolved(tree: Git, changes: dict[str, str]) -> tuple[str, ...]:
     """Files that still have conflict markers, after a merge, a cherry-pick, a revert or a stash."""
     is_under_way = any((tree.private / name).exists() for name in ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"))
-    names = changes if is_under_way else await merges.unmerged(tree) if changes else []
+    names = [name for name, letters in changes.items() if is_under_way or "U" in letters or letters == "AA"]
     files = [name for name in names if (tree.folder / name).is_file()]
     return tuple(name for name in files if _MARKER.search(read_start(tree.folder / name, 8 * MEGABYTE)[0]))

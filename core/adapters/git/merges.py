@@ -1,5 +1,6 @@
 """Bringing other branches into a worktree."""
 
+from paneward.core.adapters.git import submodules
 from paneward.core.adapters.git.remote import Remote
 from paneward.core.adapters.git.repo import SLOW, Git, complaint
 from paneward.core.model.errors import RefusedError, UnavailableError
@@ -11,10 +12,11 @@ async def unmerged(tree: Git) -> list[str]:
 
 
 async def merge(tree: Git, ref: str) -> list[str]:
-    """Returns the files that conflict, with the merge left under way."""
+    """Merge a ref. Returns the files that conflict, with the merge left under way."""
     options = ("--quiet", "--no-edit", "--ff", "--no-autostash", "--no-verify", "--commit", "--no-squash")
     done = await tree.attempt("merge", *options, "--end-of-options", ref, timeout=SLOW)
     if done.code == 0:
+        await submodules.follow_merge(tree)
         return []
     if conflicts := await unmerged(tree):
         return conflicts
@@ -22,7 +24,7 @@ async def merge(tree: Git, ref: str) -> list[str]:
 
 
 async def merge_cleanly(tree: Git, ref: str) -> bool:
-    """Or leave the worktree as it was. Aborting a merge can lose uncommitted edits, so it is tried out first."""
+    """Merge a ref, or leave the worktree as it was. Aborting can lose uncommitted edits, so it is tried out first."""
     if await tree.contains("HEAD", ref):
         return True
     if (tree.private / "MERGE_HEAD").exists() or (await tree.attempt("merge-tree", "--write-tree", "HEAD", ref)).code:
@@ -69,9 +71,12 @@ async def _merged_refs(tree: Git, parent: ParentWork, live: list[str], remote: R
 
 
 async def _bridge(tree: Git, parent: str, head: str, landed: str) -> str:
-    """A squash or a rebase leaves no ancestry, so merging it conflicts falsely. This commit supplies the ancestry."""
-    message = f"Record that the work on {parent} is merged"
+    """A commit that supplies the ancestry which a squash or a rebase lacks. Without it, merging conflicts falsely."""
     # Every descendant must get the very same commit: two of them would be a false conflict in their turn.
-    date = await tree("log", "-1", "--no-show-signature", "--format=%cI", landed)
-    dated = Git(tree.folder, tree.env | {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date})
-    return await dated("commit-tree", f"{landed}^{{tree}}", "-p", landed, "-p", head, "-m", message)
+    ref = f"refs/paneward/bridges/{landed}"
+    if not await tree.commit_of(ref):
+        date = await tree("log", "-1", "--no-show-signature", "--format=%cI", landed)
+        dated = Git(tree.folder, tree.env | {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date})
+        words = (f"{landed}^{{tree}}", "-p", landed, "-p", head, "-m", f"Record that the work on {parent} is merged")
+        await tree.attempt("update-ref", ref, await dated("commit-tree", *await tree.signing(), *words), "")
+    return await tree("rev-parse", ref)

@@ -5,14 +5,14 @@ from functools import partial
 from pathlib import Path
 
 from paneward.core.adapters.files import write_atomically
-from paneward.core.adapters.git import autocommit
+from paneward.core.adapters.git import autocommit, submodules
 from paneward.core.adapters.git.repo import SLOW, Git
 from paneward.core.adapters.threads import in_thread
 from paneward.core.model.issue import Issue
 
 
-async def add_worktree(git: Git, folder: Path, start: str, branch: str | None = None) -> None:
-    """Make a worktree on the branch, which begins at `start` if it is new. With no branch, it is detached there."""
+async def add_worktree(git: Git, folder: Path, start: str, branch: str | None = None) -> str:
+    """Make a worktree, and return what `complete` says. A new branch begins at `start`; with none, it is detached."""
     if branch is None:
         how = ["--detach", str(folder), start]
     elif await git.commit_of(f"refs/heads/{branch}"):
@@ -20,10 +20,20 @@ async def add_worktree(git: Git, folder: Path, start: str, branch: str | None = 
     else:  # Tracking would write the config, whose lock parallel dispatches race for.
         how = ["--no-track", "-b", branch, str(folder), start]
     await git("worktree", "add", "--quiet", "--force", "--force", *how, timeout=SLOW)
+    return await complete(git, git.at(folder))
+
+
+async def complete(git: Git, tree: Git) -> str:
+    """Give a checkout its submodules, and git's hooks if they live in an ignored folder. Returns a remark, or ""."""
+    hooks = Path((await git.attempt("config", "--path", "core.hooksPath")).out.strip() or "/")
+    is_inside = not hooks.is_absolute() and ".." not in hooks.parts and hooks.parts[:1] != (".git",)
+    if is_inside and (git.folder / hooks).is_dir() and not (tree.folder / hooks).exists():
+        await copy(git, tree, (str(hooks),))
+    return await submodules.check_out(tree, git.folder)
 
 
 async def seed(git: Git, tree: Git, issue: Issue, goal: str, seeds: Path) -> None:
-    """A task file need not be committed, but its agent needs it. `seeds` keeps a copy, for the merge."""
+    """Commit a task's file on its branch, if the user has not committed it. `seeds` keeps a copy, for the merge."""
     source, target = Path(issue.task.source), tree.folder / goal
     is_in_checkout = source == git.folder / goal
     if target.exists() and is_in_checkout and not await git("status", "--porcelain", "--", f":(literal){goal}"):
@@ -32,12 +42,12 @@ async def seed(git: Git, tree: Git, issue: Issue, goal: str, seeds: Path) -> Non
     target.parent.mkdir(parents=True, exist_ok=True)
     target.write_bytes(data)
     if goal in await tree.changes():
-        await tree.on_paths("add", paths=[goal])
+        await tree.on_paths("add", "--sparse", paths=[goal])
         await tree.on_paths("commit", "--quiet", "--no-verify", "-m", f"Add the task {issue.id}", paths=[goal])
 
 
 async def copy(git: Git, tree: Git, patterns: tuple[str, ...]) -> str:
-    """Returns a remark on what was not there."""
+    """Copy the user's ignored files into the worktree. Returns a remark on what was not there."""
     await autocommit.before_making(tree, "copy")
     missing = []
     for pattern in patterns:

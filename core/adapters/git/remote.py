@@ -1,13 +1,20 @@
 """Fetching and pushing. Nothing is ever forced."""
 
 import asyncio
+import re
 import time
 
 from paneward.core.adapters.git.repo import SLOW, Git, complaint
 from paneward.core.model.errors import UnavailableError
+from paneward.core.model.outcomes import Diverged, Refusal
 
 FETCH_TIMEOUT = 60.0
 REST_AFTER_TIMEOUT = 120.0
+# The remote, or a pre-push hook, has looked at the push and said no.
+_FOR_GOOD = re.compile(r"\[remote rejected\]|failed to push some refs|returned error: 403|Permission to \S+ denied")
+_PASSING = re.compile(
+    r"(?i)cannot lock|failed to lock|internal (?:server )?error|\b50[0-4]\b|hung up|timed? ?out|try again"
+)
 
 
 class Remote:
@@ -52,11 +59,16 @@ class Remote:
             await self._fetch(self.source, commit)
         return await self.git.commit_of(commit) is not None
 
-    async def push(self, tree: Git, branch: str) -> bool:
-        """From the worktree, so that a pre-push hook sees what is pushed. False: someone else has pushed to it."""
-        ref, url = f"refs/heads/{branch}", (await self.git.attempt("remote", "get-url", "--push", self.push_to)).out
+    async def push(self, tree: Git, commit: str, branch: str) -> Diverged | Refusal | None:
+        """Push one commit. It runs in the worktree, so that a pre-push hook finds the files."""
+        url = (await self.git.attempt("remote", "get-url", "--push", self.push_to)).out
         target = str(self.git.folder / url.strip()) if url.startswith(".") else self.push_to
-        done = await tree.attempt("push", "--porcelain", target, f"{ref}:{ref}", timeout=SLOW)
-        if done.code and "[rejected]" not in done.out:
-            raise UnavailableError(f"git push: {complaint(done)}")
-        return done.code == 0
+        done = await tree.attempt("push", "--porcelain", target, f"{commit}:refs/heads/{branch}", timeout=SLOW)
+        if done.code == 0:
+            return None
+        if "[rejected]" in done.out and (theirs := await self.fetch_branch(branch)):
+            return None if await self.git.contains(theirs, commit) else Diverged(theirs)
+        said = done.out + done.err
+        if _FOR_GOOD.search(said) and not _PASSING.search(said):
+            return Refusal(f"git push: {complaint(done)}")
+        raise UnavailableError(f"git push: {complaint(done)}")

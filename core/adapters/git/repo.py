@@ -56,6 +56,20 @@ class Git:
     async def contains(self, tip: str, ancestor: str) -> bool:
         return (await self.attempt("merge-base", "--is-ancestor", ancestor, tip)).code == 0
 
+    async def merged_tree(self, ours: str, theirs: str) -> tuple[str, tuple[str, ...]]:
+        """The tree of a merge that touches no worktree, and the files that conflict in it."""
+        done = await self.attempt(
+            "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs, timeout=SLOW
+        )
+        tree, *conflicts = done.out.rstrip("\0").split("\0")
+        if done.code and not (done.code == 1 and tree):
+            raise RefusedError(f"git merge-tree: {complaint(done)}")
+        return tree, tuple(conflicts or ["(a folder)"] * done.code)
+
+    async def signing(self) -> tuple[str, ...]:
+        """The option that makes `commit-tree` obey commit.gpgsign, which it does not by itself."""
+        return ("-S",) * ((await self.attempt("config", "--type=bool", "commit.gpgsign")).out.strip() == "true")
+
     async def changes(self) -> dict[str, str]:
         """Each uncommitted path, with its two status letters."""
         entries = await self("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")

@@ -6,33 +6,44 @@ import os
 import time
 
 from paneward.core.adapters.files import read_end, stamp
-from paneward.core.adapters.git import autocommit, commit_guards, landing, merges, provisioning
+from paneward.core.adapters.git import autocommit, commit_guards, merges, own_work, provisioning
 from paneward.core.adapters.git.remote import Remote
-from paneward.core.adapters.git.repo import Git
+from paneward.core.adapters.git.repo import SLOW, Git
 from paneward.core.adapters.goals import GoalFiles
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.assignment import Assignment
-from paneward.core.model.errors import RefusedError, UnavailableError
+from paneward.core.model.errors import UnavailableError
 from paneward.core.model.github import PullLink
-from paneward.core.model.issue import Issue, Merged
+from paneward.core.model.issue import Branch, Issue
 from paneward.core.model.observation import WorktreeState
-from paneward.core.model.outcomes import Committed, Conflict, ParentWork, Prepared, Refusal, Restacked, Verdict
+from paneward.core.model.outcomes import (
+    Committed,
+    Diverged,
+    ParentWork,
+    Prepared,
+    Refusal,
+    Restacked,
+    Verdict,
+)
 from paneward.core.model.review import ReviewAssignment
 from paneward.core.model.text import one_line, redact
 from paneward.core.ports import Maker
 from paneward.core.rules.lifecycle.verification import conflict_verdict, refused_commit_verdict
+from paneward.core.snapshot import Changes
 
 MISSING = WorktreeState("", "the worktree is missing", 0)
-MOST_DIFF = 300_000
 
 
 class GitWorktrees:
     def __init__(self, area: Area, git: Git, base: str, remote: Remote | None, goals: GoalFiles) -> None:
         self.goals = goals
+        self._remarks: dict[str, str] = {}
+        """What is amiss with each worktree that was just made."""
         self.area = area
         self.git = git
         self.base = base
         self.remote = remote
+        self.base_ref = f"refs/remotes/{remote.name}/{base}" if remote else f"refs/heads/{base}"
 
     def _tree(self, issue: Assignment) -> Git:
         assert issue.checkout.path
@@ -50,24 +61,23 @@ class GitWorktrees:
             return False
         if tree.folder.exists() and any(tree.folder.iterdir()):
             tree.folder.rename(tree.folder.with_name(f"{tree.folder.name}.left-{int(time.time())}"))
-        await provisioning.add_worktree(
+        self._remarks[issue.id] = await provisioning.add_worktree(
             self.git, tree.folder, start, issue.branch.name if isinstance(issue, Issue) else None
         )
         return True
 
     async def _fresh_base(self) -> tuple[str, str]:
         """Fetch the base. Returns its ref, and a remark if it may be stale."""
-        if self.remote is None:
-            return f"refs/heads/{self.base}", ""
-        ref = f"refs/remotes/{self.remote.name}/{self.base}"
-        if failure := await self.remote.fetch_base(self.base):
+        ref = self.base_ref
+        if self.remote and (failure := await self.remote.fetch_base(self.base)):
             known = ref if await self.git.commit_of(ref) else f"refs/heads/{self.base}"
             return known, f"{self.base} could not be fetched ({failure}); using the last that was"
         return ref, ""
 
     async def prepare(self, work: Assignment, parents: list[ParentWork]) -> Prepared:
         tree = self._tree(work)
-        start, remark = await self._fresh_base()
+        ref, remark = await self._fresh_base()
+        start = base = await self.git("rev-parse", ref)
         if isinstance(work, ReviewAssignment):
             assert self.remote
             if not await self.remote.ensure(work.head, work.pull):
@@ -77,13 +87,16 @@ class GitWorktrees:
         conflicts: tuple[str, ...] = ()
         if isinstance(work, Issue):
             conflicts = await self._catch_up(work) + await merges.bring_in(tree, parents, self.remote)
+            for ref in work.branch.pending_merges:  # One that conflicts is the agent's to make.
+                await merges.merge_cleanly(tree, ref)
             goal = self.goals.own_file(work)
             if goal and (is_first or (is_new and not (tree.folder / goal).exists())):
                 await provisioning.seed(self.git, tree, work, goal, self.area.issue_folder(work.id) / "seed")
         if self.area.config.copy and (is_new or is_first):
             remark = await provisioning.copy(self.git, tree, self.area.config.copy) or remark
         heads = {parent.id: parent.mark for parent in parents}
-        return Prepared(await tree("rev-parse", "HEAD"), is_new, heads, conflicts, remark)
+        remark = self._remarks.pop(work.id, "") or remark
+        return Prepared(await tree("rev-parse", "HEAD"), is_new, heads, conflicts, remark, base if is_first else None)
 
     async def _catch_up(self, issue: Issue) -> tuple[str, ...]:
         """Take in what others pushed to its pull request. Returns that commit if it conflicts."""
@@ -119,44 +132,57 @@ class GitWorktrees:
         return WorktreeState(head, one_line(redact(subject), 120), float(at), digest.hexdigest()[:16], newest)
 
     async def obstacle(self, issue: Issue) -> Verdict | None:
-        """Also makes the pending merges. A conflict is left under way, since a sandboxed agent cannot begin a merge."""
+        """A merge that conflicts is left under way, since a sandboxed agent cannot begin one."""
         tree = self._tree(issue)
-        if found := await commit_guards.obstacle(tree, issue):
+        changes = await autocommit.own_changes(tree)
+        if found := await commit_guards.obstacle(tree, issue, await tree.branch(), changes):
             return found
         for ref in issue.branch.pending_merges:
-            if said := await autocommit.commit(tree, _message(issue)):
+            await autocommit.stage(tree, await autocommit.own_changes(tree))
+            if said := await autocommit.commit(tree, issue):
                 return refused_commit_verdict(said)
             if files := await merges.merge(tree, ref):
-                return conflict_verdict(tuple(files))
+                return conflict_verdict(tuple(files)).but(is_blameless=True)
         return None
 
     async def content(self, issue: Issue) -> str:
         return await autocommit.content(self._tree(issue))
 
-    async def commit(self, issue: Issue) -> Committed | Verdict:
-        """Commit what the agent left. A Verdict says why that cannot be done."""
+    async def commit(self, issue: Issue, tree: str | None, *, exactly: bool) -> Committed | Verdict | None:
         assert issue.branch.name and issue.checkout.start
         await self._make(issue, issue.checkout.start)
-        tree = self._tree(issue)
-        if found := await commit_guards.obstacle(tree, issue):
+        git = self._tree(issue)
+        branch, changes = await git.branch(), await autocommit.own_changes(git)
+        if found := await commit_guards.obstacle(git, issue, branch, changes):
             return found
-        branch = await tree.branch()
         if not branch:
-            await tree("switch", "--quiet", "--no-track", "-C", branch := issue.branch.name)
-        if said := await autocommit.commit(tree, _message(issue)):
+            await git("switch", "--quiet", "--no-track", "-C", branch := issue.branch.name)
+        if tree and exactly:
+            await git("read-tree", "--reset", tree)
+        elif await autocommit.stage(git, changes) != tree and tree:
+            return None
+        if said := await autocommit.commit(git, issue):
             return refused_commit_verdict(said)
-        head, now, then = (await tree("rev-parse", "HEAD", "HEAD^{tree}", f"{issue.checkout.start}^{{tree}}")).split()
-        return Committed(head, branch, unchanged=now == then)
+        work = await self._describe(issue, branch)
+        flags = own_work.left_out_flags(await autocommit.unfit(git, changes))
+        if work.unchanged and not flags:
+            flags = await own_work.main_checkout_flags(self.git, issue.dispatched_at or 0)
+        return work.but(flags=(*work.flags, *flags))
 
-    async def push(self, issue: Issue) -> str:
+    async def _describe(self, issue: Issue, branch: str) -> Committed:
+        return await own_work.describe(self.git, self.area.config.verify, issue, branch, self.base_ref)
+
+    async def has_changed(self, issue: Issue) -> bool:
+        if not self.exists(issue):
+            return False
+        tree = self._tree(issue)
+        head, committed = (await tree("rev-parse", "HEAD", "HEAD^{tree}")).split()
+        return head != issue.branch.head or await autocommit.content(tree) != committed
+
+    async def push(self, issue: Issue, commit: str) -> Diverged | Refusal | None:
         assert self.remote and issue.branch.name and issue.checkout.start
-        await self._make(issue, issue.checkout.start)
-        tree, branch = self._tree(issue), issue.branch.name
-        if not await self.remote.push(tree, branch):
-            pushed = await self.remote.fetch_branch(branch)
-            if not (pushed and await merges.merge_cleanly(tree, pushed) and await self.remote.push(tree, branch)):
-                raise RefusedError(f"conflicting commits were pushed to {branch}; merge them in {issue.checkout.path}")
-        return await self.git("rev-parse", f"refs/heads/{branch}")
+        await self._make(issue, commit)
+        return await self.remote.push(self._tree(issue), commit, issue.branch.name)
 
     async def is_in(self, issue: Issue, pull: PullLink) -> bool:
         """Whether a pull request from another branch holds the issue's work."""
@@ -169,44 +195,47 @@ class GitWorktrees:
         assert self.remote and issue.branch.name and issue.checkout.start
         await self._fresh_base()
         await self._make(issue, issue.checkout.start)
-        tree = self._tree(issue)
+        tree, heads = self._tree(issue), {parent.id: parent.mark for parent in parents}
         conflicts = await self._catch_up(issue)
         before = await tree("rev-parse", "HEAD")
         conflicts += await merges.bring_in(tree, parents, self.remote)
-        head = before if conflicts else await self.push(issue)
-        return Restacked(before, head, {parent.id: parent.mark for parent in parents}, conflicts)
+        if conflicts:
+            return Restacked(before, before, heads, conflicts)
+        holding = issue.with_branch(merged_parent_heads=issue.branch.merged_parent_heads | heads)
+        work = await self._describe(holding, issue.branch.name)
+        return Restacked(before, work.head, heads, work=work)
 
-    async def land(self, issue: Issue) -> Merged | Conflict | Refusal:
-        # Unasked, only what was verified is merged. A person who asks may have added to the branch.
-        head = (
-            issue.branch.merge_wanted and await self.git.commit_of(f"refs/heads/{issue.branch.name}")
-        ) or issue.branch.head
-        assert head
-        message = f"Merge task {issue.id}: {issue.title}"
-        return await landing.land(self.git, head, self.base, message, self.area.issue_folder(issue.id) / "seed")
+    async def transplant(self, issue: Issue) -> str | None:
+        """The old commits stay, on a branch of their own."""
+        assert issue.branch.name and issue.branch.head
+        await self._make(issue, issue.branch.head)
+        tree, base = self._tree(issue), await self.git("rev-parse", self.base_ref)
+        if not await tree.contains("HEAD", issue.branch.dropped[0]):
+            return base
+        await self.git("branch", "--force", f"{issue.branch.name}-before-{issue.branch.head[:7]}", issue.branch.head)
+        options = ("--quiet", "--no-autostash", "--no-update-refs", "--empty=drop", "--onto", base)
+        if (await tree.attempt("rebase", *options, issue.branch.dropped[0], timeout=SLOW)).code == 0:
+            return base
+        await tree.attempt("rebase", "--abort")
+        return None
 
-    async def work(self, issue: Assignment) -> tuple[str, str]:
-        """Its commits and its diff, uncommitted changes included, for a person to read."""
-        assert issue.checkout.start
-        git, tip = (self._tree(issue), []) if self.exists(issue) else (self.git, [_tip_of(issue)])
-        span = f"{issue.checkout.start}..{tip[0] if tip else 'HEAD'}"
-        commits = await git(
-            "log", "--no-show-signature", "--format=%h  %ad  %s", "--date=format-local:%b %d %H:%M", span
-        )
-        diff = (await git("diff", "--no-color", "--no-ext-diff", "--stat", "--patch", issue.checkout.start, *tip))[
-            :MOST_DIFF
-        ]
-        if not tip:
+    async def changes(self, issue: Issue) -> Changes:
+        return await own_work.changes(self.git, issue, self.base_ref)
+
+    async def work(self, work: Assignment) -> tuple[str, str]:
+        """Uncommitted changes are included."""
+        assert work.checkout.start
+        is_there, branch = self.exists(work), work.branch if isinstance(work, Issue) else Branch()
+        git = self._tree(work) if is_there else self.git
+        head = await git("rev-parse", "HEAD" if is_there else branch.head or f"refs/heads/{branch.name}")
+        below = await own_work.own_base(git, work, head, self.base_ref) if isinstance(work, Issue) else head
+        style = ("--no-show-signature", "--max-count=500", "--format=%h  %ad  %s", "--date=format-local:%b %d %H:%M")
+        commits = await git("log", *style, f"{below}..{head}")
+        diff = await own_work.read_diff(git, below, *[head] * (not is_there))
+        if is_there:
             new = [
                 name for name, letters in (await autocommit.own_changes(git)).items() if letters == autocommit.UNTRACKED
             ]
             diff += "".join(f"\nnew, not yet added: {name}" for name in new[:200])
+            diff += f"\n… and {len(new) - 200:,} more new files" * (len(new) > 200)
         return redact(commits), redact(diff)
-
-
-def _message(issue: Issue) -> str:
-    return f"{issue.title or issue.label}\n\nWork on {issue.label} that its agent left uncommitted."
-
-
-def _tip_of(work: Assignment) -> str:
-    return f"refs/heads/{work.branch.name}" if isinstance(work, Issue) else work.checkout.start or "HEAD"

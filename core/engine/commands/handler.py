@@ -7,6 +7,7 @@ from paneward.core.engine import saver
 from paneward.core.engine.commands import merge, reply_delivery
 from paneward.core.engine.modes import StoppingMode
 from paneward.core.engine.observers.agent_monitor import AgentMonitor
+from paneward.core.engine.observers.branch_monitor import BranchMonitor
 from paneward.core.engine.reconciler import Reconciler
 from paneward.core.engine.waiting import until
 from paneward.core.engine.workers import Key, Work
@@ -22,7 +23,8 @@ from paneward.core.rules.scheduling import slots
 
 
 class CommandHandler:
-    def __init__(self, monitor: AgentMonitor, reconciler: Reconciler) -> None:
+    def __init__(self, monitor: AgentMonitor, branches: BranchMonitor, reconciler: Reconciler) -> None:
+        self.branches = branches
         self.monitor = monitor
         self.reconciler = reconciler
         self.poller = monitor.poller
@@ -53,6 +55,9 @@ class CommandHandler:
                 return self.ledger.apply(lambda tx: commands.on_batch(tx, command))
             case ask.Stop():
                 return await self._stop(command)
+            case ask.MergeMany():
+                await self.branches.look()
+                return await merge.merge_many(self.poller, command)
             case ask.Add():
                 return await self._add(command)
             case ask.LookAfterPulls(numbers, chosen):
@@ -71,6 +76,7 @@ class CommandHandler:
         if isinstance(target, Assignment) and await self._has_just_signalled(target):
             return Answer(False, f"{target.label} has just signalled, which comes first; nothing else was done")
         if isinstance(command, ask.Merge):
+            await self.branches.look()
             return await merge.merge(self.poller, command)
         answer = self.ledger.apply(lambda tx: commands.on_issue(tx, command))
         if not answer.ok or not isinstance(target, Assignment):

@@ -5,15 +5,17 @@ import asyncio
 from paneward.core.engine.ledger import Ledger
 from paneward.core.engine.observers.poller import Poller
 from paneward.core.engine.waiting import TIMEOUT, until
-from paneward.core.model.assignment import Assignment
-from paneward.core.model.commands import Answer, Merge
+from paneward.core.model.assignment import Assignment, label
+from paneward.core.model.commands import Answer, Merge, MergeMany
 from paneward.core.model.issue import Issue
-from paneward.core.model.jobs import Land, Restack
+from paneward.core.model.jobs import Restack
 from paneward.core.model.pull_request import Owner
 from paneward.core.rules import commands
 from paneward.core.rules.preconditions import find
+from paneward.core.views.merges import merge_outcome, selection_to_merge
 
 ASK_AGAIN_AFTER = 1.0
+QUEUE_TIMEOUT = 540.0
 
 
 async def merge(poller: Poller, command: Merge) -> Answer:
@@ -25,7 +27,30 @@ async def merge(poller: Poller, command: Merge) -> Answer:
     answer = ledger.apply(lambda tx: commands.on_issue(tx, command))
     if answer.ok and pull:
         return await _pull_merged(poller, pull.number)
-    return await _task_merged(ledger, target.id, answer) if answer.ok and isinstance(target, Issue) else answer
+    return await _task_merged(ledger, target.id) if answer.ok and isinstance(target, Issue) else answer
+
+
+async def merge_many(poller: Poller, command: MergeMany) -> Answer:
+    """Merge in dependency order, and say what was left and why."""
+    ledger = poller.ledger
+    if unknown := next((subject for subject in command.subjects if find(ledger.batch, subject) is None), None):
+        return Answer(False, f"{unknown} is not in this batch; nothing was merged", bad_input=True)
+    subjects, left = selection_to_merge(ledger.batch, command.subjects)
+    if poller.adapters.forge:
+        answers = [await merge(poller, Merge(subject=subject)) for subject in subjects]
+    else:  # In one step, so that one candidate takes them all.
+        asked = ledger.apply(lambda tx: [commands.on_issue(tx, Merge(subject=subject)) for subject in subjects])
+        ids = [
+            issue.id
+            for subject, answer in zip(subjects, asked, strict=True)
+            if answer.ok and (issue := ledger.batch.issues.get(subject))
+        ]
+        answers = [
+            *await asyncio.gather(*(_task_merged(ledger, name) for name in ids)),
+            *(a for a in asked if not a.ok),
+        ]
+    lines = [answer.text for answer in answers] + left
+    return Answer(all(answer.ok for answer in answers), "\n".join(lines) or "there is no finished work to merge")
 
 
 async def _refresh(poller: Poller, number: int) -> str | None:
@@ -57,6 +82,9 @@ async def _pull_merged(poller: Poller, number: int) -> Answer:
     ledger, loop = poller.ledger, asyncio.get_running_loop()
     deadline = loop.time() + TIMEOUT
     while True:
+        if ledger.batch.queue.job:
+            await until(lambda: not ledger.batch.queue.job or _fault(ledger, number), _timeout(ledger))
+            deadline = loop.time() + TIMEOUT
         if not _has_job(ledger, number):
             await asyncio.sleep(ASK_AGAIN_AFTER)
         await until(lambda: not _is_written_to(ledger, number), deadline - loop.time())
@@ -78,16 +106,14 @@ async def _pull_merged(poller: Poller, number: int) -> Answer:
     )
 
 
-async def _task_merged(ledger: Ledger, issue_id: str, asked: Answer) -> Answer:
-    def is_decided() -> object:
-        issue = ledger.batch.issues[issue_id]
-        return issue.branch.merged or issue.alert or issue.fault or (issue.phase and not isinstance(issue.job, Land))
+async def _task_merged(ledger: Ledger, issue_id: str) -> Answer:
+    def verdict() -> Answer | None:
+        return merge_outcome(ledger.batch, ledger.config, ledger.batch.issues[issue_id])
 
-    await until(is_decided)
-    issue, base = ledger.batch.issues[issue_id], ledger.batch.base
-    if issue.branch.merged:
-        return Answer(True, f"{issue.label}: merged into {base}")
-    if issue.phase:
-        return Answer(False, f"{issue.label}: conflicts with {base}; its agent resolves that, and then it is merged")
-    why = (issue.alert and issue.alert.reason) or issue.fault
-    return Answer(False, f"{issue.label}: {why}") if why else asked
+    await until(verdict, _timeout(ledger))
+    return verdict() or Answer(True, f"{label(issue_id)}: not merged yet; the merge queue is still at work on it")
+
+
+def _timeout(ledger: Ledger) -> float:
+    """How long to wait for the checks. With no other engine, they would end with this command."""
+    return QUEUE_TIMEOUT if ledger.mode.watches else 7 * 86400.0

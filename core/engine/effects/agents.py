@@ -29,6 +29,7 @@ async def launch(adapters: Adapters, batch: Batch, work: Assignment, job: Launch
         job,
         text=await _text_of(adapters, work) if isinstance(work, Issue) and not resumed else "",
         signal_file=str(adapters.area.signal_file(work.id)),
+        summary_file=str(adapters.summaries.path(work.id)),
         goal=adapters.goals.path(work),
         resumed=resumed,
     )
@@ -36,6 +37,8 @@ async def launch(adapters: Adapters, batch: Batch, work: Assignment, job: Launch
     command = await runner.wrap(job.token, await agents.program(agent, work, job, prompt, env))
     if not await runner.is_claimed(job.token):
         await adapters.signals.clear(work.id)
+        if not job.resumes:
+            adapters.summaries.clear(work.id)
     return launched.but(pane=await adapters.terminal.open(job.token, f"{work.id} {work.title}", command))
 
 
@@ -73,3 +76,8 @@ async def wait_out_grace(adapters: Adapters, termination: Termination, due: Call
         adapters.clock() < due() and loop.time() < latest and await adapters.runner.exit_code(termination.token) is None
     ):
         await asyncio.sleep(0.1)
+
+
+async def keep_summary(adapters: Adapters, work: Assignment) -> None:
+    if text := adapters.summaries.written(work.id):
+        adapters.summaries.keep(work.id, text)

@@ -1,5 +1,8 @@
-"""The user's own commands in an issue's worktree: `hooks.setup`, and the checks."""
+"""The user's own commands: `hooks.setup` and the checks, in an issue's worktree or in one of paneward's own."""
 
+import asyncio
+import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from paneward.core.model.assignment import Assignment
@@ -10,53 +13,89 @@ from paneward.core.ports import Adapters
 from paneward.core.rules.lifecycle import verification
 
 
-async def _run(adapters: Adapters, issue: Assignment, token: str, command: str, timeout: float, log: str) -> Ran:
-    folder = Path(issue.checkout.path) if issue.checkout.path and issue.checkout.start else adapters.area.folder
-    ran = await adapters.runner.run(token, command, folder, adapters.agents.environment(issue), timeout)
-    adapters.store.note(issue.id, log, f"`{command}` {ran.failure or 'passed'}", ran.output)
-    return ran
+class Checker:
+    def __init__(self, adapters: Adapters, recorded: Iterable[str]) -> None:
+        """`recorded` are the tokens of the jobs that an earlier engine may have begun."""
+        self.adapters = adapters
+        self._begun = set(recorded)
+        self._permits = asyncio.Semaphore(adapters.area.config.verify.parallel or sys.maxsize)
 
+    async def set_up(self, work: Assignment, job: SetUp) -> Ran:
+        trees, hooks = self.adapters.worktrees, self.adapters.area.config.hooks
+        await trees.before_making(work, job.token)
+        ran = await self._run(work, f"{job.token}.0", hooks.setup, self._folder(work), hooks.timeout, "transcript")
+        await trees.after_making(work, job.token, "setup")
+        return ran
 
-async def set_up(adapters: Adapters, issue: Assignment, job: SetUp) -> Ran:
-    hooks = adapters.area.config.hooks
-    await adapters.worktrees.before_making(issue, job.token)
-    ran = await _run(adapters, issue, f"{job.token}.0", hooks.setup, hooks.timeout, "transcript")
-    await adapters.worktrees.after_making(issue, job.token, "setup")
-    return ran
+    async def pin(self, issue: Issue, job: Verify) -> Verdict | str:
+        """The tree that is to be checked; or a verdict, if none can be or need be."""
+        adapters, trees = self.adapters, self.adapters.worktrees
+        if issue.checkout.start is None:
+            return await self.verify(issue, job)
+        if not trees.exists(issue):
+            verdict = Verdict(
+                problem="its worktree is missing; Retry makes it again from its branch", needs_person=True
+            )
+        elif obstacle := await trees.obstacle(issue):
+            verdict = obstacle
+        elif adapters.area.config.verify.commands or adapters.goals.path(issue):
+            return await trees.content(issue)
+        else:
+            verdict = Verdict()
+        return self._noted(issue, verdict)
 
+    async def verify(self, issue: Issue, job: Verify) -> Verdict:
+        """Check the issue's own worktree."""
+        trees = self.adapters.worktrees
+        if job.tree:
+            await trees.before_making(issue, job.token)
+        verdict = await self._commands(issue, job.token, self._folder(issue), self.adapters.goals.check(issue))
+        made = await trees.after_making(issue, job.token, "check") if job.tree else []
+        return self._noted(issue, verdict.but(left_out=tuple(made[:20])))
 
-async def verify(adapters: Adapters, issue: Issue, job: Verify) -> Verdict:
-    verdict = await _run_checks(adapters, issue, job)
-    adapters.store.note(
-        issue.id, "verification", "verdict", verdict.problem or "; ".join(verdict.evidence) or "unchecked"
-    )
-    return verdict
+    async def check_commit(self, issue: Issue, token: str, commit: str, place: str, what: str) -> Verdict:
+        """Check a commit in a fresh checkout called `place`. The output goes to the issue's log, under `what`."""
+        adapters, hooks = self.adapters, self.adapters.area.config.hooks
+        # A run that an earlier try began is ended and not believed, since its checkout is made again under it.
+        for step in ("setup", *range(len(adapters.area.config.verify.commands))) if token in self._begun else ():
+            await adapters.runner.end(f"{token}.{step}")
+        adapters.runner.forget(token)
+        self._begun.add(token)
+        folder = await adapters.base.check_out(commit, place)
+        adapters.store.note(issue.id, "verification", what, f"in a fresh checkout of {commit}")
+        if hooks.setup:
+            ran = await self._run(issue, f"{token}.setup", hooks.setup, folder, hooks.timeout, "verification")
+            if ran.failure:
+                return self._noted(issue, verification.command_verdict(ran))
+        return self._noted(issue, await self._commands(issue, token, folder, Verdict()))
 
+    def forget(self, token: str) -> None:
+        """Drop what a job left, once its outcome is on disk."""
+        self._begun.discard(token)
+        self.adapters.runner.forget(token)
 
-async def _run_checks(adapters: Adapters, issue: Issue, job: Verify) -> Verdict:
-    trees = adapters.worktrees
-    if issue.checkout.start is None:
-        return await _check(adapters, issue, job)
-    if not trees.exists(issue):
-        return Verdict(problem="its worktree is missing; Retry makes it again from its branch", needs_person=True)
-    if obstacle := await trees.obstacle(issue):
-        return obstacle
-    if not (adapters.area.config.verify.commands or adapters.goals.path(issue)):
-        return Verdict()
-    await trees.before_making(issue, job.token)
-    # While the agent lives, a change during the checks may be its doing. Once it is dead, it is the checks' own.
-    content = await trees.content(issue) if issue.run else None
-    verdict = await _check(adapters, issue, job)
-    made = await trees.after_making(issue, job.token, "check")
-    return verdict.but(content=content or await trees.content(issue), left_out=tuple(made[:20]))
+    async def _commands(self, issue: Issue, token: str, folder: Path, verdict: Verdict) -> Verdict:
+        config = self.adapters.area.config.verify
+        async with self._permits:
+            for index, command in enumerate(config.commands):
+                if verdict.problem:
+                    break
+                ran = await self._run(issue, f"{token}.{index}", command, folder, config.timeout, "verification")
+                step = verification.command_verdict(ran)
+                verdict = step.but(evidence=verdict.evidence + step.evidence)
+        return verdict
 
+    def _folder(self, work: Assignment) -> Path:
+        checkout = work.checkout
+        return Path(checkout.path) if checkout.path and checkout.start else self.adapters.area.folder
 
-async def _check(adapters: Adapters, issue: Issue, job: Verify) -> Verdict:
-    config, verdict = adapters.area.config.verify, adapters.goals.check(issue)
-    for index, command in enumerate(config.commands):
-        if verdict.problem:
-            break
-        ran = await _run(adapters, issue, f"{job.token}.{index}", command, config.timeout, "verification")
-        step = verification.command_verdict(ran)
-        verdict = step.but(evidence=verdict.evidence + step.evidence)
-    return verdict
+    async def _run(self, work: Assignment, token: str, command: str, folder: Path, timeout: float, log: str) -> Ran:
+        adapters = self.adapters
+        ran = await adapters.runner.run(token, command, folder, adapters.agents.environment(work), timeout)
+        adapters.store.note(work.id, log, f"`{command}` {ran.failure or 'passed'}", ran.output)
+        return ran
+
+    def _noted(self, issue: Issue, verdict: Verdict) -> Verdict:
+        text = verdict.problem or "; ".join(verdict.evidence) or "unchecked"
+        self.adapters.store.note(issue.id, "verification", "verdict", text)
+        return verdict

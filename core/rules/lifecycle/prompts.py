@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from paneward.core.config import Config
 from paneward.core.model.assignment import Assignment, label
@@ -10,6 +10,7 @@ from paneward.core.model.batch import Batch
 from paneward.core.model.github import PullFacts
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Launch, Purpose
+from paneward.core.model.outcomes import Verdict
 from paneward.core.model.text import plain
 
 SIGNAL_VARIABLE = '"$PANEWARD_SIGNAL_FILE"'
@@ -21,7 +22,25 @@ def resolve(refs: tuple[str, ...]) -> str:
     merges = ", then ".join(f"`git merge {shlex.quote(ref)}`" for ref in refs)
     return (
         f"First resolve a merge conflict: run {merges}, resolve the conflicts so that what both sides meant "
-        "is kept, and commit. Do not rebase or force-push."
+        "is kept, and commit. Do not rebase or force-push. If a sandbox stops you from merging, signal ok: the merge "
+        "is then begun for you."
+    )
+
+
+def broken_by_merge(base: str, verdict: Verdict, merged_since: Sequence[str]) -> str:
+    since = f" Merged into {base} since you began: {'; '.join(merged_since)}." if merged_since else ""
+    return (
+        f"Your work passed by itself, but merged with {base} in a fresh checkout, {verdict.problem}.{since} "
+        f"{base} is now merged into your worktree. If the checks pass for you even so, they need a file that is not "
+        f"committed: see `git status --ignored`.\n\n{verdict.advice}"
+    )
+
+
+def transplant(base: str, dropped: Sequence[str]) -> str:
+    return (
+        f"The commit {dropped[0][:7]} was taken off {base} on purpose, and must not come back with your branch. Run "
+        f"`git rebase --onto {shlex.quote(base)} {dropped[0]}`, and resolve its conflicts without bringing that "
+        "change back."
     )
 
 
@@ -41,11 +60,14 @@ def compose(
     *,
     text: str,
     signal_file: str,
+    summary_file: str,
     goal: str | None,
     resumed: bool,
 ) -> str:
     """The prompt of one launch. An agent that is not `resumed` is given the task again."""
     signal = _how_to_signal(signal_file, is_review=not isinstance(issue, Issue))
+    if isinstance(issue, Issue):
+        signal = f"{_how_to_sum_up(summary_file, is_pull=batch.uses_github, resumed=resumed)}\n\n{signal}"
     if resumed or job.purpose is Purpose.REVIEW:
         parts = [job.message, signal]
     elif not isinstance(issue, Issue):
@@ -88,13 +110,23 @@ def _terms(batch: Batch, config: Config, issue: Issue, goal: str | None) -> list
         then = "pushed, and a pull request opened" if batch.uses_github else "kept on this branch"
         parts.append(
             f"You are in a git worktree of your own, on the branch {issue.branch.name}. "
-            f"Your work will be committed and {then}."
+            f"Your work will be committed and {then}, also if you cannot commit it yourself."
         )
     if goal:
         parts.append(f"When all is done, set `status: {config.verify.status[0]}` in the frontmatter of {goal}.")
     if config.verify.commands:
         parts.append("These must pass: " + ", ".join(f"`{command}`" for command in config.verify.commands) + ".")
     return [" ".join(parts)]
+
+
+def _how_to_sum_up(summary_file: str, *, is_pull: bool, resumed: bool) -> str:
+    if resumed:
+        return f"Keep your summary in {summary_file} up to date, so that it covers all of your work."
+    template = " If the repo has a pull request template, write the summary by filling that in." * is_pull
+    return (
+        f"Before you signal, write a short summary for the person who reviews this to {summary_file} "
+        f"($PANEWARD_SUMMARY_FILE): what changed, how it was tested, and what is doubtful or left undone.{template}"
+    )
 
 
 def _how_to_signal(signal_file: str, *, is_review: bool) -> str:

@@ -6,6 +6,7 @@ from paneward.core.model.activity import (
     Delivering,
     Idle,
     Integrating,
+    Merging,
     Parked,
     Queued,
     Run,
@@ -15,15 +16,15 @@ from paneward.core.model.activity import (
 )
 from paneward.core.model.assignment import A, Assignment
 from paneward.core.model.event import EventKind
+from paneward.core.model.evidence import Evidence
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.jobs import (
     Commit,
-    Land,
+    GitJob,
     Launch,
     Prepare,
     Publish,
     Purpose,
-    Restack,
     SlotJob,
     Termination,
     Verify,
@@ -62,7 +63,7 @@ def restart(tx: Transaction, work: A, job: SlotJob, *, kill: bool = False) -> A:
 
 def verify(tx: Transaction, issue: Issue) -> Issue:
     """Run the checks, with the agent left alive in case they fail."""
-    return _begin(tx, issue, Verify(tx.token()), has_slot=issue.has_slot)
+    return _begin(tx, issue.but(evidence=Evidence()), Verify(tx.token()), has_slot=issue.has_slot)
 
 
 def first_job(tx: Transaction, work: Assignment, purpose: Purpose, message: str) -> SlotJob:
@@ -99,7 +100,7 @@ def resume(tx: Transaction, work: A, purpose: Purpose, message: str, *, kill: bo
 def start_fix(tx: Transaction, issue: Issue, request: str, pending_merges: tuple[str, ...] = ()) -> Issue:
     """Send completed work back to its agent. The status stays."""
     issue = issue.with_session(note=request).with_branch(pending_merges=pending_merges)
-    issue = issue.with_tries(reminders=0, nudges=0, auto_retries=0)
+    issue = issue.with_tries(reminders=0, nudges=0, auto_retries=0).but(evidence=Evidence())
     return restart(tx, issue, first_job(tx, issue, Purpose.FIX, request))
 
 
@@ -127,8 +128,12 @@ def deliver(tx: Transaction, issue: Issue, job: Commit | Publish) -> Issue:
     return tx.put(_end_agent(tx, issue, graceful=True).but(activity=Delivering(job)))
 
 
-def integrate(tx: Transaction, issue: Issue, job: Commit | Publish | Restack | Land) -> Issue:
+def integrate(tx: Transaction, issue: Issue, job: GitJob) -> Issue:
     return tx.put(issue.but(activity=Integrating(job)))
+
+
+def enqueue(tx: Transaction, issue: Issue) -> Issue:
+    return tx.put(issue.but(activity=Merging()))
 
 
 def finish_job(tx: Transaction, issue: Issue) -> Issue:
@@ -158,6 +163,7 @@ def set_blocked(tx: Transaction, issue: Issue, is_blocked: bool) -> Issue:
 
 def requeue(tx: Transaction, issue: Issue, note: str) -> Issue:
     """Make an idle issue pending again. Its next attempt is told `note`."""
+    issue = issue.with_branch(is_rejected=False)
     return tx.put(issue.with_session(note=note).but(status=Status.PENDING, finished_at=None, reason=""))
 
 

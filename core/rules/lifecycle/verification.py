@@ -3,13 +3,20 @@
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.durations import counted
 from paneward.core.model.event import EventKind
-from paneward.core.model.issue import Evidence, Issue
+from paneward.core.model.evidence import Evidence
+from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Commit, Purpose, Verify
 from paneward.core.model.outcomes import Ran, Verdict
 from paneward.core.model.text import one_line, tail
 from paneward.core.parsing import frontmatter
 from paneward.core.rules.lifecycle import alerts, transitions
 from paneward.core.rules.transaction import Transaction
+
+NO_SHORTCUT = "Do not weaken the checks: remove, skip or empty no test, and change no check script or its settings."
+MESSAGE_FILE = ".paneward-message"
+"""In a worktree: the message for paneward's commit, from an agent that cannot commit."""
+LAST_ROUND = 2
+"""If files still change in this round, the checks do that at every run, and the tree from before them is committed."""
 
 
 def goal_verdict(name: str, text: str | None, wanted: tuple[str, ...]) -> Verdict:
@@ -38,7 +45,9 @@ def command_verdict(ran: Ran) -> Verdict:
     if not ran.failure:
         return Verdict(evidence=(f"`{ran.command}` passed",))
     return Verdict(
-        problem=f"`{ran.command}` {ran.failure}", advice=f"Make it pass. Its output ends:\n\n{tail(ran.output, 60)}"
+        problem=f"`{ran.command}` {ran.failure}",
+        advice=f"Make it pass. {NO_SHORTCUT} Its output ends:\n\n{tail(ran.output, 60)}",
+        command=ran.command,
     )
 
 
@@ -50,36 +59,64 @@ def conflict_verdict(files: tuple[str, ...]) -> Verdict:
 
 
 def refused_commit_verdict(said: str) -> Verdict:
-    return Verdict(
-        problem=f"git refused the commit: {tail(said, 1)}", advice=f"Mend that. It said:\n\n{tail(said, 60)}"
+    advice = (
+        f"Mend that, and commit. If you cannot commit and it is the message that is refused, write a good one to "
+        f"{MESSAGE_FILE} at the top of your worktree, and it is used for you. git said:\n\n{tail(said, 60)}"
     )
+    return Verdict(problem=f"git refused the commit: {tail(said, 1)}", advice=advice)
 
 
-def changed_since(tx: Transaction, issue: Issue) -> None:
+def pinned(tx: Transaction, issue: Issue, job: Verify, tree: str) -> None:
+    """Record the tree that is about to be checked."""
+    transitions.take_slot(tx, issue, Verify(tx.token(), tree, job.round))
+
+
+def changed_since(tx: Transaction, issue: Issue, job: Verify | Commit) -> None:
     """Run the checks again, with the agent ended so that no file changes."""
-    tx.log(issue.id, "its files changed during the checks; checking again")
-    transitions.restart(tx, issue.but(evidence=Evidence()), Verify(tx.token()))
-
-
-def verified(tx: Transaction, issue: Issue, verdict: Verdict) -> None:
-    if not verdict.problem:
-        tx.log(issue.id, "verified: " + ("; ".join(verdict.evidence) or "no check is set"))
-        if verdict.left_out:
-            tx.log(issue.id, f"not committed, since the checks made them: {one_line(', '.join(verdict.left_out))}")
-        issue = issue.with_branch(pending_merges=()).but(evidence=Evidence(verdict.evidence))
-        if issue.checkout.start is None:
-            transitions.complete(tx, issue)
-        else:
-            transitions.deliver(tx, issue, Commit(tx.token(), content=verdict.content))
+    issue = issue.but(evidence=Evidence())
+    if job.round > LAST_ROUND:
+        problem = "a git hook changes its files at every commit, so no commit has the tree that was checked"
+        verified(tx, issue, Verdict(problem=problem, needs_person=True))
         return
+    when = "during the checks" if isinstance(job, Verify) else "between the checks and the commit"
+    tx.log(issue.id, f"its files changed {when}; checking again")
+    transitions.restart(tx, issue, Verify(tx.token(), round=job.round + 1))
+
+
+def verified(tx: Transaction, issue: Issue, verdict: Verdict, job: Verify | None = None) -> None:
+    if verdict.problem:
+        _failed(tx, issue, verdict, job.tree if job else None)
+        return
+    tree, history = job.tree if job else None, issue.history
+    tx.log(issue.id, "verified: " + ("; ".join(verdict.evidence) or "no check is set"))
+    if verdict.left_out:
+        tx.log(issue.id, f"not committed, since the checks made them: {one_line(', '.join(verdict.left_out))}")
+    if tree and tree == history.failed_tree:
+        tx.log(issue.id, f"`{history.failed_check}` is flaky: it failed and then passed on the same files")
+        history = history.with_flaky(history.failed_check)
+    issue = issue.with_branch(pending_merges=()).but(evidence=Evidence(verdict.evidence, tree, tx.now), history=history)
+    if issue.checkout.start is None:
+        transitions.complete(tx, issue)
+    else:
+        transitions.deliver(tx, issue, Commit(tx.token(), tree=tree, round=job.round if job else 0))
+
+
+def _failed(tx: Transaction, issue: Issue, verdict: Verdict, tree: str | None) -> None:
     tx.log(issue.id, f"verification failed: {verdict.problem}", EventKind.FAILURE)
-    allowed = tx.config.verify.reminders
-    may_resume = issue.run is None or issue.run.tagged
-    if issue.tries.reminders < allowed and may_resume and not verdict.needs_person:
-        tx.log(issue.id, f"reminder {issue.tries.reminders + 1} of {allowed}")
+    issue = issue.but(evidence=Evidence())
+    if verdict.command:
+        history = issue.history
+        issue = issue.but(
+            history=history.but(failures=history.failures + 1, failed_tree=tree, failed_check=verdict.command)
+        )
+    used, allowed = issue.tries.reminders, tx.config.verify.reminders
+    may_resume = (issue.run is None or issue.run.tagged) and not verdict.needs_person
+    if may_resume and (used < allowed or verdict.is_blameless):
+        if not verdict.is_blameless:
+            tx.log(issue.id, f"reminder {used + 1} of {allowed}")
+            issue = issue.with_tries(reminders=used + 1)
         message = f"You signalled ok, but the work is not done: {verdict.problem}.\n\n{verdict.advice}"
-        transitions.resume(tx, issue.with_tries(reminders=issue.tries.reminders + 1), Purpose.REMINDER, message)
+        transitions.resume(tx, issue, Purpose.REMINDER, message)
         return
-    reason = verdict.problem + ("" if verdict.needs_person else f", after {counted(issue.tries.reminders, 'reminder')}")
-    issue = transitions.await_answer(tx, issue)
-    alerts.raise_alert(tx, issue, AlertKind.VERIFICATION, reason, verdict.advice)
+    reason = verdict.problem + ("" if verdict.needs_person else f", after {counted(used, 'reminder')}")
+    alerts.raise_alert(tx, transitions.await_answer(tx, issue), AlertKind.VERIFICATION, reason, verdict.advice)

@@ -1,36 +1,84 @@
-"""What becomes of verified work: a commit, then a pull request or a merge into the base."""
+"""What becomes of verified work: a commit, and with GitHub a push and a pull request."""
 
+from paneward.core.model.activity import Merging
 from paneward.core.model.alert import AlertKind
-from paneward.core.model.durations import counted
 from paneward.core.model.event import EventKind
-from paneward.core.model.issue import Evidence, Issue, Merged, Status
-from paneward.core.model.jobs import Commit, Land, Publish
-from paneward.core.model.outcomes import Committed, Conflict, Published, Refusal, Verdict
-from paneward.core.rules.lifecycle import alerts, completion, prompts, transitions, verification
-from paneward.core.rules.scheduling.graph import unmerged_parents
+from paneward.core.model.issue import Issue, Status
+from paneward.core.model.jobs import ClosePull, Commit, Confirm, Publish
+from paneward.core.model.outcomes import Committed, Diverged, Published, Refusal, Verdict
+from paneward.core.model.text import one_line
+from paneward.core.rules.lifecycle import alerts, completion, transitions, verification
+from paneward.core.rules.scheduling.graph import dependents, descendants
 from paneward.core.rules.transaction import Transaction
 
 
-def committed(tx: Transaction, issue: Issue, job: Commit, result: Committed | Verdict) -> None:
-    if isinstance(result, Verdict) and job.publish:
-        verification.verified(tx, issue.but(evidence=Evidence()), result)
-        return
-    if isinstance(result, Verdict):
+def take_work(tx: Transaction, issue: Issue, work: Committed) -> Issue:
+    """Make this commit the one that would be pushed or merged. The evidence follows it only if it has the same tree."""
+    new_flags = [flag for flag in work.flags if flag not in issue.branch.flags]
+    for flag in new_flags:
+        tx.log(issue.id, f"flagged: {flag.text}", EventKind.ALERT)
+    if work.tree == issue.evidence.tree:
+        issue = issue.but(evidence=issue.evidence.but(commit=work.head))
+    return issue.with_branch(
+        name=work.branch,
+        head=work.head,
+        own_base=work.own_base,
+        unchanged=work.unchanged,
+        files=work.files,
+        flags=work.flags,
+        size=work.size,
+        is_deleted=False,
+        # A person's word covers only the flags that they could see.
+        merge_wanted=issue.branch.merge_wanted and not new_flags,
+    )
+
+
+def committed(
+    tx: Transaction, issue: Issue, job: Commit, result: Committed | Verdict | None, *, agent_lives: bool
+) -> None:
+    """`result` is None if the files were no longer those that passed."""
+    if result is None or (isinstance(result, Committed) and job.tree not in (None, result.tree)):
+        verification.changed_since(tx, issue, job)
+    elif isinstance(result, Verdict) and job.publish:
+        verification.verified(tx, issue, result)
+    elif isinstance(result, Verdict):
         remark = f"its leftover work is not committed: {result.problem}"
         tx.log(issue.id, remark)
         transitions.finish_job(tx, issue.but(remark=remark))
-        return
-    issue = issue.with_branch(head=result.head, name=result.branch, unchanged=result.unchanged)
-    if not job.publish:
-        transitions.finish_job(tx, issue)
-    elif tx.batch.uses_github:
-        transitions.deliver(tx, issue, Publish(tx.token()))
+    elif not job.publish:
+        transitions.finish_job(tx, take_work(tx, issue, result))
     else:
-        transitions.complete(tx, issue)
+        issue = take_work(tx, issue, result).with_branch(may_change=agent_lives)
+        if tx.batch.uses_github:
+            transitions.deliver(tx, issue.with_branch(is_undelivered=True), Publish(tx.token()))
+        else:
+            transitions.complete(tx, issue)
 
 
-def published(tx: Transaction, issue: Issue, result: Published) -> None:
-    issue = issue.with_branch(head=result.head)
+def confirm_next(tx: Transaction) -> None:
+    """Look again at work whose agent outlived its commit, now that the agent is dead."""
+    for issue in list(tx.batch.issues.values()):
+        if issue.branch.may_change and not issue.is_in_use:
+            transitions.integrate(tx, issue, Confirm(tx.token()))
+
+
+def confirmed(tx: Transaction, issue: Issue, *, has_changed: bool) -> None:
+    issue = transitions.finish_job(tx, issue.with_branch(may_change=False))
+    if has_changed and issue.status is Status.COMPLETED and not (issue.alert or issue.branch.merged):
+        tx.log(issue.id, "its agent changed files after its signal; checking again")
+        transitions.verify(tx, issue)
+
+
+def published(tx: Transaction, issue: Issue, result: Published | Diverged | Refusal) -> None:
+    if isinstance(result, Diverged):
+        tx.log(issue.id, f"someone else pushed to {issue.branch.name}; merging that, and checking again")
+        transitions.verify(tx, issue.with_branch(pending_merges=(result.head,)))
+        return
+    if isinstance(result, Refusal):
+        reason = f"its work is not delivered: {result.reason}"
+        alerts.raise_alert(tx, transitions.complete(tx, issue), AlertKind.PULL_REQUEST, reason)
+        return
+    issue = issue.with_branch(head=result.head, is_undelivered=False)
     if (pull := tx.batch.pull_of(issue)) and pull.facts and pull.facts.head != result.head:
         tx.put_pull(pull.but(pushed_at=tx.now))
     if result.merged:
@@ -39,42 +87,22 @@ def published(tx: Transaction, issue: Issue, result: Published) -> None:
         transitions.complete(tx, issue if result.pull is None else completion.link_pull(tx, issue, result.pull))
 
 
-def land_next(tx: Transaction) -> None:
-    """Merge one task's branch at a time, parents first."""
-    batch = tx.batch
-    if batch.uses_github or any(isinstance(issue.job, Land) and not issue.alert for issue in batch.issues.values()):
-        return
-    for issue in batch.issues.values():
-        if (
-            issue.status is not Status.COMPLETED
-            or issue.branch.merged
-            or issue.branch.unchanged
-            or issue.checkout.start is None
-        ):
-            continue
-        by_itself = tx.config.merge == "auto" and issue.evidence.checks and not issue.branch.failed_dependencies
-        at_rest = not (issue.is_busy or issue.alert)
-        if (issue.branch.merge_wanted or by_itself) and at_rest and not unmerged_parents(batch, issue):
-            transitions.integrate(tx, issue, Land(tx.token()))
-            return
+def reject(tx: Transaction, issue: Issue, reason: str) -> list[Issue]:
+    """Turn finished work down. Returns all that was built on it, which is now held."""
+    issue = issue.with_branch(is_rejected=True, merge_wanted=False, has_turn=False, is_undelivered=False)
+    issue = transitions.fail(tx, issue, f"rejected: {one_line(reason, 1000)}" if reason.strip() else "rejected")
+    if (pull := tx.batch.pull_of(issue)) and pull.is_open:
+        tx.put_pull(pull.but(job=None, merge_wanted=None, queued=None, passed_on=None, alert=None))
+        transitions.integrate(tx, issue, ClosePull(tx.token()))
+    above = (tx.batch.issues[name] for name in descendants(dependents(tx.batch), issue.id))
+    held = [other for other in above if other.status is not Status.FAILED and not other.branch.merged]
+    for other in held:
+        other = tx.put(other.with_branch(merge_wanted=False, has_turn=False))
+        if isinstance(other.activity, Merging):
+            transitions.finish_job(tx, other)
+    return held
 
 
-def landed(tx: Transaction, issue: Issue, result: Merged | Conflict | Refusal) -> None:
-    issue, base = transitions.finish_job(tx, issue), tx.batch.base
-    match result:
-        case Merged():
-            tx.log(issue.id, f"merged into {base}", EventKind.SUCCESS)
-            tx.hook("merged", issue.id)
-            tx.put(issue.with_branch(merged=result, merge_wanted=False))
-        case Conflict(files) if issue.tries.fix_rounds < tx.config.prs.fix_rounds:
-            tx.log(issue.id, f"conflicts with {base} in {', '.join(files[:5])}; sent back to its agent")
-            transitions.start_fix(
-                tx, issue.with_tries(fix_rounds=issue.tries.fix_rounds + 1), prompts.resolve((base,)), (base,)
-            )
-        case Conflict(files):
-            reason = (
-                f"conflicts with {base} in {', '.join(files[:5])}, after {counted(issue.tries.fix_rounds, 'fix round')}"
-            )
-            alerts.raise_alert(tx, issue, AlertKind.CONFLICT, reason)
-        case Refusal(reason):
-            alerts.raise_alert(tx, issue, AlertKind.CONFLICT, reason)
+def pull_closed(tx: Transaction, issue: Issue) -> None:
+    tx.log(issue.id, f"PR #{issue.branch.pull} closed; its branch stays")
+    transitions.finish_job(tx, issue)

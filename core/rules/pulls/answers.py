@@ -19,6 +19,7 @@ from paneward.core.rules.lifecycle import transitions
 from paneward.core.rules.pulls import escalation, merging
 from paneward.core.rules.pulls.case import Case
 from paneward.core.rules.pulls.classifier import human_labels
+from paneward.core.rules.scheduling.graph import unmerged_parents
 from paneward.core.rules.transaction import Transaction
 
 _DONE: dict[type[PullJob], str] = {
@@ -59,6 +60,13 @@ def written(tx: Transaction, pull: PullRequest, job: PullJob, result: Refusal | 
     tx.put_pull(pull)
 
 
+def base_moved(tx: Transaction, pull: PullRequest, job: MergePull) -> None:
+    """The merge was not made, since what the queue checked is no longer what would land."""
+    if pull.job == job:
+        tx.log(pull, f"{tx.batch.base} has moved since the checks; checking again")
+        tx.put_pull(pull.but(job=None, queued=job.head))
+
+
 def on_command(tx: Transaction, pull: PullRequest, command: IssueCommand) -> Answer:
     if isinstance(command, Dismiss):
         tx.put_pull(pull.but(alert=pull.alert and pull.alert.but(dismissed=True)))
@@ -83,7 +91,8 @@ def _merge(tx: Transaction, pull: PullRequest) -> Answer:
         return _busy(pull)
     case = Case(tx, pull.but(merge_wanted=pull.facts.head, merge_attempts=0, last_refusal=""), chosen=True)
     case.pull = case.pull.but(since=tx.now, timed_state=case.standing.state)
-    parent = merging.parent_to_merge(case)
+    # A dependency that a person has asked for too is simply waited for. `refusal` has seen to that.
+    parent = None if case.issue and unmerged_parents(tx.batch, case.issue) else merging.parent_to_merge(case)
     if obstacle := f"it must wait for {parent}" if parent else merging.obstacle(case):
         return Answer(False, f"PR #{pull.number} is not merged: {obstacle}")
     if merging.needs_restack(case):

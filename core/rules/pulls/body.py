@@ -1,27 +1,59 @@
 """The description of a pull request that paneward opens."""
 
+import re
+from collections.abc import Iterator
+
 from paneward.core.model.assignment import label
 from paneward.core.model.batch import Batch
 from paneward.core.model.issue import Issue
+from paneward.core.model.text import plain
+
+BEGIN, END = "<!-- paneward:begin -->", "<!-- paneward:end -->"
+MOST_SUMMARY = 50_000
+_JOINER = "\u2060"
+"""Invisible, and enough to keep GitHub from reading a word as a mention or a closing keyword."""
+_CLOSING = re.compile(
+    r"(?i)\b(c(?=lose[sd]?\b)|f(?=ix(?:e[sd])?\b)|r(?=esolve[sd]?\b))(?=\w+[\W_]*(?:\S*#\d|GH-\d|http))"
+)
 
 
-def pull_body(batch: Batch, issue: Issue) -> str:
-    lines = [f"Closes #{issue.id}", ""]
-    parents = (batch.issues.get(dependency.id) for dependency in issue.task.depends_on)
-    for parent in parents:
-        if (
-            parent
-            and parent.id not in issue.branch.failed_dependencies
-            and not parent.branch.merged
-            and parent.checkout.start
-        ):
+def pull_body(batch: Batch, issue: Issue, summary: str) -> str:
+    """paneward's own part, between two marks."""
+    parts = [f"Closes #{issue.id}"]
+    if flags := issue.branch.flags:
+        parts += [
+            "> [!WARNING]\n> Look at this before merging:\n" + "\n".join(f"> - {inert(flag.text)}" for flag in flags)
+        ]
+    if summary:
+        # As a quotation, so that a code fence which the agent left open ends with it.
+        quoted = "\n".join(f"> {line}".rstrip() for line in inert(summary[:MOST_SUMMARY]).splitlines())
+        parts.append(f"**In the agent's words**\n\n{quoted}")
+    return "\n\n".join([BEGIN, *parts, "\n".join(_facts(batch, issue)), END])
+
+
+def _facts(batch: Batch, issue: Issue) -> Iterator[str]:
+    for parent in (batch.issues.get(dependency.id) for dependency in issue.task.depends_on):
+        is_below = parent and parent.id not in issue.branch.failed_dependencies and not parent.branch.merged
+        if parent and is_below and parent.checkout.start:
             name = (
                 f"#{parent.branch.pull} (for {parent.label})" if parent.branch.pull else f"the work on {parent.label}"
             )
-            lines.append(f"- Builds on {name}, which must be merged first.")
-    lines += [
-        f"- Made without {label(parent)}, which failed. Merge it only by hand."
-        for parent in issue.branch.failed_dependencies
-    ]
-    lines += [f"- Checked: {item}." for item in issue.evidence.checks] or ["- Unchecked: no check is set."]
-    return "\n".join(lines)
+            yield f"- Builds on {name}, which must be merged first."
+    for failed in issue.branch.failed_dependencies:
+        yield f"- Made without {label(failed)}, which failed. Merge it only by hand."
+    yield from [f"- Checked: {check}." for check in issue.evidence.checks] or ["- Unchecked: no check is set."]
+    if issue.evidence.checks and issue.evidence.commit:
+        yield f"- The checks ran on commit {issue.evidence.commit}."
+    yield from (f"- Flaky: `{command}` both failed and passed on the same files." for command in issue.history.flaky)
+
+
+def renewed(body: str, own_part: str) -> str:
+    """The description with paneward's part replaced. If a person has removed its marks, all of it is theirs."""
+    start, end = body.find(BEGIN), body.find(END)
+    return body[:start] + own_part + body[end + len(END) :] if 0 <= start < end else body
+
+
+def inert(text: str) -> str:
+    """Outside text that mentions nobody, closes no issue, and holds no HTML or image."""
+    text = _CLOSING.sub(rf"\1{_JOINER}", plain(text))
+    return re.sub(r"(@|<(?=[!/?A-Za-z])|!(?=\[)|&(?=#?\w+;))", rf"\1{_JOINER}", text)

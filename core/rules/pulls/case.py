@@ -19,7 +19,8 @@ class Case:
         assert pull.facts
         self.tx = tx
         self.config = tx.config.prs
-        self.pull = pull
+        self.pull = pull.but(queued=None, passed_on=None)  # A handler that still wants it merged queues it again.
+        self.passed_on = pull.passed_on if pull.queued == pull.facts.head else None
         self.facts: PullFacts = pull.facts
         self.issue = tx.batch.issue_of(pull)
         self.heads = (self.facts.head, *pull.same_heads)
@@ -56,7 +57,9 @@ class Case:
             blocked_for=self.pull.blocked_for,
             agent_at_work=bool(issue and (issue.is_busy or not issue.is_final)),
             agent_finished=bool(issue and issue.status is Status.COMPLETED),
-            checked=bool(issue and issue.evidence.checks and issue.branch.head in self.heads),
+            checked=bool(
+                issue and issue.evidence.checks and {issue.evidence.commit, issue.evidence.merged_head} & {*self.heads}
+            ),
             agent_review=self.pull.agent_review,
         )
 

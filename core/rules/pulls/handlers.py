@@ -23,7 +23,7 @@ def _close_out(case: Case) -> None:
     if is_merged and (may_act or issue):
         tx.hook("merged", case.pull.issue, PANEWARD_PR=str(facts.number), PANEWARD_PR_URL=facts.url)
     if issue and issue.is_final and issue.branch.pull == facts.number:
-        issue = issue.with_branch(merged=Merged(facts.head, facts.merge_commit)) if is_merged else issue
+        issue = issue.with_branch(merged=Merged(facts.head, facts.merge_commit, tx.now)) if is_merged else issue
         transitions.rest(tx, issue, graceful=False)
     if review := tx.batch.reviews.get(case.pull.review_id):
         transitions.rest(tx, review, graceful=False)

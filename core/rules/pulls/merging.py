@@ -5,6 +5,7 @@ from paneward.core.model.github import Ci, Mergeable, PullFacts, PullStatus
 from paneward.core.model.jobs import MarkReady, MergePull, Restack, UpdateBranch
 from paneward.core.model.pull_request import Owner, PullRequest, Situation
 from paneward.core.rules.lifecycle import transitions
+from paneward.core.rules.merging.readiness import needs_word, why_never
 from paneward.core.rules.pulls import escalation
 from paneward.core.rules.pulls.case import Case
 from paneward.core.rules.pulls.classifier import ci_passes, wants_changes
@@ -19,7 +20,9 @@ def obstacle(case: Case) -> str | None:
     """What forbids a merge even on a person's word."""
     facts = case.facts
     conflicts = facts.mergeable is Mergeable.CONFLICTS and not needs_restack(case)
+    never = why_never(case.tx.batch, case.issue) if case.issue else None
     checks = (
+        (never, never),
         (case.tx.config.merge == "never", 'merge = "never" in paneward.toml'),
         (facts.status is not PullStatus.OPEN, f"it is already {facts.status}"),
         (case.context.agent_at_work, "its agent is at work"),
@@ -51,11 +54,16 @@ def restack(case: Case) -> None:
 
 def when_allowed(case: Case) -> None:
     issue, merge = case.issue, case.tx.config.merge
-    if merge == "auto" and not (issue and issue.branch.failed_dependencies) and not _lost_a_parent(case):
+    if issue and (never := why_never(case.tx.batch, issue)):
+        case.then(Owner.PERSON, never)
+        return
+    why = needs_word(case.tx.batch, issue) if issue else None
+    if merge == "auto" and not why and not _lost_a_parent(case):
         proceed(case)
     elif not _waits_its_turn(case):
         command = f"paneward merge {issue.id if issue else case.pull.subject}"
-        case.then(Owner.PERSON, "merge it on GitHub" if merge == "never" else f"merge it: {command}")
+        step = "merge it on GitHub" if merge == "never" else f"merge it: {command}"
+        case.then(Owner.PERSON, f"{why}, so look at it, then {step}" if why else step)
 
 
 def _lost_a_parent(case: Case) -> bool:
@@ -114,8 +122,22 @@ def proceed(case: Case) -> None:
         case.pull = pull.but(updating=facts.head, merge_attempts=pull.merge_attempts + was_overtaken)
         case.note_request("update")
         case.do(UpdateBranch(tx.token(), facts.head), f"update it from {facts.base_branch}")
+    elif _needs_check(case) and not case.passed_on:
+        case.pull, red = pull.but(queued=facts.head), tx.batch.queue.red_base
+        if red and facts.head in red.tried:
+            case.then(Owner.PERSON, f"mend {facts.base_branch}, which fails by itself: {red.problem}")
+        else:
+            case.then(Owner.PANEWARD, f"check it merged with {facts.base_branch}, then merge it")
     else:
-        case.do(MergePull(tx.token(), facts.head), "add it to the merge queue" if facts.has_queue else "merge it")
+        job = MergePull(tx.token(), facts.head, case.passed_on)
+        case.do(job, "add it to the merge queue" if facts.has_queue else "merge it")
+
+
+def _needs_check(case: Case) -> bool:
+    """Whether paneward's queue must check its merge. Only the batch's own is ever run: never a stranger's code."""
+    facts, batch = case.facts, case.tx.batch
+    is_own = case.local is not None and batch.is_ours(facts.head_repo) and facts.base_branch == batch.base
+    return is_own and bool(case.tx.config.verify.commands) and not facts.has_queue
 
 
 def _is_ahead(other: PullRequest, case: Case) -> bool:

@@ -49,7 +49,7 @@ def due(tx: Transaction, *, after_any_write: bool) -> set[int]:
             numbers.update(n for n, p in batch.pulls.items() if p.standing and p.standing.owner is Owner.PANEWARD)
         is_followed = written and after_any_write and not isinstance(written, HandBack | ReadDetails)
         is_retried = old.alert and not new.alert and old.escalations != new.escalations and not new.job
-        if is_followed or is_retried or old.agent_review != new.agent_review:
+        if is_followed or is_retried or (new.passed_on and not old.passed_on) or old.agent_review != new.agent_review:
             numbers.add(new.number)
     return numbers | _pulls_above(batch, parents)
 
@@ -76,7 +76,7 @@ def _position(pull: PullRequest) -> object:
 
 
 def _has_merged(old: PullRequest, new: PullRequest) -> bool:
-    return isinstance(old.job, MergePull) and not (new.job or new.last_refusal)
+    return isinstance(old.job, MergePull) and not (new.job or new.last_refusal or new.queued)
 
 
 def _moved_issues(tx: Transaction) -> Iterator[tuple[Assignment, Issue]]:

@@ -28,6 +28,7 @@ def carry_over(batch: Batch, old: Batch, source_exists: Callable[[Issue], bool])
         issues={issue.id: issue.but(is_carried=True) for issue in kept.values()},
         reviews={review.id: review for review in old.reviews.values() if review.is_in_use},
         pulls={number: pull if pull.issue in kept else pull.but(issue=None) for number, pull in pulls.items()},
+        queue=old.queue if all(entry.issue in kept for entry in old.queue.entries) else batch.queue,
         limits=old.limits,
         socket=old.socket,
     )

@@ -66,10 +66,13 @@ def unmet(batch: Batch, config: Config, issue: Issue) -> list[str]:
 
     def is_met(dependency: str) -> bool:
         if parent := batch.issues.get(dependency):
-            return parent.status is Status.COMPLETED or (parent.status is Status.FAILED and not hold)
+            return parent.status is Status.COMPLETED or (
+                parent.status is Status.FAILED and not (hold or parent.branch.is_rejected)
+            )
         return dependency in batch.outside and batch.outside[dependency].is_met
 
-    return [dependency.id for dependency in issue.task.depends_on if not is_met(dependency.id)]
+    direct = [dependency.id for dependency in issue.task.depends_on if not is_met(dependency.id)]
+    return direct or [parent.id for parent in unmerged_ancestors(batch, issue) if parent.branch.is_rejected]
 
 
 def waits_on(batch: Batch, config: Config, issue: Issue) -> str:
@@ -77,7 +80,9 @@ def waits_on(batch: Batch, config: Config, issue: Issue) -> str:
 
     def name(dependency: str) -> str:
         if parent := batch.issues.get(dependency):
-            return parent.label + (" (failed)" if parent.status is Status.FAILED else "")
+            return parent.label + (
+                " (rejected)" if parent.branch.is_rejected else " (failed)" * (parent.status is Status.FAILED)
+            )
         state = batch.outside[dependency].state if dependency in batch.outside else None
         word = {None: "not looked up yet", IssueState.GONE: "not found"}.get(state, "open")
         return f"{label(dependency)} ({word}, outside the batch)"
@@ -108,3 +113,21 @@ def unmerged_parents(batch: Batch, issue: Issue) -> list[Issue]:
                 elif not parent.branch.merged:  # It has nothing to merge itself, but passed on its parents' work.
                     frontier.append(parent)
     return found
+
+
+def unmerged_ancestors(batch: Batch, issue: Issue) -> list[Issue]:
+    """All that it builds on, up to what is merged."""
+    found = {issue.id: issue}
+    frontier = [issue]
+    for child in frontier:
+        for dependency in child.task.depends_on:
+            parent = batch.issues.get(dependency.id)
+            if (
+                parent
+                and not parent.branch.merged
+                and parent.id not in child.branch.failed_dependencies
+                and parent.id not in found
+            ):
+                found[parent.id] = parent
+                frontier.append(parent)
+    return frontier[1:]

@@ -11,7 +11,7 @@ from paneward.core.model.observation import AgentState
 from paneward.core.rules.lifecycle import transitions
 from paneward.core.rules.lifecycle.limits import agent_of
 from paneward.core.rules.lifecycle.timeouts import seconds_left
-from paneward.core.rules.merging import delivery
+from paneward.core.rules.merging import delivery, queue
 from paneward.core.rules.scheduling import slots
 from paneward.core.rules.scheduling.graph import chain_lengths, unmet
 from paneward.core.rules.transaction import Transaction
@@ -21,7 +21,8 @@ def advance(tx: Transaction, *, dispatch: bool = True) -> None:
     """Start whatever can start. It runs after every step that moved something."""
     release(tx)
     _fill_slots(tx, dispatch)
-    delivery.land_next(tx)
+    delivery.confirm_next(tx)
+    queue.advance(tx)
     _finish(tx)
 
 
@@ -78,7 +79,7 @@ def _finish(tx: Transaction) -> None:
         if batch.finished_at is not None:
             tx.change(finished_at=None)
         return
-    busy = any(issue.is_busy and not issue.alert for issue in batch.tasks)
+    busy = any((issue.is_busy or issue.branch.may_change) and not issue.alert for issue in batch.tasks)
     if batch.finished_at is None and batch.tasks and not busy:
         done, failed = batch.counts[Status.COMPLETED], batch.counts[Status.FAILED]
         tx.change(finished_at=tx.now)
@@ -99,4 +100,6 @@ def is_under_way(issue: Assignment, config: Config) -> bool:
 def can_move(batch: Batch, config: Config) -> bool:
     """Whether anything runs, or will start without a person or an outside issue."""
     is_waiting = any(work.queued for work in batch.assignments) or (batch.counts[Status.PENDING] and not batch.paused)
-    return bool((batch.limits and is_waiting) or batch.hooks) or any(is_under_way(w, config) for w in batch.assignments)
+    return bool((batch.limits and is_waiting) or batch.hooks or queue.is_moving(batch)) or any(
+        is_under_way(w, config) for w in batch.assignments
+    )

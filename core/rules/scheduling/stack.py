@@ -1,9 +1,11 @@
 """Keeping a dependent's branch on top of its dependencies' work."""
 
 from paneward.core.model.batch import Batch
+from paneward.core.model.evidence import Evidence
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.outcomes import ParentWork, Restacked
 from paneward.core.rules.lifecycle import prompts, transitions
+from paneward.core.rules.merging import delivery
 from paneward.core.rules.pulls import escalation
 from paneward.core.rules.pulls.case import Case
 from paneward.core.rules.transaction import Transaction
@@ -47,22 +49,37 @@ def new_parents_work(batch: Batch, issue: Issue) -> list[ParentWork]:
 
 def restacked(tx: Transaction, issue: Issue, result: Restacked) -> None:
     issue = transitions.finish_job(tx, issue)
-    pull = tx.batch.pull_of(issue)
+    pull, verdict = tx.batch.pull_of(issue), result.verdict
     assert pull and pull.facts
     issue = issue.with_branch(merged_parent_heads=issue.branch.merged_parent_heads | result.merged_parent_heads)
     if conflicts := result.pending_merges:
-        case = Case(tx, pull, chosen=True)
-        if escalation.take_fix_round(case, "conflicts with its dependencies' newer work"):
-            tx.log(issue.id, "conflicts with its dependencies' newer work; sent back to its agent")
-            tx.put_pull(case.pull)
-            transitions.start_fix(tx, issue, prompts.resolve(conflicts), conflicts)
-        else:
-            case.settle()
+        _send_back(tx, issue, "conflicts with its dependencies' newer work", prompts.resolve(conflicts), conflicts)
         return
+    if verdict and verdict.problem:
+        problem = f"with its dependencies' newer work, {verdict.problem}"
+        _send_back(
+            tx,
+            issue,
+            problem,
+            f"Your dependencies' newer work is merged in, and now {verdict.problem}.\n\n{verdict.advice}",
+        )
+        return
+    if result.work:
+        issue = issue.but(evidence=Evidence(verdict.evidence, result.work.tree, tx.now)) if verdict else issue
+        issue = delivery.take_work(tx, issue, result.work)
     tx.put(issue)
-    if result.head == pull.facts.head:
-        return
-    tx.log(issue.id, "brought up to date with its dependencies")
-    tx.put_pull(pull.but(updating=result.before, updated_to=result.head, pushed_at=tx.now))
-    if issue.branch.head == result.before:
-        tx.put(issue.with_branch(head=result.head))
+    if result.head != pull.facts.head:
+        tx.log(issue.id, "brought up to date with its dependencies")
+        tx.put_pull(pull.but(updating=result.before, updated_to=result.head, pushed_at=tx.now))
+
+
+def _send_back(tx: Transaction, issue: Issue, problem: str, request: str, conflicts: tuple[str, ...] = ()) -> None:
+    pull = tx.batch.pull_of(issue)
+    assert pull
+    case = Case(tx, pull, chosen=True)
+    if escalation.take_fix_round(case, problem):
+        tx.log(issue.id, f"{problem}; sent back to its agent")
+        tx.put_pull(case.pull)
+        transitions.start_fix(tx, issue, request, conflicts)
+    else:
+        case.settle()

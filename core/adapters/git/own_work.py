@@ -1,0 +1,103 @@
+"""What an issue itself has changed, apart from the base and its dependencies' work."""
+
+import os
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from paneward.core.adapters.files import read_start
+from paneward.core.adapters.git.flags import flags_between
+from paneward.core.adapters.git.repo import SLOW, Git
+from paneward.core.config import VerifyConfig
+from paneward.core.model.flag import Flag, FlagKind, flag_naming
+from paneward.core.model.issue import Issue, Size
+from paneward.core.model.outcomes import Committed
+from paneward.core.model.text import redact
+from paneward.core.rules.flags.unfit_files import unfit_flag
+from paneward.core.snapshot import Changes
+
+MOST_FILES = 300
+MOST_DIFF = 300_000
+PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv", "--find-renames", "--src-prefix=a/", "--dst-prefix=b/")
+MOST_REVIEWED = 3_000_000
+LARGEST_DIFFED = "4m"
+"""git shows a larger file as binary, and does not load it."""
+
+
+async def own_base(git: Git, issue: Issue, head: str, base: str) -> str:
+    """The commit or tree that `head` would be without the issue's own work."""
+    start = issue.checkout.start
+    assert start
+    parents = [mark.removeprefix("merged ") for mark in issue.branch.merged_parent_heads.values()]
+    found = await git.attempt("merge-base", "--all", head, start, base, *parents)
+    if found.code:  # A parent's commit is no longer here.
+        found = await git.attempt("merge-base", "--all", head, start, base)
+    first, *others = found.out.split() or [start]
+    if first == head:  # It has no commit of its own, or the base already has them all.
+        return issue.branch.own_base or start
+    for other in others:
+        tree, _ = await git.merged_tree(first, other)
+        first = await git("commit-tree", tree, "-p", first, "-p", other, "-m", "What a task builds on")
+    return first
+
+
+async def describe(git: Git, config: VerifyConfig, issue: Issue, branch: str, base: str) -> Committed:
+    head, tree = (await git("rev-parse", f"refs/heads/{branch}", f"refs/heads/{branch}^{{tree}}")).split()
+    below = await own_base(git, issue, head, base)
+    listing = await git(
+        "-c", f"core.bigFileThreshold={LARGEST_DIFFED}", "diff-tree", "-r", "-z", "--numstat", below, head, timeout=SLOW
+    )
+    rows = [row.split("\t", 2) for row in listing.split("\0")[:-1]]
+    files = [row[2] for row in rows]
+    size = Size(len(rows), *(sum(int(row[side]) for row in rows if row[side] != "-") for side in (0, 1)))
+    flags = await flags_between(git, below, head, config.commands, config.protect) if files else ()
+    names = tuple(os.fsencode(name).decode(errors="replace") for name in files[:MOST_FILES])
+    # A branch that only joins its dependencies' work, or holds its task file, still has that to merge.
+    unchanged = not files and tree == await git("rev-parse", f"{issue.checkout.start}^{{tree}}")
+    return Committed(head, branch, tree, below, unchanged, names, flags, size)
+
+
+def left_out_flags(unfit: Mapping[str, Flag]) -> list[Flag]:
+    by_kind: dict[FlagKind, dict[Flag, str]] = {}
+    for path, flag in unfit.items():
+        by_kind.setdefault(flag.kind, {}).setdefault(flag, path)
+    flags = (next(iter(same)) if len(same) == 1 else unfit_flag(kind, same.values()) for kind, same in by_kind.items())
+    return [flag.but(text=f"{flag.text} (left out of the commit)") for flag in flags]
+
+
+async def main_checkout_flags(main: Git, since: float) -> list[Flag]:
+    """An agent that changed nothing in its worktree may have worked in the user's checkout instead."""
+
+    def changed_at(path: Path) -> float:
+        return path.lstat().st_mtime if os.path.lexists(path) else changed_at(path.parent)
+
+    names = [name for name in await main.changes() if changed_at(main.folder / name) >= since]
+    return [
+        flag_naming(FlagKind.MAIN_CHECKOUT, "it changed nothing, while the main checkout did change", names)
+    ] * bool(names)
+
+
+async def read_diff(git: Git, *revisions: str, most: int = MOST_DIFF, stat: bool = True) -> str:
+    """The start of a diff, with a note of how much is cut."""
+    with tempfile.NamedTemporaryFile(prefix="paneward-diff-") as file:
+        options = (*PLAIN_DIFF, *("--stat", "--stat-count=200") * stat, "--patch", f"--output={file.name}")
+        await git("-c", f"core.bigFileThreshold={LARGEST_DIFFED}", "diff", *options, *revisions, "--", timeout=SLOW)
+        data, info = read_start(Path(file.name), most)
+    text = data.decode(errors="replace")
+    if info.st_size <= most:
+        return text
+    shown = text.rpartition("\n")[0]
+    cut = info.st_size - len(shown.encode())
+    return f"{shown}\n… {cut:,} more bytes of this diff are not shown; `paneward diff` prints it all"
+
+
+async def changes(git: Git, issue: Issue, base: str) -> Changes:
+    """What a merge of the issue would add, and how that differs from what the person last read."""
+    head, seen = issue.branch.head, issue.branch.reviewed
+    assert head
+    below = issue.branch.own_base or await own_base(git, issue, head, base)
+    whole = await read_diff(git, below, head, most=MOST_REVIEWED, stat=False)
+    if seen is None or not await git.commit_of(seen):
+        return Changes(head, redact(whole))
+    then, _ = await git.merged_tree(seen, below)  # So that what the base has brought since does not show.
+    return Changes(head, redact(whole), redact(await read_diff(git, then, head, most=MOST_REVIEWED, stat=False)))

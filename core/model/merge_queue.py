@@ -1,0 +1,106 @@
+"""The merge queue: what it is trying, and what it has found out."""
+
+from paneward.core.model.jobs import Intent
+from paneward.core.model.outcomes import Committed, Conflict, Verdict
+from paneward.core.model.record import Record
+
+
+class Entry(Record, frozen=True):
+    """One commit of one issue that is to be merged."""
+
+    issue: str
+    head: str
+
+
+class Step(Record, frozen=True):
+    """The base with this entry, and all before it, merged in."""
+
+    entry: Entry
+    commit: str
+    tree: str
+
+
+class Candidate(Record, frozen=True):
+    """A row of merges on one commit of the base. A length counts steps from the start; 0 is the base alone."""
+
+    base: str
+    steps: tuple[Step, ...]
+    good: int | None = None
+    """The greatest length that is known to pass."""
+    checks: tuple[str, ...] = ()
+    """What that length passed."""
+    bad: int | None = None
+    """The least length that is known to fail."""
+    failure: Verdict | None = None
+    is_confirmed: bool = False
+    """That length has failed twice."""
+
+    def commit(self, length: int) -> str:
+        return self.steps[length - 1].commit if length else self.base
+
+
+class Build(Intent, frozen=True):
+    """Merge each entry in turn onto the base, in no worktree."""
+
+    entries: tuple[Entry, ...]
+
+
+class Check(Intent, frozen=True):
+    """Run the checks on the candidate up to this length."""
+
+    length: int
+
+
+class Land(Intent, frozen=True):
+    """Move the base to the candidate up to this length."""
+
+    length: int
+
+
+QueueJob = Build | Check | Land
+
+
+class RedBase(Record, frozen=True):
+    commit: str
+    problem: str
+    tried: tuple[str, ...] = ()
+    """The heads that do not mend it."""
+
+
+class MergeQueue(Record, frozen=True):
+    job: QueueJob | None = None
+    candidate: Candidate | None = None
+    red_base: RedBase | None = None
+
+    @property
+    def entries(self) -> tuple[Entry, ...]:
+        if isinstance(self.job, Build):
+            return self.job.entries
+        return tuple(step.entry for step in self.candidate.steps) if self.candidate else ()
+
+
+class Dropped(Record, frozen=True):
+    """The branch has commits that were once on the base, and no longer are."""
+
+    commits: tuple[str, ...]
+    subject: str
+
+
+class Built(Record, frozen=True):
+    base: str
+    steps: tuple[Step, ...] = ()
+    unfit: dict[str, Conflict | Dropped] = {}
+    """The issues that are in no step, and why. One that was built on such an issue is in neither."""
+    left_out: dict[str, tuple[str, ...]] = {}
+    """Each issue's uncommitted files."""
+
+
+class Survey(Record, frozen=True):
+    """What git says of the branches of completed tasks."""
+
+    base: str
+    heads: dict[str, str] = {}
+    """The head that each issue had when it was asked about. What follows holds only while it still has that."""
+    moved: dict[str, Committed] = {}
+    deleted: frozenset[str] = frozenset()
+    in_base: frozenset[str] = frozenset()

@@ -1,0 +1,25 @@
+"""The batch for a command that only reads, brought up to date with what a person has done in git."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Mapping
+
+from paneward.core.adapters.workspace import Area
+from paneward.core.model.batch import Batch
+from paneward.core.model.errors import RefusedError, UnavailableError
+from paneward.core.rules.merging import history
+from paneward.core.rules.transaction import Transaction
+
+
+def with_git(area: Area, env: Mapping[str, str], batch: Batch) -> Batch:
+    """Nothing is saved. If git does not answer, the batch is as it was recorded."""
+    if not (issues := history.to_survey(batch)):
+        return batch
+    from paneward.core.adapters.git.base import GitBase
+    from paneward.core.adapters.git.repo import Git
+
+    tx = Transaction(batch, area.config, time.time())
+    with contextlib.suppress(UnavailableError, RefusedError, OSError):
+        history.take_survey(tx, asyncio.run(GitBase(area, Git(area.folder, env), batch.base, None).survey(issues)))
+    return tx.batch

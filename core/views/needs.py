@@ -1,0 +1,159 @@
+"""What only a person can move on, the most urgent first."""
+
+import shlex
+from collections.abc import Iterator
+from enum import IntEnum
+
+from paneward.core.config import Config
+from paneward.core.model.alert import AlertKind
+from paneward.core.model.assignment import label
+from paneward.core.model.batch import Batch
+from paneward.core.model.durations import counted
+from paneward.core.model.github import IssueState
+from paneward.core.model.issue import Issue, Status
+from paneward.core.model.pull_request import Owner, PullRequest, PullState, Standing
+from paneward.core.model.record import Record
+from paneward.core.rules.merging import readiness
+from paneward.core.rules.scheduling.graph import dependents, unmerged_parents, unmet, waits_on
+from paneward.core.views.merges import to_review
+from paneward.core.views.overview import Waiting, alert_queue
+
+
+class Urgency(IntEnum):
+    TROUBLE = 0
+    """A failure, a question or another alert."""
+    FLAGGED = 1
+    REVIEW = 2
+
+
+class Need(Record, frozen=True):
+    subject: str | None
+    what: str
+    command: str
+    urgency: Urgency = Urgency.TROUBLE
+    name: str = ""
+    """The subject as people write it."""
+    title: str = ""
+    size: str = ""
+    """Such as "3 files, +40 -2"."""
+
+
+def needs(batch: Batch, config: Config) -> list[Need]:
+    def named(need: Need) -> Need:
+        target = batch.get(need.subject or "")
+        issue = batch.issue_of(target) if isinstance(target, PullRequest) else target
+        if not isinstance(issue, Issue):
+            return need.but(name=batch.name_of(need.subject or ""))
+        size = size_of(issue) if need.urgency else ""
+        return need.but(name=batch.name_of(need.subject or ""), title=issue.title, size=size)
+
+    return sorted(map(named, _needs(batch, config)), key=lambda need: need.urgency)
+
+
+def size_of(issue: Issue) -> str:
+    size = issue.branch.size
+    return f"{counted(size.files, 'file')}, +{size.added} -{size.removed}" if size else ""
+
+
+def _needs(batch: Batch, config: Config) -> Iterator[Need]:
+    if batch.paused:
+        yield Need(None, f"dispatch is paused: {batch.paused}", "paneward resume")
+    queue, children = alert_queue(batch), dependents(batch)
+    yield from map(_answer, queue)
+    if (red := batch.queue.red_base) and not any(waiting.alert.kind is AlertKind.BASE for waiting in queue):
+        yield Need(None, f"{batch.base} fails by itself: {red.problem}", f"git log -1 {red.commit[:12]}")
+    alerted = {waiting.subject for waiting in queue}
+    for issue in batch.issues.values():
+        if issue.id not in alerted and (need := _trouble(batch, config, children, issue)):
+            alerted.add(issue.id)
+            yield need
+    for pull in batch.pulls.values():
+        if pull.standing and pull.standing.owner is Owner.PERSON and pull.subject not in alerted:
+            yield _for_pull(batch, config, pull, pull.standing)
+    unmerged = to_review(batch, config)
+    # One that is to be merged, and waits for work that needs a person, waits on that person too.
+    waiting = (i for i in batch.issues.values() if readiness.is_wanted(batch, config, i) and not i.is_busy)
+    for issue in () if batch.uses_github else (*unmerged, *waiting):
+        if issue.id not in alerted:
+            yield _for_branch(batch, config, issue)
+
+
+def _answer(waiting: Waiting) -> Need:
+    alert, subject = waiting.alert, shlex.quote(waiting.subject)
+    asks = alert.kind is AlertKind.QUESTION
+    command = f'paneward reply {subject} "…"' if asks else f"paneward retry {subject}"
+    return Need(waiting.subject, f"{alert.kind.replace('_', ' ')}: {alert.reason}", command)
+
+
+def _unblock(batch: Batch, dependency: str) -> str:
+    """An open issue of this repo can join the batch. Any other can only be declared done."""
+    outside = batch.outside.get(dependency)
+    can_join = dependency.isdecimal() and outside is not None and outside.state is IssueState.OPEN
+    return f"paneward {'add' if can_join else 'done'} {shlex.quote(dependency)}"
+
+
+def held_up(batch: Batch, config: Config, children: dict[str, list[str]], issue: Issue) -> tuple[str, ...]:
+    frontier = [i for i in children.get(issue.id, ()) if issue.id in unmet(batch, config, batch.issues[i])]
+    held: dict[str, None] = {}
+    for issue_id in frontier:
+        if issue_id not in held and batch.issues[issue_id].status is Status.BLOCKED:
+            held[issue_id] = None
+            frontier += children.get(issue_id, ())
+    return tuple(held)
+
+
+def _flags(issue: Issue | None) -> str:
+    return "".join(f"flagged, {flag.text}; " for flag in issue.branch.flags) if issue else ""
+
+
+def _for_pull(batch: Batch, config: Config, pull: PullRequest, standing: Standing) -> Need:
+    is_ready, flags = standing.state is PullState.READY_TO_MERGE, _flags(batch.issue_of(pull))
+    link = shlex.quote(pull.facts.url if pull.facts else str(pull.number))
+    command = f"paneward merge {pull.subject}" if is_ready and config.merge != "never" else f"gh pr view --web {link}"
+    is_for_review = is_ready or standing.state is PullState.PENDING_REVIEW
+    urgency = Urgency.FLAGGED if flags else Urgency.REVIEW if is_for_review else Urgency.TROUBLE
+    return Need(pull.subject, f"{flags}{standing.reason}; {standing.next}", command, urgency)
+
+
+def _for_branch(batch: Batch, config: Config, issue: Issue) -> Need:
+    branch, flags = issue.branch, _flags(issue)
+    what = f"{flags}{branch.name} is not merged"
+    if branch.was_unmerged:
+        what += "; its merge was undone"
+    if branch.failed_dependencies:
+        what += f"; it was made without {', '.join(map(label, branch.failed_dependencies))}, which failed"
+    if issue.evidence.checks and not batch.is_checked(issue):
+        what += "; it has changed since its checks"
+    if parents := unmerged_parents(batch, issue):
+        what += f"; merge {parents[0].label} first"
+    command = (
+        f"git merge {shlex.quote(branch.name or '')}"
+        if config.merge == "never"
+        else f"paneward merge {shlex.quote(issue.id)}"
+    )
+    return Need(issue.id, what, command, Urgency.FLAGGED if flags else Urgency.REVIEW)
+
+
+def _trouble(batch: Batch, config: Config, children: dict[str, list[str]], issue: Issue) -> Need | None:
+    branch, subject = issue.branch, shlex.quote(issue.id)
+    if issue.status is Status.FAILED and not issue.is_carried:
+        held = held_up(batch, config, children, issue)
+        if branch.is_rejected and not held:
+            return None
+        what = f"failed, and holds up {', '.join(map(label, held))}" if held else f"failed: {issue.reason}"
+        return Need(issue.id, what, f"paneward retry {subject}")
+    if issue.status is Status.BLOCKED and (
+        outside := [i for i in unmet(batch, config, issue) if i not in batch.issues]
+    ):
+        return Need(issue.id, f"waits on {waits_on(batch, config, issue)}", _unblock(batch, outside[0]))
+    if issue.status is Status.COMPLETED and branch.unchanged and branch.flags and not issue.is_carried:
+        return Need(issue.id, _flags(issue).removesuffix("; "), "git status", Urgency.FLAGGED)
+    if not readiness.has_work_to_merge(issue) or issue.is_busy or branch.is_deleted:
+        return None
+    if never := readiness.why_never(batch, issue):
+        return Need(issue.id, never, f"paneward {'retry' if branch.dropped else 'reject'} {subject}")
+    if branch.is_undelivered:
+        return Need(issue.id, "its work is not pushed", f"paneward retry {subject}")
+    if batch.uses_github and branch.head and not (branch.pull or issue.is_carried):
+        return Need(issue.id, f"{branch.name} has no pull request", f"git push origin {shlex.quote(branch.name or '')}")
+    return None

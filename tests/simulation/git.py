@@ -1,0 +1,142 @@
+"""Faulty stand-ins for the git adapters, on the simulated repository."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from paneward.core.model.assignment import Assignment
+from paneward.core.model.batch import Batch
+from paneward.core.model.github import PullLink
+from paneward.core.model.issue import Issue
+from paneward.core.model.merge_queue import Built, Candidate, Entry, Step, Survey
+from paneward.core.model.observation import WorktreeState
+from paneward.core.model.outcomes import Committed, Conflict, Diverged, ParentWork, Prepared, Refusal, Verdict
+from paneward.core.ports import Maker
+from tests.simulation.repository import breakages, tree_id
+
+
+class GitPart:
+    def __init__(self, truth: Any) -> None:
+        self.truth = truth
+        self.repo = truth.repo
+
+    def describe(self, issue: Issue) -> Committed:
+        head = self.repo.tips[issue.id]
+        return Committed(
+            head, issue.branch.name or "", tree_id(self.repo.trees[head]), "c0", files=(f"file{len(head)}",)
+        )
+
+
+class Worktrees(GitPart):
+    def exists(self, work: Assignment) -> bool:
+        return work.checkout.start is not None
+
+    async def prepare(self, work: Assignment, parents: list[ParentWork]) -> Prepared:
+        await self.truth.call("git")
+        repo = self.repo
+        if work.id not in repo.tips:
+            repo.tips[work.id], repo.files[work.id] = repo.base, repo.trees[repo.base]
+        for parent in parents:
+            if parent.id in repo.tips:
+                repo.merge_into(work.id, repo.tips[parent.id])
+        if isinstance(work, Issue) and work.branch.pending_merges:
+            repo.merge_into(work.id, repo.base)
+        return Prepared(repo.tips[work.id], work.checkout.start is None, {parent.id: parent.mark for parent in parents})
+
+    async def state(self, work: Assignment) -> WorktreeState:
+        await self.truth.call("git")
+        edit, at = self.truth.edits.get(work.id, (0, 0))
+        return WorktreeState("start", "", 0, str(edit), at)
+
+    async def agent_env(self, work: Assignment) -> dict[str, str]:
+        await self.truth.call("git")
+        return {}
+
+    async def before_making(self, work: Assignment, token: str) -> None:
+        await self.truth.call("git")
+
+    async def after_making(self, work: Assignment, token: str, by: Maker) -> list[str]:
+        await self.truth.call("git")
+        return []
+
+    async def obstacle(self, issue: Issue) -> Verdict | None:
+        await self.truth.call("git")
+        return None
+
+    async def content(self, issue: Issue) -> str:
+        await self.truth.call("git")
+        return str(tree_id(self.repo.files[issue.id]))
+
+    async def commit(self, issue: Issue, tree: str | None, *, exactly: bool) -> Committed | Verdict | None:
+        """It commits whatever is there, as if a hook had changed the files. The rules must notice that."""
+        await self.truth.call("git")
+        self.repo.commit_worktree(issue.id)
+        return self.describe(issue)
+
+    async def has_changed(self, issue: Issue) -> bool:
+        await self.truth.call("git")
+        return bool(self.repo.files[issue.id] != self.repo.trees[issue.branch.head])
+
+    async def push(self, issue: Issue, commit: str) -> Diverged | Refusal | None:
+        await self.truth.call("GitHub")
+        self.truth.expect(self.repo.has_passed(commit), f"{issue.id} was pushed without its checks")
+        self.truth.tally["pushes"] += 1
+        return None
+
+    async def is_in(self, issue: Issue, pull: PullLink) -> bool:
+        return True
+
+    async def _unused(self, *arguments: Any) -> Any:
+        raise NotImplementedError
+
+    restack = transplant = changes = work = _unused
+
+
+class Base(GitPart):
+    async def tip(self) -> str:
+        return str(self.repo.base)
+
+    async def survey(self, issues: Sequence[Issue]) -> Survey:
+        repo = self.repo
+        moved = {i.id: self.describe(i) for i in issues if repo.tips[i.id] != i.branch.head and not i.branch.merged}
+        heads = {issue.id: issue.branch.head or "" for issue in issues}
+        now = heads | {name: work.head for name, work in moved.items()}
+        survey = Survey(
+            repo.base, heads, moved, in_base=frozenset(n for n in now if now[n] in repo.ancestors[repo.base])
+        )
+        await self.truth.call("git")
+        return survey
+
+    async def build(self, batch: Batch, entries: Sequence[Entry]) -> Built:
+        await self.truth.call("git")
+        repo, steps = self.repo, list[Step]()
+        top = repo.base
+        for entry in entries:
+            if repo.base not in repo.ancestors[entry.head] and self.truth.rng.random() < 0.15:
+                return Built(repo.base, tuple(steps), {entry.issue: Conflict(("a",))})
+            top = repo.commit(repo.trees[top] | repo.trees[entry.head], top, entry.head)
+            steps.append(Step(entry, top, tree_id(repo.trees[top])))
+        return Built(repo.base, tuple(steps))
+
+    async def holds_base(self, commit: str, base: str) -> bool:
+        return base in self.repo.ancestors[commit]
+
+    async def check_out(self, commit: str, name: str) -> Path:
+        await self.truth.call("git")
+        self.repo.files[name] = self.repo.trees[commit]
+        return Path("fresh", name)
+
+    async def discard(self, name: str) -> None:
+        pass
+
+    async def land(self, candidate: Candidate, length: int) -> bool | Refusal:
+        await self.truth.call("git")
+        repo, new = self.repo, candidate.commit(length)
+        if repo.base != candidate.base:
+            return new in repo.ancestors[repo.base]
+        is_sound = repo.has_passed(new) and not breakages(repo.trees[new], is_fresh=True)
+        self.truth.expect(is_sound, "the base was moved to a tree without its checks")
+        self.truth.tally["landings"] += 1
+        repo.base = new
+        await self.truth.call("git")
+        return True
