@@ -5,6 +5,8 @@ import pytest
 from tests.fakes.github import FakeGitHub
 from tests.project import Project
 
+collect_ignore = ["upgrade"]  # It installs packages; `.ci/try-upgrade` runs it.
+
 for name in ("TMUX", "TMUX_PANE", "NO_COLOR", "GH_TOKEN", "GITHUB_TOKEN", "GH_REPO", "GITHUB_API_URL"):
     os.environ.pop(name, None)
 
@@ -14,6 +16,8 @@ def project(tmp_path):
     made = Project(tmp_path)
     yield made
     made.close()
+    if errors := made.unplanted_errors():
+        pytest.fail("contained errors that `project.expect_errors` did not declare:\n" + "\n".join(errors), False)
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -78,6 +79,8 @@ class Project:
         (self.top / "home" / ".gitconfig").write_text("[user]\nname = Test\nemail = test@localhost\n")
         self.program("agent", AGENT)
         self.children = []
+        self.planted = []
+        self.command = PANEWARD
         self.init(self.root)
         self.configure()
 
@@ -129,7 +132,7 @@ class Project:
 
     def run(self, *words, code=0, cwd=None, env=None, timeout=90):
         done = subprocess.run(
-            [*PANEWARD, *map(str, words)],
+            [*self.command, *map(str, words)],
             cwd=cwd or self.root,
             env={**self.env, **(env or {})},
             stdin=subprocess.DEVNULL,
@@ -149,7 +152,7 @@ class Project:
         """A headless engine in the background. With no words, on the task files."""
         with (self.top / "engine.log").open("a") as log:
             child = subprocess.Popen(
-                [*PANEWARD, *map(str, words or ("run", "--tasks", "tasks")), "--headless"],
+                [*self.command, *map(str, words or ("run", "--tasks", "tasks")), "--headless"],
                 cwd=cwd or self.root,
                 env={**self.env, **(env or {})},
                 stdin=subprocess.DEVNULL,
@@ -214,6 +217,16 @@ class Project:
 
     def worktree(self, issue_id):
         return Path(self.issues()[str(issue_id)]["worktree"])
+
+    def expect_errors(self, *patterns):
+        """Declare the contained errors that this test plants. Any other fails it."""
+        self.planted += patterns
+
+    def unplanted_errors(self):
+        """The entries of each errors.log whose first line matches no declared pattern."""
+        logs = (path.read_text() for path in self.top.glob("**/.workspace/paneward/**/errors.log"))
+        entries = [entry for log in logs for entry in re.split(r"(?m)^\d{4}-\d\d-\d\dT\S+ ", log) if entry]
+        return [e for e in entries if not any(re.search(pattern, e.partition("\n")[0]) for pattern in self.planted)]
 
     def close(self):
         for child in self.children:

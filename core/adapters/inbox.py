@@ -1,6 +1,5 @@
 """How other shells hand a command to the engine, and get its answer."""
 
-import os
 import secrets
 import time
 from collections.abc import Callable
@@ -43,7 +42,7 @@ class FileInbox:
 
     def take(self) -> list[tuple[str, Command]]:
         taken = []
-        for name in sorted(entry.name for entry in os.scandir(self.folder) if entry.name.endswith(".command")):
+        for name in sorted(path.name for path in self.folder.glob("*.command")):  # The folder may not be there yet.
             try:
                 data = (self.folder / name).read_bytes()
             except FileNotFoundError:

@@ -22,6 +22,7 @@ def test_kill_9_at_random_instants_neither_loses_a_step_nor_repeats_one(project)
 
 
 def test_a_stopped_tmux_server_is_no_verdict(project):
+    project.expect_errors("tmux did not answer")
     project.configure('parallel = 2\n[stall]\nafter = "4s"')
     busy = "while ! test -e $TRACE/gate-$id; do date +%N > busy; sleep 0.2; done; ok"
     project.task("1", busy), project.task("2", busy)
