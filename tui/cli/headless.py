@@ -7,7 +7,7 @@ from datetime import datetime
 from paneward.core.model.assignment import label
 from paneward.core.model.event import Event, EventKind
 from paneward.core.ports import EngineHost
-from paneward.tui.cli.common import say
+from paneward.tui.cli.common import say_later
 
 _PREFIXES = {EventKind.ALERT: "ALERT ", EventKind.ERROR: "error: "}
 
@@ -20,8 +20,7 @@ def line_of(event: Event) -> str:
 def print_events(engine: EngineHost, *, err: bool) -> None:
     def show(event: Event) -> None:
         if event.kind is not EventKind.STAGE:
-            with contextlib.suppress(OSError, ValueError):  # A reader that has gone must not stop the batch.
-                say(line_of(event), err=err)
+            say_later(line_of(event), err=err)
 
     engine.follow_events(show)
 

@@ -6,9 +6,11 @@ import gc
 import os
 import signal
 import sys
+import threading
 from collections.abc import AsyncIterator
 
 from paneward.core.ports import EngineHost
+from paneward.tui.cli.printer import printer
 
 HEAD_START = 0.2
 """For the first frame, before threads that import libtmux, watchfiles and PyGithub compete with it."""
@@ -24,17 +26,23 @@ async def until_signalled(engine: EngineHost, *, has_pane: bool) -> AsyncIterato
 
         modes = termios.tcgetattr(0)
 
-    def leave(number: int) -> None:
-        engine.save_at_once()
+    def say_goodbye() -> None:
         with contextlib.suppress(Exception):
             if modes:
                 os.write(1, _RESTORE_TERMINAL.encode())
                 termios.tcsetattr(0, termios.TCSANOW, modes)
+            printer.wait()
             print(
                 "paneward has quit; its agents run on, and `paneward` goes on with them",
                 file=sys.__stderr__,
                 flush=True,
             )
+
+    def leave(number: int) -> None:
+        engine.save_at_once()
+        goodbye = threading.Thread(target=say_goodbye, daemon=True)
+        goodbye.start()
+        goodbye.join(1)  # Nothing may be reading.
         os._exit(128 + number)
 
     loop = asyncio.get_running_loop()
@@ -50,3 +58,6 @@ async def until_signalled(engine: EngineHost, *, has_pane: bool) -> AsyncIterato
     loop.call_later(1.1, gc.enable)
     async with engine.running(head_start=HEAD_START * has_pane):
         yield
+    if not has_pane:  # What is still to be printed may wait for a reader, with no event loop to take a signal.
+        for number in numbers:
+            loop.remove_signal_handler(number)
