@@ -1,8 +1,12 @@
 """Reading what people and agents wrote, and writing so that a crash leaves no half of a file."""
 
+import contextlib
+import errno
 import os
+import re
 import stat
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from paneward.core.model.errors import UserError
@@ -63,9 +67,37 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = False) -> None:
 
 
 def append(path: Path, text: str) -> None:
+    """All of the text or none, so that trying again after a full disk repeats nothing."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("a", encoding="utf-8", errors="replace") as file:
-        file.write(text)
+    data = text.encode(errors="replace")
+    with path.open("ab", buffering=0) as file:
+        size = file.tell()
+        try:
+            while data:
+                data = data[file.write(data) :]
+        except OSError:
+            file.truncate(size)
+            raise
+
+
+def lines_with(path: Path, pattern: re.Pattern[bytes]) -> Iterator[bytes]:
+    """The lines of a log that match. The others cost no Python code, so a long log is searched quickly."""
+    with contextlib.suppress(FileNotFoundError), path.open("rb") as file:
+        while block := file.read(MEGABYTE) + file.readline():
+            end = 0
+            while found := pattern.search(block, end):
+                end = block.find(b"\n", found.end()) + 1 or len(block)
+                yield block[block.rfind(b"\n", 0, found.start()) + 1 : end]
+
+
+def is_disk_full(folder: Path) -> bool:
+    """Found out by writing, since the count of free blocks knows nothing of quotas."""
+    try:
+        with tempfile.TemporaryFile(dir=folder) as file:
+            file.write(bytes(MEGABYTE // 4))
+    except OSError as error:
+        return error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return False
 
 
 def stamp(info: os.stat_result) -> str:

@@ -5,9 +5,11 @@ import fcntl
 import os
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
 import msgspec
 
+from paneward.core.adapters import clean_guard
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.record import Record
 
@@ -29,20 +31,30 @@ class AreaLock:
 
     def __init__(self, area: Area) -> None:
         self.area = area
-        self.path = area.home / "lock"
-        self._descriptor: int | None = None
+        # The one in .git outlasts the deletion of .workspace. The other is the only one that paneward 0.1 knows.
+        self.paths = [area.home / "lock"]
+        if git_folder := _git_folder(area.root):
+            self.paths.insert(0, git_folder / "paneward" / f"{area.name}.engine")
+        self._descriptors: list[int] = []
         self._holder = Holder()
 
     def acquire(self, holder: Holder) -> bool:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT, 0o600)
+        with contextlib.ExitStack() as undo:
+            undo.callback(self.release)
+            if not all(self._take(path) for path in self.paths):
+                return False
+            self._write(holder.but(pid=os.getpid(), since=time.time()))
+            clean_guard.guard(self.area)
+            undo.pop_all()
+        return True
+
+    def _take(self, path: Path) -> bool:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._descriptors.append(descriptor := os.open(path, os.O_RDWR | os.O_CREAT, 0o600))
         while not _try(descriptor, fcntl.LOCK_EX):
-            if self.holder() is not None:
-                os.close(descriptor)
+            if _holder_of(path) is not None:
                 return False
             time.sleep(0.002)  # Only a reader was in the way.
-        self._descriptor = descriptor
-        self._write(holder.but(pid=os.getpid(), since=time.time()))
         return True
 
     def claim_pulls(self, wanted: set[str]) -> set[str]:
@@ -55,25 +67,35 @@ class AreaLock:
         return wanted.intersection(self._holder.pulls)
 
     def _write(self, holder: Holder) -> None:
-        assert self._descriptor is not None
         data = msgspec.json.encode(holder)
-        os.pwrite(self._descriptor, data, 0)
-        os.ftruncate(self._descriptor, len(data))
+        for descriptor in self._descriptors:
+            os.pwrite(descriptor, data, 0)
+            os.ftruncate(descriptor, len(data))
         self._holder = holder
 
     def release(self) -> None:
-        if self._descriptor is not None:
-            os.close(self._descriptor)
-            self._descriptor = None
+        while self._descriptors:
+            os.close(self._descriptors.pop())
 
     def holder(self) -> Holder | None:
-        try:
-            with self.path.open("rb") as file:
-                return None if _try(file.fileno(), fcntl.LOCK_SH) else msgspec.json.decode(file.read(), type=Holder)
-        except FileNotFoundError:
-            return None
-        except msgspec.DecodeError:  # It is being written this instant.
-            return Holder(brief=True)
+        return next(filter(None, map(_holder_of, reversed(self.paths))), None)
+
+
+def _holder_of(path: Path) -> Holder | None:
+    try:
+        with path.open("rb") as file:
+            return None if _try(file.fileno(), fcntl.LOCK_SH) else msgspec.json.decode(file.read(), type=Holder)
+    except FileNotFoundError:
+        return None
+    except msgspec.DecodeError:  # It is being written this instant.
+        return Holder(brief=True)
+
+
+def _git_folder(root: Path) -> Path | None:
+    folder = root / ".git"
+    if folder.is_file():
+        folder = root / os.fsdecode(folder.read_bytes()).removeprefix("gitdir: ").rstrip("\n")
+    return folder if folder.is_dir() else None
 
 
 def _try(descriptor: int, kind: int) -> bool:

@@ -95,7 +95,7 @@ def decode(data: bytes, area: str, now: float) -> Batch:
         if version == 1:
             return msgspec.convert(migrations.from_v1(msgspec.json.decode(data)["paneward"]), Batch, str_keys=True)
         return msgspec.json.decode(data, type=_Ours).paneward
-    except (msgspec.DecodeError, LookupError, AttributeError, TypeError) as error:
+    except (msgspec.DecodeError, LookupError, AttributeError, TypeError, RecursionError) as error:
         raise ValueError(str(error)) from None
 
 

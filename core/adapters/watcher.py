@@ -4,6 +4,8 @@ import asyncio
 import threading
 from collections.abc import Callable
 
+from paneward.core.adapters import clean_guard
+from paneward.core.adapters.launch_files import LaunchFiles
 from paneward.core.adapters.threads import in_thread
 from paneward.core.adapters.workspace import Area
 
@@ -57,5 +59,6 @@ class FolderWatcher:
         return True
 
     def _make_folders(self) -> None:
-        for folder in (self.area.signals, self.area.inbox):
+        for folder in (self.area.signals, self.area.inbox, LaunchFiles(self.area).folder):
             folder.mkdir(parents=True, exist_ok=True)
+        clean_guard.guard(self.area)

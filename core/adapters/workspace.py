@@ -24,6 +24,7 @@ class Area:
         # Apart from the signal folder, which is watched, and which agents may write to.
         self.home = root / ".workspace" / "paneward" / name
         self.inbox = self.home / "inbox"
+        self.state_copy = self.home / "batch.state.copy.json"
 
     @cached_property
     def folder(self) -> Path:
@@ -45,11 +46,11 @@ class Area:
         return [Area(self.root, name, self.config) for name in _areas_with_batch(self.root) if name != self.name]
 
 
-def find_area(start: Path, name: str | None = None, *, new_batch: bool = False) -> Area:
-    """`new_batch`: do not fall back on the only area that has a batch."""
+def find_area(start: Path, name: str | None = None, *, new_batch: bool = False, config: Config | None = None) -> Area:
+    """`new_batch`: do not fall back on the only area that has a batch. `config`: do not read paneward.toml."""
     checkout = main_checkout(start)
     root = find_root(start, checkout)
-    config = load_config(root)
+    config = config or load_config(root)
     return Area(root, name or _likely_area(root, config, start, checkout, new_batch), config)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from paneward.core.adapters import kept_config
 from paneward.core.adapters.agents import profiles
 from paneward.core.adapters.git import repo_info
 from paneward.core.adapters.git.repo import Git
@@ -15,6 +16,7 @@ from paneward.core.adapters.lock import claiming
 from paneward.core.adapters.store import FileStore
 from paneward.core.adapters.tmux import socket_of
 from paneward.core.adapters.workspace import Area
+from paneward.core.config import FILE_NAME
 from paneward.core.model.batch import Batch, Plan
 from paneward.core.model.errors import UnavailableError, UserError
 from paneward.core.model.event import Event, EventKind
@@ -25,7 +27,7 @@ from paneward.core.rules.scheduling import schedule
 from paneward.core.rules.scheduling.carry_over import carry_over, inherit
 from paneward.core.rules.scheduling.graph import waves
 from paneward.core.rules.transaction import Transaction
-from paneward.core.services import branch_allocation, planner
+from paneward.core.services import areas, branch_allocation, planner
 from paneward.core.services.wiring import connect, own_pane, places
 
 
@@ -183,7 +185,10 @@ async def _same_again(
     """Resume an unfinished batch if this is the command that began it. Any other must not replace it by accident."""
     if selection.tasks_dir == old.tasks_dir:
         loaded = await resume(area, env, old, flags)
-        if not (await planner.plan(area, Git(area.folder, env), loaded.github, loaded.batch, selection)).issues:
+        # Its task files may have gone with a `git clean`. Their texts were kept.
+        is_gone = old.tasks_dir and not Path(old.tasks_dir).exists() and set(selection.words) <= set(old.issues)
+        git = Git(area.folder, env)
+        if is_gone or not (await planner.plan(area, git, loaded.github, loaded.batch, selection)).issues:
             loaded.notes.append("going on with the unfinished batch here")
             return loaded
     raise UserError(
@@ -199,6 +204,12 @@ async def record(area: Area, env: Mapping[str, str], loaded: LoadedBatch) -> Non
         await repo_info.hide_workspace(Git(area.folder, env), area.root)
     with claiming(area):
         branch_allocation.check_unclaimed(area, batch.tasks)
+        if restored := store.restore():
+            loaded.notes.insert(0, restored)
+        kept_config.keep(area)
+        if kept_config.path(area).exists() and not (area.root / FILE_NAME).exists():
+            # For the pane. The shell was told when the area was opened.
+            loaded.events.append(Event(time.time(), EventKind.ERROR, areas.config_is_gone(area)))
         if loaded.takes_over:
             loaded.notes.append(
                 f"took over the bash monitor's batch; its state file is kept as {store.keep_original()}"

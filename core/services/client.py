@@ -15,6 +15,7 @@ from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
 from paneward.core.model.commands import Answer, Command
 from paneward.core.model.errors import UserError
+from paneward.core.model.event import Event, EventKind
 from paneward.core.model.issue import Issue
 from paneward.core.rules.preconditions import find
 
@@ -33,10 +34,11 @@ def send(area: Area, env: Mapping[str, str], command: Command) -> Answer:
     while time.monotonic() < deadline:
         holder = lock.holder()
         if holder is None:
-            load(area)
+            if not area.state_file.exists():
+                load(area)
             if lock.acquire(Holder(brief=True)):
                 try:
-                    return asyncio.run(_without_engine(area, env, lock, command))
+                    return asyncio.run(_carry_out(area, env, lock, command))
                 finally:
                     lock.release()
         elif not holder.brief and (answer := FileInbox(area).ask(command, lambda: _runs(lock))):
@@ -50,6 +52,24 @@ def send(area: Area, env: Mapping[str, str], command: Command) -> Answer:
 def _runs(lock: AreaLock) -> bool:
     holder = lock.holder()
     return holder is not None and not (holder.brief and holder.pid)
+
+
+async def _carry_out(area: Area, env: Mapping[str, str], lock: AreaLock, command: Command) -> Answer:
+    """Carry out a command here. `stop` ends the agents even if no engine can be made of the state and the config."""
+    store = FileStore(area)
+    try:
+        if restored := store.restore():
+            store.log([Event(time.time(), EventKind.INFO, restored)])
+        answer = await _without_engine(area, env, lock, command)
+    except (UserError, OSError) as error:
+        from paneward.core.services import rescue
+
+        # With no claims to go by, as with a bash monitor's agents, "none was found" would be a guess.
+        if not (isinstance(command, ask.Stop) and rescue.has_launches(area)):
+            raise
+        ended = await rescue.end_agents(area, env)
+        return Answer(True, f"ended {ended} agent{'s' * (ended != 1)}, but could not record that: {error}")
+    return answer.but(text=f"{answer.text}. Also, {restored}") if restored else answer
 
 
 async def _without_engine(area: Area, env: Mapping[str, str], lock: AreaLock, command: Command) -> Answer:

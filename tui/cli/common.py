@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from paneward.core.model.text import plain, redact
+from paneward.tui.cli.printer import printer
 
 if TYPE_CHECKING:
     from paneward.core.adapters.workspace import Area
@@ -16,18 +17,29 @@ area_option = click.option("--area", "area_name", metavar="NAME", help="Which of
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-def here(name: str | None, *, new_batch: bool = False) -> "Area":
-    from paneward.core.adapters.workspace import find_area
+def here(name: str | None, *, new_batch: bool = False, any_config: bool = False, quiet: bool = False) -> "Area":
+    """The area to act on. With `any_config`, a broken paneward.toml is only a warning."""
+    from paneward.core.services.areas import open_area
 
-    return find_area(Path.cwd(), name, new_batch=new_batch)
+    area, warning = open_area(Path.cwd(), name, new_batch=new_batch, any_config=any_config)
+    if warning and not quiet:
+        say(f"paneward: {warning}", err=True)
+    return area
 
 
 def say(text: str, *, err: bool = False) -> None:
     """Outside text never reaches the terminal with its escape codes, or with a token in it."""
+    printer.wait()
     click.echo(redact(plain(text)), err=err)
 
 
+def say_later(text: str, *, err: bool = False) -> None:
+    """`say` for a running engine, which must not wait for a reader."""
+    printer.add(redact(plain(text)), err=err)
+
+
 def say_json(document: object) -> None:
+    printer.wait()
     click.echo(json.dumps(document, indent=2))
 
 
@@ -40,7 +52,7 @@ def complete_ids(ctx: click.Context, _param: click.Parameter, typed: str) -> lis
     from paneward.core.model.errors import UserError
 
     try:
-        batch = FileStore(here(ctx.params.get("area_name"))).load()
+        batch = FileStore(here(ctx.params.get("area_name"), any_config=True, quiet=True)).load()
     except UserError:
         return []
     return [issue.id for issue in batch.tasks if issue.id.startswith(typed)] if batch else []

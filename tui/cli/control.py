@@ -1,5 +1,6 @@
 """Commands that steer a batch, and the one that agents use."""
 
+import contextlib
 import os
 import sys
 from pathlib import Path
@@ -21,12 +22,14 @@ def _send(area_name: str | None, name: str, yes: bool = False, **fields: object)
     from paneward.core.rules.preconditions import find, has_foreign_pane
     from paneward.core.services import client
 
-    area = here(area_name)
+    area = here(area_name, any_config=name == "Stop")
     command: Command = getattr(commands, name)(**fields)
     if isinstance(command, commands.Retry | commands.Skip | commands.Done | commands.Reply | commands.Stop):
-        batch = client.load(area)
-        target = None if isinstance(command, commands.Stop) else find(batch, command.subject)
-        touched = [i for i in batch.tasks if isinstance(command, commands.Stop) or i is target]
+        touched = []
+        with contextlib.suppress(UserError):  # A running engine needs no state file; with none, `send` says why.
+            batch = client.load(area)
+            target = None if isinstance(command, commands.Stop) else find(batch, command.subject)
+            touched = [i for i in batch.tasks if isinstance(command, commands.Stop) or i is target]
         if (panes := [issue.pane or "" for issue in touched if has_foreign_pane(issue)]) and not yes and has_terminal():
             yes = click.confirm(f"paneward did not open {', '.join(panes)}, so cannot be sure what runs there. Kill?")
         command = command.but(kill=yes)

@@ -19,15 +19,23 @@ if TYPE_CHECKING:
 @area_option
 def status(as_json: bool, short: bool, area_name: str | None) -> None:
     """Show each issue of the batch."""
-    show_status(here(area_name), as_json=as_json, short=short)
+    show_status(here(area_name, any_config=True), as_json=as_json, short=short)
 
 
 def show_status(area: "Area", *, as_json: bool = False, short: bool = False) -> None:
     from paneward.core.adapters.lock import AreaLock
     from paneward.core.adapters.store import FileStore
 
-    holder = AreaLock(area).holder()
-    batch, running = FileStore(area).load(), holder is not None and not holder.brief
+    holder, store = AreaLock(area).holder(), FileStore(area)
+    running = holder is not None and not holder.brief
+    try:
+        batch = store.load()
+    except UserError:
+        if not as_json:
+            say(_without_state(area, running))
+        raise
+    if store.warning:
+        say(f"paneward: {store.warning}", err=True)
     if as_json:
         from paneward.tui.cli import documents
 
@@ -40,6 +48,14 @@ def show_status(area: "Area", *, as_json: bool = False, short: bool = False) -> 
         print_status(batch, area.config, running=running)
     else:
         say(f"There is no batch in the area {area.name}. Start one with `paneward run`.")
+
+
+def _without_state(area: "Area", running: bool) -> str:
+    """What can be seen with no state file. It fits a tmux status line, which shows no error."""
+    from paneward.core.services.rescue import live_launches
+
+    parts = ("state unreadable!", f"{len(live_launches(area))} running", "" if running else "unwatched")
+    return " · ".join(part for part in parts if part)
 
 
 def _short(batch: "Batch", running: bool) -> str:
@@ -110,8 +126,8 @@ def logs(subject: str, area_name: str | None) -> None:
     if target is None:
         raise UserError(f"{subject} is not in this batch; `paneward status` lists what is")
     subjects = target.subjects if isinstance(target, Assignment) else (target.subject,)
-    for event in store.events():
-        if event.subject in subjects and event.kind is not EventKind.STAGE:
+    for event in store.events_of(subjects):
+        if event.kind is not EventKind.STAGE:
             say(line_of(event))
     if target.fault:
         say(f"\n{target.fault.traceback}")
@@ -124,7 +140,10 @@ def logs(subject: str, area_name: str | None) -> None:
     async def live(token: str, pane_id: str) -> str:
         tmux = Tmux(batch.socket, "")
         is_its = any(pane.id == pane_id and pane.tag == token for pane in (await tmux.observe()).panes)
-        return await tmux.scrollback(pane_id) if is_its else "(the pane is gone)"
+        if is_its:
+            return await tmux.scrollback(pane_id)
+        saved = store.scrollback(target.id, token)
+        return f"(the pane is gone; this was saved of it)\n{saved}" if saved else "(the pane is gone)"
 
     if target.run and target.run.pane and batch.socket:
         try:

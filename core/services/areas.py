@@ -1,0 +1,40 @@
+"""The area that a command is about, and its settings when paneward.toml is gone or broken."""
+
+from pathlib import Path
+
+from paneward.core.adapters import kept_config
+from paneward.core.adapters.workspace import Area, find_area
+from paneward.core.config import FILE_NAME, Config
+from paneward.core.model.errors import UserError
+
+
+def open_area(start: Path, name: str | None, *, new_batch: bool, any_config: bool) -> tuple[Area, str]:
+    """Returns the area, and a warning or "". With `any_config`, a broken paneward.toml is only a warning."""
+    try:
+        area = find_area(start, name, new_batch=new_batch)
+    except UserError as error:
+        if not any_config:
+            raise
+        area = find_area(start, name, new_batch=new_batch, config=Config())
+        kept = kept_config.read(area)
+        used = "the settings that the batch last ran with" if kept else "the default settings"
+        return Area(area.root, area.name, kept or area.config), f"{error}. This command uses {used}"
+    # With the defaults, a batch that lost its paneward.toml to `git clean` would go on with no checks.
+    kept = None if (area.root / FILE_NAME).exists() else kept_config.read(area)
+    if kept is None or not area.state_file.exists() or (new_batch and _is_finished(area)):
+        return area, ""
+    return Area(area.root, area.name, kept), config_is_gone(area)
+
+
+def config_is_gone(area: Area) -> str:
+    return (
+        f"{FILE_NAME} is gone, so the batch keeps the settings in {kept_config.path(area)}; "
+        "copy that file back, or delete it to use the defaults"
+    )
+
+
+def _is_finished(area: Area) -> bool:
+    from paneward.core.adapters.store import FileStore
+
+    batch = FileStore(area).load()
+    return batch is None or all(issue.is_final for issue in batch.tasks)
