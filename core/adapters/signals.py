@@ -8,7 +8,8 @@ from pathlib import Path
 
 import msgspec
 
-from paneward.core.adapters.files import MEGABYTE, read_start, stamp, write_atomically
+from paneward.core.adapters.boot import booted_at
+from paneward.core.adapters.files import MEGABYTE, is_disk_full, read_start, stamp, write_atomically
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.observation import Pipeline, Signal
 from paneward.core.model.record import Record
@@ -35,14 +36,20 @@ class SignalFiles:
         return set(_ids(self.area.pipelines, _PIPELINE_NAME))
 
     async def read(self, issue_id: str) -> Signal | None:
+        path = self.area.signal_file(issue_id)
         try:
-            data, info = read_start(self.area.signal_file(issue_id), MOST_BYTES)
+            data, info = read_start(path, MOST_BYTES)
+            if not data and info.st_mtime and is_disk_full(path.parent):
+                # Backdating takes no room, and still marks the file as lost once there is room again.
+                os.utime(path, (0, 0))
+                data, info = read_start(path, MOST_BYTES)
         except FileNotFoundError:
             return None
         text = data.decode("utf-8-sig", errors="replace")
         if info.st_size > MOST_BYTES:
             text = f"the signal file is larger than 64 KB, and begins: {text[:500]}"
-        return Signal(redact(text), stamp(info))
+        # A power cut, too, leaves a file that was just written empty.
+        return Signal(redact(text), stamp(info), is_lost=not data and info.st_mtime < booted_at())
 
     async def clear(self, issue_id: str, only: str | None = None) -> None:
         """Move it away; with `only`, just that writing of it."""

@@ -4,6 +4,7 @@ import asyncio
 from functools import partial
 
 from paneward.core.engine.observers.poller import NOT_YET, Poller
+from paneward.core.engine.observers.transcripts import TranscriptSaver
 from paneward.core.engine.workers import Key, Work, Workers
 from paneward.core.model.activity import Run
 from paneward.core.model.assignment import Assignment
@@ -11,7 +12,7 @@ from paneward.core.model.errors import RefusedError, UnavailableError
 from paneward.core.model.observation import AgentState, AgentStatus, Listing, Observation, Pane, WorktreeState
 from paneward.core.model.record import Unknown
 from paneward.core.model.text import plain
-from paneward.core.rules.lifecycle import completion, stall, supervision
+from paneward.core.rules.lifecycle import completion, interruptions, stall, supervision
 from paneward.core.rules.lifecycle.limits import agent_of
 from paneward.core.rules.lifecycle.timeouts import seconds_left
 from paneward.core.rules.transaction import Transaction
@@ -39,6 +40,7 @@ class AgentMonitor:
         """These two are by subject and launch."""
         self._worktree_read_at = 0.0
         self._pipelines: set[str] = set()
+        self._transcripts = TranscriptSaver(workers)
         poller.on_update.append(self._woken.add)
 
     def show(self, subject: str | None) -> None:
@@ -71,10 +73,13 @@ class AgentMonitor:
             await self.adapters.signals.clear(subject, only=signal.stamp)
 
     def _apply(self, subject: str, run: Run | None, seen: Observation, *, only_signal: bool = False) -> None:
+        booted_at = self.adapters.booted_at() if seen.pane is None and not only_signal else None
+
         def rule(tx: Transaction) -> None:
             work = tx.batch.assignment(subject)
             is_same_launch = (work.run and work.run.token) == (run and run.token)
-            if is_same_launch and not (only_signal and seen.signal and seen.signal.stamp == work.session.signal_seen):
+            is_old = only_signal and seen.signal and seen.signal.stamp == work.session.signal_seen
+            if is_same_launch and not is_old and not interruptions.recover(tx, work, seen, booted_at):
                 supervision.observe(tx, work, seen)
 
         self.ledger.apply(rule)
@@ -111,13 +116,15 @@ class AgentMonitor:
         # A missing pane would abort the captures after it.
         capture = [key[0] for key in due if self._panes.get(key, True) is not None]
         listing: Listing | Unknown
+        runs = {work.id: run for work, run in running}
         try:
-            runs = {work.id: run for work, run in running}
             listing = await self.adapters.terminal.observe(runs, capture, self.on_screen)
         except UnavailableError as error:
             listing = Unknown(str(error))
         self.ledger.health.trouble("tmux", listing.reason if isinstance(listing, Unknown) else None)
         self._fan_out(running, {subject for subject, _ in due}, listing, clock)
+        if isinstance(listing, Listing):
+            self._transcripts.tick({subject: runs[subject] for subject in listing.panes}, clock)
 
     def _fan_out(self, running: Running, due: set[str], listing: Listing | Unknown, clock: float) -> None:
         now = self.ledger.now()
@@ -127,6 +134,7 @@ class AgentMonitor:
             screen = listing.screens.get(subject) if isinstance(listing, Listing) else None
             if screen is not None and screen != self.screens.get(subject):
                 self.screens[subject] = screen
+                self._transcripts.changed(subject)
                 if subject == self.on_screen:
                     self.ledger.on_change()
             if (
