@@ -3,7 +3,7 @@
 A call raises UnavailableError if it got no answer, and RefusedError if the answer was no.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -295,6 +295,14 @@ class Store(Protocol):
 
     def events(self, most_bytes: int = ...) -> list[Event]: ...
 
+    async def history(self, subjects: Collection[str] | None = None) -> list[Event]:
+        """All events, or those of these subjects, read off the event loop."""
+
+    def keep_scrollback(self, issue_id: str, token: str, text: str) -> None:
+        """Replace what is saved of a launch's pane. An empty text removes it."""
+
+    def scrollback(self, issue_id: str, token: str) -> str: ...
+
     def keep_texts(self, texts: dict[str, str]) -> None: ...
 
     def text(self, issue_id: str) -> str | None: ...
@@ -344,6 +352,8 @@ class Adapters:
     inbox: Inbox
     claims: PullClaims
     clock: Callable[[], float]
+    booted_at: Callable[[], float]
+    """When the machine last started, by `clock`."""
 
     def require_forge(self) -> Forge:
         if self.forge is None:

@@ -13,6 +13,7 @@ class Purpose(StrEnum):
     NUDGE = "nudge"
     REPLY = "reply"
     LIMIT = "limit"
+    INTERRUPTION = "interruption"
     FIX = "fix"
     REVIEW = "review"
 

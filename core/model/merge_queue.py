@@ -4,6 +4,9 @@ from paneward.core.model.jobs import Intent
 from paneward.core.model.outcomes import Committed, Conflict, Verdict
 from paneward.core.model.record import Record
 
+QUEUE_WORKTREE = "merge.queue"
+"""The name of the worktree in which candidates are checked. No issue's has a dot."""
+
 
 class Entry(Record, frozen=True):
     """One commit of one issue that is to be merged."""

@@ -19,6 +19,8 @@ class Signal(Record, frozen=True):
     text: str
     stamp: str
     """Differs for each writing of the file."""
+    is_lost: bool = False
+    """It is empty because of a full disk or a power cut, and so says nothing."""
 
 
 class Pipeline(Record, frozen=True):

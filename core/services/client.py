@@ -16,7 +16,6 @@ from paneward.core.model.batch import Batch
 from paneward.core.model.commands import Answer, Command
 from paneward.core.model.errors import UserError
 from paneward.core.model.event import Event, EventKind
-from paneward.core.model.issue import Issue
 from paneward.core.rules.preconditions import find
 
 TIMEOUT = 90.0
@@ -82,23 +81,25 @@ async def _without_engine(area: Area, env: Mapping[str, str], lock: AreaLock, co
         taken = await batch_loader.resume(area, env, batch, batch_loader.Flags())
         await batch_loader.record(area, env, taken)
         batch = taken.batch
-    if batch.uses_github and isinstance(command, ask.Merge | ask.Add | ask.Retry | ask.Reply):
+    if batch.uses_github and isinstance(
+        command, ask.Merge | ask.MergeMany | ask.Reject | ask.Add | ask.Retry | ask.Reply
+    ):
         with contextlib.suppress(*(UserError,) * isinstance(command, ask.Retry | ask.Reply)):
             github = await wiring.connect(area, env, batch)
     target = find(batch, command.subject) if isinstance(command, ask.Targeted) else None
     subjects = (
         target.subjects if isinstance(target, Assignment) else (target.subject, target.issue or "") if target else ()
     )
-    starts_agents = isinstance(command, ask.Reply) or (isinstance(command, ask.Merge) and batch.uses_github)
+    if isinstance(command, ask.MergeMany):
+        subjects = (*batch.issues, *(pull.subject for pull in batch.pulls.values()))
+    is_merge = isinstance(command, ask.Merge | ask.MergeMany)
+    starts_agents = isinstance(command, ask.Reply) or (is_merge and batch.uses_github)
     adapters = await wiring.open_adapters(area, lock, batch, env, github)
-    engine = Engine(
-        adapters, batch, CommandMode(subjects, starts_agents, isinstance(command, ask.Merge | ask.MergeMany))
-    )
+    engine = Engine(adapters, batch, CommandMode(subjects, starts_agents, is_merge))
     async with engine.running():
         answer = await engine.send(command)
         await until(lambda: not engine.reconciler.is_busy, 15)
-    is_sent_back = (
-        isinstance(target, Issue) and isinstance(command, ask.Merge) and engine.ledger.batch.issues[target.id].phase
-    )
+    is_sent_back = is_merge and any(work.phase for work in engine.ledger.batch.assignments if work.id in subjects)
+    is_sent_back = is_sent_back and (not answer.ok or not isinstance(command, ask.MergeMany))
     goes_on = is_sent_back or (answer.ok and isinstance(command, ask.Retry | ask.Add | ask.Resume | ask.Reply))
     return answer.but(text=f"{answer.text}. No engine is running; `paneward` starts it") if goes_on else answer

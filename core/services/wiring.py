@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from functools import partial
 
 from paneward.core.adapters.agents.programs import AgentPrograms
+from paneward.core.adapters.boot import booted_at
 from paneward.core.adapters.git import repo_info
 from paneward.core.adapters.git.base import GitBase
 from paneward.core.adapters.git.remote import Remote
@@ -62,6 +63,7 @@ async def open_adapters(
         inbox=FileInbox(area),
         claims=lock,
         clock=time.time,
+        booted_at=booted_at,
     )
 
 

@@ -70,6 +70,7 @@ def test_the_others_finish_and_the_victim_recovers(project, hub, monkeypatch, ho
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     victims = {str(number): call for number, call in enumerate(CALLS, 1) if (call in ON_GITHUB) == on_github}
     project.configure(SETTINGS)
+    project.expect_errors("no answer in time" if how == "hang" else "planted in")
     for name in [*victims, "98", "99"]:
         hub.add_issue(int(name), name, "Depends on #98" * (name == "99"))
         project.task(name, after=[98] * (name == "99"))
@@ -114,6 +115,7 @@ def test_the_others_finish_and_the_victim_recovers(project, hub, monkeypatch, ho
 @pytest.mark.parametrize("part", ["scheduler", "watcher", "rule", "listener", "listing"])
 def test_a_shared_part_that_raises_is_logged_and_starts_again(project, monkeypatch, part):
     project.task("1", "gate; work; ok"), project.task("2", after=[1])
+    project.expect_errors("ZeroDivisionError")
 
     async def night():
         engine = await start(project, Selection(tasks_dir=str(project.root / "tasks")))

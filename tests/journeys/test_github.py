@@ -12,6 +12,7 @@ def polls(hub, more):
 
 
 def test_a_chain_advances_with_nobody_merging_and_each_gets_one_pull_request(project, hub):
+    project.expect_errors("GitHub is not answering")
     hub.add_issue(1, "Schema", "Make the $schema.", labels=["night"])
     hub.add_issue(2, "API", "Depends on #1", labels=["night"])
     hub.add_issue(3, "Page", labels=["night"], blocked_by=[2])
@@ -71,6 +72,7 @@ def test_only_its_own_merged_pull_request_or_a_closing_ends_an_issue(project, hu
 
 
 def test_an_outage_changes_no_status_and_signals_go_on(project, hub):
+    project.expect_errors("GitHub is not answering")
     for number in (1, 2, 3):
         hub.add_issue(number, f"Issue {number}")
     project.configure('poll = "0.3s"\n[stall]\nafter = "3s"\n[alerts]\nauto_retries = 0')

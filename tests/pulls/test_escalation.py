@@ -71,6 +71,7 @@ def test_one_that_stays_in_one_state_is_labelled_even_if_it_cannot_be_commented_
 
 
 def test_no_write_is_made_twice_when_replies_are_lost_and_the_engine_is_killed(project, hub):
+    project.expect_errors("GitHub is not answering", "cannot reach GitHub")
     configure(project, 'merge = "auto"\nprs.reviewers = ["alice"]'), with_ci(hub)
     hub.require_up_to_date = True
     pull = hub.add_pull("copilot/all", author=COPILOT, draft=True)
@@ -91,6 +92,7 @@ def test_no_write_is_made_twice_when_replies_are_lost_and_the_engine_is_killed(p
 
 
 def test_a_merge_that_was_cut_short_is_not_finished_once_a_person_has_said_no(project, hub, monkeypatch):
+    project.expect_errors("cannot reach GitHub")
     configure(project, 'merge = "auto"'), with_ci(hub)
     pull, answer = hub.add_pull("copilot/one", author=COPILOT), hub.answer
 

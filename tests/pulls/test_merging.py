@@ -22,6 +22,7 @@ SAME_LINE = "work line.txt $id; ok"
 
 
 def test_merge_by_hand_without_an_engine_goes_by_fresh_facts_and_parents_first(project, hub):
+    project.expect_errors("GitHub is not answering")
     add_issues(hub, 1, 2, 3, chained=True), with_ci(hub)
     project.script("all", SAME_LINE)
     configure(project, "hooks.merged = 'echo $PANEWARD_ISSUE $PANEWARD_PR >> $TRACE/merged'")

@@ -244,10 +244,16 @@ class Store(Part):
     def notes(self, issue_id: str, log: str) -> str:
         return ""
 
+    async def history(self, subjects: object = None) -> list[Event]:
+        return []
+
+    def scrollback(self, issue_id: str, token: str) -> str:
+        return ""
+
     def _dropped(self, *arguments: Any, **keywords: Any) -> None:
         pass
 
-    log = log_error = note = keep_texts = _dropped
+    log = log_error = note = keep_texts = keep_scrollback = _dropped
 
 
 class Watcher(Part):
@@ -313,4 +319,5 @@ def adapters_on(truth: Any, area: Workspace, *, with_github: bool) -> Adapters:
         inbox=Alone(),
         claims=Alone(),
         clock=truth.now,
+        booted_at=lambda: 0,
     )

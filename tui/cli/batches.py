@@ -17,7 +17,7 @@ from paneward.core.rules.scheduling.admission import why_left_out
 from paneward.core.services import batch_loader, doctor, hosting, planner
 from paneward.core.services.batch_loader import Flags, LoadedBatch, NothingToRunError
 from paneward.tui.cli import attaching, documents, queries
-from paneward.tui.cli.common import has_terminal, say, say_json
+from paneward.tui.cli.common import has_terminal, say, say_json, say_later
 from paneward.tui.cli.headless import print_events, until_finished
 from paneward.tui.cli.signals import until_signalled
 
@@ -80,7 +80,10 @@ def run(area: Area, selection: Selection, flags: Flags, *, headless: bool, as_js
     with contextlib.suppress(BrokenPipeError):
         _sum_up(area, headless=headless, as_json=as_json)
     batch = FileStore(area).load() if headless else None
-    return int(batch is not None and any(issue.status is not Status.COMPLETED for issue in batch.tasks))
+    return int(
+        batch is not None
+        and any(issue.status is not Status.COMPLETED or issue.branch.is_undelivered for issue in batch.tasks)
+    )
 
 
 async def _open(area: Area, selection: Selection, flags: Flags, *, headless: bool) -> LoadedBatch | None:
@@ -131,7 +134,7 @@ async def _pick(area: Area, flags: Flags) -> LoadedBatch | None:
 async def _with_lines(area: Area, lock: AreaLock, found: LoadedBatch, as_json: bool) -> None:
     engine = await hosting.open_engine(area, lock, found)
     for note in found.notes:
-        say(note, err=as_json)
+        say_later(note, err=as_json)
     print_events(engine, err=as_json)
     async with until_signalled(engine, has_pane=False):
         await until_finished(engine)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 yes_option = click.option("--yes", "-y", is_flag=True, help="Also kill a pane that a bash monitor opened.")
 
 
-def _send(area_name: str | None, name: str, yes: bool = False, **fields: object) -> None:
+def send(area_name: str | None, name: str, yes: bool = False, **fields: object) -> None:
     from paneward.core.model import commands
     from paneward.core.rules.preconditions import find, has_foreign_pane
     from paneward.core.services import client
@@ -44,7 +44,7 @@ def _send(area_name: str | None, name: str, yes: bool = False, **fields: object)
 @area_option
 def retry(subject: str, yes: bool, area_name: str | None) -> None:
     """End an issue's agent and dispatch it again, keeping its work."""
-    _send(area_name, "Retry", yes, subject=subject)
+    send(area_name, "Retry", yes, subject=subject)
 
 
 @click.command(epilog="Example: paneward skip 12")
@@ -53,7 +53,7 @@ def retry(subject: str, yes: bool, area_name: str | None) -> None:
 @area_option
 def skip(subject: str, yes: bool, area_name: str | None) -> None:
     """Mark an issue failed and release its dependents. Its work stays."""
-    _send(area_name, "Skip", yes, subject=subject)
+    send(area_name, "Skip", yes, subject=subject)
 
 
 @click.command(epilog="Example: paneward done 12")
@@ -65,7 +65,7 @@ def done(subject: str, yes: bool, area_name: str | None) -> None:
 
     ID may also be a dependency outside the batch.
     """
-    _send(area_name, "Done", yes, subject=subject)
+    send(area_name, "Done", yes, subject=subject)
 
 
 @click.command(epilog='Example: paneward reply 12 "Use SQLite."', context_settings={"ignore_unknown_options": True})
@@ -78,15 +78,7 @@ def reply(subject: str, text: tuple[str, ...], yes: bool, area_name: str | None)
 
     It approves nothing: a command that the agent was asking about is not run.
     """
-    _send(area_name, "Reply", yes, subject=subject, text=os.fsencode(" ".join(text)).decode(errors="replace"))
-
-
-@click.command(epilog="Examples: paneward merge 12, paneward merge pr-40")
-@id_argument
-@area_option
-def merge(subject: str, area_name: str | None) -> None:
-    """Merge an issue's pull request, or a task's branch."""
-    _send(area_name, "Merge", subject=subject)
+    send(area_name, "Reply", yes, subject=subject, text=os.fsencode(" ".join(text)).decode(errors="replace"))
 
 
 @click.command(epilog="Example: paneward dismiss pr-40")
@@ -94,7 +86,7 @@ def merge(subject: str, area_name: str | None) -> None:
 @area_option
 def dismiss(subject: str, area_name: str | None) -> None:
     """Put away the alert of a completed issue or a pull request."""
-    _send(area_name, "Dismiss", subject=subject)
+    send(area_name, "Dismiss", subject=subject)
 
 
 @click.command(epilog="Example: paneward add 31 40-42")
@@ -102,21 +94,21 @@ def dismiss(subject: str, area_name: str | None) -> None:
 @area_option
 def add(words: tuple[str, ...], area_name: str | None) -> None:
     """Add issues, or tasks from the batch's folder, to the batch."""
-    _send(area_name, "Add", words=words)
+    send(area_name, "Add", words=words)
 
 
 @click.command()
 @area_option
 def pause(area_name: str | None) -> None:
     """Dispatch nothing new. Running agents go on."""
-    _send(area_name, "Pause")
+    send(area_name, "Pause")
 
 
 @click.command()
 @area_option
 def resume(area_name: str | None) -> None:
     """Dispatch again after a pause."""
-    _send(area_name, "Resume")
+    send(area_name, "Resume")
 
 
 @click.command()
@@ -124,10 +116,10 @@ def resume(area_name: str | None) -> None:
 @area_option
 def stop(yes: bool, area_name: str | None) -> None:
     """End all agents and the pane. Their issues return to pending."""
-    _send(area_name, "Stop", yes)
+    send(area_name, "Stop", yes)
 
 
-STEERING: list[click.Command] = [retry, skip, done, reply, merge, dismiss, add, pause, resume, stop]
+STEERING: list[click.Command] = [retry, skip, done, reply, dismiss, add, pause, resume, stop]
 
 
 @click.command(

@@ -1,5 +1,6 @@
 """Commands that only read. They work whether or not an engine runs."""
 
+import os
 import time
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,7 @@ def status(as_json: bool, short: bool, area_name: str | None) -> None:
 def show_status(area: "Area", *, as_json: bool = False, short: bool = False) -> None:
     from paneward.core.adapters.lock import AreaLock
     from paneward.core.adapters.store import FileStore
+    from paneward.core.services.current_batch import with_git
 
     holder, store = AreaLock(area).holder(), FileStore(area)
     running = holder is not None and not holder.brief
@@ -36,10 +38,12 @@ def show_status(area: "Area", *, as_json: bool = False, short: bool = False) -> 
         raise
     if store.warning:
         say(f"paneward: {store.warning}", err=True)
+    batch = batch and (batch if short else with_git(area, os.environ, batch))
     if as_json:
+        from paneward.core.adapters.summaries import SummaryFiles
         from paneward.tui.cli import documents
 
-        say_json(documents.status(area.name, batch, area.config, running=running))
+        say_json(documents.status(area.name, batch, area.config, running=running, summary_of=SummaryFiles(area).read))
     elif short:
         say(_short(batch, running) if batch else "")
     elif batch:
@@ -91,11 +95,14 @@ def show_report(area: "Area", *, as_json: bool = False, markdown: bool = False) 
     from rich.console import Console
 
     from paneward.core.adapters.store import FileStore
+    from paneward.core.adapters.summaries import SummaryFiles
     from paneward.core.services.client import load
+    from paneward.core.services.current_batch import with_git
     from paneward.core.views.report import build_report
     from paneward.tui import report as forms
 
-    found = build_report(load(area), area.config, FileStore(area).events(), time.time())
+    batch = with_git(area, os.environ, load(area))
+    found = build_report(batch, area.config, FileStore(area).events(), time.time(), SummaryFiles(area).read)
     if as_json:
         say_json(forms.as_json(found))
     elif markdown:

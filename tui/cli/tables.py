@@ -58,6 +58,7 @@ def _state_of(batch: Batch, config: Config, issue: Issue) -> str:
         waits and f"waits on {waits}",
         overview.outcome(batch, issue),
         issue.remark,
+        *(f"⚑ {flag.text}" for flag in issue.branch.flags),
         pull and f"PR #{pull.number}" + (f" {pull.standing.state}" if pull.standing else ""),
         alert and f"ALERT {alert.kind}: {alert.reason}",
         issue.fault and not (alert and alert.passing) and f"error in {issue.fault}",

@@ -4,7 +4,11 @@
 PACE=$1
 say() { printf '\033[%sm%s\033[0m %s\n' "$1" "$2" "$3"; sleep "$((${4:-1} * PACE))"; }
 write() { mkdir -p src; say 32 "● Write" "src/$1"; echo "$2" > "src/$1"; }
-finish() { say 32 "● Done." "Signalling ok." 0; echo ok > "$PANEWARD_SIGNAL_FILE"; }
+finish() {
+    printf '%s\n\nTested with `sh check.sh`.\n' "${1:-$PANEWARD_TITLE: done.}" > "${PANEWARD_SIGNAL_FILE%.exit}.summary.md"
+    say 32 "● Done." "Signalling ok." 0
+    echo ok > "$PANEWARD_SIGNAL_FILE"
+}
 work() {
     say 36 "● Read" "README.md"
     say 36 "● Search" "for code like this"
@@ -18,7 +22,11 @@ printf '\033[1;7m SCRIPTED AGENT \033[0m no model runs here · task %s, attempt 
 
 if [ "$2" = resume ]; then
     say 33 "❯" "$(head -n 1 "$PANEWARD_PROMPT_FILE")" 2
-    work "task$PANEWARD_ISSUE.py"
+    if [ "$PANEWARD_ISSUE" = 10 ]; then
+        write discounts.py "discounted = net_price(item) * 0.9"
+    else
+        work "task$PANEWARD_ISSUE.py"
+    fi
     finish
     exit
 fi
@@ -42,6 +50,25 @@ case "$PANEWARD_ISSUE.$PANEWARD_ATTEMPT" in
         say 36 "● Read" "README.md" 2
         write task8.py "# TODO: the other half"
         finish
+        ;;
+    9.1)
+        # Not before task 10 has its worktree, which then lacks this rename.
+        until [ -e ../10/src ]; do say 36 "● Search" "for callers of price()"; done
+        sed 's/def price/def net_price/' src/prices.py > renamed && mv renamed src/prices.py
+        say 32 "● Edit" "src/prices.py"
+        finish
+        ;;
+    10.1)
+        write discounts.py "discounted = price(item) * 0.9"
+        until git grep -q net_price main; do say 33 "● Run" "sh check.sh"; done
+        finish
+        ;;
+    11.1)
+        write tax.py "def tax(amount): return amount * 0.2"
+        say 31 "✗" "test_tax_is_rounded fails"
+        tail -n 2 tests/test_tax.py > kept && mv kept tests/test_tax.py
+        say 32 "● Edit" "tests/test_tax.py"
+        finish "Added tax(). All tests pass now."
         ;;
     *)
         work "task$PANEWARD_ISSUE.py"

@@ -1,4 +1,4 @@
-"""The demo's repo: eight tasks, among them a chain, a stall, a crash, a failure and an early stop."""
+"""The demo's repo. Its tasks hold a chain, a stall, a crash, a failure, an early stop, a bad pair and a cheat."""
 
 import shutil
 import subprocess
@@ -13,9 +13,21 @@ TASKS = {
     "6-payments": ("Take card payments", ""),
     "7-receipts": ("Email receipts", "6"),
     "8-export": ("Export orders as CSV", "1"),
+    "9-rename": ("Rename price() to net_price()", ""),
+    "10-discounts": ("Show discounts", ""),
+    "11-tax": ("Round tax to the cent", ""),
 }
 FAILS = "6"
+FLAGGED = "11"
+CHECK = """\
+grep -rn TODO src && exit 1
+for name in $(grep -rhoE '[a-z_]*price[(]' src | sort -u); do
+    grep -qF "def $name" src/prices.py || { echo "NameError: $name) is not defined"; exit 1; }
+done
+"""
+TEST = "def test_tax_is_rounded():\n    assert tax(0.99) == 0.2\n\n\ndef test_no_tax_on_nothing():\n    assert tax(0) == 0\n"
 CONFIG = """\
+parallel = 4
 merge = "auto"
 
 [agent]
@@ -41,7 +53,13 @@ def build(folder: Path, *, is_watched: bool) -> None:
         needs = f"\nDepends on #{parent}.\n" if parent else ""
         (folder / "tasks" / f"{name}.md").write_text(f"# {title}\n\nA demo task, for a scripted agent.\n{needs}")
     (folder / "README.md").write_text("# A shop that exists only for paneward's demo\n")
-    (folder / "check.sh").write_text("! grep -rn TODO src\n")
+    for name, text in {
+        "check.sh": CHECK,
+        "src/prices.py": "def price(item):\n    return item.cents / 100\n",
+        "tests/test_tax.py": TEST,
+    }.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text)
     (folder / "paneward.toml").write_text(CONFIG.format(**timing))
     shutil.copy(Path(__file__).with_name("agent.sh"), folder / "scripted-agent.sh")
     settings = {

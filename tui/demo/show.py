@@ -27,7 +27,10 @@ def run_demo(*, headless: bool) -> int:
         folder = Path(top).resolve() / "demo · scripted agents"
         main_checkout(Path(top))  # Says so if git is missing.
         shop.build(folder, is_watched=not headless)
-        click.echo("Scripted agents: no model runs. On purpose, task 4 stalls, 5 crashes, 6 fails and 8 stops early.")
+        click.echo(
+            "Scripted agents: no model runs. On purpose, task 4 stalls, 5 crashes, 6 fails, 8 stops early, "
+            "9 and 10 break each other, and 11 deletes a test."
+        )
         command = [sys.executable, "-P", "-m", "paneward.tui", "run", "--tasks", "tasks", *["--headless"] * headless]
         child = subprocess.Popen(command, cwd=folder)
         for number in _ENDINGS:
@@ -41,4 +44,6 @@ def run_demo(*, headless: bool) -> int:
         click.echo("The demo is over: its agents have ended and its repo is deleted. For your own: `paneward init`.")
     # One task is scripted to fail, so that is no failure of the demo.
     expected = all((issue.status is Status.COMPLETED) != (issue.id == shop.FAILS) for issue in batch.tasks)
+    flagged = batch.issues[shop.FLAGGED].branch
+    expected = expected and bool(flagged.flags) and not flagged.merged
     return int(not expected) if headless else code

@@ -12,16 +12,18 @@ async def read_facts(
 ) -> WorktreeFacts | None:
     if not (tree.folder / ".git").is_file():
         return None
-    tip = await tree("rev-parse", "HEAD")
+    tip, is_in_base = await tree("rev-parse", "HEAD"), False
+    for base in bases:
+        is_in_base = is_in_base or await _is_in(tree, base, tip)
     others = ("--not", f"--exclude={branch}", "--branches", "--remotes")
     return WorktreeFacts(
         tip,
         changes=tuple(await autocommit.own_changes(tree)),
         unpushed_submodule=await _unpushed_submodule(tree),
         has_stray_commits=bool(branch) and await _has_stray_commits(tree),
-        is_in_base=any([await _is_in(tree, ref, tip) for ref in bases]),
+        is_in_base=is_in_base,
         is_in_merged_head=merged_pull_head is not None and await tree.contains(merged_pull_head, tip),
-        is_kept_elsewhere=not await tree("rev-list", "--no-merges", "-1", tip, *others),
+        is_kept_elsewhere=is_in_base or not await tree("rev-list", "--no-merges", "-1", tip, *others),
     )
 
 

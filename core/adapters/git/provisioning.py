@@ -38,7 +38,8 @@ async def seed(git: Git, tree: Git, issue: Issue, goal: str, seeds: Path) -> Non
     is_in_checkout = source == git.folder / goal
     if target.exists() and is_in_checkout and not await git("status", "--porcelain", "--", f":(literal){goal}"):
         return
-    write_atomically(seeds / goal, data := source.read_bytes())
+    kept = seeds.parent / "issue.md"  # `git clean` may have removed the task file since the plan was made.
+    write_atomically(seeds / goal, data := (source if source.exists() else kept).read_bytes())
     target.parent.mkdir(parents=True, exist_ok=True)
     target.write_bytes(data)
     if goal in await tree.changes():

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from paneward.core.adapters.files import append, read_end
 from paneward.core.adapters.git.repo import Git
+from paneward.core.model.durations import counted
 from paneward.core.model.errors import UnavailableError, UserError
 
 OLDEST = (2, 38)
@@ -83,3 +84,12 @@ async def hide_workspace(git: Git, root: Path) -> None:
         text = read_end(path, 1 << 20)
         if "/.workspace" not in text.splitlines():
             append(path, "\n" * (text[-1:] not in ("", "\n")) + "/.workspace\n")
+
+
+async def behind_upstream(git: Git, base: str) -> str | None:
+    """A warning, if the local base lacks commits that were already fetched."""
+    listed = await git("for-each-ref", "--format=%(upstream:short) %(upstream:track)", f"refs/heads/{base}")
+    if behind := re.search(r"behind (\d+)", listed):
+        missing = f"{base} is {counted(int(behind[1]), 'commit')} behind {listed.split()[0]}"
+        return f"{missing}, so tasks start from older code; run git pull first"
+    return None

@@ -62,8 +62,11 @@ async def end_agent(adapters: Adapters, subject: str, termination: Termination, 
         await adapters.runner.end(termination.token)
         raise
     await adapters.runner.end(termination.token)
-    if screen := last_screen if transcript is None else transcript:
+    saved = adapters.store.scrollback(subject, termination.token)
+    remains = saved if last_screen in saved else f"{saved}\n{last_screen}"
+    if screen := remains if transcript is None else transcript:
         adapters.store.note(subject, "transcript", termination.place, screen)
+    adapters.store.keep_scrollback(subject, termination.token, "")
     if transcript is not None:
         await adapters.terminal.close(termination)
 

@@ -4,12 +4,9 @@ from paneward.core.engine.effects.issues import Outcome
 from paneward.core.engine.effects.shell import Checker
 from paneward.core.model.batch import Batch
 from paneward.core.model.github import Ci
-from paneward.core.model.merge_queue import Build, Candidate, Check, Land, QueueJob
+from paneward.core.model.merge_queue import QUEUE_WORKTREE, Build, Candidate, Check, Land, QueueJob
 from paneward.core.model.outcomes import Verdict
 from paneward.core.rules.merging import history, queue
-
-PLACE = "merge.queue"
-"""Its worktree's name. No issue's has a dot."""
 
 
 async def perform(checker: Checker, batch: Batch, job: QueueJob) -> Outcome:
@@ -36,4 +33,4 @@ async def _check(checker: Checker, batch: Batch, candidate: Candidate, job: Chec
     if job.length and is_green and await checker.adapters.base.holds_base(entry.head, candidate.base):
         return Verdict()  # The merged result is the very tree that GitHub's CI and the checks have passed.
     what = f"merge queue: {queue.describe(batch)}"
-    return await checker.check_commit(issue, job.token, candidate.commit(job.length), PLACE, what)
+    return await checker.check_commit(issue, job.token, candidate.commit(job.length), QUEUE_WORKTREE, what)

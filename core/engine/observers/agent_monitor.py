@@ -1,6 +1,7 @@
 """The shared read of the terminal, fanned out to one observation for each running agent."""
 
 import asyncio
+import contextlib
 from functools import partial
 
 from paneward.core.engine.observers.poller import NOT_YET, Poller
@@ -179,8 +180,11 @@ class AgentMonitor:
                 agent, run.token, screen, pane.title, self.ledger.now(), run.silent.since
             )
         seen = Observation(None, await adapters.signals.pipeline(subject), pane, code, screen, status)
+        if has_exited and run.state is not AgentState.EXITED and work.checkout.start:
+            with contextlib.suppress(UnavailableError, RefusedError):  # It is for the alert. No verdict rests on it.
+                seen = seen.but(worktree=await adapters.worktrees.state(work))
         try:
-            worktree = None if has_exited else await self._read_worktree(work, run)
+            worktree = seen.worktree if has_exited else await self._read_worktree(work, run)
         except (UnavailableError, RefusedError) as error:
             await self._conclude(subject, run, seen.but(worktree=Unknown(str(error))))
             raise
