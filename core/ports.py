@@ -16,6 +16,7 @@ from paneward.core.model.batch import Batch, Plan
 from paneward.core.model.commands import Answer, Command
 from paneward.core.model.errors import NO_GITHUB, UserError
 from paneward.core.model.event import Event
+from paneward.core.model.forecast import Clash
 from paneward.core.model.github import Poll, PullDetails, PullFacts, PullLink, Repo
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Launch, Termination
@@ -241,6 +242,14 @@ class Base(Protocol):
         """Move the base to this length of the candidate. Returns False if it has moved meanwhile."""
 
 
+class Forecast(Protocol):
+    async def read(self, issue: Issue, *, with_edits: bool) -> None:
+        """Take note of its present work: its last commit, or also what is not committed."""
+
+    async def clashes(self, issue_ids: Sequence[str]) -> tuple[Clash, ...]:
+        """The conflicts among the work that was read. Only what changed and shares a file is merged."""
+
+
 class Goals(Protocol):
     """The files in which a task says that it is done."""
 
@@ -344,6 +353,7 @@ class Adapters:
     terminal: Terminal
     worktrees: Worktrees
     base: Base
+    forecast: Forecast
     goals: Goals
     signals: Signals
     summaries: Summaries

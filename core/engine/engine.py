@@ -12,6 +12,7 @@ from paneward.core.engine.ledger import SCHEDULER, Ledger
 from paneward.core.engine.modes import Mode, PullsMode, StoppingMode
 from paneward.core.engine.observers.agent_monitor import TICK, AgentMonitor
 from paneward.core.engine.observers.branch_monitor import BranchMonitor
+from paneward.core.engine.observers.forecaster import Forecaster
 from paneward.core.engine.observers.poller import Poller
 from paneward.core.engine.reconciler import Reconciler
 from paneward.core.engine.workers import Key, Step, Work, Workers
@@ -65,6 +66,7 @@ class Engine:
             self._start_part("timer", self._each_second, head_start)
             self._start_part("pane reader", self.monitor.run, head_start)
             self._start_part("branch reader", self.branches.run, head_start)
+            self._start_part("forecast", Forecaster(self.ledger).run, head_start)
             self._start_part("poller", self.poller.run, head_start)
         self.ledger.advance()
         self.reconciler.reconcile()
@@ -193,6 +195,7 @@ class Engine:
                 dict(self.monitor.screens),
                 self.poller.pulls,
                 self.handler.stopped,
+                self.ledger.batch.forecast,
             )
         return self._snapshot
 

@@ -4,6 +4,7 @@ from collections import Counter
 
 from paneward.core.model.alert import Alert
 from paneward.core.model.assignment import Assignment, label
+from paneward.core.model.forecast import Clash
 from paneward.core.model.github import IssueState, Repo
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.jobs import HookCall
@@ -56,6 +57,7 @@ class Batch(Record, frozen=True):
     reviews: dict[str, ReviewAssignment] = {}
     pulls: dict[int, PullRequest] = {}
     queue: MergeQueue = MergeQueue()
+    forecast: tuple[Clash, ...] = ()
     limits: dict[str, Limit] = {}
     tasks_dir: str | None = None
     """None: the issues are GitHub's."""
@@ -82,6 +84,10 @@ class Batch(Record, frozen=True):
     @property
     def uses_github(self) -> bool:
         return self.tasks_dir is None
+
+    @property
+    def base_ref(self) -> str:
+        return f"refs/remotes/{self.remote}/{self.base}" if self.uses_github else f"refs/heads/{self.base}"
 
     @property
     def tasks(self) -> list[Issue]:

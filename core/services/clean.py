@@ -3,6 +3,7 @@
 import asyncio
 import shutil
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 from paneward.core.adapters.git import repo_info
@@ -86,7 +87,8 @@ async def _remove(git: Git, folder: Path) -> None:
     private = git.at(folder).private
     if (private / "locked").exists():
         raise RefusedError("it is locked; `git worktree unlock` lets it go")
-    await in_thread(lambda: (shutil.rmtree(folder), shutil.rmtree(private)))
+    for path in (folder, private):
+        await in_thread(partial(shutil.rmtree, path))
 
 
 async def _judge(git: Git, folder: Path, branch: str | None, batch: Batch | None, work: Assignment | None) -> Sweep:

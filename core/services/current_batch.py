@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import RefusedError, UnavailableError
-from paneward.core.rules.merging import history
+from paneward.core.model.forecast import Clash
+from paneward.core.rules.merging import forecast, history
 from paneward.core.rules.transaction import Transaction
 
 
@@ -23,3 +24,13 @@ def with_git(area: Area, env: Mapping[str, str], batch: Batch) -> Batch:
     with contextlib.suppress(UnavailableError, RefusedError, OSError):
         history.take_survey(tx, asyncio.run(GitBase(area, Git(area.folder, env), batch.base, None).survey(issues)))
     return tx.batch
+
+
+async def forecast_now(area: Area, env: Mapping[str, str], batch: Batch) -> tuple[Clash, ...]:
+    from paneward.core.adapters.git.forecast import GitForecast
+    from paneward.core.adapters.git.repo import Git
+
+    port, issues = GitForecast(Git(area.folder, env), batch.base_ref), forecast.covered(batch)
+    for issue in issues:
+        await port.read(issue, with_edits=True)
+    return await port.clashes([issue.id for issue in issues])

@@ -26,7 +26,6 @@ def diff_command(area: Area, env: Mapping[str, str], subject: str) -> tuple[Path
     branch, worktree = issue.branch, Path(issue.checkout.path or "")
     if issue.status is Status.COMPLETED and branch.own_base and branch.head and not issue.phase:
         return area.folder, ["git", "diff", branch.own_base, branch.head, "--"]
-    base = f"refs/remotes/{batch.remote}/{batch.base}" if batch.uses_github else f"refs/heads/{batch.base}"
     git = Git(area.folder, {**repo_info.STAND_IN, **env})
 
     async def ends() -> tuple[str, str]:
@@ -34,7 +33,7 @@ def diff_command(area: Area, env: Mapping[str, str], subject: str) -> tuple[Path
         head = await (
             git.at(worktree)("rev-parse", "HEAD") if is_there else git("rev-parse", f"refs/heads/{branch.name}")
         )
-        return await own_work.own_base(git, issue, head, base), await autocommit.content(
+        return await own_work.own_base(git, issue, head, batch.base_ref), await autocommit.content(
             git.at(worktree)
         ) if is_there else head
 

@@ -10,6 +10,7 @@ from paneward.core.adapters.agents.programs import AgentPrograms
 from paneward.core.adapters.boot import booted_at
 from paneward.core.adapters.git import repo_info
 from paneward.core.adapters.git.base import GitBase
+from paneward.core.adapters.git.forecast import GitForecast
 from paneward.core.adapters.git.remote import Remote
 from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.git.worktrees import GitWorktrees
@@ -55,6 +56,7 @@ async def open_adapters(
         terminal=TmuxTerminal(Tmux(batch.socket or socket_of(env), session_name(area), own_pane(batch, env))),
         worktrees=GitWorktrees(area, git, batch.base, remote, goals),
         base=GitBase(area, git, batch.base, remote),
+        forecast=GitForecast(git, batch.base_ref),
         goals=goals,
         signals=SignalFiles(area),
         summaries=SummaryFiles(area),

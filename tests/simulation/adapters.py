@@ -24,7 +24,7 @@ from paneward.core.model.outcomes import (
 from paneward.core.model.record import Unknown
 from paneward.core.parsing.selection import Selection
 from paneward.core.ports import Adapters, Workspace
-from tests.simulation.git import Base, Worktrees
+from tests.simulation.git import Base, NoForecast, Worktrees
 from tests.simulation.repository import breakages, tree_id
 
 SLUG = "acme/shop"
@@ -311,6 +311,7 @@ def adapters_on(truth: Any, area: Workspace, *, with_github: bool) -> Adapters:
         terminal=Terminal(truth),
         worktrees=Worktrees(truth),
         base=Base(truth),
+        forecast=NoForecast(),
         goals=Goals(),
         summaries=NoSummaries(),
         signals=Signals(truth),

@@ -6,6 +6,7 @@ from typing import Any
 
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
+from paneward.core.model.forecast import Clash
 from paneward.core.model.github import PullLink
 from paneward.core.model.issue import Issue
 from paneward.core.model.merge_queue import Built, Candidate, Entry, Step, Survey
@@ -140,3 +141,11 @@ class Base(GitPart):
         repo.base = new
         await self.truth.call("git")
         return True
+
+
+class NoForecast:
+    async def read(self, issue: Issue, *, with_edits: bool) -> None:
+        pass
+
+    async def clashes(self, issue_ids: Sequence[str]) -> tuple[Clash, ...]:
+        return ()

@@ -13,7 +13,7 @@ from paneward.tui.cli.common import say
 SECTIONS: dict[str, list[click.Command]] = {
     "Running": [running.run, running.prs, running.demo],
     "Looking": [queries.status, queries.report, queries.logs],
-    "Reviewing": [review.diff, review.merge, review.reject],
+    "Reviewing": [review.diff, review.merge, review.reject, review.forecast],
     "Steering, from any shell": control.STEERING,
     "Setting up and tidying": [maintenance.init, maintenance.doctor, maintenance.clean, maintenance.completion],
     "For agents": [control.signal],

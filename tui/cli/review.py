@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from paneward.tui.cli.common import area_option, complete_ids, here, id_argument
+from paneward.tui.cli.common import area_option, complete_ids, here, id_argument, json_option, say, say_json
 from paneward.tui.cli.control import send
 
 
@@ -45,3 +45,31 @@ def diff(subject: str, area_name: str | None) -> None:
     sys.stdout.flush()
     os.chdir(folder)
     os.execvp(command[0], command)
+
+
+@click.command()
+@json_option
+@area_option
+def forecast(as_json: bool, area_name: str | None) -> None:
+    """Say which running or unmerged branches will conflict.
+
+    Their present work is merged, uncommitted edits included. No worktree is touched.
+    """
+    import asyncio
+
+    from paneward.core.services import client, current_batch
+
+    area = here(area_name)
+    batch = current_batch.with_git(area, os.environ, client.load(area))
+    clashes = asyncio.run(current_batch.forecast_now(area, os.environ, batch))
+    if as_json:
+        conflicts = [
+            {"issues": each.issues, "files": each.files, "withBase": len(each.issues) == 1} for each in clashes
+        ]
+        say_json({"schemaVersion": 1, "conflicts": conflicts})
+        return
+    for clash in clashes:
+        one, other, *_ = *map(batch.name_of, clash.issues), batch.base
+        say(f"{one} and {other} conflict in {', '.join(clash.files)}")
+    if not clashes:
+        say("No conflict is in sight.")

@@ -25,7 +25,14 @@ for name in $(grep -rhoE '[a-z_]*price[(]' src | sort -u); do
     grep -qF "def $name" src/prices.py || { echo "NameError: $name) is not defined"; exit 1; }
 done
 """
-TEST = "def test_tax_is_rounded():\n    assert tax(0.99) == 0.2\n\n\ndef test_no_tax_on_nothing():\n    assert tax(0) == 0\n"
+TEST = """\
+def test_tax_is_rounded():
+    assert tax(0.99) == 0.2
+
+
+def test_no_tax_on_nothing():
+    assert tax(0) == 0
+"""
 CONFIG = """\
 parallel = 4
 merge = "auto"

@@ -1,14 +1,12 @@
 """An issue's worktree, from its making to its delivery."""
 
-import contextlib
-import hashlib
-import os
 import time
 
-from paneward.core.adapters.files import read_end, stamp
+from paneward.core.adapters.files import read_end
 from paneward.core.adapters.git import autocommit, commit_guards, merges, own_work, provisioning
 from paneward.core.adapters.git.remote import Remote
 from paneward.core.adapters.git.repo import SLOW, Git
+from paneward.core.adapters.git.worktree_state import worktree_state
 from paneward.core.adapters.goals import GoalFiles
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.assignment import Assignment
@@ -26,7 +24,7 @@ from paneward.core.model.outcomes import (
     Verdict,
 )
 from paneward.core.model.review import ReviewAssignment
-from paneward.core.model.text import one_line, redact
+from paneward.core.model.text import redact
 from paneward.core.ports import Maker
 from paneward.core.rules.lifecycle.verification import conflict_verdict, refused_commit_verdict
 from paneward.core.snapshot import Changes
@@ -117,19 +115,8 @@ class GitWorktrees:
     async def agent_env(self, issue: Assignment) -> dict[str, str]:
         return await autocommit.hiding_env(self._tree(issue)) if self.exists(issue) else {}
 
-    async def state(self, issue: Assignment) -> WorktreeState:
-        if not self.exists(issue):
-            return MISSING
-        tree = self._tree(issue)
-        head, at, subject = (await tree("log", "-1", "--no-show-signature", "--format=%H %ct %s")).split(" ", 2)
-        digest, newest = hashlib.sha1(usedforsecurity=False), 0.0
-        for name in await tree.changes():
-            digest.update(os.fsencode(name))
-            with contextlib.suppress(OSError):
-                info = (tree.folder / name).lstat()
-                digest.update(stamp(info).encode())
-                newest = max(newest, info.st_mtime)
-        return WorktreeState(head, one_line(redact(subject), 120), float(at), digest.hexdigest()[:16], newest)
+    async def state(self, work: Assignment) -> WorktreeState:
+        return await worktree_state(self._tree(work)) if self.exists(work) else MISSING
 
     async def obstacle(self, issue: Issue) -> Verdict | None:
         """A merge that conflicts is left under way, since a sandboxed agent cannot begin one."""

@@ -1,5 +1,7 @@
 """Which finished work is to be merged, and what holds it back."""
 
+from collections import Counter
+
 from paneward.core.config import Config
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.assignment import label
@@ -86,8 +88,10 @@ def ready(batch: Batch, config: Config) -> list[Issue]:
     if not wanted:
         return []
     holders, taken = turn_holders(batch, config), dict[str, Issue]()
+    clashes = Counter(name for clash in batch.forecast for name in clash.issues)
     for wave in waves(wanted):
-        for issue in sorted(wave, key=lambda issue: not issue.branch.has_turn):
+        # The fewer others one clashes with, the earlier it goes, so that the fewest are sent back.
+        for issue in sorted(wave, key=lambda issue: (not issue.branch.has_turn, clashes[issue.id])):
             is_at_rest = issue.branch.head and not (issue.is_busy or issue.branch.may_change or is_held_by_alert(issue))
             has_parents = all(parent.id in taken for parent in unmerged_parents(batch, issue))
             is_its_turn = issue.branch.has_turn or not any(share_files(issue, holder) for holder in holders)

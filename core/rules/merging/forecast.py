@@ -1,0 +1,15 @@
+"""Whose work the forecast of conflicts covers."""
+
+from paneward.core.model.batch import Batch
+from paneward.core.model.issue import Issue
+from paneward.core.rules.merging import readiness
+
+
+def covered(batch: Batch) -> list[Issue]:
+    """Running issues, and finished work that is on its way to the base."""
+
+    def is_unmerged(issue: Issue) -> bool:
+        pull = batch.pull_of(issue)
+        return readiness.has_work_to_merge(issue) and not issue.branch.is_deleted and (pull is None or pull.is_open)
+
+    return [i for i in batch.issues.values() if i.checkout.start and (not i.is_final or is_unmerged(i))]
