@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import baseline, latency, load
+from benchmarks import baseline, history, large_inputs, latency, load, merging
 
 ALL = [
     latency.signal_to_row,
@@ -14,6 +14,13 @@ ALL = [
     latency.commands,
     load.scaling,
     load.levelling,
+    merging.queue_runs,
+    merging.changelog,
+    merging.instant_tasks,
+    large_inputs.many_files,
+    large_inputs.large_diff,
+    large_inputs.cleaning,
+    history.detail,
     baseline.polling_loop,
 ]
 
