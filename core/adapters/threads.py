@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable
 from typing import TypeVar
 
+from paneward.core.deadlines import awake_timeout
 from paneward.core.model.errors import UnavailableError
 
 T = TypeVar("T")
@@ -43,11 +44,11 @@ class SerialExecutor:
 
     async def call(self, call: Callable[[], T]) -> T:
         try:
-            async with asyncio.timeout(self.timeout):
+            async with awake_timeout(self.timeout):
                 await self._free.acquire()
             flight = in_thread(call, self.name)
             flight.add_done_callback(self._landed)
-            async with asyncio.timeout(self.timeout):
+            async with awake_timeout(self.timeout):
                 return await asyncio.shield(flight)
         except TimeoutError:
             raise UnavailableError(f"{self.name} did not answer in {self.timeout:g} s") from None

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from enum import Enum
 from typing import NamedTuple
 
+from paneward.core.deadlines import awake_timeout
 from paneward.core.engine.ledger import Ledger
 from paneward.core.model.errors import UnavailableError
 from paneward.core.model.event import EventKind
@@ -79,7 +80,7 @@ class Workers:
         """Try a step once. Returns 0, or after a failure the seconds to wait before the next try."""
         what, deadline = what or key.work.value, min(deadline, self._longest_deadline)
         try:
-            async with asyncio.timeout(None if math.isinf(deadline) else deadline):
+            async with awake_timeout(deadline):
                 await step()
         except Exception as error:  # noqa: BLE001
             count = self._failures.get(key, (0, 0))[0]
