@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from paneward.core.adapters import processes
+from paneward.core.adapters import process_families
 from paneward.core.adapters.files import read_end, write_atomically
 from paneward.core.adapters.workspace import Area
 
@@ -38,7 +38,11 @@ class LaunchFiles:
     def wrapper_pid(self, token: str) -> int | None:
         """None unless the wrapper lives."""
         pid = read_end(self.path(token), 20) if token else ""
-        return int(pid) if pid.isdecimal() and processes.was_given(int(pid), str(self.path(token))) else None
+        return int(pid) if pid.isdecimal() and process_families.was_given(int(pid), str(self.path(token))) else None
+
+    def leader(self, token: str) -> process_families.Leader | None:
+        """The wrapper, living or not, as the leader of its pane's session."""
+        return process_families.recorded_leader(self.path(token), self.path(token, ".exit"), str(self.path(token)))
 
     def remove(self, token: str) -> None:
         """The claim and the note of its session stay."""

@@ -1,26 +1,23 @@
-"""Child processes with a deadline, and finding all that a launch left behind."""
+"""Child processes with a deadline."""
 
 import asyncio
 import contextlib
 import os
 import signal
 import subprocess
+import sys
 import tempfile
-import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO
 
 from paneward.core.adapters.threads import in_thread
+from paneward.core.deadlines import awake_timeout
 from paneward.core.model.errors import UnavailableError
 from paneward.core.model.record import Record
 
-if TYPE_CHECKING:
-    import psutil
-
 MARK = "PANEWARD_LAUNCH"
 """Holds a launch's token. Children inherit it, so it finds even those that used nohup or setsid."""
-POLITE = 3.0
 
 
 class Finished(Record, frozen=True):
@@ -33,78 +30,49 @@ async def run(
     command: Sequence[str], *, cwd: Path, env: Mapping[str, str], timeout: float, stdin: bytes = b""
 ) -> Finished:
     """Output goes to files: a grandchild that holds a pipe open would make the wait hang."""
-    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err, tempfile.TemporaryFile() as given:
-        given.write(stdin)
-        given.seek(0)
+    with scratch_file() as out, scratch_file() as err, scratch_file(stdin) as given:
         # With no terminal of its own, it cannot ask for a password over the pane.
         child = subprocess.Popen(command, cwd=cwd, env=env, stdin=given, stdout=out, stderr=err, start_new_session=True)
         try:
-            async with asyncio.timeout(timeout):
-                code = await in_thread(child.wait)
+            async with awake_timeout(timeout):
+                code = await wait(child)
         except TimeoutError:
             raise UnavailableError(f"{' '.join(command[:2])} did not answer in {timeout:g} s") from None
         finally:
             if child.returncode is None:
                 with contextlib.suppress(ProcessLookupError, PermissionError):
                     os.killpg(child.pid, signal.SIGTERM)  # Unlike SIGKILL, it lets git remove its lock files.
+                await asyncio.wait([in_thread(child.wait)], timeout=1)
         out.seek(0)
         err.seek(0)
         return Finished(code, os.fsdecode(out.read()), err.read().decode(errors="replace"))
 
 
-def family(token: str, pid: int | None = None) -> "list[psutil.Process]":
-    """The living processes that carry the token or are `pid`, and their descendants."""
-    import psutil
-
-    members, children = {}, dict[int, list[psutil.Process]]()
-    for each in psutil.pids():
-        with contextlib.suppress(psutil.Error):
-            process = psutil.Process(each)
-            children.setdefault(process.ppid(), []).append(process)
-            if each == pid or (token and process.environ().get(MARK) == token):
-                members[each] = process
-    found = list(members.values())
-    for process in found:
-        found += [child for child in children.get(process.pid, ()) if child.pid not in members]
-    return [process for process in found if process.pid != os.getpid() and _is_alive(process)]
+def scratch_file(content: bytes = b"") -> IO[bytes]:
+    """A file with no name. On Linux it is in memory, which is quicker and works on a full disk."""
+    if sys.platform == "linux" and hasattr(os, "memfd_create"):
+        file: IO[bytes] = os.fdopen(os.memfd_create("paneward"), "w+b")
+    else:
+        file = tempfile.TemporaryFile()  # noqa: SIM115
+    if content:
+        file.write(content)
+        file.seek(0)
+    return file
 
 
-def was_given(pid: int, argument: str) -> bool:
-    """It lives, and is not a stranger with a reused id."""
-    import psutil
-
+async def wait(child: "subprocess.Popen[bytes]") -> int:
+    """Wait for a child's exit status, with no thread where the system can tell the event loop."""
+    descriptor = None
+    if sys.platform == "linux":
+        with contextlib.suppress(AttributeError, OSError):  # An older kernel, or a build of Python without it.
+            descriptor = os.pidfd_open(child.pid)
+    if descriptor is None:
+        return await in_thread(child.wait)
+    loop, exited = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(descriptor, exited.set)
     try:
-        return argument in psutil.Process(pid).cmdline()
-    except psutil.Error:
-        return False
-
-
-def end(token: str, pid: int | None = None) -> None:
-    """Blocks until the whole family is dead."""
-    import psutil
-
-    for how in (signal.SIGTERM, signal.SIGKILL, signal.SIGKILL, signal.SIGKILL):
-        living = family(token, pid)
-        if not living:
-            return
-        pid = None
-        for process in living:
-            with contextlib.suppress(psutil.Error):
-                process.send_signal(how)
-        deadline = time.monotonic() + POLITE
-        while (living := list(filter(_is_alive, living))) and time.monotonic() < deadline:
-            time.sleep(0.01)
-        for process in living:  # One that cleared its environment cannot be found again once its parent is dead.
-            with contextlib.suppress(psutil.Error):
-                process.kill()
-    if survivors := family(token):
-        raise UnavailableError(f"process {survivors[0].pid} will not die")
-
-
-def _is_alive(process: "psutil.Process") -> bool:
-    import psutil
-
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False
+        await exited.wait()
+    finally:
+        loop.remove_reader(descriptor)
+        os.close(descriptor)
+    return child.wait()

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from paneward.core.adapters import processes
+from paneward.core.adapters import process_families
 from paneward.core.adapters.threads import in_thread
 from paneward.core.adapters.tmux import Tmux
 from paneward.core.model.activity import Run
@@ -49,7 +49,7 @@ class TmuxTerminal:
     async def close(self, termination: Termination) -> None:
         for pane in self._closing.pop(termination, None) or await self._panes_of(termination):
             if not (termination.tagged or pane.dead):  # No runner knows what a bash monitor started.
-                await in_thread(partial(processes.end, "", pane.pid))
+                await in_thread(partial(process_families.end, "", process_families.Leader(pane.pid)))
             await self.tmux.kill(pane)
 
     async def show(self, run: Run, name: str) -> str:

@@ -1,31 +1,44 @@
 """Running agents and commands on this machine, unconfined."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 
-from paneward.core.adapters import processes
+from paneward.core.adapters import process_families, processes
 from paneward.core.adapters.files import read_end
 from paneward.core.adapters.launch_files import LaunchFiles, wrapped
+from paneward.core.adapters.runners import hook_process
+from paneward.core.adapters.runners.environment import WorktreeEnvironment
+from paneward.core.adapters.runners.leases import Leases, table_folder
 from paneward.core.adapters.runners.shell import Shell
 from paneward.core.adapters.threads import in_thread
 from paneward.core.adapters.workspace import Area
+from paneward.core.model.assignment import Assignment
+from paneward.core.model.event import Event
+from paneward.core.model.jobs import HookCall
 from paneward.core.model.outcomes import Program, Ran
 
 
 class LocalRunner:
     def __init__(self, area: Area) -> None:
+        self.area = area
         self.files = LaunchFiles(area)
         self.shell = Shell(area)
+        self.environment = WorktreeEnvironment(area)
+        self.leases = Leases(table_folder(os.environ))
 
     async def wrap(self, token: str, program: Program) -> list[str]:
-        return wrapped(self.files.path(token), program.argv, Path(program.cwd), {**program.env, processes.MARK: token})
+        cwd = Path(program.cwd)
+        env = await self._prepare(cwd, program.env)
+        return wrapped(self.files.path(token), program.argv, cwd, {**env, processes.MARK: token})
 
     async def is_claimed(self, token: str) -> bool:
         return self.files.path(token).exists()
 
     async def call_off(self, token: str) -> None:
         self.files.folder.mkdir(parents=True, exist_ok=True)
-        self.files.path(token).touch()
+        if not self.files.path(token).exists():  # The time of a real claim tells its processes from strangers.
+            self.files.path(token).touch()
 
     async def is_running(self, token: str) -> bool:
         return self.files.wrapper_pid(token) is not None
@@ -36,11 +49,33 @@ class LocalRunner:
 
     async def end(self, token: str) -> None:
         if token:  # A bash monitor's agent has none.
-            await in_thread(lambda: processes.end(token, self.files.wrapper_pid(token)))
+            await in_thread(lambda: process_families.end(token, self.files.leader(token) or self.shell.leader(token)))
             self.files.remove(token)
 
-    async def run(self, token: str, command: str, cwd: Path, env: Mapping[str, str], timeout: float) -> Ran:
-        return await self.shell.run(token, command, cwd, env, timeout)
+    async def run(
+        self, token: str, command: str, cwd: Path, env: Mapping[str, str], timeout: float, *, is_setup: bool = False
+    ) -> Ran:
+        env = await self._prepare(cwd, env, is_setup=is_setup)
+        return await self.shell.run(token, command, cwd, env, timeout, keep_background=is_setup)
+
+    async def run_hook(self, call: HookCall, env: Mapping[str, str], log: Callable[[Event], Awaitable[None]]) -> None:
+        await hook_process.run(self.area, call, env, log)
 
     def forget(self, token: str) -> None:
         self.shell.forget(token)
+
+    def release(self, work: Assignment) -> None:
+        self.leases.release(self._lease_key(Path(work.checkout.path or self.area.folder), work.id))
+
+    async def _prepare(self, cwd: Path, env: Mapping[str, str], *, is_setup: bool = False) -> dict[str, str]:
+        """Make the folder ready for a command, and return the command's environment."""
+        lease = self.leases.take(self._lease_key(cwd, env.get("PANEWARD_ISSUE", "")), cwd)
+        if cwd.is_relative_to(self.area.worktrees):
+            if not is_setup:  # It may install its own.
+                await self.environment.link_packages(cwd, env)
+            env = await self.environment.turned_to(cwd, env)
+        return {**env, "PANEWARD_SLOT": str(lease.slot), "PANEWARD_PORT": str(lease.port)}
+
+    def _lease_key(self, cwd: Path, issue_id: str) -> str:
+        """The worktree, or with `worktrees = false` the one that the issue would have."""
+        return str(cwd if cwd.is_relative_to(self.area.worktrees) else self.area.worktrees / issue_id)
