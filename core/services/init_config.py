@@ -1,20 +1,28 @@
 """A first paneward.toml, proposed from what the repo holds."""
 
+import contextlib
 import json
 import re
+import shlex
+import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 
 from paneward.core.adapters.files import MEGABYTE, read_end
 from paneward.core.adapters.git.repo import Git
 
+_VENV = "python3 -m venv .venv"
+_FOR_TESTS = ("dev", "test", "tests", "testing")
 _SETUP = {
     "pnpm-lock.yaml": "pnpm install --frozen-lockfile",
     "yarn.lock": "yarn install",
     "bun.lock": "bun install",
     "package-lock.json": "npm ci",
     "uv.lock": "uv sync",
-    "poetry.lock": "poetry install",
+    # Poetry and Pipenv install into an active venv, which would be the user's own.
+    "poetry.lock": f"{_VENV} && . .venv/bin/activate && poetry install",
+    "Pipfile.lock": f"{_VENV} && . .venv/bin/activate && pipenv sync --dev",
+    "pdm.lock": f"{_VENV} && . .venv/bin/activate && pdm sync",
     "Gemfile.lock": "bundle install",
     "composer.lock": "composer install",
 }
@@ -26,6 +34,9 @@ _TESTS = (
     ("go.mod", "", "go test ./..."),
     ("pyproject.toml", "pytest", "{python}pytest"),
     ("pytest.ini", "", "{python}pytest"),
+    ("setup.cfg", "pytest", "{python}pytest"),
+    ("requirements.txt", "pytest", "{python}pytest"),
+    ("requirements-dev.txt", "pytest", "{python}pytest"),
     ("pom.xml", "", "mvn -q test"),
     ("gradlew", "", "./gradlew test"),
 )
@@ -34,12 +45,36 @@ _NEEDED = re.compile(
 )
 
 
+def _pip_steps(folder: Path) -> list[str]:
+    """Commands that give a Python project with no lock file a venv. The runner activates a worktree's .venv."""
+    text, table = read_end(folder / "pyproject.toml", MEGABYTE), {}
+    with contextlib.suppress(tomllib.TOMLDecodeError):
+        table = tomllib.loads(text.removeprefix("\ufeff"))
+    names = ("requirements.txt", *(f"requirements-{kind}.txt" for kind in _FOR_TESTS))
+    words = [word for name in names if (folder / name).is_file() for word in ("-r", name)]
+    if table.keys() & {"project", "build-system"} or (folder / "setup.py").exists():
+        extras = [name for name in _FOR_TESTS if name in table.get("project", {}).get("optional-dependencies", ())]
+        words += ["-e", f".[{','.join(extras)}]" if extras else "."]
+    if not words:
+        return []
+    groups = table.get("dependency-groups", {})  # Spelled out, since only a recent pip has --group.
+    words += [each for name in _FOR_TESTS for each in groups.get(name, ()) if isinstance(each, str)]
+    # Otherwise the pytest on PATH would run, in another environment.
+    if "pytest" not in words and ((folder / "pytest.ini").exists() or "pytest" in text):
+        words.append("pytest")
+    return [_VENV, f".venv/bin/pip install -q {shlex.join(words)}"]
+
+
 async def propose(folder: Path, env: Mapping[str, str], agent: str) -> str:
     listing = await Git(folder, env)("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
     copy = [name for name in listing.split("\0") if _NEEDED.search(name)]
     steps = [command for name, command in _SETUP.items() if (folder / name).exists()]
     node = next((word for word in ("pnpm", "yarn", "bun") if any(step.startswith(word) for step in steps)), "npm")
-    python = next((f"{word} run " for word in ("uv", "poetry") if any(step.startswith(word) for step in steps)), "")
+    python = next((f"{word} run " for word in ("uv", "poetry") if (folder / f"{word}.lock").exists()), "")
+    if not python and not any(step.startswith(_VENV) for step in steps):
+        steps += _pip_steps(folder)
+    if (folder / "package.json").exists() and not any(step.startswith(node) for step in steps):
+        steps.append("npm install --no-package-lock")
     tests = [
         command.format(node=node, python=python)
         for name, pattern, command in _TESTS

@@ -1,9 +1,16 @@
 """init, doctor, clean, report and the help."""
 
+import asyncio
 import json
 import re
+import signal
+import subprocess
+
+import pytest
 
 from paneward.core.config import parse_config
+from paneward.core.services.init_config import propose
+from tests.project import PANEWARD, is_alive, wait_for
 
 
 def findings(project, *words, code=0):
@@ -26,6 +33,27 @@ def test_init_proposes_from_the_repo_and_overwrites_nothing(project):
     assert config.hooks.setup == "pnpm install --frozen-lockfile"
 
 
+@pytest.mark.parametrize(
+    ("files", "install", "check"),
+    [
+        ({"pyproject.toml": "[project.optional-dependencies]\ntest = ['pytest']"}, "-e '.[test]' pytest", "pytest"),
+        ({"pyproject.toml": "[project]\n[dependency-groups]\ndev = ['pytest', 'a>1']"}, "-e . pytest 'a>1'", "pytest"),
+        ({"requirements.txt": "pytest", "pyproject.toml": "broken ["}, "-q -r requirements.txt", "pytest"),
+        (
+            {"pyproject.toml": "[project] # pytest", "poetry.lock": ""},
+            "activate && poetry install",
+            "poetry run pytest",
+        ),
+    ],
+)
+def test_init_proposes_an_environment_for_each_worktree(project, files, install, check):
+    for name, text in files.items():
+        project.write(name, text)
+    config = parse_config(asyncio.run(propose(project.root, project.env, "claude")))
+    assert config.hooks.setup.startswith("python3 -m venv .venv && ") and config.hooks.setup.endswith(install)
+    assert config.verify.commands == (check,)
+
+
 def test_doctor_finds_what_would_ruin_a_night(project, hub):
     project.program("claude", "#!/bin/sh\n")
     project.configure(agent='name = "claude"')
@@ -43,9 +71,52 @@ def test_doctor_finds_what_would_ruin_a_night(project, hub):
 
 
 def test_doctor_passes_a_sound_set_up(project, hub):
-    project.configure('[verify]\ncommands = ["true"]')
+    project.configure('[verify]\ncommands = ["grep -q shop *.md"]')
     assert {level for level, _ in findings(project).values()} == {"ok"}
     assert hub.tip("paneward/doctor") is None
+
+
+def traces(project):
+    """All that a rehearsal might leave in the repo, but git's objects."""
+    return {path for path in project.root.rglob("*") if "objects" not in path.parts}
+
+
+def test_doctor_rehearses_and_leaves_nothing(project):
+    project.write("shop.py", "PRICE = 3"), project.write("test_shop.py", "from shop import PRICE")
+    project.git("add", "."), project.git("commit", "-m", "shop")
+    project.write(".git/hooks/commit-msg", "#!/bin/sh\necho name a ticket; exit 1").chmod(0o755)
+    project.write(".env", "A=1")
+    checks = ["python test_shop.py", "python test_shop.py | cat", "pytset -q", "echo red; false"]
+    setup = "test -s .env -a $PANEWARD_PORT -gt 0 && { sleep 300 & echo $! > $TRACE/server; }"
+    project.configure(f'copy = [".env"]\n[verify]\ncommands = {json.dumps(checks)}\n[hooks]\nsetup = "{setup}"')
+    before = traces(project)
+    done = project.run("doctor", "--json", code=2)
+    found = json.loads(done.stdout)["findings"][-9:]
+    assert [f"{each['topic']}: {each['level']}" for each in found] == [
+        *("worktree: ok", "setup: ok", "checks: ok", "checks: ok", "checks: problem", "checks: warning"),
+        *("commit: warning", "can fail: ok", "can fail: warning"),
+    ]
+    assert "name a ticket" in found[6]["text"] and re.search(r"passed in \d+\.\ds", found[2]["text"])
+    assert "running `pytset -q`" in done.stderr
+    assert traces(project) == before and not is_alive((project.trace / "server").read_text())
+    assert (project.root / "shop.py").read_text() == "PRICE = 3"
+    assert "(not tried)" in findings(project, "--quick")["checks"][1]
+
+
+def test_doctor_tidies_after_ctrl_c_and_after_a_killed_doctor(project):
+    project.configure('[verify]\ncommands = ["echo $$ > $TRACE/check; test -e $TRACE/gate-1 || sleep 300"]')
+    before, check = traces(project), project.trace / "check"
+    for how in (signal.SIGINT, signal.SIGKILL):
+        check.write_text("")
+        project.children.append(doctor := subprocess.Popen([*PANEWARD, "doctor"], cwd=project.root, env=project.env))
+        pid = wait_for(check.read_text)
+        doctor.send_signal(how)
+        assert doctor.wait() != 0
+        assert how == signal.SIGKILL or (traces(project) == before and not is_alive(pid))
+    project.open_gate(1)
+    project.git("config", "commit.gpgsign", "true"), project.git("config", "gpg.program", "false")
+    assert "failed to sign" in findings(project, code=2)["commit"][1]
+    assert len(project.git("worktree", "list").splitlines()) == 1
 
 
 def test_clean_removes_only_what_is_merged_or_empty(project):

@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import signal
 import sys
+from collections.abc import Awaitable
 from pathlib import Path
 
 import click
@@ -35,12 +37,11 @@ def init(area_name: str | None) -> None:
 @click.command(epilog="Example: paneward doctor --tasks tasks/")
 @click.argument("words", metavar="[ISSUE...]", nargs=-1)
 @click.option("--tasks", metavar="DIR", help="Also check this folder of task files.")
+@click.option("--quick", is_flag=True, help="Do not rehearse setup, the checks and a commit.")
 @json_option
 @area_option
-def doctor(words: tuple[str, ...], tasks: str | None, as_json: bool, area_name: str | None) -> None:
+def doctor(words: tuple[str, ...], tasks: str | None, quick: bool, as_json: bool, area_name: str | None) -> None:
     """Check for what would ruin a night, and say how to mend it."""
-    import asyncio
-
     import msgspec
 
     from paneward.core.adapters.workspace import Area, find_root, main_checkout
@@ -49,20 +50,44 @@ def doctor(words: tuple[str, ...], tasks: str | None, as_json: bool, area_name: 
     from paneward.core.parsing.selection import Selection
     from paneward.core.services.doctor import examine
 
+    findings: list[Finding] = []
+
+    def report(finding: Finding) -> None:
+        findings.append(finding)
+        if not as_json:
+            symbol, colour = _MARKS[finding.level]
+            click.secho(f"{symbol} ", fg=colour, nl=False)
+            say(f"{finding.topic:<13}{finding.text}")
+
     root = find_root(Path.cwd(), main_checkout(Path.cwd()))
     try:
         area = here(area_name, new_batch=True)
-        findings = [Finding("config", Level.OK, "read" if (root / "paneward.toml").exists() else "the defaults")]
+        report(Finding("config", Level.OK, "read" if (root / "paneward.toml").exists() else "the defaults"))
     except UserError as error:
-        area, findings = Area(root, "main", Config()), [Finding("config", Level.PROBLEM, str(error))]
-    findings += asyncio.run(examine(area, os.environ, Selection(words, tasks_dir=tasks and str(Path(tasks).resolve()))))
+        area, quick = Area(root, "main", Config()), True
+        report(Finding("config", Level.PROBLEM, str(error)))
+    selection = Selection(words, tasks_dir=tasks and str(Path(tasks).resolve()))
+    progress = None if quick else lambda step: say(f"… {step}", err=True)
+    _run_until_interrupted(examine(area, os.environ, selection, report, progress))
     if as_json:
         say_json({"findings": msgspec.to_builtins(findings)})
-    for finding in () if as_json else findings:
-        symbol, colour = _MARKS[finding.level]
-        click.secho(f"{symbol} ", fg=colour, nl=False)
-        say(f"{finding.topic:<13}{finding.text}")
     sys.exit(2 if any(finding.level is Level.PROBLEM for finding in findings) else 0)
+
+
+def _run_until_interrupted(work: Awaitable[None]) -> None:
+    """Run the work. Ctrl-C or a like signal cancels it only once, so that a second cannot cut its tidying short."""
+    import asyncio
+
+    async def run() -> None:
+        task = asyncio.ensure_future(work)
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, lambda: task.cancelling() or task.cancel())
+        await task
+
+    try:
+        asyncio.run(run())
+    except asyncio.CancelledError:
+        raise click.Abort from None
 
 
 @click.command(epilog="Example: paneward clean --dry-run")
