@@ -14,6 +14,7 @@ test: .venv/dev tmux
 test-real: .venv/dev tmux
 	.ci/real-tools
 	$(BIN)/pytest -q tests/real
+	.ci/tmux-versions
 
 test-wheel: .venv/dev tmux
 	.ci/try-install wheel

@@ -100,6 +100,7 @@ class Tmux:
         options = {TAG: token, "remain-on-exit": "on" if keep else "off"}
         # In the same call, or a command that fails at once takes its window, and its last words, with it.
         settings = [
+            ["set-option", "-s", "exit-unattached", "off"],  # Or the server, and every agent, ends with this call.
             *(["set-option", "-p", "-t", target, *option] for option in options.items()),
             ["display-message", "-p", "-t", target, "#{pane_id}"],
             # tmux runs #(command) in a window's name.
@@ -124,7 +125,9 @@ class Tmux:
 
     async def kill(self, pane: Pane) -> None:
         """The tag is checked inside tmux: ids are reused after a restart, and this call may be run late."""
-        same = f"#{{&&:#{{==:#{{{TAG}}},{pane.tag}}},#{{==:#{{pane_pid}},{pane.pid}}}}}"
+        # Newer versions forget the process id of a pane when it dies, which may be after it was listed.
+        same_process = f"#{{||:#{{==:#{{pane_pid}},{pane.pid}}},#{{==:#{{pane_pid}},}}}}"
+        same = f"#{{&&:#{{==:#{{{TAG}}},{pane.tag}}},{same_process}}}"
         await self._call(["if-shell", "-F", "-t", pane.id, same, f"kill-pane -t {pane.id}"])
 
     async def go_to(self, pane: str, message: str) -> bool:
@@ -166,7 +169,7 @@ class Tmux:
 
 
 def _pane(line: str) -> Pane:
-    pane_id, dead, active, clients, pid, tag, title = [*line.split(" ", 6), ""][:7]
+    pane_id, dead, active, clients, pid, tag, title = [*line.split(" ", 6), "", "", ""][:7]
     return Pane(pane_id, tag, dead == "1", active == "1" and clients != "0", title, int(pid or 0))
 
 

@@ -73,3 +73,30 @@ def test_a_stopped_server_is_unknown_and_hangs_do_not_pile_up(project, run):
         assert [thread.name for thread in threading.enumerate()].count("tmux") == 1
     finally:
         os.kill(pid, signal.SIGCONT)
+
+
+def test_exit_unattached_does_not_end_the_agents(project, run, monkeypatch):
+    for name, value in project.env.items():
+        monkeypatch.setenv(name, value)
+    (project.top / "home/.tmux.conf").write_text("set -g exit-unattached on\nset -g @read yes\n")
+    tmux = Tmux(project.socket, "work")
+    pane = run(tmux.open("t-1", "x", STAY))
+    wait_for(lambda: run(tmux.observe([pane])).screens == {pane: "漢字 here"}, timeout=10)
+    assert project.tmux("show-options", "-gv", "@read") == "yes"
+
+
+@pytest.mark.parametrize("is_dead_when_listed", [True, False])
+def test_a_dead_pane_with_no_process_id_is_closed(project, tmux, run, monkeypatch, is_dead_when_listed):
+    """Newer versions leave pane_pid empty for a dead pane. The format is rewritten so that this version does too."""
+    call = tmux._call
+    forgetful = "#{?pane_dead,,#{pane_pid}}"
+    monkeypatch.setattr(
+        tmux, "_call", lambda *each: call(*([w.replace("#{pane_pid}", forgetful) for w in c] for c in each))
+    )
+    run(tmux.open("t-1", "x", ["sleep", "300"]))
+    living = run(tmux.observe()).tagged("t-1")
+    os.kill(living.pid, signal.SIGKILL)
+    dead = wait_for(lambda: (found := run(tmux.observe()).tagged("t-1")).dead and found)
+    assert dead.pid == 0
+    run(tmux.kill(dead if is_dead_when_listed else living))
+    assert living.id not in project.panes()
