@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PANEWARD_REAL_TOOLS ?= $(HOME)/.cache/paneward-real-tools
 
-.PHONY: demo test lint format check tmux screenshots bench soak test-real test-wheel
+.PHONY: demo test lint format check tmux screenshots bench soak test-real test-wheel test-upgrade
 
 demo: .venv/run tmux
 	@$(BIN)/paneward demo
@@ -18,6 +18,9 @@ test-real: .venv/dev tmux
 
 test-wheel: .venv/dev tmux
 	.ci/try-install wheel
+
+test-upgrade: .venv/dev tmux
+	.ci/try-upgrade
 
 soak: .venv/dev tmux
 	$(BIN)/python -m tests.soak

@@ -3,7 +3,7 @@
 A call raises UnavailableError if it got no answer, and RefusedError if the answer was no.
 """
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +19,7 @@ from paneward.core.model.event import Event
 from paneward.core.model.forecast import Clash
 from paneward.core.model.github import Poll, PullDetails, PullFacts, PullLink, Repo
 from paneward.core.model.issue import Issue
-from paneward.core.model.jobs import Launch, Termination
+from paneward.core.model.jobs import HookCall, Launch, Termination
 from paneward.core.model.merge_queue import Built, Candidate, Entry, Survey
 from paneward.core.model.observation import AgentStatus, Listing, Pipeline, Signal, WorktreeState
 from paneward.core.model.outcomes import (
@@ -146,8 +146,19 @@ class Runner(Protocol):
     async def end(self, token: str) -> None:
         """Returns once the agent and all its children are dead."""
 
-    async def run(self, token: str, command: str, cwd: Path, env: Mapping[str, str], timeout: float) -> Ran:
-        """Run a shell command. With the same token again, it gives the first run's result."""
+    async def run(
+        self, token: str, command: str, cwd: Path, env: Mapping[str, str], timeout: float, *, is_setup: bool = False
+    ) -> Ran:
+        """Run a check or `setup`. With the same token again, it gives the first run's result.
+
+        A check's background processes end with it. Those of `setup` stay, until `end` is given its token.
+        """
+
+    async def run_hook(self, call: HookCall, env: Mapping[str, str], log: Callable[[Event], Awaitable[None]]) -> None:
+        """Run a hook, and give its result to `log`. If this is cancelled, the hook runs on and logs for itself."""
+
+    def release(self, work: Assignment) -> None:
+        """Let others have its PANEWARD_SLOT, if it has one."""
 
     def forget(self, token: str) -> None:
         """Drop the results of a job's commands, once they are recorded."""

@@ -29,3 +29,9 @@ def hub(project):
         project.env |= fake.env()
         project.configure('poll = "0.3s"')
         yield fake
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _own_lease_table(tmp_path_factory):
+    """Keeps a runner in the tests' own process out of the user's home."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))

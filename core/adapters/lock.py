@@ -21,6 +21,8 @@ class Holder(Record, frozen=True):
     headless: bool = False
     brief: bool = False
     """A command that took the lock because no engine runs."""
+    background: bool = False
+    """It runs with no terminal, until a pane takes over from it."""
     since: float = 0
     pulls: tuple[str, ...] = ()
     """The pull requests that it looks after, as owner/name#40."""

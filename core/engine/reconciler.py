@@ -3,20 +3,18 @@
 from collections.abc import Iterable
 from functools import partial
 
-from paneward.core.engine.effects import agents, issues, merge_queue, pulls
+from paneward.core.engine.effects import agents, hooks, issues, merge_queue, pulls
 from paneward.core.engine.effects.shell import Checker
 from paneward.core.engine.workers import Key, Work, Workers
 from paneward.core.model.assignment import Assignment
-from paneward.core.model.event import EventKind
-from paneward.core.model.jobs import HookCall, Intent, Job, MergePull, PullJob, Restack, SetUp, Termination, Verify
+from paneward.core.model.jobs import Intent, Job, MergePull, PullJob, Restack, SetUp, Termination, Verify
 from paneward.core.model.merge_queue import QueueJob
 from paneward.core.model.pull_request import PullRequest
-from paneward.core.model.text import tail
 from paneward.core.rules.lifecycle import launching
 from paneward.core.rules.pulls import answers
 from paneward.core.rules.transaction import Transaction
 
-QUEUE = Key(Work.WRITE, "")
+QUEUE = Key(Work.QUEUE, "")
 
 
 class Reconciler:
@@ -35,7 +33,7 @@ class Reconciler:
 
     @property
     def is_busy(self) -> bool:
-        return bool(self.workers.of(Work.JOB, Work.TERMINATION, Work.WRITE, Work.HOOK))
+        return bool(self.workers.of(Work.JOB, Work.TERMINATION, Work.WRITE, Work.QUEUE, Work.HOOK))
 
     def reconcile(self) -> None:
         self._reconcile(self.ledger.batch.assignments, self.ledger.batch.pulls.values())
@@ -53,6 +51,8 @@ class Reconciler:
                 workers.start(key, partial(self._perform, key, job))
             if work.session.terminations and (key := Key(Work.TERMINATION, work.id)) not in workers:
                 workers.start(key, partial(self._end_agents, key))
+            if work.is_final and not (work.has_slot or work.run or work.session.terminations):
+                self.adapters.runner.release(work)
         for pull in pull_requests:
             if self._is_new(key := Key(Work.WRITE, pull.subject), pull.job) and pull.job:
                 workers.start(key, partial(self._write, key, pull.number, pull.job))
@@ -61,7 +61,7 @@ class Reconciler:
             workers.start(QUEUE, partial(self._run_queue, queue_job))
         for call in self.ledger.batch.hooks:
             if (key := Key(Work.HOOK, call.token)) not in workers:
-                workers.start(key, partial(self._run_hook, call))
+                workers.start(key, partial(hooks.run, self.ledger, call))
 
     def _is_new(self, key: Key, job: Intent | None) -> bool:
         """Whether the job needs a worker. Also stops the worker of a job that has gone."""
@@ -91,8 +91,8 @@ class Reconciler:
             record = await merge_queue.perform(self.checker, self.ledger.batch, job)
             self.ledger.apply(lambda tx: record(tx) if tx.batch.queue.job == job else None)
 
-        first = Key(QUEUE.work, self.ledger.batch.queue.entries[0].issue)  # Its errors show on this issue.
-        await self.workers.persist(first, issues.checks_deadline(self.ledger.config), step, "merging")
+        first = Key(Work.QUEUE, self.ledger.batch.queue.entries[0].issue)  # Its errors show on this issue.
+        await self.workers.persist(first, issues.checks_deadline(self.ledger.config), step)
         self.checker.forget(job.token)
 
     async def _end_agents(self, key: Key) -> None:
@@ -127,16 +127,3 @@ class Reconciler:
             self.ledger.apply(lambda tx: answers.written(tx, tx.batch.pulls[number], job, result))
 
         await self.workers.persist(key, 180, step)
-
-    async def _run_hook(self, call: HookCall) -> None:
-        """Run a hook at most once: it is struck off, and that is saved, before it runs."""
-        self.ledger.apply(lambda tx: tx.change(hooks=tuple(c for c in tx.batch.hooks if c.token != call.token)))
-        await self.ledger.saver.saved()
-        adapters, hooks, work = self.adapters, self.ledger.config.hooks, self.ledger.batch.get(call.issue or "")
-        env = adapters.agents.environment(work if isinstance(work, Assignment) else None) | call.env
-        command = getattr(hooks, call.name)
-        ran = await adapters.runner.run(f"{call.token}.0", command, adapters.area.folder, env, hooks.timeout)
-        adapters.runner.forget(call.token)
-        said = tail(ran.output, 1)
-        text = f"hooks.{call.name} {ran.failure or 'ran'}" + (f": {said}" if said else "")
-        self.ledger.log(call.issue, text, EventKind.ERROR if ran.failure else EventKind.INFO)

@@ -22,6 +22,7 @@ class Work(Enum):
     JOB = "job"
     TERMINATION = "ending the agent"
     WRITE = "writing to GitHub"
+    QUEUE = "merging"
     HOOK = "hook"
     ANSWER = "answering a command"
     SIGNAL = "reading the signal"

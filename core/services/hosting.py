@@ -27,7 +27,7 @@ def running_engine(area: Area) -> Holder | None:
 
 
 def already_running(area: Area, holder: Holder) -> UserError:
-    where = f"process {holder.pid}" + (", headless" if holder.headless else "")
+    where = f"process {holder.pid}" + (", in the background" if holder.background else ", headless" * holder.headless)
     if holder.pane and holder.socket:
         where += f", in tmux pane {holder.pane}: tmux -S {shlex.quote(holder.socket)} attach -t {holder.pane}"
     return UserError(
@@ -43,10 +43,12 @@ def state_stamp(area: Area) -> tuple[int, int] | None:
 
 
 @contextlib.contextmanager
-def locked(area: Area, *, headless: bool, brief: bool = False) -> Iterator[AreaLock]:
+def locked(area: Area, *, headless: bool, brief: bool = False, background: bool = False) -> Iterator[AreaLock]:
     env, lock = os.environ, AreaLock(area)
     pane = env.get("TMUX_PANE") if env.get("TMUX") else None
-    while not lock.acquire(Holder(socket=socket_of(env), pane=pane, headless=headless, brief=brief)):
+    while not lock.acquire(
+        Holder(socket=socket_of(env), pane=pane, headless=headless, brief=brief, background=background)
+    ):
         if holder := running_engine(area):
             raise already_running(area, holder)
     try:

@@ -51,6 +51,12 @@ async def unattended(area: Area, env: Mapping[str, str], agent: str, batch: Batc
     else:
         text = "git has no identity, so an agent's commits will fail; set user.name and user.email with git config"
         yield Finding("git identity", Level.WARNING, text)
+    if (
+        batch
+        and not batch.uses_github
+        and (behind := await repo_info.behind_upstream(Git(area.folder, env), batch.base))
+    ):
+        yield Finding("base", Level.WARNING, behind)
     if (trusts := readiness.trusts(agent, area.folder, env)) is not None:
         text = f"{agent} has not been told to trust {area.folder}, so it will ask; run it there once and accept"
         yield Finding("trust", Level.OK if trusts else Level.WARNING, f"{agent} trusts this repo" if trusts else text)

@@ -1,7 +1,7 @@
 """Faulty stand-ins for the adapters, on top of the simulated truth. test_design.py checks them against the ports."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
@@ -14,7 +14,7 @@ from paneward.core.model.errors import UnavailableError
 from paneward.core.model.event import Event
 from paneward.core.model.github import IssueState, IssueUpdate, Poll, PullFacts, PullLink, PullStatus, Repo
 from paneward.core.model.issue import Issue
-from paneward.core.model.jobs import Launch, Termination
+from paneward.core.model.jobs import HookCall, Launch, Termination
 from paneward.core.model.observation import AgentStatus, Listing, Pane, Pipeline, Signal
 from paneward.core.model.outcomes import (
     Program,
@@ -119,7 +119,15 @@ class Runner(Part):
         if agent := self.truth.by_token(token):
             agent.alive = False
 
-    async def run(self, token: str, command: str, cwd: Path, env: Mapping[str, str], timeout: float) -> Ran:
+    async def run_hook(self, call: HookCall, env: Mapping[str, str], log: Callable[[Event], Awaitable[None]]) -> None:
+        raise AssertionError("no night sets a hook")
+
+    def release(self, work: Assignment) -> None:
+        assert not work.run
+
+    async def run(
+        self, token: str, command: str, cwd: Path, env: Mapping[str, str], timeout: float, *, is_setup: bool = False
+    ) -> Ran:
         """A command outlives its engine, and leaves its result for whoever asks with the same token."""
         truth = self.truth
         await truth.call("shell")

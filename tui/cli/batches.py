@@ -14,7 +14,7 @@ from paneward.core.model.errors import UnavailableError, UserError
 from paneward.core.model.issue import Status
 from paneward.core.parsing.selection import Selection
 from paneward.core.rules.scheduling.admission import why_left_out
-from paneward.core.services import batch_loader, doctor, hosting, planner
+from paneward.core.services import batch_loader, hosting, planner, preflight
 from paneward.core.services.batch_loader import Flags, LoadedBatch, NothingToRunError
 from paneward.tui.cli import attaching, documents, queries
 from paneward.tui.cli.common import has_terminal, say, say_json, say_later
@@ -94,7 +94,7 @@ async def _open(area: Area, selection: Selection, flags: Flags, *, headless: boo
     if found is None or (not headless and has_terminal() and selection.is_empty and _is_spent(found)):
         found = await _pick(area, flags) if found is None else await _pick_or_keep(area, flags, found)
     if found:
-        found.notes += await doctor.before_run(area, os.environ, found.batch, is_resumed=found.is_resumed)
+        found.notes += await preflight.before_run(area, os.environ, found.batch, is_resumed=found.is_resumed)
     if not headless and not has_terminal():
         raise UserError("the pane needs a terminal; add --headless to run without one")
     return found
@@ -118,7 +118,7 @@ async def _pick(area: Area, flags: Flags) -> LoadedBatch | None:
     from paneward.tui.screens.picker import pick
 
     found = await batch_loader.begin(area, os.environ, FileStore(area).load(), None, flags)
-    await doctor.check_tmux(area, os.environ)
+    await preflight.check_tmux(area, os.environ)
     profiles.check_present(area, found.batch.agent, os.environ)
     assert found.github
     texts = await found.github.list_issues(limit=MOST_OFFERED)

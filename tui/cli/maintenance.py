@@ -1,5 +1,6 @@
 """Setting a repo up, and tidying after a batch."""
 
+import itertools
 import os
 import shutil
 import signal
@@ -92,20 +93,30 @@ def _run_until_interrupted(work: Awaitable[None]) -> None:
 
 @click.command(epilog="Example: paneward clean --dry-run")
 @click.option("--dry-run", is_flag=True, help="Show what would go, and remove nothing.")
+@click.option("--verbose", "-v", is_flag=True, help="List the ignored and copied files that go too.")
 @area_option
-def clean(dry_run: bool, area_name: str | None) -> None:
+def clean(dry_run: bool, verbose: bool, area_name: str | None) -> None:
     """Remove the worktrees and branches that are merged or empty."""
     import asyncio
 
-    from paneward.core.services.clean import sweep_worktrees
+    from paneward.core.model.durations import counted
+    from paneward.core.services.clean import Sweep, sweep_worktrees
 
-    area = here(area_name)
-    sweeps = asyncio.run(sweep_worktrees(area, os.environ, dry_run=dry_run))
-    for sweep in sorted(sweeps, key=lambda sweep: not sweep.goes):
+    area, numbers = here(area_name), itertools.count(1)
+
+    def show(sweep: Sweep, total: int) -> None:
         verb = "kept" if not sweep.goes else "would remove" if dry_run else "removed"
-        say(f"{verb} {os.path.relpath(sweep.worktree, area.root)} ({sweep.branch or 'no branch'}): {sweep.why}")
-        for name in sweep.files[:200]:
+        progress = f"[{next(numbers)}/{total}] " * (total >= 10)
+        is_listed = verbose or len(sweep.files) <= 3
+        more = (
+            "" if is_listed else f", with {counted(len(sweep.files), 'ignored or copied file')} (--verbose lists them)"
+        )
+        place = os.path.relpath(sweep.worktree, area.root)
+        say(f"{progress}{verb} {place} ({sweep.branch or 'no branch'}): {sweep.why}{more}")
+        for name in sweep.files if is_listed else ():
             say(f"    with the ignored or copied {name}")
+
+    sweeps = asyncio.run(sweep_worktrees(area, os.environ, dry_run=dry_run, on_sweep=show))
     if not sweeps:
         say("There is no worktree to remove.")
 

@@ -6,7 +6,7 @@ import os
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.commands import LookAfterPulls
 from paneward.core.model.pull_request import PullRequest
-from paneward.core.services import client, doctor, hosting, pull_selection
+from paneward.core.services import client, hosting, preflight, pull_selection
 from paneward.core.services.batch_loader import LoadedBatch
 from paneward.core.services.pull_selection import PullSelection
 from paneward.core.snapshot import Snapshot
@@ -68,7 +68,7 @@ async def _host(area: Area, selection: PullSelection, once: bool, has_pane: bool
     stamp = hosting.state_stamp(area)
     found, named, matching = await _open(area, selection)
     if area.config.prs.review_agent:
-        await doctor.before_run(area, os.environ, found.batch.but(issues={}))
+        await preflight.before_run(area, os.environ, found.batch.but(issues={}))
     with hosting.locked(area, headless=not has_pane) as lock:
         if hosting.state_stamp(area) != stamp:
             found, named, matching = await _open(area, selection)

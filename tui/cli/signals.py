@@ -7,7 +7,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 
 from paneward.core.ports import EngineHost
 from paneward.tui.cli.printer import printer
@@ -18,7 +18,9 @@ _RESTORE_TERMINAL = "\x1b[?1000l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2004l\x1b
 
 
 @contextlib.asynccontextmanager
-async def until_signalled(engine: EngineHost, *, has_pane: bool) -> AsyncIterator[None]:
+async def until_signalled(
+    engine: EngineHost, *, has_pane: bool, on_hang_up: Callable[[], object] = lambda: None
+) -> AsyncIterator[None]:
     """Run the engine. On a signal, save and exit at once: Textual's own way out can hang once its terminal is gone."""
     modes = None
     if has_pane:
@@ -40,6 +42,9 @@ async def until_signalled(engine: EngineHost, *, has_pane: bool) -> AsyncIterato
 
     def leave(number: int) -> None:
         engine.save_at_once()
+        if number == signal.SIGHUP:
+            with contextlib.suppress(OSError):
+                on_hang_up()
         goodbye = threading.Thread(target=say_goodbye, daemon=True)
         goodbye.start()
         goodbye.join(1)  # Nothing may be reading.

@@ -21,9 +21,9 @@ class Checker:
         self._permits = asyncio.Semaphore(adapters.area.config.verify.parallel or sys.maxsize)
 
     async def set_up(self, work: Assignment, job: SetUp) -> Ran:
-        trees, hooks = self.adapters.worktrees, self.adapters.area.config.hooks
+        trees = self.adapters.worktrees
         await trees.before_making(work, job.token)
-        ran = await self._run(work, f"{job.token}.0", hooks.setup, self._folder(work), hooks.timeout, "transcript")
+        ran = await self._set_up(work, f"{job.token}.0", self._folder(work), "transcript")
         await trees.after_making(work, job.token, "setup")
         return ran
 
@@ -63,11 +63,13 @@ class Checker:
         self._begun.add(token)
         folder = await adapters.base.check_out(commit, place)
         adapters.store.note(issue.id, "verification", what, f"in a fresh checkout of {commit}")
-        if hooks.setup:
-            ran = await self._run(issue, f"{token}.setup", hooks.setup, folder, hooks.timeout, "verification")
-            if ran.failure:
+        try:
+            if hooks.setup and (ran := await self._set_up(issue, f"{token}.setup", folder, "verification")).failure:
                 return self._noted(issue, verification.command_verdict(ran))
-        return self._noted(issue, await self._commands(issue, token, folder, Verdict()))
+            return self._noted(issue, await self._commands(issue, token, folder, Verdict()))
+        finally:
+            if hooks.setup:  # A server that it started would answer the next commit's checks.
+                await adapters.runner.end(f"{token}.setup")
 
     def forget(self, token: str) -> None:
         """Drop what a job left, once its outcome is on disk."""
@@ -89,9 +91,15 @@ class Checker:
         checkout = work.checkout
         return Path(checkout.path) if checkout.path and checkout.start else self.adapters.area.folder
 
-    async def _run(self, work: Assignment, token: str, command: str, folder: Path, timeout: float, log: str) -> Ran:
-        adapters = self.adapters
-        ran = await adapters.runner.run(token, command, folder, adapters.agents.environment(work), timeout)
+    async def _set_up(self, work: Assignment, token: str, folder: Path, log: str) -> Ran:
+        hooks = self.adapters.area.config.hooks
+        return await self._run(work, token, hooks.setup, folder, hooks.timeout, log, is_setup=True)
+
+    async def _run(
+        self, work: Assignment, token: str, command: str, folder: Path, timeout: float, log: str, is_setup: bool = False
+    ) -> Ran:
+        adapters, env = self.adapters, self.adapters.agents.environment(work)
+        ran = await adapters.runner.run(token, command, folder, env, timeout, is_setup=is_setup)
         adapters.store.note(work.id, log, f"`{command}` {ran.failure or 'passed'}", ran.output)
         return ran
 
