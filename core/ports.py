@@ -36,8 +36,8 @@ from paneward.core.model.outcomes import (
 from paneward.core.parsing.selection import Selection
 from paneward.core.snapshot import Changes, Detail, Snapshot
 
-Maker = Literal["copy", "setup", "check"]
-"""What, besides the agent, makes files in a worktree."""
+Maker = Literal["copy", "setup", "check", "check or agent"]
+"""What, besides the agent, makes files in a worktree. Of the last kind, the next run of the checks shows which."""
 
 
 class Workspace(Protocol):

@@ -65,6 +65,8 @@ class Verdict(Record, frozen=True):
     """The agent could not have done better, so sending it back costs no reminder."""
     left_out: tuple[str, ...] = ()
     """Files that the checks made."""
+    is_in_doubt: bool = False
+    """The agent may have made those, so the checks must run again."""
 
 
 class Committed(Record, frozen=True):

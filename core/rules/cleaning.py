@@ -17,6 +17,8 @@ class WorktreeFacts(Record, frozen=True):
     has_stray_commits: bool = False
     """Commits were made in it that are on no branch."""
     is_in_base: bool = False
+    is_squashed: bool = False
+    """The base lacks its commits, but has all that they change."""
     is_in_merged_head: bool = False
     """Its tip is part of the head that was recorded as merged."""
     is_kept_elsewhere: bool = False
@@ -52,7 +54,7 @@ def judge(facts: WorktreeFacts | None, work: Assignment | None, base: str) -> tu
         return True, "merged"
     if is_at_start and not branch.merged_parent_heads:
         return True, "empty"
-    if facts.is_in_base:
+    if facts.is_in_base or (facts.is_squashed and facts.tip == branch.head and not branch.unchanged):
         return True, "merged"
     if is_at_start and facts.is_kept_elsewhere:
         return True, "empty"

@@ -22,7 +22,6 @@ UNFIT = {
     "rebase": (f"{TWO_SIDES}; git rebase side", "rebase is half done", "git rebase --abort; work README.md c"),
     "user's branch": ("git checkout -q wip; work README.md c", "on wip", "git switch paneward/main/1"),
     "left behind": ("work README.md c; commit; git checkout -q HEAD~", "lacks commits", "git switch paneward/main/1"),
-    "nested repo": ("work README.md c; git init app; (cd app; work; commit)", "of its own", "rm -rf app/.git"),
     "pre-commit": ("work README.md c; touch lint-error", "mend lint-error", "rm lint-error"),
 }
 
@@ -40,6 +39,14 @@ def test_a_worktree_that_is_unfit_to_commit_goes_back_to_its_agent(project, name
     project.run_tasks()
     assert told in project.prompt(1)
     assert (project.root / "README.md").read_text() == "c\n" and project.git("rev-parse", "wip") == before
+
+
+def test_a_nested_repo_is_left_out_and_flagged(project):
+    auto(project)
+    project.task("1", "work README.md c; git init app; (cd app; work; commit); ok")
+    project.run_tasks()
+    assert [flag["kind"] for flag in project.wait(1, merged=False)["flags"]] == ["nested_repo"]
+    assert project.git("diff", "--name-only", "main", "paneward/main/1") == "README.md"
 
 
 @pytest.mark.parametrize("move", ["git checkout -qb feature", "git checkout -q --detach"])

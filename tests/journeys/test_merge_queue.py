@@ -42,7 +42,7 @@ def test_two_that_pass_alone_and_fail_together_do_not_both_land(project):
     assert on_main(project, "calls/a") == "new"
     assert "undefined: calls/a" in project.prompt(2) and "since you began: #1 Task 1" in project.prompt(2)
     assert [row[0] for row in project.launches() if row[2] == "resume"] == ["2"]
-    assert "failed its checks 1 time before it passed" in project.run("report").stdout
+    assert "failed its checks 1 time before it passed" in project.run("report", "--json").stdout
 
 
 def test_a_pass_that_needs_an_ignored_file_does_not_land(project):
@@ -72,7 +72,7 @@ def test_a_flaky_check_is_tried_once_more_and_named(project):
     project.task("1")
     project.run_tasks()
     assert project.issues()["1"]["merged"] and len(project.launches()) == 1
-    assert "`sh check.sh` is flaky" in project.run("report").stdout
+    assert "`sh check.sh` is flaky" in project.run("report", "--json").stdout
 
 
 @pytest.mark.parametrize("text", ["bad", "fine"])
@@ -83,6 +83,13 @@ def test_what_an_agent_commits_after_its_signal_is_checked(project, text):
     project.run_tasks()
     assert on_main(project, "late.txt") == ("fine" if text == "fine" else "")
     project.wait(1, checked=text == "fine", merged=text == "fine")
+
+
+def test_a_file_that_the_agent_makes_during_the_checks_is_told_from_theirs(project):
+    shop(project, check='touch "$TRACE/gate-1" coverage; until [ -e "$TRACE/made" ]; do sleep 0.05; done')
+    project.task("1", 'ok; gate; work late.txt; touch "$TRACE/made"; hang')
+    project.run_tasks()
+    assert on_main(project, "late.txt") and "coverage" not in project.git("ls-files")
 
 
 def test_a_persons_commit_is_unchecked_until_the_merge_checks_it(project):
@@ -148,6 +155,7 @@ def test_a_push_that_is_tried_again_names_the_checked_commit(project, hub):
     project.git("push", "-q", "origin", "main"), hub.add_issue(1, "One")
     hook = '#!/bin/sh\n[ -e "$TRACE/gate-push" ] || { echo "error: 502"; touch "$TRACE/tried"; exit 1; }\n'
     project.write(".git/hooks/pre-push", hook).chmod(0o755)
+    project.expect_errors("502")
     engine = project.start("run", "1")
     checked = project.wait(1, phase="pushing")["checkedCommit"]
     commit(project, project.worktree(1), "mine.txt", "bad"), project.open_gate("push")

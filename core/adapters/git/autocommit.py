@@ -19,6 +19,7 @@ from paneward.core.ports import Maker
 from paneward.core.rules.lifecycle.verification import MESSAGE_FILE
 
 UNTRACKED = "??"
+_ASIDE = "paneward-aside"
 
 
 class Made(Record, frozen=True):
@@ -29,7 +30,7 @@ class Made(Record, frozen=True):
     @property
     def is_hidden(self) -> bool:
         """Whether it is left out even once it has changed. What a check made, an agent may take over."""
-        return self.is_new and self.by != "check"
+        return self.is_new and self.by in ("copy", "setup")
 
 
 def _save(path: Path, entries: dict[str, Made] | dict[str, str]) -> None:
@@ -52,7 +53,26 @@ def _made(tree: Git) -> dict[str, Made]:
 async def before_making(tree: Git, token: str) -> None:
     path = tree.private / f"paneward-before-{token}.json"
     if not path.exists():  # After a crash, the first look is the one that counts.
+        _set_aside(tree)
         _save(path, await own_changes(tree))
+
+
+def _set_aside(tree: Git) -> None:
+    """Move away the files that a check or the agent made. Those that the checks do not make again are the agent's."""
+    made = _made(tree)
+    if unsure := [name for name in made if made[name].by == "check or agent"]:
+        for name in unsure:
+            if made[name].stamp == _stamp(tree, name):
+                os.renames(tree.folder / name, tree.private / _ASIDE / name)
+        _save(tree.private / "paneward-made.json", {name: made[name] for name in made if name not in unsure})
+
+
+def put_back(tree: Git) -> None:
+    aside = tree.private / _ASIDE
+    for path in [path for path in aside.rglob("*") if path.is_symlink() or not path.is_dir()]:
+        if not os.path.lexists(target := tree.folder / path.relative_to(aside)):
+            os.renames(path, target)
+    shutil.rmtree(aside, ignore_errors=True)
 
 
 async def after_making(tree: Git, token: str, by: Maker) -> list[str]:
@@ -62,9 +82,10 @@ async def after_making(tree: Git, token: str, by: Maker) -> list[str]:
     found = {
         name: Made(by, _stamp(tree, name), letters == UNTRACKED)
         for name, letters in (await own_changes(tree)).items()
-        if name not in before and (by != "check" or letters == UNTRACKED)
+        if name not in before and (by in ("copy", "setup") or letters == UNTRACKED)
     }
     _save(tree.private / "paneward-made.json", _made(tree) | found)
+    put_back(tree)
     path.unlink()
     return list(found)
 

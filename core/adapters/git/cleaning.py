@@ -12,9 +12,11 @@ async def read_facts(
 ) -> WorktreeFacts | None:
     if not (tree.folder / ".git").is_file():
         return None
-    tip, is_in_base = await tree("rev-parse", "HEAD"), False
+    tip, is_in_base, is_squashed = await tree("rev-parse", "HEAD"), False, False
     for base in bases:
-        is_in_base = is_in_base or await _is_in(tree, base, tip)
+        is_in_base = is_in_base or await tree.contains(base, tip)
+    for base in bases if not is_in_base else ():
+        is_squashed = is_squashed or await _adds_nothing(tree, base, tip)
     others = ("--not", f"--exclude={branch}", "--branches", "--remotes")
     return WorktreeFacts(
         tip,
@@ -22,6 +24,7 @@ async def read_facts(
         unpushed_submodule=await _unpushed_submodule(tree),
         has_stray_commits=bool(branch) and await _has_stray_commits(tree),
         is_in_base=is_in_base,
+        is_squashed=is_squashed,
         is_in_merged_head=merged_pull_head is not None and await tree.contains(merged_pull_head, tip),
         is_kept_elsewhere=is_in_base or not await tree("rev-list", "--no-merges", "-1", tip, *others),
     )
@@ -47,9 +50,6 @@ async def _has_stray_commits(tree: Git) -> bool:
     )
 
 
-async def _is_in(git: Git, base: str, tip: str) -> bool:
-    """By ancestry or, after a squash by hand, by content."""
-    if await git.contains(base, tip):
-        return True
+async def _adds_nothing(git: Git, base: str, tip: str) -> bool:
     tree = (await git.attempt("rev-parse", "--verify", "--quiet", f"{base}^{{tree}}")).out.strip()
     return bool(tree) and await git.merged_tree(base, tip) == (tree, ())

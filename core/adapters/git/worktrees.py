@@ -113,7 +113,10 @@ class GitWorktrees:
         return await autocommit.after_making(self._tree(issue), token, by)
 
     async def agent_env(self, issue: Assignment) -> dict[str, str]:
-        return await autocommit.hiding_env(self._tree(issue)) if self.exists(issue) else {}
+        if not self.exists(issue):
+            return {}
+        autocommit.put_back(self._tree(issue))  # A run of the checks may have been cut short.
+        return await autocommit.hiding_env(self._tree(issue))
 
     async def state(self, work: Assignment) -> WorktreeState:
         return await worktree_state(self._tree(work)) if self.exists(work) else MISSING

@@ -87,9 +87,9 @@ async def _verify(checker: Checker, issue: Issue, job: Verify) -> Outcome:
     if signal and completion.takes_claim_back(issue, signal):
         return lambda tx: completion.take_signal(tx, tx.current(issue), signal)
     may_change = job.tree and job.round < verification.LAST_ROUND and trees.exists(issue)
-    if may_change and await trees.content(issue) != job.tree:
-        return lambda tx: verification.changed_since(tx, tx.current(issue), job)
     assert isinstance(verdict, Verdict)
+    if may_change and (verdict.is_in_doubt or await trees.content(issue) != job.tree):
+        return lambda tx: verification.changed_since(tx, tx.current(issue), job)
     state = await trees.state(issue) if verdict.problem and issue.checkout.start else issue.checkout.state
     return lambda tx: verification.verified(tx, tx.current(issue).with_checkout(state=state), verdict, job)
 

@@ -9,7 +9,7 @@ from paneward.core.model.assignment import Assignment
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import SetUp, Verify
 from paneward.core.model.outcomes import Ran, Verdict
-from paneward.core.ports import Adapters
+from paneward.core.ports import Adapters, Maker
 from paneward.core.rules.lifecycle import verification
 
 
@@ -47,11 +47,16 @@ class Checker:
     async def verify(self, issue: Issue, job: Verify) -> Verdict:
         """Check the issue's own worktree."""
         trees = self.adapters.worktrees
+        # Unless the agent is dead and this engine sees the whole run, a new file need not be the checks' doing.
+        is_alone = job.token not in self._begun and not (
+            issue.run and await self.adapters.runner.exit_code(issue.run.token) is None
+        )
+        maker: Maker = "check" if is_alone or job.round >= verification.LAST_ROUND else "check or agent"
         if job.tree:
             await trees.before_making(issue, job.token)
         verdict = await self._commands(issue, job.token, self._folder(issue), self.adapters.goals.check(issue))
-        made = await trees.after_making(issue, job.token, "check") if job.tree else []
-        return self._noted(issue, verdict.but(left_out=tuple(made[:20])))
+        made = await trees.after_making(issue, job.token, maker) if job.tree else []
+        return self._noted(issue, verdict.but(left_out=tuple(made[:20]), is_in_doubt=bool(made) and maker != "check"))
 
     async def check_commit(self, issue: Issue, token: str, commit: str, place: str, what: str) -> Verdict:
         """Check a commit in a fresh checkout called `place`. The output goes to the issue's log, under `what`."""
