@@ -11,7 +11,7 @@ from paneward.core.adapters.workspace import find_area
 from paneward.core.engine.engine import Engine
 from paneward.core.engine.modes import Mode
 from paneward.core.model.event import Event, EventKind
-from paneward.core.parsing.selection import Selection
+from paneward.core.model.selection import Selection
 from paneward.core.services import batch_loader
 from paneward.core.services.wiring import open_adapters
 

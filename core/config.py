@@ -15,6 +15,9 @@ from paneward.core.model.durations import parse_duration
 from paneward.core.model.errors import UserError
 
 FILE_NAME = "paneward.toml"
+BUILT_IN_AGENTS = ("claude", "codex", "gemini", "copilot", "opencode", "aider")
+CUSTOM_AGENT = "command"
+"""The name under which `agent.command` runs."""
 COPILOT_REVIEWERS = ("copilot-pull-request-reviewer", "copilot")
 
 
@@ -39,6 +42,20 @@ class AgentConfig(Section, frozen=True):
     resume_command: Words = ()
     prompt: Text | None = None
     exit_is_signal: bool = False
+    model: Text | None = None
+    env: dict[str, str] = {}
+    parallel: Annotated[int, Meta(ge=1)] | None = None
+    fallback: Words = ()
+
+
+class BudgetConfig(Section, frozen=True):
+    batch: Annotated[float, Meta(gt=0)] | None = None
+    issue: Annotated[float, Meta(gt=0)] | None = None
+    time: Duration = Duration(math.inf)
+
+
+class IssuesConfig(Section, frozen=True):
+    label: Text | None = None
 
 
 class StallConfig(Section, frozen=True):
@@ -92,13 +109,35 @@ class Config(Section, frozen=True):
     worktrees: bool = True
     copy: Words = ()
     base: Text | None = None
+    branch: Text = "paneward/{area}/{id}"
+    worktree_dir: Text = ".workspace/worktrees/{area}/{id}"
     areas: dict[str, AreaConfig] = {}
     agent: AgentConfig = AgentConfig()
+    agents: dict[str, AgentConfig] = {}
+    budget: BudgetConfig = BudgetConfig()
+    issues: IssuesConfig = IssuesConfig()
     stall: StallConfig = StallConfig()
     alerts: AlertsConfig = AlertsConfig()
     verify: VerifyConfig = VerifyConfig()
     prs: PullsConfig = PullsConfig()
     hooks: HooksConfig = HooksConfig()
+
+    @property
+    def agent_names(self) -> Words:
+        return tuple(dict.fromkeys((*BUILT_IN_AGENTS, *self.agents, *[CUSTOM_AGENT] * bool(self.agent.command))))
+
+    def agent_named(self, name: str, default: str) -> AgentConfig:
+        """The settings of one agent: its own table, over [agent] if that is written for it.
+
+        `default` is the batch's agent. The result's `name` is the program, if that is a built-in one.
+        """
+        shared = self.agent
+        is_its = name == (CUSTOM_AGENT if shared.command else shared.name or default)
+        below = shared if is_its else AgentConfig(prompt=shared.prompt, fallback=shared.fallback)
+        own, unset = self.agents.get(name, AgentConfig()), AgentConfig()
+        given = {key: value for key, value in msgspec.structs.asdict(own).items() if value != getattr(unset, key)}
+        found = msgspec.structs.replace(below, **given)
+        return msgspec.structs.replace(found, name=None if found.command else own.name or name)
 
 
 def parse_config(text: str) -> Config:
@@ -114,7 +153,36 @@ def parse_config(text: str) -> Config:
     for path in config.copy:
         if not path or PurePosixPath(path).is_absolute() or ".." in PurePosixPath(path).parts:
             raise UserError(f'{FILE_NAME}: copy has {_shown(path)}; write a path inside the repo, such as ".env"')
+    _check_agents(config)
+    for key in ("branch", "worktree_dir"):
+        _check_template(key, getattr(config, key))
     return config
+
+
+def _check_agents(config: Config) -> None:
+    for name, table in config.agents.items():
+        if not table.command and (table.name or name) not in BUILT_IN_AGENTS:
+            choices = ", ".join(BUILT_IN_AGENTS)
+            raise UserError(f"{FILE_NAME}: agents.{name} names no program; give it a command, or a name: {choices}")
+    for table in (config.agent, *config.agents.values()):
+        if unknown := [name for name in table.fallback if name not in config.agent_names]:
+            raise UserError(
+                f"{FILE_NAME}: fallback has {_shown(unknown[0])}; choose from {', '.join(config.agent_names)}"
+            )
+
+
+def _check_template(key: str, template: str) -> None:
+    fields = set(re.findall(r"\{(\w*)\}", template))
+    if fields - {"id", "area", "slug"} or not fields & {"id", "slug"}:
+        raise UserError(
+            f"{FILE_NAME}: {key} is {_shown(template)}; use {{id}} or {{slug}} in it, and no other field but {{area}}"
+        )
+    if key == "branch" and not re.fullmatch(
+        r"(?:\w[\w-]*(?:\.(?!lock\b)[\w-]+)*(?:/(?!$)|$))+", re.sub(r"\{\w+\}", "x", template)
+    ):
+        raise UserError(
+            f"{FILE_NAME}: branch is {_shown(template)}, which git would refuse; use letters, digits, -, _ and /"
+        )
 
 
 def check_area(name: str) -> str:
@@ -138,9 +206,9 @@ def _check_table(table: dict[str, Any], section: type[Section], prefix: str) -> 
         if key not in fields:
             raise UserError(f"{FILE_NAME}: {prefix}{key} is not a setting; {_nearest(key, prefix)}")
         kind = fields[key]
-        if isinstance(value, dict) and key == "areas":
-            for name, area in value.items():
-                _check_value(area, AreaConfig, f"areas.{name}")
+        if isinstance(value, dict) and section is Config and key in ("areas", "agents"):
+            for name, inner in value.items():
+                _check_value(inner, AreaConfig if key == "areas" else AgentConfig, f"{key}.{name}")
         else:
             _check_value(value, kind, prefix + key)
 
@@ -163,6 +231,12 @@ def _wanted(kind: inspect.Type, name: str, value: object) -> str:
             return 'a duration such as "10m"'
         case inspect.IntType(ge=least):
             return f"a whole number from {least} up, without quotes"
+        case inspect.FloatType():
+            return "a number of dollars above 0, such as 20 or 2.5, without quotes or a $"
+        case inspect.DictType() if name.endswith(".env"):
+            return 'a table of texts, such as env = { DEBUG = "1" }'
+        case inspect.DictType() if name == "agents":
+            return "a table for each agent, such as [agents.codex]"
         case inspect.BoolType():
             return "true or false, without quotes"
         case inspect.LiteralType(values=values):

@@ -33,7 +33,7 @@ from paneward.core.model.outcomes import (
     Restacked,
     Verdict,
 )
-from paneward.core.parsing.selection import Selection
+from paneward.core.model.selection import Selection
 from paneward.core.snapshot import Changes, Detail, Snapshot
 
 Maker = Literal["copy", "setup", "check", "check or agent"]

@@ -15,6 +15,7 @@ class AlertKind(StrEnum):
     PULL_REQUEST = "pull_request"
     BASE = "base"
     """The base fails its checks by itself."""
+    BUDGET = "budget"
     ERROR = "error"
 
 

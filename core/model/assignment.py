@@ -21,6 +21,8 @@ from paneward.core.model.alert import Alert, Fault
 from paneward.core.model.jobs import Job, SlotJob, Termination
 from paneward.core.model.observation import WorktreeState
 from paneward.core.model.record import FieldsOf, Record, checks_fields
+from paneward.core.model.spending import Spending
+from paneward.core.model.stopwatch import Stopwatch
 
 
 class Session(Record, frozen=True):
@@ -31,6 +33,8 @@ class Session(Record, frozen=True):
     """The program that the session belongs to."""
     note: str = ""
     """What the next launch is told: how the last attempt ended, or the request of a fix round or a review."""
+    unsent: str = ""
+    """A message that a budget kept from it."""
     signal_seen: str = ""
     """The stamp of the last signal that was acted on."""
     terminations: tuple[Termination, ...] = ()
@@ -45,6 +49,8 @@ class Tries(Record, frozen=True):
     nudges: int = 0
     fix_rounds: int = 0
     limit_hits: int = 0
+    clock: Stopwatch | None = None
+    """How long the agent has worked in this attempt or fix round. It is kept only while `budget.time` is set."""
 
 
 class Checkout(Record, frozen=True):
@@ -68,6 +74,7 @@ class Assignment(_Identified, frozen=True, kw_only=True):
     session: Session = Session()
     tries: Tries = Tries()
     checkout: Checkout = Checkout()
+    spending: Spending = Spending()
     alert: Alert | None = None
     fault: Fault | None = None
 

@@ -12,6 +12,8 @@ from paneward.core.model.merge_queue import MergeQueue
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.record import Record
 from paneward.core.model.review import ReviewAssignment
+from paneward.core.model.selection import Selection
+from paneward.core.model.usage import Usage
 
 MAX_ISSUES = 5000
 
@@ -34,6 +36,8 @@ class Limit(Record, frozen=True):
     until: float
     text: str
     is_guess: bool = False
+    is_long: bool = False
+    """Long enough for work to go to another agent meanwhile."""
 
 
 class Streak(Record, frozen=True):
@@ -74,6 +78,17 @@ class Batch(Record, frozen=True):
     own_pane: str | None = None
     paused: str | None = None
     """Why dispatch is paused."""
+    until: float | None = None
+    """Nothing starts after this."""
+    held: str | None = None
+    """Why the budget, or `until`, lets nothing start."""
+    allowances: dict[str, str] = {}
+    """What is left of each agent's plan, where it tells that."""
+    watch: Selection | None = None
+    """What the batch takes on as it appears."""
+    retired: int = 0
+    retired_usage: Usage = Usage()
+    """These two are of finished issues that a watching batch no longer holds."""
     streak: Streak | None = None
     hooks: tuple[HookCall, ...] = ()
     serial: int = 0
@@ -97,6 +112,10 @@ class Batch(Record, frozen=True):
     @property
     def counts(self) -> Counter[Status]:
         return Counter(issue.status for issue in self.tasks)
+
+    @property
+    def usage(self) -> Usage:
+        return sum((work.spending.total for work in self.assignments if work.spending.sessions), self.retired_usage)
 
     @property
     def assignments(self) -> list[Assignment]:

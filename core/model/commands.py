@@ -17,7 +17,12 @@ class Targeted(Request, frozen=True, kw_only=True):
 
 
 class Retry(Targeted, frozen=True):
-    pass
+    agent: str | None = None
+    model: str | None = None
+
+
+class MoveUp(Targeted, frozen=True):
+    """Have an issue that has not started go before the others."""
 
 
 class Skip(Targeted, frozen=True):
@@ -57,8 +62,14 @@ class Inspect(Targeted, frozen=True):
 
 
 class Add(Request, frozen=True):
-    words: tuple[str, ...]
+    words: tuple[str, ...] = ()
     """Issues as on the command line, or task ids."""
+    text: str = ""
+    """Free text to make a new task of."""
+
+
+class Reload(Request, frozen=True):
+    """Take paneward.toml as it is, whoever changed it."""
 
 
 class LookAfterPulls(Request, frozen=True):
@@ -85,8 +96,8 @@ class Stop(Request, frozen=True):
     kill: bool = False
 
 
-IssueCommand = Retry | Skip | Done | Reply | Merge | Reject | Dismiss | Inspect
-Command = IssueCommand | MergeMany | Add | LookAfterPulls | Pause | Resume | SetParallel | Stop
+IssueCommand = Retry | MoveUp | Skip | Done | Reply | Merge | Reject | Dismiss | Inspect
+Command = IssueCommand | MergeMany | Add | LookAfterPulls | Reload | Pause | Resume | SetParallel | Stop
 
 
 class Answer(Record, frozen=True):

@@ -54,5 +54,9 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
+def dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 0.005 or not amount else "<$0.01"
+
+
 def iso(at: float) -> str:
     return datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

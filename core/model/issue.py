@@ -42,6 +42,11 @@ class Size(Record, frozen=True):
     removed: int
 
 
+class AgentChoice(Record, frozen=True):
+    agent: str | None = None
+    model: str | None = None
+
+
 class Task(Record, frozen=True):
     """What is asked for."""
 
@@ -49,6 +54,10 @@ class Task(Record, frozen=True):
     source: str = ""
     """Its URL, or its task file."""
     depends_on: tuple[Dependency, ...] = ()
+    choice: AgentChoice = AgentChoice()
+    """From its frontmatter or its labels."""
+    priority: int = 0
+    """The higher, the sooner."""
 
 
 class Branch(Record, frozen=True):
@@ -101,12 +110,18 @@ class Issue(Assignment, frozen=True):
     branch: Branch = Branch()
     evidence: Evidence = Evidence()
     history: CheckHistory = CheckHistory()
+    choice: AgentChoice | None = None
+    """A person's, which outranks the task's."""
+    rank: int = 0
+    """Above 0 once a person has moved it up. It outranks any priority."""
     dispatched_at: float | None = None
     finished_at: float | None = None
     reason: str = ""
     """Why it completed or failed."""
     remark: str = ""
     """Something to know that changes no status, such as "deleted on GitHub"."""
+    is_named: bool = False
+    """A person added it by name, so it stays whether or not it matches what the batch watches."""
     is_carried: bool = False
     """It is from an earlier batch, and is kept for its pull request or its dependents."""
 

@@ -5,26 +5,9 @@ from collections.abc import Iterable
 
 from paneward.core.model.batch import MAX_ISSUES
 from paneward.core.model.errors import UserError
-from paneward.core.model.record import Record
 
 _NUMBER = r"#?([0-9]{1,9})"
 _URL = r"(?:https?://)?[^/\s]+/([\w.-]+/[\w.-]+)/(?:issues|pull)/([0-9]{1,9})(?:[/?#].*)?"
-
-
-class Selection(Record, frozen=True):
-    words: tuple[str, ...] = ()
-    labels: tuple[str, ...] = ()
-    milestone: str | None = None
-    assignee: str | None = None
-    tasks_dir: str | None = None
-
-    @property
-    def has_filter(self) -> bool:
-        return bool(self.labels or self.milestone or self.assignee)
-
-    @property
-    def is_empty(self) -> bool:
-        return not (self.words or self.has_filter or self.tasks_dir)
 
 
 def split_words(words: Iterable[str]) -> list[str]:

@@ -13,6 +13,7 @@ from paneward.core.model.commands import (
     Inspect,
     IssueCommand,
     Merge,
+    MoveUp,
     Pause,
     Reject,
     Reply,
@@ -29,11 +30,12 @@ from paneward.core.model.github import IssueState
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.jobs import Commit, Launch, Publish, Purpose, Transplant, Verify
 from paneward.core.model.pull_request import PullRequest
-from paneward.core.rules.lifecycle import stall, transitions
+from paneward.core.rules.lifecycle import budget, stall, transitions
 from paneward.core.rules.merging import delivery, rejections
 from paneward.core.rules.merging.readiness import needs_word
 from paneward.core.rules.preconditions import find, has_foreign_pane, refusal
 from paneward.core.rules.pulls import answers
+from paneward.core.rules.scheduling import agent_choice
 from paneward.core.rules.scheduling.graph import waves
 from paneward.core.rules.transaction import Transaction
 
@@ -72,9 +74,17 @@ def _said(tx: Transaction, subject: str | None, text: str) -> Answer:
 
 def _run(tx: Transaction, issue: Assignment, command: IssueCommand) -> str:
     match command:
-        case Retry():
+        case Retry(agent=agent, model=model):
+            if isinstance(issue, Issue) and (agent or model):
+                issue = tx.put(agent_choice.overridden(tx.batch, tx.config, issue, agent, model))
+                if issue.status in (Status.PENDING, Status.BLOCKED):
+                    return f"will run with {' '.join(filter(None, (agent, model)))}"
             _retry(tx, issue, command.kill)
-            return "retried"
+            return "retried" + f" with {' '.join(filter(None, (agent, model)))}" * bool(agent or model)
+        case MoveUp():
+            assert isinstance(issue, Issue)
+            tx.put(issue.but(rank=max(other.rank for other in tx.batch.issues.values()) + 1))
+            return "moved up; it starts next" + ", after what it waits on" * (issue.status is Status.BLOCKED)
         case Skip():
             assert isinstance(issue, Issue)
             why = f" after a {issue.alert.kind}: {issue.alert.reason}" if issue.alert else ""
@@ -95,6 +105,7 @@ def _run(tx: Transaction, issue: Assignment, command: IssueCommand) -> str:
             if isinstance(issue, Issue) and issue.is_final and not issue.phase:
                 transitions.start_fix(tx, issue, message)
             else:
+                issue = issue.with_tries(clock=None)  # A person's word gives it its time again.
                 transitions.resume(tx, issue, Purpose.REPLY, message, kill=command.kill)
             return "reply recorded"
         case Merge():
@@ -161,7 +172,10 @@ def on_batch(tx: Transaction, command: Pause | Resume | SetParallel | Stop) -> A
             tx.change(paused=tx.batch.paused or "paused by a person")
             return _said(tx, None, "dispatch is paused; running agents go on")
         case Resume():
-            tx.change(paused=None, streak=None)
+            has_passed = tx.batch.until is not None and tx.batch.until <= tx.now
+            tx.change(paused=None, streak=None, until=None if has_passed else tx.batch.until)
+            if why := budget.why_held(tx.batch, tx.config, tx.now):
+                return Answer(False, f"nothing can start: {why}")
             return _said(tx, None, "dispatch goes on")
         case SetParallel(parallel):
             if parallel < 1:

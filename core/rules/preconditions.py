@@ -4,15 +4,18 @@ from typing import assert_never
 
 from paneward.core.config import Config
 from paneward.core.model.activity import Merging, Phase
+from paneward.core.model.alert import AlertKind
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
-from paneward.core.model.commands import Dismiss, Done, Inspect, IssueCommand, Merge, Reject, Reply, Retry, Skip
+from paneward.core.model.commands import Dismiss, Done, Inspect, IssueCommand, Merge, MoveUp, Reject, Reply, Retry, Skip
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.jobs import MergePull
 from paneward.core.model.merge_queue import Land
 from paneward.core.model.observation import AgentState
 from paneward.core.model.pull_request import PullRequest
+from paneward.core.rules.lifecycle.budget import over_limit
 from paneward.core.rules.merging.readiness import is_accepted, why_never
+from paneward.core.rules.scheduling.agent_choice import known_name
 from paneward.core.rules.scheduling.graph import unmerged_parents, waits_on
 
 
@@ -50,7 +53,22 @@ def _for_issue(batch: Batch, config: Config, command: IssueCommand, issue: Assig
     if isinstance(command, Retry | Reply) and has_foreign_pane(issue) and not command.kill:
         return f"{name} runs in pane {issue.pane}, which paneward did not open; confirm with --yes to kill it"
     match command:
-        case Retry():
+        case MoveUp():
+            if status not in (Status.PENDING, Status.BLOCKED):
+                return f"{name} has already started"
+        case Retry(agent=agent, model=model):
+            if agent and not known_name(config, agent):
+                return f'there is no agent "{agent}"; choose {", ".join(config.agent_names)}'
+            if (agent or model) and status in (Status.PENDING, Status.BLOCKED):
+                return None
+            if (agent or model) and not (isinstance(issue, Issue) and (issue.phase or status is Status.FAILED)):
+                return f"{name} has no agent to start again"
+            if (
+                issue.alert
+                and issue.alert.kind is AlertKind.BUDGET
+                and (over := over_limit(issue.with_tries(clock=None), config.budget, 0))
+            ):
+                return f"{name} cannot go on: {over}; raise that in paneward.toml"
             if status is Status.COMPLETED and not (issue.phase or batch.alert_of(issue) or _has_step_left(issue)):
                 return f"{name} is completed; to ask for more, reply to it"
             if isinstance(issue, Issue) and status is Status.BLOCKED:
@@ -64,6 +82,8 @@ def _for_issue(batch: Batch, config: Config, command: IssueCommand, issue: Assig
             if status is Status.COMPLETED:
                 return f"{name} has already completed"
         case Reply(text=text):
+            if over := over_limit(issue.with_tries(clock=None), config.budget, 0):
+                return f"{name} cannot go on: {over}; raise that in paneward.toml"
             if not text.strip():
                 return "the message is empty"
             if status is Status.FAILED:

@@ -1,6 +1,6 @@
 """One step of the rules: a batch and a time go in; a new batch and its events come out."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import cast
 
 import msgspec
@@ -45,6 +45,12 @@ class Transaction:
         self.touched[work.id] = None
         return work
 
+    def remove(self, issue_ids: Collection[str]) -> None:
+        """Take idle issues out of the batch."""
+        if issue_ids:
+            self.change(issues={name: issue for name, issue in self.batch.issues.items() if name not in issue_ids})
+            self.touched = {name: None for name in self.touched if name not in issue_ids}
+
     def current(self, work: A) -> A:
         """The same issue or review, as it is now."""
         return cast("A", self.batch.assignment(work.id))
@@ -78,7 +84,7 @@ class Transaction:
     def moved(self) -> bool:
         """Something changed that could let another issue go on, or that must be saved before anything acts on it."""
         old, new = self.before, self.batch
-        if (old.serial, old.paused, old.parallel, old.hooks) != (new.serial, new.paused, new.parallel, new.hooks):
+        if _switches(old) != _switches(new) or len(old.issues) != len(new.issues):
             return True
         if (
             old.queue is not new.queue
@@ -96,8 +102,12 @@ class Transaction:
                 self.log(new.id, stage(new).value, EventKind.STAGE)
 
 
+def _switches(batch: Batch) -> tuple[object, ...]:
+    return batch.serial, batch.paused, batch.held, batch.until, batch.parallel, batch.agent, batch.hooks
+
+
 def _position(work: Assignment) -> tuple[object, ...]:
-    own = (work.status, work.branch, work.is_busy) if isinstance(work, Issue) else ()
+    own = (work.status, work.branch, work.is_busy, work.task, work.rank) if isinstance(work, Issue) else ()
     return work.phase, work.job, work.session.terminations, work.alert, *own
 
 

@@ -22,7 +22,7 @@ from paneward.core.model.errors import UnavailableError, UserError
 from paneward.core.model.event import Event, EventKind
 from paneward.core.model.issue import Status
 from paneward.core.model.record import Record
-from paneward.core.parsing.selection import Selection
+from paneward.core.model.selection import Selection
 from paneward.core.rules.scheduling import schedule
 from paneward.core.rules.scheduling.carry_over import carry_over, inherit
 from paneward.core.rules.scheduling.graph import waves

@@ -13,7 +13,7 @@ from paneward.core.model.batch import Batch
 from paneward.core.model.durations import counted
 from paneward.core.model.errors import RefusedError, UnavailableError, UserError
 from paneward.core.model.finding import Finding, Level
-from paneward.core.parsing.selection import Selection
+from paneward.core.model.selection import Selection
 from paneward.core.rules.scheduling.graph import waves
 from paneward.core.services import batch_loader, preflight
 from paneward.core.services.rehearsal import Progress, Rehearsal

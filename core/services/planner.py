@@ -8,7 +8,8 @@ from paneward.core.adapters.github.source import GitHubIssues
 from paneward.core.adapters.tasks.source import TaskFiles
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.batch import Batch, Plan
-from paneward.core.parsing.selection import Selection, check_size
+from paneward.core.model.selection import Selection
+from paneward.core.parsing.selection import check_size
 from paneward.core.ports import TaskSource
 from paneward.core.rules.scheduling.graph import waves
 from paneward.core.services.branch_allocation import check_unclaimed, place

@@ -10,7 +10,7 @@ from paneward.core.adapters.workspace import find_area
 from paneward.core.engine.engine import Engine
 from paneward.core.engine.modes import Mode
 from paneward.core.model.issue import Status
-from paneward.core.parsing.selection import Selection
+from paneward.core.model.selection import Selection
 from paneward.core.rules.lifecycle import supervision
 from paneward.core.rules.scheduling import schedule
 from paneward.core.services import batch_loader

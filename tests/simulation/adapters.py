@@ -22,7 +22,7 @@ from paneward.core.model.outcomes import (
     Verdict,
 )
 from paneward.core.model.record import Unknown
-from paneward.core.parsing.selection import Selection
+from paneward.core.model.selection import Selection
 from paneward.core.ports import Adapters, Workspace
 from tests.simulation.git import Base, NoForecast, Worktrees
 from tests.simulation.repository import breakages, tree_id

@@ -12,7 +12,7 @@ from paneward.core.adapters.workspace import Area
 from paneward.core.model.batch import Plan
 from paneward.core.model.errors import UnavailableError, UserError
 from paneward.core.model.issue import Status
-from paneward.core.parsing.selection import Selection
+from paneward.core.model.selection import Selection
 from paneward.core.rules.scheduling.admission import why_left_out
 from paneward.core.services import batch_loader, hosting, planner, preflight
 from paneward.core.services.batch_loader import Flags, LoadedBatch, NothingToRunError

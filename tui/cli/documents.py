@@ -7,6 +7,9 @@ from paneward.core.model.batch import Batch
 from paneward.core.model.durations import iso
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import PullRequest
+from paneward.core.model.usage import Usage
+from paneward.core.rules.lifecycle.limits import agent_of
+from paneward.core.rules.scheduling.agent_choice import model_of
 from paneward.core.rules.scheduling.graph import unmet, waits_on
 from paneward.core.views import merges, overview
 
@@ -26,6 +29,9 @@ def status(
         "agent": batch.agent,
         "parallel": batch.parallel,
         "paused": batch.paused,
+        "held": batch.held,
+        "usage": _usage(batch.usage),
+        "allowances": batch.allowances,
         "counts": {each.value: counts[each] for each in Status},
         "limits": [
             {"agent": agent, "until": iso(limit.until), "reason": limit.text} for agent, limit in batch.limits.items()
@@ -57,6 +63,9 @@ def _issue(batch: Batch, config: Config, issue: Issue) -> Document:
         "checkedCommit": issue.evidence.commit if batch.is_checked(issue) else None,
         "flags": [{"kind": flag.kind, "text": flag.text} for flag in issue.branch.flags],
         "merged": issue.branch.merged is not None,
+        "agent": agent_of(batch, config, issue),
+        "model": model_of(batch, config, issue),
+        "usage": _usage(issue.spending.total),
         "step": run.pipeline.step if run and run.pipeline else None,
         "lastActivity": iso(run.last_activity) if run else None,
     }
@@ -79,4 +88,14 @@ def pull_request(pull: PullRequest) -> Document:
         "alert": {"kind": pull.alert.kind, "reason": pull.alert.reason}
         if pull.alert and not pull.alert.dismissed
         else None,
+    }
+
+
+def _usage(usage: Usage) -> Document:
+    return {
+        "inputTokens": usage.input_tokens,
+        "outputTokens": usage.output_tokens,
+        "cacheReadTokens": usage.cache_read_tokens,
+        "cacheWriteTokens": usage.cache_write_tokens,
+        "costUsd": None if usage.cost_usd is None else round(usage.cost_usd, 6),
     }

@@ -48,7 +48,7 @@ def doctor(words: tuple[str, ...], tasks: str | None, quick: bool, as_json: bool
     from paneward.core.adapters.workspace import Area, find_root, main_checkout
     from paneward.core.config import Config
     from paneward.core.model.finding import Finding, Level
-    from paneward.core.parsing.selection import Selection
+    from paneward.core.model.selection import Selection
     from paneward.core.services.doctor import examine
 
     findings: list[Finding] = []

@@ -54,7 +54,7 @@ def run(
 
     An ISSUE is 12, '#12', 12-20, 12,13 or a URL; with --tasks, a task's id.
     """
-    from paneward.core.parsing.selection import Selection
+    from paneward.core.model.selection import Selection
     from paneward.core.services.batch_loader import Flags
     from paneward.tui.cli import batches
 

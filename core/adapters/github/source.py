@@ -7,9 +7,10 @@ from paneward.core.model.batch import MAX_ISSUES, Batch, Outside, Plan
 from paneward.core.model.errors import NO_GITHUB, UserError
 from paneward.core.model.github import IssueUpdate, Poll
 from paneward.core.model.issue import Issue, Task
+from paneward.core.model.selection import Selection
 from paneward.core.model.text import one_line
 from paneward.core.parsing.dependencies import declared
-from paneward.core.parsing.selection import Selection, check_size, numbers
+from paneward.core.parsing.selection import check_size, numbers
 from paneward.core.rules.scheduling import admission, outside
 
 

@@ -11,9 +11,10 @@ from paneward.core.model.batch import Batch, Outside, Plan
 from paneward.core.model.errors import UserError
 from paneward.core.model.github import IssueState, IssueUpdate, Poll
 from paneward.core.model.issue import Issue, Status, Task
+from paneward.core.model.selection import Selection
 from paneward.core.model.text import one_line
 from paneward.core.parsing.dependencies import declared
-from paneward.core.parsing.selection import Selection, split_words
+from paneward.core.parsing.selection import split_words
 from paneward.core.rules.scheduling import admission
 
 

@@ -15,7 +15,7 @@ from paneward.core.model import commands as ask
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.commands import Answer, Command
 from paneward.core.model.errors import RefusedError, UnavailableError, UserError
-from paneward.core.parsing.selection import Selection
+from paneward.core.model.selection import Selection
 from paneward.core.rules import commands
 from paneward.core.rules.lifecycle import completion
 from paneward.core.rules.preconditions import find

@@ -24,6 +24,8 @@ def jumped(tx: Transaction, seconds: float, offset: float) -> None:
                 doubt_at=None,
             )
             work = transitions.update_run(tx, work, run)
+        if clock := work.tries.clock:
+            work = tx.put(work.with_tries(clock=clock.shifted(seconds, tx.now)))
         if (alert := work.alert) and alert.countdown:
             alert = alert.but(
                 countdown=alert.countdown.shifted(seconds, tx.now), inspected_at=later(alert.inspected_at)

@@ -12,9 +12,14 @@ from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Launch, Purpose
 from paneward.core.model.outcomes import Verdict
 from paneward.core.model.text import plain
+from paneward.core.rules.lifecycle.limits import agent_of
 
 SIGNAL_VARIABLE = '"$PANEWARD_SIGNAL_FILE"'
 NUDGE = "You have stopped without a signal. If work remains, go on with it."
+AFTER_BUDGET = "A limit on cost or time interrupted you. It has been raised: go on where you left off."
+TAKE_OVER = (
+    "Another agent did that work, until it hit a usage limit. See `git status` and `git log`, and go on from there."
+)
 AFTER_LIMIT = "A usage limit or an API error interrupted you. It should be over now: go on where you left off."
 
 
@@ -72,7 +77,7 @@ def compose(
         parts = [job.message, signal]
     elif not isinstance(issue, Issue):
         parts = [issue.session.note, job.message, signal]
-    elif template := config.agent.prompt:
+    elif template := config.agent_named(agent_of(batch, config, issue), batch.agent).prompt:
         fields = {"area": batch.area, "id": issue.id, "title": issue.title, "body": text, "signal": signal}
         parts = [fill(template, fields), *_circumstances(batch, issue, job)]
     else:

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import UserError
 from paneward.core.model.issue import Issue, Status
+from paneward.core.model.spending import Spending
+from paneward.core.model.usage import Usage
 
 
 def carry_over(batch: Batch, old: Batch, source_exists: Callable[[Issue], bool]) -> Batch:
@@ -25,7 +27,7 @@ def carry_over(batch: Batch, old: Batch, source_exists: Callable[[Issue], bool])
         parents = (old.issues.get(dependency.id) for dependency in issue.task.depends_on)
         kept |= {parent.id: parent for parent in parents if parent and parent.status is Status.COMPLETED}
     return batch.but(
-        issues={issue.id: issue.but(is_carried=True) for issue in kept.values()},
+        issues={issue.id: _carried(issue) for issue in kept.values()},
         reviews={review.id: review for review in old.reviews.values() if review.is_in_use},
         pulls={number: pull if pull.issue in kept else pull.but(issue=None) for number, pull in pulls.items()},
         queue=old.queue if all(entry.issue in kept for entry in old.queue.entries) else batch.queue,
@@ -41,3 +43,8 @@ def inherit(issue: Issue, earlier: Issue) -> Issue:
         return issue
     issue = issue.with_branch(name=earlier.branch.name, merged_parent_heads=earlier.branch.merged_parent_heads)
     return issue.but(checkout=earlier.checkout.but(state=None))
+
+
+def _carried(issue: Issue) -> Issue:
+    spent = sum(issue.spending.sessions.values(), Usage())
+    return issue.but(is_carried=True, spending=Spending(issue.spending.sessions, earlier=spent))

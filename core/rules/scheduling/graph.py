@@ -40,6 +40,16 @@ def chain_lengths(issues: Iterable[Issue]) -> dict[str, int]:
     return lengths
 
 
+def urgencies(batch: Batch) -> dict[str, tuple[int, int]]:
+    """For each issue that an urgent one waits on, the greatest rank and priority among them and its own."""
+    found: dict[str, tuple[int, int]] = {}
+    for issue in batch.issues.values():
+        if issue.status is Status.BLOCKED and (urgency := (issue.rank, issue.task.priority)) > (0, 0):
+            for parent in unmerged_ancestors(batch, issue):
+                found[parent.id] = max(urgency, found.get(parent.id, (parent.rank, parent.task.priority)))
+    return found
+
+
 def dependents(batch: Batch) -> dict[str, list[str]]:
     """For each id, the issues that depend on it directly."""
     children = defaultdict(list)

@@ -8,18 +8,21 @@ from paneward.core.model.event import EventKind
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.jobs import Commit, Verify
 from paneward.core.model.observation import AgentState
-from paneward.core.rules.lifecycle import transitions
+from paneward.core.rules.lifecycle import budget, fallback, transitions
 from paneward.core.rules.lifecycle.limits import agent_of
 from paneward.core.rules.lifecycle.timeouts import seconds_left
 from paneward.core.rules.merging import delivery, queue
 from paneward.core.rules.scheduling import slots
-from paneward.core.rules.scheduling.graph import chain_lengths, unmet
+from paneward.core.rules.scheduling.graph import chain_lengths, unmet, urgencies
 from paneward.core.rules.transaction import Transaction
 
 
 def advance(tx: Transaction, *, dispatch: bool = True) -> None:
     """Start whatever can start. It runs after every step that moved something."""
     release(tx)
+    budget.hold_batch(tx)
+    if tx.batch.limits:
+        fallback.hand_over(tx)
     _fill_slots(tx, dispatch)
     delivery.confirm_next(tx)
     queue.advance(tx)
@@ -35,10 +38,14 @@ def release(tx: Transaction) -> None:
 
 
 def _fill_slots(tx: Transaction, dispatch: bool) -> None:
-    free = tx.batch.parallel - slots.in_use(tx.batch)
-    if free <= 0:
+    batch = tx.batch
+    free = batch.parallel - slots.in_use(batch)
+    if free <= 0 and not batch.limits:
         return
-    for work in _waiting(tx, dispatch)[:free]:
+    waiting = slots.within_shares(batch, tx.config, _waiting(tx, dispatch), batch.parallel)
+    if batch.limits:  # Those that are being ended will make room too.
+        fallback.give_way(tx, len(waiting) - (batch.parallel - slots.held(batch)))
+    for work in waiting[: max(free, 0)]:
         if job := work.queued:
             transitions.take_slot(tx, work, job)
         elif isinstance(work, Issue):
@@ -48,12 +55,12 @@ def _fill_slots(tx: Transaction, dispatch: bool) -> None:
 
 
 def _waiting(tx: Transaction, dispatch: bool) -> list[Assignment]:
-    """What may take a slot: work that is under way first, then the pending issue that heads the longest chain."""
+    """What may take a slot: work that is under way first, then by priority, then what heads the longest chain."""
     batch = tx.batch
 
     def may_go(work: Assignment) -> bool:
-        is_limited = not isinstance(work.queued, Verify) and agent_of(batch, tx.config, work) in batch.limits
-        return not is_limited and slots.is_clear(work)
+        is_limited = bool(batch.limits) and agent_of(batch, tx.config, work) in batch.limits
+        return (isinstance(work.queued, Verify) or not (is_limited or batch.held)) and slots.is_clear(work)
 
     queued = [work for work in batch.assignments if work.queued and may_go(work)]
     if not dispatch or batch.paused:
@@ -69,7 +76,11 @@ def _waiting(tx: Transaction, dispatch: bool) -> list[Assignment]:
     ]
     if len(pending) > 1:
         lengths = chain_lengths(issue for issue in batch.issues.values() if not issue.is_final)
-        pending.sort(key=lambda issue: -lengths[issue.id])
+        urgency = urgencies(batch)
+        pending.sort(
+            key=lambda issue: (urgency.get(issue.id, (issue.rank, issue.task.priority)), lengths[issue.id]),
+            reverse=True,
+        )
     return [*queued, *pending]
 
 
@@ -100,6 +111,6 @@ def is_under_way(issue: Assignment, config: Config) -> bool:
 def can_move(batch: Batch, config: Config) -> bool:
     """Whether anything runs, or will start without a person or an outside issue."""
     is_waiting = any(work.queued for work in batch.assignments) or (batch.counts[Status.PENDING] and not batch.paused)
-    return bool((batch.limits and is_waiting) or batch.hooks or queue.is_moving(batch)) or any(
+    return bool((batch.limits and is_waiting and not batch.held) or batch.hooks or queue.is_moving(batch)) or any(
         is_under_way(w, config) for w in batch.assignments
     )

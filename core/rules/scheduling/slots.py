@@ -1,7 +1,13 @@
 """How the batch's `parallel` slots are counted."""
 
+from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
+
+from paneward.core.config import Config
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
+from paneward.core.rules.lifecycle.limits import agent_of
 
 
 def held(batch: Batch) -> int:
@@ -17,3 +23,17 @@ def in_use(batch: Batch) -> int:
 def is_clear(work: Assignment) -> bool:
     """No earlier agent of it can still be at work."""
     return all(termination.graceful for termination in work.session.terminations)
+
+
+def within_shares(batch: Batch, config: Config, waiting: Iterable[Assignment], most: int) -> list[Assignment]:
+    """The first `most` of them that keep each agent within its own `parallel`."""
+    if not any(table.parallel for table in (config.agent, *config.agents.values())):
+        return list(islice(waiting, most))
+    used = Counter(agent_of(batch, config, work) for work in batch.assignments if work.has_slot or not is_clear(work))
+    taken: list[Assignment] = []
+    for work in waiting:
+        agent = agent_of(batch, config, work)
+        if len(taken) < most and used[agent] < (config.agent_named(agent, batch.agent).parallel or most + used[agent]):
+            used[agent] += 1
+            taken.append(work)
+    return taken

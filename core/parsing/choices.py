@@ -1,0 +1,34 @@
+"""A task's wishes for an agent, a model and a priority, from its frontmatter or its labels."""
+
+import re
+from collections.abc import Iterable
+
+from paneward.core.model.issue import AgentChoice, Task
+from paneward.core.model.text import one_line
+
+_PRIORITIES = {
+    word: value
+    for value, words in {
+        2: "critical urgent highest blocker p0 0",
+        1: "high p1 1",
+        0: "medium normal default p2 2",
+        -1: "low minor p3 3",
+        -2: "lowest trivial p4 4",
+    }.items()
+    for word in words.split()
+}
+_LABEL = re.compile(r"(agent|model|priority)\s*(?:::?|/)\s*(\S.*)", re.IGNORECASE)
+
+
+def from_labels(labels: Iterable[str]) -> dict[str, str]:
+    return {found[1].lower(): found[2] for label in labels if (found := _LABEL.fullmatch(label.strip()))}
+
+
+def with_wishes(task: Task, agent: str | None = None, model: str | None = None, priority: str | None = None) -> Task:
+    """A priority that is no usual word counts as normal."""
+    choice = AgentChoice(one_line(agent or "", 100) or None, one_line(model or "", 200) or None)
+    return task.but(choice=choice, priority=_PRIORITIES.get((priority or "").strip().lower(), 0))
+
+
+def priority_word(priority: int) -> str:
+    return next(word for word, value in _PRIORITIES.items() if value == priority)

@@ -1,0 +1,106 @@
+"""Limits on money and time. What is unknown counts as nothing, so an agent that tells no cost has no cost limit."""
+
+import math
+
+from paneward.core.config import BudgetConfig, Config
+from paneward.core.model.activity import Phase
+from paneward.core.model.alert import AlertKind
+from paneward.core.model.assignment import A, Assignment
+from paneward.core.model.batch import Batch
+from paneward.core.model.durations import dollars, in_words
+from paneward.core.model.event import EventKind
+from paneward.core.model.jobs import Launch, Prepare, Purpose, SetUp
+from paneward.core.model.stopwatch import Stopwatch
+from paneward.core.model.usage import UsageReport
+from paneward.core.rules.lifecycle import alerts, prompts, transitions
+from paneward.core.rules.transaction import Transaction
+
+
+def record(tx: Transaction, work: Assignment, agent: str, report: UsageReport) -> None:
+    sessions = work.spending.sessions | {report.session: report.total}
+    tx.put(work.but(spending=work.spending.but(sessions=sessions)))
+    if report.allowance and report.allowance != tx.batch.allowances.get(agent):
+        tx.change(allowances=tx.batch.allowances | {agent: report.allowance})
+
+
+def applies(batch: Batch, config: Config) -> bool:
+    is_set = config.budget != BudgetConfig() or batch.until is not None
+    return is_set or batch.held is not None or any(_is_stopped(work) for work in batch.assignments)
+
+
+def enforce(tx: Transaction) -> None:
+    hold_batch(tx)
+    for work in tx.batch.assignments:
+        work = _keep_time(tx, work)
+        why = over_limit(work, tx.config.budget, tx.now)
+        if why and (work.is_watched or isinstance(work.job or work.queued, Launch | Prepare | SetUp)):
+            alerts.raise_alert(tx, _interrupted(tx, work), AlertKind.BUDGET, f"{why}; raise it to go on")
+        elif _is_stopped(work) and not why:
+            tx.log(work.id, "its limit was raised")
+            go_on(tx, work)
+
+
+def over_limit(work: Assignment, budget: BudgetConfig, now: float) -> str | None:
+    cost = work.spending.total.cost_usd if work.spending.sessions else None
+    if budget.issue and cost is not None and cost >= budget.issue:
+        return f"it has cost {dollars(cost)}, and budget.issue is {dollars(budget.issue)}"
+    if work.tries.clock and work.tries.clock.elapsed(now) >= budget.time:
+        return f"its attempt has used up budget.time, {in_words(budget.time)}"
+    return None
+
+
+def go_on(tx: Transaction, work: Assignment) -> None:
+    """Resume its session, with whatever it was about to be told."""
+    transitions.resume(tx, work, Purpose.LIMIT, f"{prompts.AFTER_BUDGET}\n\n{work.session.unsent}".strip())
+
+
+def _interrupted(tx: Transaction, work: A) -> A:
+    job = work.job or work.queued
+    launch = job.then if isinstance(job, Prepare | SetUp) else job
+    return transitions.park(tx, work.with_session(unsent=launch.message if isinstance(launch, Launch) else ""))
+
+
+def _is_stopped(work: Assignment) -> bool:
+    return work.alert is not None and work.alert.kind is AlertKind.BUDGET and work.phase is Phase.PARKED
+
+
+def _keep_time(tx: Transaction, work: A) -> A:
+    """The clock runs only while the agent works: not through a question, a usage limit or the checks."""
+    is_working = work.phase is Phase.WORKING and not work.alert
+    if math.isinf(tx.config.budget.time) or not (is_working or work.tries.clock):
+        return work
+    return tx.put(work.with_tries(clock=(work.tries.clock or Stopwatch(tx.now)).running(is_working, tx.now)))
+
+
+def why_held(batch: Batch, config: Config, now: float) -> str | None:
+    limit = config.budget.batch
+    if limit and (batch.usage.cost_usd or 0) >= limit:
+        return f"the batch has used up budget.batch, {dollars(limit)}; raise that to go on"
+    if batch.until is not None and now >= batch.until:
+        return "the time given with --until has passed; `paneward resume` goes on"
+    return None
+
+
+def hold_batch(tx: Transaction) -> None:
+    why = why_held(tx.batch, tx.config, tx.now)
+    if why == tx.batch.held:
+        return
+    tx.change(held=why)
+    tx.log(
+        None,
+        f"nothing more starts: {why}" if why else "work may start again",
+        EventKind.ALERT if why else EventKind.INFO,
+    )
+    if why:
+        tx.hook(
+            "alert", PANEWARD_SUBJECT=tx.batch.area, PANEWARD_ALERT_KIND=AlertKind.BUDGET, PANEWARD_ALERT_REASON=why
+        )
+
+
+def over_limit(work: Assignment, budget: BudgetConfig, now: float) -> str | None:
+    cost = work.spending.total.cost_usd if work.spending.sessions else None
+    if budget.issue and cost is not None and cost >= budget.issue:
+        return f"it has cost {dollars(cost)}, and budget.issue is {dollars(budget.issue)}"
+    if work.tries.clock and work.tries.clock.elapsed(now) >= budget.time:
+        return f"its attempt has used up budget.time, {in_words(budget.time)}"
+    return None

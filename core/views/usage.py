@@ -1,0 +1,56 @@
+"""Tokens and cost, in words. What is unknown is never shown as 0."""
+
+from paneward.core.config import Config
+from paneward.core.model.assignment import Assignment
+from paneward.core.model.batch import Batch
+from paneward.core.model.durations import counted, dollars
+from paneward.core.model.usage import Usage
+
+ESTIMATE = "an estimate at API prices"
+
+
+def cost(usage: Usage) -> str:
+    return "unknown" if usage.cost_usd is None else dollars(usage.cost_usd)
+
+
+def tokens(usage: Usage) -> str:
+    """Such as "12k in, 3k out, 1.2M from the cache"; "" if none is known."""
+    counts = {
+        "in": usage.input_tokens,
+        "out": usage.output_tokens,
+        "from the cache": usage.cache_read_tokens,
+        "to the cache": usage.cache_write_tokens,
+    }
+    return ", ".join(f"{_short(count)} {what}" for what, count in counts.items() if count)
+
+
+def _short(count: int) -> str:
+    return f"{count / 1e6:.1f}M" if count >= 999_500 else f"{count / 1e3:.0f}k" if count >= 10_000 else f"{count:,}"
+
+
+def of_issue(work: Assignment) -> str:
+    """Its cost, what reworking cost, and its tokens. Empty if it has not started."""
+    total, rework = work.spending.total, work.spending.rework.cost_usd
+    if not (work.tries.attempt or work.spending.sessions):
+        return ""
+    again = f"{dollars(rework)} of it for retries and fix rounds" if rework else ""
+    return "; ".join(filter(None, [cost(total), again, tokens(total)]))
+
+
+def of_batch(batch: Batch, config: Config) -> str:
+    total, started = batch.usage, [issue for issue in batch.tasks if issue.tries.attempt]
+    if total.cost_usd is None:
+        return "; ".join(filter(None, ["unknown", tokens(total)]))
+    rework = sum(issue.spending.rework.cost_usd or 0 for issue in started)
+    unknown = sum(issue.spending.total.cost_usd is None for issue in started)
+    parts = (
+        f"{cost(total)}{f' of {dollars(config.budget.batch)}' if config.budget.batch else ''}, {ESTIMATE}",
+        rework and f"{dollars(rework)} of it for retries and fix rounds",
+        unknown and f"without {counted(unknown, 'issue')} whose cost is unknown",
+        tokens(total),
+    )
+    return "; ".join(part for part in parts if isinstance(part, str) and part)
+
+
+def allowances(batch: Batch) -> list[str]:
+    return [f"{agent}: {left}" for agent, left in batch.allowances.items()]
