@@ -1,10 +1,10 @@
 """The dependencies that a Markdown body declares: under a heading or a label, or after a phrase."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 
 from paneward.core.parsing import markdown
-from paneward.core.parsing.markdown import Line
+from paneward.core.parsing.markdown import Block, Line
 
 
 def _pattern(text: str) -> re.Pattern[str]:
@@ -36,36 +36,39 @@ _HINT = _pattern(r"dep|block|requi|needs")
 
 def declared(body: str, repo: str = "", names: Container[str] = ()) -> list[str]:
     """Ids such as "3" and "owner/name#3", and any of the tasks' `names`, in the order written."""
-    if not _HINT.search(body):
-        return []
     found: list[str] = []
-    for text, is_listed in _placed(markdown.lines(body, lambda name: name in names or _REFERENCE.match(name))):
-        found += (_in_section if is_listed else _after_phrases)(text, repo, names)
+    for text, title in placed(body, lambda name: name in names or _REFERENCE.match(name)):
+        found += (_in_section if title else _after_phrases)(text, repo, names)
     return list(dict.fromkeys(found))
 
 
-def _placed(lines: Iterator[Line]) -> Iterator[tuple[str, bool]]:
-    """Each line's text, and whether it stands where dependencies are listed."""
-    headings: list[tuple[int, bool]] = []
-    label: tuple[Line, bool] | None = None
-    for line in lines:
-        is_title = _TITLE.fullmatch(line.text) is not None
-        turns_away = _OTHER_DIRECTION.match(line.text.lstrip("*_ ")) is not None and not _REFERENCE.search(line.text)
-        if line.heading:
-            headings = [(level, lists) for level, lists in headings if level < line.heading]
-            inherits = bool(headings) and headings[-1][1] and not turns_away
-            headings.append((line.heading, is_title or inherits))
-        if line.heading or (label and not _belongs_to(label[0], line)):
-            label = None
-        if not line.heading and (is_title or turns_away):
-            label = line, is_title
-        yield line.text, label[1] if label else bool(headings) and headings[-1][1]
+def placed(body: str, is_name: Callable[[str], object]) -> Iterator[tuple[str, str]]:
+    """Each line that may declare something, with the title of the list of dependencies that it stands in, or ""."""
+    headings: list[tuple[int, str]] = []
+    label: tuple[Line, str] | None = None
+    budget = markdown.Budget()
+    for block in markdown.blocks(body) if _HINT.search(body) else ():
+        if block.heading:
+            headings = [(level, title) for level, title in headings if level < block.heading]
+        if not (label or (headings and headings[-1][1]) or _HINT.search(block.source)):
+            continue
+        for line in markdown.lines(body, block, is_name, budget):
+            title = line.text if len(line.text) < 200 and _TITLE.fullmatch(line.text) else ""
+            turns_away = _OTHER_DIRECTION.match(line.text.lstrip("*_ ")) and not _REFERENCE.search(line.text)
+            above = headings[-1][1] if headings else ""
+            if block.heading:
+                headings.append((block.heading, above := title or ("" if turns_away else above)))
+            if block.heading or (label and not _belongs_to(label[0].block, line)):
+                label = None
+            if not block.heading and (title or turns_away):
+                label = line, title
+            yield line.text, label[1] if label else above
 
 
-def _belongs_to(label: Line, line: Line) -> bool:
+def _belongs_to(label: Block, line: Line) -> bool:
     """A label such as "Blocked by:" covers its own paragraph, its list, or a next paragraph of references."""
-    is_next = line.block == label.block + 1 and label.depth == 0 and _REFERENCE.match(line.text) is not None
-    return line.block == label.block or line.depth > label.depth or is_next
+    is_next = line.block.number == label.number + 1 and label.depth == 0 and _REFERENCE.match(line.text) is not None
+    return line.block.number == label.number or line.block.depth > label.depth or is_next
 
 
 def _after_phrases(line: str, repo: str, names: Container[str]) -> Iterator[str]:

@@ -1,10 +1,13 @@
 """The YAML block at the top of a Markdown file."""
 
 import re
+from functools import cache
 from typing import Any
 
 _BLOCK = re.compile(r"\A\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 _MOST_CHARACTERS = 128 * 1024
+_MOST_TOKENS = 20_000
+_DEEPEST = 20
 
 
 class FrontmatterError(Exception):
@@ -25,17 +28,32 @@ def split(text: str) -> tuple[dict[str, Any] | None, str]:
 
     try:
         # Every value stays text: other loaders read the id 010 as 8, and the title "No" as false.
-        table = yaml.load(block[1].replace("\xa0", " "), Loader=yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        table = yaml.load(block[1].replace("\xa0", " "), Loader=_loader())
+    except (yaml.YAMLError, ValueError) as error:
         raise FrontmatterError(f"has frontmatter that is not valid YAML{_place(error, text, block.start(1))}") from None
     if table is not None and not isinstance(table, dict):
         raise FrontmatterError("has frontmatter that is not valid YAML: write lines of `key: value`")
     return {key.strip().lower(): value for key, value in (table or {}).items()}, text[block.end() :]
 
 
+@cache
+def _loader() -> Any:
+    import yaml
+
+    class Bounded(yaml.BaseLoader):
+        """Gives up early, since each token costs more the deeper it is nested."""
+
+        def fetch_more_tokens(self) -> None:
+            if self.tokens_taken > _MOST_TOKENS or self.flow_level + len(self.indents) > _DEEPEST:
+                raise FrontmatterError("has frontmatter that is too long or nested too deeply; move the data below it")
+            super().fetch_more_tokens()  # type: ignore[no-untyped-call]
+
+    return Bounded
+
+
 def _place(error: Exception, text: str, offset: int) -> str:
     if (mark := getattr(error, "problem_mark", None)) is None:
-        return " (it holds a control character, or is nested too deeply)"
+        return " (it holds a control character)"
     line = text.count("\n", 0, offset) + mark.line + 1
     return f" (line {line}: {getattr(error, 'problem', '')}); put quotes round a value that holds : or #"
 

@@ -13,6 +13,7 @@ from paneward.core.model.github import IssueState, IssueUpdate, Poll
 from paneward.core.model.issue import Issue, Status, Task
 from paneward.core.model.text import one_line
 from paneward.core.parsing.dependencies import declared
+from paneward.core.parsing.markdown import TooIntricateError
 from paneward.core.parsing.selection import Selection, split_words
 from paneward.core.rules.scheduling import admission
 
@@ -77,7 +78,10 @@ def _plan_tasks(area: Area, batch: Batch, words: Sequence[str]) -> Plan:
             notes.append(f"left out {label(task_id)}: {why}")
             continue
         whose = f"{task.path} depends on "
-        in_body = declared(task.body, names=ids)
+        try:
+            in_body = declared(task.body, names=ids)
+        except TooIntricateError as error:
+            raise UserError(f"{task.path}: {error}") from None
         sources = (("frontmatter", task.depends_on), ("body", in_body))
         depends_on = admission.dependencies_from(
             *((origin, [resolve(name, whose) for name in names]) for origin, names in sources)

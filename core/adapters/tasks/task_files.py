@@ -9,7 +9,7 @@ from paneward.core.model.errors import UserError
 from paneward.core.model.record import Record
 from paneward.core.model.text import one_line, plain
 from paneward.core.parsing import frontmatter
-from paneward.core.parsing.markdown import first_heading
+from paneward.core.parsing.markdown import TooIntricateError, first_heading
 from paneward.core.parsing.selection import check_size
 
 GOAL = "GOAL.md"
@@ -78,17 +78,20 @@ def read(task_id: str, path: Path) -> TaskFile:
     try:
         text = read_document(path)
         table, body = frontmatter.split(text)
+        heading = first_heading(body)
     except OSError as error:
         raise UserError(f"{path} cannot be read: {error.strerror or error}") from None
     except frontmatter.FrontmatterError as error:
         raise UserError(f"{path} {error}") from None
+    except TooIntricateError as error:
+        raise UserError(f"{path}: {error}") from None
     table = table or {}
     given = table.get("title")
-    title = one_line((given if isinstance(given, str) else "") or first_heading(body) or "") or task_id
+    title = one_line((given if isinstance(given, str) else "") or heading or "") or task_id
     # In YAML, " #3" begins a comment, so a dependency written that way would vanish without a word.
     header = text[: len(text) - len(body)]
     if lost := re.search(
-        r"(?im)^depends[_ -]?on[ \t]*:(?:.*,|(?:[ \t]*\n[ \t]*-.*)*?[ \t]*\n[ \t]*-)?[ \t]+(#\d+)", header
+        r"(?im)^depends[_ -]?on[ \t]*:(?:.*,|[ \t]*+(?:\n[ \t]*-.*+)*?\n[ \t]*-)?[ \t]+(#\d+)", header
     ):
         raise UserError(
             f'{path}: in depends_on, YAML takes {lost[1]} for a comment; write {lost[1][1:]} or "{lost[1]}"'
