@@ -38,15 +38,17 @@ def texts():
 
 
 def timings():
-    with tempfile.TemporaryDirectory() as top:
-        area = Area(Path(top), "main", Config())
-        batch = Batch("main", "b", "n", 0, "main", "claude", 1, tasks_dir=top)
-        for name, text in texts():
-            Path(top, "1.md").write_text(text)
-            began = time.process_time()
-            with contextlib.suppress(UserError):
-                asyncio.run(source_of(area, batch, None).read(batch, Selection()))
-            yield time.process_time() - began, name
+    for file, place in (("1.md", ""), ("feature/tasks.md", ""), ("TODO.md", "TODO.md")):
+        with tempfile.TemporaryDirectory() as top:
+            area, path = Area(Path(top), "main", Config()), Path(top, file)
+            batch = Batch("main", "b", "n", 0, "main", "claude", 1, tasks_dir=str(Path(top, place)))
+            path.parent.mkdir(exist_ok=True)
+            for name, text in texts():
+                path.write_text(text if text.startswith("---") else f"- [ ] Status\n\n{text}")
+                began = time.process_time()
+                with contextlib.suppress(UserError):
+                    asyncio.run(source_of(area, batch, None).read(batch, Selection()))
+                yield time.process_time() - began, f"{file}: {name}"
 
 
 def awkward_tasks():

@@ -5,6 +5,8 @@ from functools import cache
 from typing import Any
 
 _BLOCK = re.compile(r"\A\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
+# Backlog.md accepts `assignee: @name`, which YAML does not.
+_HANDLE = re.compile(r"(?m)^((?:assignee|reporter): \[?)(@[\w.@, -]+)(?=\]?$)")
 _MOST_CHARACTERS = 128 * 1024
 _MOST_TOKENS = 20_000
 _DEEPEST = 20
@@ -28,12 +30,18 @@ def split(text: str) -> tuple[dict[str, Any] | None, str]:
 
     try:
         # Every value stays text: other loaders read the id 010 as 8, and the title "No" as false.
-        table = yaml.load(block[1].replace("\xa0", " "), Loader=_loader())
+        table = yaml.load(_HANDLE.sub(r'\1"\2"', block[1].replace("\xa0", " ")), Loader=_loader())
     except (yaml.YAMLError, ValueError) as error:
         raise FrontmatterError(f"has frontmatter that is not valid YAML{_place(error, text, block.start(1))}") from None
     if table is not None and not isinstance(table, dict):
         raise FrontmatterError("has frontmatter that is not valid YAML: write lines of `key: value`")
     return {key.strip().lower(): value for key, value in (table or {}).items()}, text[block.end() :]
+
+
+def header_lines(text: str) -> int:
+    """How many lines come before the body, whether or not they are valid YAML."""
+    block = _BLOCK.match(text)
+    return block[0].count("\n") if block else 0
 
 
 @cache
@@ -46,7 +54,7 @@ def _loader() -> Any:
         def fetch_more_tokens(self) -> None:
             if self.tokens_taken > _MOST_TOKENS or self.flow_level + len(self.indents) > _DEEPEST:
                 raise FrontmatterError("has frontmatter that is too long or nested too deeply; move the data below it")
-            super().fetch_more_tokens()  # type: ignore[no-untyped-call]
+            super().fetch_more_tokens()
 
     return Bounded
 

@@ -82,7 +82,7 @@ def _parse(body: str) -> tuple[list["Token"], dict[str, object]]:
     # The end of a long line is kept, since it may close a comment.
     cut = (line if len(line) <= LONGEST_LINE else f"{line[:LONGEST_LINE]} {line[-9:]}" for line in body.split("\n"))
     env = {"budget": budget, "tokens": 0, "references": {}}
-    return _parser().parse("\n".join(cut), env), env
+    return _parser().parse("\n".join(cut).replace("\xa0", " "), env), env
 
 
 def blocks(body: str) -> Iterator[Block]:
@@ -130,5 +130,19 @@ def lines(body: str, block: Block, is_name: Callable[[str], object], budget: Bud
     yield Line(" ".join(text.split()), block)
 
 
-def first_heading(body: str) -> str | None:
-    return next((block.source for block in blocks(body[:20_000]) if block.heading and block.source.strip()), None)
+def first_heading(body: str) -> Block | None:
+    return next((block for block in blocks(body[:20_000]) if block.heading and block.source.strip()), None)
+
+
+def shown_lines(body: str) -> Iterator[tuple[int, str, int]]:
+    """Each line outside fenced code and comments, as written: its index, its text, and its level as a heading."""
+    hidden: set[int] = set()
+    levels = {}
+    for token in _parse(body)[0]:
+        if token.map and token.type == "heading_open":
+            levels[token.map[1] - 1 - (token.markup in "-=")] = int(token.tag[1])
+        elif token.map and (token.type == "fence" or token.content.lstrip().startswith("<!--")):
+            hidden.update(range(*token.map))
+    for index, line in enumerate(body.split("\n")):
+        if index not in hidden and line.strip():
+            yield index, line[:LONGEST_LINE], levels.get(index, 0)

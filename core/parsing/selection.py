@@ -48,7 +48,7 @@ def numbers(words: Iterable[str], repo: str) -> dict[int, bool]:
                 raise UserError(f"{word} is in {link[1]}, and this is {repo}; run paneward in a clone of that")
             found[int(link[2])] = True
         else:
-            raise UserError(f"{word!r} is no issue; write 12, '#12', 12-20, 12,13 or a URL, or use --tasks DIR")
+            raise UserError(f"{word!r} is no issue; write 12, '#12', 12-20, 12,13 or a URL, or use --tasks PATH")
         check_size(len(found))
     return found
 

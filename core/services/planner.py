@@ -5,7 +5,7 @@ from pathlib import Path
 from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.github.gateway import GitHub
 from paneward.core.adapters.github.source import GitHubIssues
-from paneward.core.adapters.tasks.source import TaskFiles
+from paneward.core.adapters.tasks.layouts import recognise
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.batch import Batch, Plan
 from paneward.core.parsing.selection import Selection, check_size
@@ -15,7 +15,7 @@ from paneward.core.services.branch_allocation import check_unclaimed, place
 
 
 def source_of(area: Area, batch: Batch, github: GitHub | None) -> TaskSource:
-    return GitHubIssues(github) if batch.tasks_dir is None else TaskFiles(area, Path(batch.tasks_dir))
+    return GitHubIssues(github) if batch.tasks_dir is None else recognise(area, Path(batch.tasks_dir))
 
 
 async def plan(area: Area, git: Git, github: GitHub | None, batch: Batch, selection: Selection) -> Plan:

@@ -21,7 +21,7 @@ from paneward.tui.cli.common import has_terminal, say, say_json, say_later
 from paneward.tui.cli.headless import print_events, until_finished
 from paneward.tui.cli.signals import until_signalled
 
-NO_BATCH = "there is no batch here to go on with; name issues (`paneward run 12 13`), or use --label or --tasks DIR"
+NO_BATCH = "there is no batch here to go on with; name issues (`paneward run 12 13`), or use --label or --tasks PATH"
 MOST_OFFERED = 1000
 
 

@@ -13,6 +13,7 @@ Examples:
   paneward run 12 '#13' 20-25
   paneward run --label agent-ready --parallel 5
   paneward run --tasks tasks/ --agent codex
+  paneward run --tasks TODO.md
   paneward run --milestone v2 --dry-run
 """
 PRS_EXAMPLES = """\b
@@ -28,7 +29,7 @@ Examples:
 @click.option("--label", "labels", metavar="L", multiple=True, help="Open issues with this label. Repeatable.")
 @click.option("--milestone", metavar="M", help="Open issues in this milestone.")
 @click.option("--assignee", metavar="A", help="Open issues assigned to this login, or @me.")
-@click.option("--tasks", metavar="DIR", type=click.Path(), help="Markdown task files in place of GitHub issues.")
+@click.option("--tasks", metavar="PATH", type=click.Path(), help="A folder of Markdown tasks, or a checklist.")
 @click.option("--agent", metavar="NAME", help="claude, codex, gemini, copilot, opencode or aider.")
 @click.option("--parallel", metavar="N", type=click.IntRange(min=1), help="How many agents work at once.")
 @click.option("--fresh", is_flag=True, help="Archive an unfinished batch, and begin a new one.")

@@ -1,95 +1,168 @@
-"""A folder of task files as a source of work."""
+"""What every layout of task files does as a source of work."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import cache, partial
 from pathlib import Path
 
 from paneward.core.adapters.store import FileStore
-from paneward.core.adapters.tasks import task_files
+from paneward.core.adapters.tasks import edges, entries, task_files
+from paneward.core.adapters.tasks.catalog import Catalog, Entry
+from paneward.core.adapters.threads import in_thread
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.assignment import label
 from paneward.core.model.batch import Batch, Outside, Plan
 from paneward.core.model.errors import UserError
 from paneward.core.model.github import IssueState, IssueUpdate, Poll
 from paneward.core.model.issue import Issue, Status, Task
-from paneward.core.model.text import one_line
-from paneward.core.parsing.dependencies import declared
-from paneward.core.parsing.markdown import TooIntricateError
+from paneward.core.model.record import Unknown
+from paneward.core.model.text import one_line, plain
 from paneward.core.parsing.selection import Selection, split_words
+from paneward.core.parsing.statuses import Meaning
 from paneward.core.rules.scheduling import admission
 
+_MOST_LISTED = 8
 
-class TaskFiles:
+
+class LocalTasks(ABC):
     reports_on_issues = False
+    layout: str
+    """How the plan names it."""
 
-    def __init__(self, area: Area, folder: Path) -> None:
+    def __init__(self, area: Area, place: Path) -> None:
         self.area = area
-        self.folder = folder
+        self.place = place
+
+    @abstractmethod
+    def catalog(self) -> Catalog:
+        """What is there now."""
+
+    @abstractmethod
+    def write_new(self, text: str) -> str:
+        """Make a task whose title is the first line. Returns its id."""
+
+    @abstractmethod
+    def no_tasks(self) -> UserError: ...
+
+    def text_of(self, entry: Entry) -> str:
+        return entry.require_file().text
 
     async def read(self, batch: Batch, selection: Selection) -> Plan:
-        return _plan_tasks(self.area, batch, selection.words)
+        return await in_thread(partial(self._plan, batch, selection.words))
 
     async def text(self, issue: Issue) -> str:
-        return task_files.read(issue.id, Path(issue.task.source)).text
+        return await in_thread(lambda: self.text_of(self._entry(self.catalog(), issue)))
+
+    async def current(self, batch: Batch, issue: Issue) -> tuple[Task, str]:
+        """The task and its text as they are now. Raises UserError if it is gone, empty or unreadable."""
+
+        def read() -> tuple[Task, str]:
+            catalog = self.catalog().as_known_to([*batch.issues.values(), issue])
+            entry = self._entry(catalog, issue)
+            return self._task(catalog, entry)[0], self.text_of(entry)
+
+        return await in_thread(read)
+
+    async def create(self, text: str) -> str:
+        """Make a task of free text, and return its id."""
+        if not (text := plain(text.replace("\r\n", "\n").replace("\r", "\n")).strip().lstrip("# ").strip()):
+            raise UserError("the new task has no text; say what is to be done")
+        try:
+            return await in_thread(partial(self.write_new, text))
+        except OSError as error:
+            raise UserError(f"no task can be written to {self.place}: {error.strerror or error}") from None
 
     async def poll(self, refs: Mapping[str, str | None], pulls: Sequence[int]) -> Poll:
-        files = task_files.find(self.folder)
-        return Poll({ref: self._update(ref, files.get(ref)) for ref in refs}, {})
+        def read() -> Poll:
+            catalog = self.catalog()
+            return Poll({ref: _update(self._find(catalog, ref)) for ref in refs}, {})
 
-    def _update(self, ref: str, path: Path | None) -> IssueUpdate:
-        if path is None:
-            return IssueUpdate(IssueState.GONE)
-        task = task_files.read(ref, path)
-        is_finished = task.is_finished(self.area.config.verify.status)
-        return IssueUpdate(IssueState.CLOSED if is_finished else IssueState.OPEN, task.title)
+        return await in_thread(read)
+
+    def _entry(self, catalog: Catalog, issue: Issue) -> Entry:
+        if (entry := catalog.entry_of(issue)) is None:
+            raise UserError(f"{self.place} no longer has the task {issue.label}; put it back, or skip it")
+        if entry.require_file().is_empty:
+            raise UserError(f"{entry.source} is empty; write the task, then retry")
+        return entry
+
+    def _find(self, catalog: Catalog, name: str) -> Entry | None:
+        """A path may lead to another folder's task, which can have the same file name as one here."""
+        if "/" in name and name.endswith(task_files.SUFFIXES) and len(name) < 250:
+            for folder in (self.place, *self.place.parents[:5]):
+                if (path := (folder / name).resolve()).is_file() and path.parent != self.place:
+                    known = catalog.by_source.get(str(path)) or catalog.by_source.get(f"{path.parent}/")
+                    other = known or entries.of_file(self.area, name, path)
+                    return other if known else other.but(id=name, is_note=not (other.file and other.file.status))
+        return catalog.find(name)
+
+    def _task(self, catalog: Catalog, entry: Entry) -> tuple[Task, list[str]]:
+        depends_on, warnings = edges.read(catalog, cache(partial(self._find, catalog)), entry, self.place)
+        return Task(entry.require_file().title, entry.source, depends_on), warnings
+
+    def _named(self, catalog: Catalog, words: Sequence[str]) -> list[Entry]:
+        found = {}
+        for name in (part for word in words for part in ([word] if catalog.find(word) else split_words([word]))):
+            if (entry := catalog.find(name)) is None:
+                raise edges.no_such_task(catalog, self.place, name, "you named ")
+            found[entry.source] = entry
+        return list(found.values())
+
+    def _why_left_out(self, batch: Batch, entry: Entry, *, is_named: bool) -> str | None:
+        if why := admission.why_not_added(batch, entry.id):
+            return why
+        if entry.meaning.is_finished:
+            return entry.why or "it is archived"
+        if entry.require_file().is_empty:
+            return "it is empty"
+        if is_named:
+            return None
+        if entry.meaning is Meaning.HELD:
+            return f"{entry.why}; name it to run it"
+        is_done = entry.id in batch.issues and batch.issues[entry.id].status is Status.COMPLETED
+        if is_done and FileStore(self.area).text(entry.id) == self.text_of(entry):
+            return "an earlier batch completed it; name it, or change it, to run it again"
+        return None
+
+    def _plan(self, batch: Batch, words: Sequence[str]) -> Plan:
+        catalog = self.catalog().as_known_to(batch.issues.values())
+        named = self._named(catalog, words) if catalog.entries else []
+        if not (named or catalog.tasks):
+            raise self.no_tasks()
+        issues, texts, warnings = [], {}, []
+        left_out: dict[str, list[str]] = {}
+        for entry in named or catalog.tasks:
+            if why := self._why_left_out(batch, entry, is_named=bool(named)):
+                left_out.setdefault(why, []).append(label(entry.id))
+                continue
+            task, unresolved = self._task(catalog, entry)
+            is_odd = entry.why and entry.meaning is not Meaning.HELD
+            warnings += [f"warning: {label(entry.id)}: {entry.why}"] * bool(is_odd) + unresolved
+            issues.append(Issue(entry.id, task))
+            texts[entry.id] = self.text_of(entry)
+        updates = {ref: _update(self._find(catalog, ref)) for ref in admission.outside_refs(batch, issues)}
+        outside = {
+            r: Outside(u.state, u.title) if isinstance(u, IssueUpdate) else Outside() for r, u in updates.items()
+        }
+        notes = [] if batch.tasks else [f"{one_line(self.place.name)} is read as {self.layout}"]
+        notes += warnings + [f"left out {_some(ids)}: {why}" for why, ids in left_out.items()]
+        passed = [Path(entry.source).name for entry in catalog.entries if entry.is_note] + list(catalog.others)
+        if passed and not named:
+            notes.append(
+                f"passed over {len(passed):,} that {'is' if len(passed) == 1 else 'are'} no task: {_some(passed)}"
+            )
+        return Plan(tuple(issues), texts, outside, tuple(notes))
 
 
-def _plan_tasks(area: Area, batch: Batch, words: Sequence[str]) -> Plan:
-    folder = Path(batch.tasks_dir or "")
-    files = task_files.find(folder)
-    if not files:
-        raise UserError(f"{folder} holds no task; a task is 12-add-login.md, name.md or name/GOAL.md")
-    # A task may be named by its id, its number, or its file.
-    ids = {
-        name: task_id
-        for task_id, path in files.items()
-        if path.name != task_files.GOAL
-        for name in (path.name, path.stem)
-    }
-    ids |= {task_files.key(task_id): task_id for task_id in files}
+def _some(names: list[str]) -> str:
+    more = len(names) - _MOST_LISTED
+    return ", ".join(one_line(name, 80) for name in names[:_MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")
 
-    def resolve(name: str, whose: str) -> str:
-        for candidate in (task_files.key(name), Path(name.removesuffix("/" + task_files.GOAL)).name):
-            if candidate in ids:
-                return ids[candidate]
-        raise UserError(
-            f"{whose}{label(name)}, but {folder} has no such task; its tasks are {one_line(', '.join(files), 200)}"
-        )
 
-    finished = area.config.verify.status
-    issues, texts, notes = [], {}, []
-    named = [resolve(part, "you named ") for word in words for part in ([word] if word in ids else split_words([word]))]
-    for task_id in dict.fromkeys(named) or files:
-        task = task_files.read(task_id, files[task_id])
-        why = admission.why_not_added(batch, task_id) or (task.is_finished(finished) and f"its status is {task.status}")
-        is_done = task_id in batch.issues and batch.issues[task_id].status is Status.COMPLETED
-        if not (why or named) and is_done and FileStore(area).text(task_id) == task.text:
-            why = "an earlier batch completed it; name it, or change it, to run it again"
-        if why:
-            notes.append(f"left out {label(task_id)}: {why}")
-            continue
-        whose = f"{task.path} depends on "
-        try:
-            in_body = declared(task.body, names=ids)
-        except TooIntricateError as error:
-            raise UserError(f"{task.path}: {error}") from None
-        sources = (("frontmatter", task.depends_on), ("body", in_body))
-        depends_on = admission.dependencies_from(
-            *((origin, [resolve(name, whose) for name in names]) for origin, names in sources)
-        )
-        issues.append(Issue(task_id, Task(task.title, task.path, depends_on)))
-        texts[task_id] = task.text
-    looked_up = {}
-    for ref in admission.outside_refs(batch, issues):
-        task = task_files.read(ref, files[ref])
-        looked_up[ref] = Outside(IssueState.CLOSED if task.is_finished(finished) else IssueState.OPEN, task.title)
-    return Plan(tuple(issues), texts, looked_up, tuple(notes))
+def _update(entry: Entry | None) -> IssueUpdate | Unknown:
+    if entry is None:
+        return IssueUpdate(IssueState.GONE)
+    if entry.error:
+        return Unknown(entry.error)
+    states = {Meaning.DONE: IssueState.CLOSED, Meaning.DROPPED: IssueState.NOT_PLANNED}
+    return IssueUpdate(states.get(entry.meaning, IssueState.OPEN), entry.title)

@@ -1,21 +1,30 @@
-"""Markdown task files."""
+"""Markdown task files: which a folder holds, and what one says."""
 
-import os
+import contextlib
 import re
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 from paneward.core.adapters.files import read_document
 from paneward.core.model.errors import UserError
 from paneward.core.model.record import Record
 from paneward.core.model.text import one_line, plain
-from paneward.core.parsing import frontmatter
+from paneward.core.parsing import frontmatter, statuses, task_names
 from paneward.core.parsing.markdown import TooIntricateError, first_heading
 from paneward.core.parsing.selection import check_size
+from paneward.core.parsing.statuses import Form
 
 GOAL = "GOAL.md"
-FINISHED = ("DONE", "HISTORICAL", "SUPERSEDED")
+SUFFIXES = (".md", ".markdown")
 _DEPENDENCY_KEYS = ("depends_on", "depends-on", "depends on", "dependson", "depends", "blocked_by")
-_NOTHING = ("", "~", "-", "null", "none", "n/a")
+_LOOSE_KEYS = ("dependencies", "deps", "blocked-by", "blocked by", "blockedby")
+_NOTHING = ("", "~", "-", "—", "null", "none", "n/a")
+# In YAML, " #3" begins a comment, so a dependency written that way would vanish without a word.
+_LOST = re.compile(
+    r"(?im)^(depends[_ -]?on|dependencies|blocked[_ -]?by)[ \t]*:"
+    r"(?:.*,|[ \t]*+(?:\n[ \t]*-.*+)*?\n[ \t]*-)?[ \t]+(#\d+)"
+)
 
 
 class TaskFile(Record, frozen=True):
@@ -24,84 +33,147 @@ class TaskFile(Record, frozen=True):
     title: str
     text: str
     body: str
-    status: str | None
-    depends_on: tuple[str, ...]
+    status: str | None = None
+    depends_on: tuple[str, ...] = ()
+    dependencies: tuple[str, ...] = ()
+    """From the keys of other tools, under which people also list files and libraries."""
+    lists_dependencies: bool = False
+    """Its frontmatter has a key for them, even an empty one."""
+    form: Form | None = None
+    """Where its status stands."""
+    stated_id: str | None = None
+    is_empty: bool = False
+    agent: str | None = None
+    model: str | None = None
+    priority: str | None = None
 
-    def is_finished(self, verified: tuple[str, ...]) -> bool:
-        return frontmatter.is_one_of(self.status, verified + FINISHED)
+
+def visible(folder: Path) -> list[Path]:
+    try:
+        return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "~$")))
+    except (FileNotFoundError, NotADirectoryError):
+        raise UserError(
+            f"{folder} is not a folder or a file; --tasks takes a folder of tasks, or a checklist"
+        ) from None
+    except OSError as error:
+        raise UserError(f"{folder} cannot be read: {error.strerror or error}") from None
 
 
 def find(folder: Path) -> dict[str, Path]:
-    """Each task's file by its id; numbers first, in order."""
-    if not folder.is_dir():
-        raise UserError(f"{folder} is not a folder; --tasks takes the folder that holds the Markdown task files")
+    """Each Markdown file and goal file by its id; numbers first, in order."""
+    paths = [
+        path / GOAL if path.is_dir() else path
+        for path in visible(folder)
+        if (
+            (path / GOAL).exists()
+            if path.is_dir()
+            else path.suffix.lower() in SUFFIXES and path.stem.lower() != "readme"
+        )
+    ]
+    check_size(len(paths))
+    numbers = Counter(task_names.key(first_id(path)) for path in paths)
+    is_dashed = any(numbers[task_names.key(first_id(path))] > 1 and _dashed(path) for path in paths)
+    ids = {path: (is_dashed and _dashed(path)) or _id_of(path) for path in paths}
+    shared = Counter(map(task_names.key, ids.values()))
     found: dict[str, Path] = {}
-    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        path, task_id = Path(entry), _id_of(entry)
-        if task_id is None:
-            continue
-        path = path / GOAL if entry.is_dir() else path
-        if plain(task_id) != task_id or re.search(r"[\n\t]", task_id):
-            raise UserError(f"{str(path)!r} has a control character, or no valid UTF-8, in its name; rename it")
-        if other := found.get(key(task_id)):
+    # Of files that share an id, the one that is no companion keeps it.
+    rivals = Counter(task_names.key(ids[path]) for path in paths if not task_names.is_companion(path.stem))
+    for path, task_id in ids.items():
+        key = task_names.key(task_id)
+        if shared[key] > 1 and (task_names.is_companion(path.stem) or (rivals[key] > 1 and not key.isdecimal())):
+            task_id = path.parent.name if path.name == GOAL else path.stem
+        check_name(task_id, path)
+        if other := found.get(key := task_names.key(task_id) if task_id.isdecimal() else task_id):
             raise UserError(f"{other} and {path} are both task {task_id}; rename one of them")
-        found[key(task_id)] = path
-        check_size(len(found))
-    order = sorted(found, key=lambda name: (0, int(name), "") if name.isdecimal() else (1, 0, name))
-    return {id_of(found[name]): found[name] for name in order}
+        found[key], ids[path] = path, task_id
+    return {ids[path]: path for path in sorted(paths, key=lambda path: order(ids[path]))}
 
 
-def key(task_id: str) -> str:
-    """7, 07 and #7 are one task."""
-    bare = task_id.removeprefix("#")
-    return str(int(bare)) if bare.isdecimal() and len(bare) < 20 else task_id
+def order(task_id: str) -> tuple[bool, list[str]]:
+    return not task_id.isdecimal(), [
+        part.zfill(20) if part.isdecimal() else part for part in re.split(r"([0-9]+)", task_id)
+    ]
 
 
-def id_of(path: Path) -> str:
-    if path.name == GOAL:
-        return path.parent.name
-    number = re.match(r"[0-9]+(?=[-_ ]|\.\s|$)", path.stem)
-    return number[0] if number else path.stem
+def check_name(task_id: str, path: Path) -> None:
+    if plain(task_id) != task_id or re.search(r"[\n\t]", task_id):
+        raise UserError(f"{str(path)!r} has a control character, or no valid UTF-8, in its name; rename it")
 
 
-def _id_of(entry: os.DirEntry[str]) -> str | None:
-    path = Path(entry)
-    if entry.name.startswith((".", "~$")):
-        return None
-    if entry.is_dir():
-        return entry.name if (path / GOAL).exists() else None
-    is_task = path.suffix.lower() in (".md", ".markdown") and path.stem.lower() != "readme"
-    return id_of(path) if is_task else None
+def first_id(path: Path) -> str:
+    """Its leading number, or else its whole name. This names the task even where its id is another."""
+    return path.parent.name if path.name == GOAL else task_names.leading_number(path.stem) or path.stem
 
 
-def read(task_id: str, path: Path) -> TaskFile:
+def _id_of(path: Path) -> str:
+    if backlog := re.match(r"([A-Za-z]+-[0-9]+(?:\.[0-9]+)*) - ", path.stem):
+        return backlog[1]
+    return path.stem if task_names.DATE.match(path.stem) else first_id(path)
+
+
+def _dashed(path: Path) -> str | None:
+    prefix, number = task_names.short(path.stem) or ("", "")
+    return number if not prefix and "-" in number else None
+
+
+@contextlib.contextmanager
+def reading(path: Path | str) -> Iterator[None]:
+    """Turn each failure to read the file into a UserError that names it."""
     try:
-        text = read_document(path)
-        table, body = frontmatter.split(text)
-        heading = first_heading(body)
+        yield
     except OSError as error:
         raise UserError(f"{path} cannot be read: {error.strerror or error}") from None
     except frontmatter.FrontmatterError as error:
         raise UserError(f"{path} {error}") from None
     except TooIntricateError as error:
         raise UserError(f"{path}: {error}") from None
-    table = table or {}
-    given = table.get("title")
-    title = one_line((given if isinstance(given, str) else "") or heading or "") or task_id
-    # In YAML, " #3" begins a comment, so a dependency written that way would vanish without a word.
-    header = text[: len(text) - len(body)]
-    if lost := re.search(
-        r"(?im)^depends[_ -]?on[ \t]*:(?:.*,|[ \t]*+(?:\n[ \t]*-.*+)*?\n[ \t]*-)?[ \t]+(#\d+)", header
-    ):
-        raise UserError(
-            f'{path}: in depends_on, YAML takes {lost[1]} for a comment; write {lost[1][1:]} or "{lost[1]}"'
-        )
-    listed = [name for field in _DEPENDENCY_KEYS for name in _names(table.get(field, ""), path)]
-    return TaskFile(task_id, str(path), title, text, body, frontmatter.status_of(table), tuple(listed))
 
 
-def _names(value: object, path: Path) -> list[str]:
+def read(task_id: str, path: Path) -> TaskFile:
+    with reading(path):
+        text = read_document(path)
+        table, body = frontmatter.split(text)
+        table = table or {}
+        values = {key: value.strip() for key, value in table.items() if isinstance(value, str) and value.strip()}
+        heading = None if "title" in values else first_heading(body)
+        stated = None if "status" in values or path.name == GOAL else statuses.find(text)
+    title = values.get("title") or (heading.source if heading and heading.heading == 1 else values.get("name"))
+    if lost := _LOST.search(text[: len(text) - len(body)]):
+        raise UserError(f'{path}: in {lost[1]}, YAML takes {lost[2]} for a comment; write {lost[2][1:]} or "{lost[2]}"')
+    return TaskFile(
+        task_id,
+        str(path),
+        one_line(title or (heading.source if heading else "")) or task_id,
+        text,
+        body,
+        status=stated.word if stated else values.get("status"),
+        depends_on=tuple(name for key in _DEPENDENCY_KEYS for name in _names(table.get(key, ""), key, path)),
+        dependencies=tuple(name for key in _LOOSE_KEYS for name in _names(_flat(table.get(key, "")), key, path)),
+        lists_dependencies=any(key in table for key in (*_DEPENDENCY_KEYS, *_LOOSE_KEYS)),
+        form=stated.form if stated else Form.FRONTMATTER if "status" in values else None,
+        stated_id=values.get("id"),
+        is_empty=not (
+            body.strip() or (path.name == GOAL and table) or values.keys() & {"title", "name", "description"}
+        ),
+        agent=values.get("agent"),
+        model=values.get("model"),
+        priority=values.get("priority"),
+    )
+
+
+def _flat(value: object) -> object:
+    """YAML reads the item `04: Checkout` as a table, and `[[04-checkout]]` as a list in a list."""
+
+    def name(item: object) -> object:
+        for _ in range(2):
+            item = item[0] if isinstance(item, list) and len(item) == 1 else item
+        return item.get("id", next(iter(item), "")) if isinstance(item, dict) else item
+
+    return [name(item) for item in value] if isinstance(value, list | dict) else value
+
+
+def _names(value: object, key: str, path: Path) -> list[str]:
     items = re.split(r"[,;]", value) if isinstance(value, str) else value
     if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
-        raise UserError(f"{path}: depends_on must list ids, such as [3, setup]")
-    return [item.strip() for item in items if item.strip().lower() not in _NOTHING]
+        raise UserError(f"{path}: {key} must list ids, such as [3, setup]")
+    return [item.strip() for item in dict.fromkeys(items) if item.strip().lower() not in _NOTHING]

@@ -1,0 +1,106 @@
+"""Reading a task file, a feature folder or an archived task into an entry of the catalog."""
+
+import re
+from pathlib import Path
+
+from paneward.core.adapters.tasks import task_files
+from paneward.core.adapters.tasks.catalog import Entry
+from paneward.core.adapters.tasks.task_files import GOAL, TaskFile
+from paneward.core.adapters.workspace import Area
+from paneward.core.model.errors import UserError
+from paneward.core.model.text import one_line
+from paneward.core.parsing import boxes, statuses, task_names
+from paneward.core.parsing.statuses import Form, Meaning
+from paneward.core.rules.lifecycle.prompts import fill
+
+TASKS = "tasks.md"
+ARCHIVES = ("archive", "archived", "completed", "done", "closed")
+_HEADING_LABEL = re.compile(r"(?i)^(?:implementation )?(?:tasks?(?: list)?|plan|checklist)\s*(?:$|[:：–—-]\s*)")
+
+
+def words_for_done(area: Area, task_id: str, path: Path) -> tuple[str, ...]:
+    """`verify.status`. Outside a goal file that is verified, ACTIVE means that work is under way."""
+    verify = area.config.verify
+    is_goal = path.name == GOAL or (
+        verify.file and path.as_posix().endswith("/" + str(Path(fill(verify.file, {"id": task_id, "area": area.name}))))
+    )
+    return verify.status if is_goal else tuple(word for word in verify.status if word.casefold() != "active")
+
+
+def _aliases(stem: str) -> tuple[str, ...]:
+    """Other spellings of its number. Backlog.md keeps `task-3` in dependencies after the prefix has changed."""
+    if date := task_names.DATE.match(stem):
+        return stem[date.end() :], stem[:10]
+    prefix, number = task_names.short(stem) or ("", "")
+    return (prefix + number, number, f"task-{number}", stem[len(prefix + number) :].strip("-_ .")) if number else ()
+
+
+def _with_status(entry: Entry, file: TaskFile, verified: tuple[str, ...]) -> Entry:
+    meaning, word = statuses.meaning(file.status, verified), one_line(file.status or "", 60)
+    if file.form is Form.STRAY:
+        why = f'"Status: {word}" stands within a section, and is not taken for its own; put that below the title'
+        return entry.but(why=why if meaning.is_finished else "")
+    if meaning is Meaning.UNKNOWN:
+        return entry.but(
+            meaning=meaning, why=f'its status "{word}" is no word that paneward knows, so it counts as open'
+        )
+    return entry if meaning is Meaning.OPEN else entry.but(meaning=meaning, why=f"its status is {word}")
+
+
+def of_file(area: Area, task_id: str, path: Path) -> Entry:
+    is_goal = path.name == GOAL
+    names = (task_files.first_id(path), *(() if is_goal else (path.name, path.stem)))
+    entry = Entry(task_id, str(path), None, names=names, aliases=_aliases(path.parent.name if is_goal else path.stem))
+    try:
+        file = task_files.read(task_id, path)
+    except UserError as error:
+        return entry.but(error=str(error))
+    stated = file.stated_id or ""
+    entry = entry.but(
+        # Backlog.md writes TASK-3 in a file that it names task-3.
+        id=stated if stated.lower() == task_id.lower() and task_id != names[0] else task_id,
+        file=file,
+        aliases=tuple(filter(None, (*entry.aliases, stated, file.title))),
+    )
+    return _with_status(entry, file, words_for_done(area, task_id, path))
+
+
+def list_in(folder: Path) -> Path | None:
+    """A feature folder's list of boxes."""
+    return next((path for name in (TASKS, "TASKS.md", "Tasks.md") if (path := folder / name).is_file()), None)
+
+
+def of_feature(folder: Path, path: Path) -> Entry:
+    task_files.check_name(folder.name, folder)
+    entry = Entry(folder.name, f"{folder}/", None, aliases=_aliases(folder.name))
+    try:
+        file = task_files.read(folder.name, path)
+        with task_files.reading(path):
+            required = boxes.required(file.text)
+    except UserError as error:
+        return entry.but(error=str(error))
+    has_own_title = re.search(r"(?m)^# ", file.body) or file.title not in file.body
+    file = file.but(title=(has_own_title and _HEADING_LABEL.sub("", file.title)) or folder.name)
+    entry = entry.but(file=file)
+    if required and all(box.is_ticked for box in required):
+        return entry.but(meaning=Meaning.DONE, why="its required boxes are ticked")
+    # Its boxes say whether it is done. A status in the body is often that of the list, as in "Status: Complete".
+    stated = _with_status(entry, file, ())
+    if stated.meaning is Meaning.DROPPED or (file.form is Form.FRONTMATTER and stated.meaning is Meaning.DONE):
+        return stated
+    return entry if required else entry.but(meaning=Meaning.HELD, why=f"its {path.name} has no box to tick")
+
+
+def archived(folder: Path) -> list[Entry]:
+    """Finished tasks that their tool has moved into a folder below or beside this one. None is read."""
+    places = [folder / name for name in ARCHIVES]
+    places += [folder.parent / name / inner for name in ARCHIVES for inner in ("", folder.name)]
+    found = []
+    for place in places:
+        for path in task_files.visible(place) if place != folder and place.is_dir() else ():
+            if path.suffix.lower() in task_files.SUFFIXES or (path.is_dir() and place.parent == folder):
+                stem = path.name if path.is_dir() else path.stem
+                name = stem.partition(" - ")[0]
+                names, aliases = (path.name, stem), _aliases(stem)
+                found.append(Entry(name, str(path), None, Meaning.DONE, names=names, aliases=aliases, is_archived=True))
+    return found

@@ -1,0 +1,40 @@
+"""Recognising how the tasks in a place are laid out."""
+
+import contextlib
+from pathlib import Path
+
+from paneward.core.adapters.tasks import task_files, trackers
+from paneward.core.adapters.tasks.folders import FeatureFolders, TaskFiles, features_in
+from paneward.core.adapters.tasks.single_files import Checklist, OneTask
+from paneward.core.adapters.tasks.source import LocalTasks
+from paneward.core.adapters.workspace import Area
+from paneward.core.model.errors import UserError
+from paneward.core.parsing import boxes, task_names
+from paneward.core.parsing.statuses import Form
+
+
+def recognise(area: Area, place: Path) -> LocalTasks:
+    """A place that cannot be read gets a source too, which says so when it is used: its batch must still open."""
+    if place.is_file() and place.suffix.lower() in trackers.SUFFIXES:
+        raise trackers.refusal(place)
+    if place.is_file() or (not place.exists() and place.suffix.lower() in task_files.SUFFIXES):
+        return OneTask(area, place) if _is_one_task(place) else Checklist(area, place)
+    with contextlib.suppress(UserError):
+        features = features_in(place)
+        numbered = [path for path in task_files.visible(place) if path.is_file() and task_names.short(path.stem)]
+        if place in features or len(features) > len(numbered):
+            return FeatureFolders(area, place)
+    return TaskFiles(area, place)
+
+
+def _is_one_task(path: Path) -> bool:
+    """The boxes of a task file are its acceptance criteria. It is known by its number, or its frontmatter."""
+    if path.suffix.lower() not in task_files.SUFFIXES or path.stem.lower() in ("todo", "tasks", "readme"):
+        return False
+    try:
+        file = task_files.read(path.stem, path)
+        is_marked = file.lists_dependencies or file.form is Form.FRONTMATTER or path.name == task_files.GOAL
+        is_numbered = task_names.short(path.stem) and file.form in (Form.LINE, Form.HEADING)
+        return bool(is_marked or is_numbered or not (file.is_empty or boxes.read(file.text)))
+    except UserError:
+        return False

@@ -1,0 +1,37 @@
+"""Where a task is kept: its file or folder, and that path within the repo."""
+
+from pathlib import Path
+
+from paneward.core.adapters.git.repo import Git
+from paneward.core.adapters.tasks.task_files import SUFFIXES
+from paneward.core.adapters.workspace import Area
+from paneward.core.model.issue import Issue
+
+
+def inside_repo(area: Area, path: Path) -> str | None:
+    """From the top of the checkout that holds it, which may be one of the user's own linked worktrees."""
+    for top in path.parents:
+        is_linked = (top / ".git").is_file() and Git(top, {}).private.resolve().is_relative_to(
+            area.folder / ".git" / "worktrees"
+        )
+        if top == area.folder or is_linked:
+            return str(path.relative_to(top))
+    return None
+
+
+def feature_of(issue: Issue) -> Path | None:
+    source = issue.task.source
+    return Path(source) if source.startswith("/") and source.endswith("/") else None
+
+
+def file_of(issue: Issue) -> tuple[Path, str]:
+    """Its file, and its anchor if that is a checklist."""
+    source = issue.task.source
+    if source.lower().endswith(SUFFIXES) or "#" not in source:
+        return Path(source), ""
+    path, _, anchor = source.rpartition("#")
+    return Path(path), anchor
+
+
+def task_exists(issue: Issue) -> bool:
+    return (feature_of(issue) or file_of(issue)[0]).exists()

@@ -1,0 +1,50 @@
+"""A folder of tasks in a test, and its plan."""
+
+import asyncio
+
+from paneward.core.adapters.goals import GoalFiles
+from paneward.core.adapters.workspace import Area
+from paneward.core.config import Config
+from paneward.core.model.batch import Batch
+from paneward.core.parsing.selection import Selection
+from paneward.core.services.planner import source_of
+
+
+class Tasks:
+    def __init__(self, top, files=(), place="tasks", config=None):
+        self.top = top
+        self.area = Area(top, "main", config or Config())
+        self.goals = GoalFiles(self.area)
+        self.batch = Batch("main", "b", "n", 0, "main", "claude", 1, tasks_dir=str(top / place))
+        for name, text in dict(files).items():
+            self.write(name, text)
+
+    def write(self, name, text):
+        path = self.top / "tasks" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode())
+        return path
+
+    @property
+    def source(self):
+        return source_of(self.area, self.batch, None)
+
+    def plan(self, *words):
+        return asyncio.run(self.source.read(self.batch, Selection(words)))
+
+    def waits(self, *words):
+        return {issue.id: [each.id for each in issue.task.depends_on] for issue in self.plan(*words).issues}
+
+    def notes(self):
+        return "\n".join(self.plan().notes)
+
+    def begin(self):
+        """Put the plan into the batch, and return its issues."""
+        self.batch = self.batch.but(issues={issue.id: issue for issue in self.plan().issues})
+        return self.batch.issues
+
+    def current(self, task_id):
+        return asyncio.run(self.source.current(self.batch, self.batch.issues[task_id]))
+
+    def create(self, text):
+        return asyncio.run(self.source.create(text))
