@@ -14,6 +14,7 @@ from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.github.gateway import GitHub
 from paneward.core.adapters.lock import claiming
 from paneward.core.adapters.store import FileStore
+from paneward.core.adapters.tasks.places import task_exists
 from paneward.core.adapters.tmux import socket_of
 from paneward.core.adapters.workspace import Area
 from paneward.core.config import FILE_NAME
@@ -122,7 +123,7 @@ async def begin(
     if github_base := not tasks_dir and area.config.worktrees and area.config.base:
         await repo_info.check_base(git, loaded.batch.remote, github_base)
     if old and not _has_moved(area.worktrees, old):
-        loaded.batch = carry_over(loaded.batch, old, lambda issue: Path(issue.task.source).exists())
+        loaded.batch = carry_over(loaded.batch, old, task_exists)
     loaded.batch = _on_tmux(loaded.batch, env)
     return loaded
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from paneward.core.adapters.files import write_atomically
 from paneward.core.adapters.git import autocommit, submodules
 from paneward.core.adapters.git.repo import SLOW, Git
+from paneward.core.adapters.tasks.places import feature_of
 from paneward.core.adapters.threads import in_thread
 from paneward.core.model.issue import Issue
 
@@ -33,18 +34,23 @@ async def complete(git: Git, tree: Git) -> str:
 
 
 async def seed(git: Git, tree: Git, issue: Issue, goal: str, seeds: Path) -> None:
-    """Commit a task's file on its branch, if the user has not committed it. `seeds` keeps a copy, for the merge."""
+    """Commit a task's file or folder on its branch, if the user has not. `seeds` keeps a copy, for the merge."""
     source, target = Path(issue.task.source), tree.folder / goal
     is_in_checkout = source == git.folder / goal
-    if target.exists() and is_in_checkout and not await git("status", "--porcelain", "--", f":(literal){goal}"):
+    status = ("status", "--porcelain", "--untracked-files=all", "--", f":(literal){goal}")
+    if target.exists() and is_in_checkout and not await git(*status):
         return
-    kept = seeds.parent / "issue.md"  # `git clean` may have removed the task file since the plan was made.
-    write_atomically(seeds / goal, data := (source if source.exists() else kept).read_bytes())
-    target.parent.mkdir(parents=True, exist_ok=True)
-    target.write_bytes(data)
-    if goal in await tree.changes():
-        await tree.on_paths("add", "--sparse", paths=[goal])
-        await tree.on_paths("commit", "--quiet", "--no-verify", "-m", f"Add the task {issue.id}", paths=[goal])
+    if feature_of(issue):
+        files = {str(goal / path.relative_to(source)): path for path in source.rglob("*") if path.is_file()}
+    else:  # `git clean` may have removed the task file since the plan was made.
+        files = {goal: source if source.exists() else seeds.parent / "issue.md"}
+    for name, path in files.items():
+        write_atomically(seeds / name, data := path.read_bytes())
+        (tree.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (tree.folder / name).write_bytes(data)
+    changed = sorted(files.keys() & await tree.changes())
+    await tree.on_paths("add", "--sparse", paths=changed)
+    await tree.on_paths("commit", "--quiet", "--no-verify", "-m", f"Add the task {issue.id}", paths=changed)
 
 
 async def copy(git: Git, tree: Git, patterns: tuple[str, ...]) -> str:

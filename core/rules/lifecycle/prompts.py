@@ -117,7 +117,7 @@ def _terms(batch: Batch, config: Config, issue: Issue, goal: str | None) -> list
             f"You are in a git worktree of your own, on the branch {issue.branch.name}. "
             f"Your work will be committed and {then}, also if you cannot commit it yourself."
         )
-    if goal:
+    if goal and not goal.endswith("/"):  # A feature folder's own text says to tick its boxes.
         parts.append(f"When all is done, set `status: {config.verify.status[0]}` in the frontmatter of {goal}.")
     if config.verify.commands:
         parts.append("These must pass: " + ", ".join(f"`{command}`" for command in config.verify.commands) + ".")
