@@ -1,15 +1,38 @@
 """Finding the repository, the API and the token."""
 
 import os
+import shutil
 
 import pytest
 
-from paneward.core.adapters.github import locate as module
+from paneward.core.adapters.github import hosts
 from paneward.core.adapters.github.locate import Address, find_token, locate, parse_remote
 from paneward.core.model.errors import UserError
 
 API = "https://api.github.com"
 ORIGIN = {"origin": "git@github.com:me/shop.git"}
+SSH_CONFIG = """
+Host work github.com-corp
+  HostName git.example
+Host personal
+  HostName ssh.github.com
+Host lab
+  HostName gitlab.com
+Host logged-in.example
+  HostName jump.example
+"""
+
+
+@pytest.fixture
+def tools(tmp_path):
+    """The real ssh with a config of its own, and a gh that is logged in to one server and hands back any variable."""
+    (tmp_path / "config").write_text(SSH_CONFIG)
+    stand_in = """awk -v name="$3" '/^Host /{on=index($0" ", " "name" ")} on&&/HostName/{print "hostname", $2}'"""
+    ssh = shutil.which("ssh")
+    script = f'exec {ssh} -F {tmp_path}/config "$@"' if ssh else f"{stand_in} {tmp_path}/config"
+    (tmp_path / "ssh").write_text(f'#!/bin/sh\n[ "$1" = -G ] || exit 9\n{script}\n')
+    (tmp_path / "ssh").chmod(0o755)
+    return with_gh(tmp_path, '[ "$4" = logged-in.example ] && echo login || echo "$GH_ENTERPRISE_TOKEN$GITHUB_TOKEN"')
 
 
 @pytest.mark.parametrize(
@@ -21,8 +44,9 @@ ORIGIN = {"origin": "git@github.com:me/shop.git"}
         ("git@github.com:acme/shop.git", "github.com"),
         ("github.com:/acme/shop", "github.com"),
         ("ssh://git@ssh.github.com:443/acme/shop.git", "github.com"),
-        ("git@github-work:acme/shop.git", "github.com"),
-        ("git@github.com-work:acme/shop.git", "github.com"),
+        ("git@github-work:acme/shop.git", "github-work"),
+        ("https://elsewhere.example\\.ghe.com/acme/shop", None),
+        ("git@-F:acme/shop", None),
         ("ssh://git@github.company.example:2222/acme/shop", "github.company.example"),
         ("https://git.example:8443/acme/shop", "git.example:8443"),
         ("https://intranet/acme/shop", "intranet"),
@@ -52,10 +76,27 @@ def test_parse_remote(url, host):
         ({"origin": "git@git.example:a/b"}, {"GH_REPO": "x/y"}, ("https://git.example/api/v3", "x/y", "git.example")),
         ({"origin": "acme@acme.ghe.com:x/y"}, {}, ("https://api.acme.ghe.com", "x/y", "acme.ghe.com")),
         ({}, {"GH_REPO": "x/y", "GITHUB_API_URL": "http://127.0.0.1:9/"}, ("http://127.0.0.1:9", "x/y", "127.0.0.1")),
+        (
+            ORIGIN,
+            {"GITHUB_API_URL": "https://git.example/api/v3"},
+            ("https://git.example/api/v3", "me/shop", "git.example"),
+        ),
+        ({}, {"GH_REPO": "x/y", "GH_HOST": "Git.Example"}, ("https://git.example/api/v3", "x/y", "git.example")),
+        ({"upstream": "https://kernel.example/a/b", **ORIGIN}, {}, (API, "me/shop", "github.com")),
+        ({"origin": "personal:x/y"}, {}, (API, "x/y", "github.com")),
+        ({"origin": "git@github.com-home:x/y"}, {}, (API, "x/y", "github.com")),
+        ({"origin": "ssh://git@work/x/y"}, {}, ("https://git.example/api/v3", "x/y", "git.example")),
+        ({"origin": "git@github.com-corp:x/y"}, {}, ("https://git.example/api/v3", "x/y", "git.example")),
+        ({"origin": "logged-in.example:x/y"}, {}, ("https://logged-in.example/api/v3", "x/y", "logged-in.example")),
     ],
 )
-def test_locate(remotes, env, address):
-    assert locate(remotes, env) == Address(*address)
+def test_locate(tools, remotes, env, address):
+    assert locate(remotes, tools | env) == Address(*address)
+
+
+def test_a_batchs_repository_stays_on_the_named_host(tools):
+    address = locate(ORIGIN, tools | {"GH_REPO": "git.example/fork/y"}, "x/y")
+    assert (address.host, address.slug) == ("git.example", "x/y")
 
 
 @pytest.mark.parametrize(
@@ -63,14 +104,16 @@ def test_locate(remotes, env, address):
     [
         ({}, {}, "has no git remote.*--tasks DIR"),
         ({"origin": "/srv/shop.git"}, {}, r"no git remote \(origin\) is on GitHub.*--tasks DIR"),
+        ({"origin": "lab:x/y"}, {}, r"no git remote \(origin\) is on GitHub"),
+        ({}, {"GH_REPO": "x/y", "GH_HOST": "a b"}, 'GH_HOST is "a b"'),
         (ORIGIN, {"GH_REPO": "shop"}, 'GH_REPO is "shop"; write OWNER/NAME'),
         (ORIGIN, {"GITHUB_API_URL": "api.github.com"}, "GITHUB_API_URL is"),
         (ORIGIN, {"GITHUB_API_URL": "https://host:port"}, "GITHUB_API_URL is"),
     ],
 )
-def test_locate_refuses(remotes, env, message):
+def test_locate_refuses(tools, remotes, env, message):
     with pytest.raises(UserError, match=message):
-        locate(remotes, env)
+        locate(remotes, tools | env)
 
 
 def with_gh(folder, script):
@@ -84,11 +127,47 @@ def with_gh(folder, script):
     [
         ({"GH_TOKEN": " first\n", "GITHUB_TOKEN": "second"}, "first"),
         ({"GH_TOKEN": " ", "GITHUB_TOKEN": "second"}, "second"),
-        ({}, "token-for-git.example"),
+        ({}, "token-for-github.com"),
     ],
 )
 def test_find_token(tmp_path, env, token):
-    assert find_token("git.example", with_gh(tmp_path, 'echo "$2-for-$4"') | env) == token
+    assert find_token("github.com", with_gh(tmp_path, 'echo "$2-for-$4"') | env) == token
+
+
+HOSTED = {"GH_TOKEN": "hosted", "GITHUB_TOKEN": "hosted"}
+OWN = {"GH_ENTERPRISE_TOKEN": "own"}
+
+
+@pytest.mark.parametrize(
+    ("url", "env", "token"),
+    [
+        ("https://github.com/x/y", OWN, "hosted"),
+        ("acme@acme.ghe.com:x/y", OWN, "hosted"),
+        ("personal:x/y", {}, "hosted"),
+        ("https://git.example/x/y", {}, None),
+        ("git@intranet:x/y", {}, None),
+        ("work:x/y", {}, None),
+        ("https://github.com.git.example/x/y", {}, None),
+        ("https://notghe.com/x/y", {}, None),
+        ("https://git.example/x/y", {"GH_REPO": "a/b"}, None),
+        ("https://git.example/x/y", OWN | {"GH_HOST": "other.example"}, None),
+        ("https://git.example/x/y", OWN, "own"),
+        ("work:x/y", {"GITHUB_ENTERPRISE_TOKEN": "own"}, "own"),
+        ("https://logged-in.example/x/y", {}, "login"),
+        ("https://logged-in.example/x/y", {"GH_HOST": "logged-in.example"}, "login"),
+        ("https://git.example/x/y", {"GH_HOST": "git.example"}, "hosted"),
+        ("https://git.example/x/y", OWN | {"GH_HOST": "git.example"}, "own"),
+        ("https://git.example/x/y", {"GITHUB_API_URL": "https://git.example/api/v3"}, "hosted"),
+    ],
+)
+def test_which_token_a_remote_gets(tools, url, env, token):
+    env = tools | HOSTED | env
+    host = locate({"origin": url}, env).host
+    if token:
+        assert find_token(host, env) == token
+    else:
+        with pytest.raises(UserError, match=f"sent no token.*--hostname {host}.*GH_HOST={host}.*GH_ENTERPRISE_TOKEN"):
+            find_token(host, env)
 
 
 @pytest.mark.parametrize(
@@ -105,6 +184,6 @@ def test_no_token(tmp_path, script, message):
 
 
 def test_gh_that_hangs(tmp_path, monkeypatch):
-    monkeypatch.setattr(module, "GH_TIMEOUT", 0.1)
+    monkeypatch.setattr(hosts, "TIMEOUT", 0.1)
     with pytest.raises(UserError, match="did not answer"):
         find_token("github.com", with_gh(tmp_path, "exec sleep 60"))

@@ -1,0 +1,112 @@
+"""Which hosts may be called, and with which token. As in gh, a git remote alone earns a host no token."""
+
+import re
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from urllib.parse import urlsplit
+
+from paneward.core.model.errors import UserError
+from paneward.core.model.text import keep_secret, one_line, redact
+
+TIMEOUT = 10.0
+
+_HOSTED_TOKENS = ("GH_TOKEN", "GITHUB_TOKEN")
+_ENTERPRISE_TOKENS = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
+TOKEN_VARIABLES = (*_HOSTED_TOKENS, *_ENTERPRISE_TOKENS)
+_GH = "gh auth token"
+
+
+def is_hosted(host: str) -> bool:
+    """Whether GitHub itself runs it."""
+    return host == "github.com" or host.endswith(".ghe.com")
+
+
+def is_known(host: str, env: Mapping[str, str]) -> bool:
+    """Whether it is GitHub's, or the user has named it or logged in to it."""
+    return is_hosted(host) or host in (api_host(env), gh_host(env)) or bool(_ask_gh(host, env))
+
+
+def gh_host(env: Mapping[str, str]) -> str:
+    value = env.get("GH_HOST", "").strip()
+    host = value.lower().removeprefix("https://").rstrip("/")
+    if not re.fullmatch(r"([\w.-]+(:\d+)?)?", host, re.ASCII):
+        raise UserError(f'GH_HOST is "{one_line(redact(value), 80)}"; write a host name such as github.example.com')
+    return host
+
+
+def api_host(env: Mapping[str, str]) -> str:
+    if not (url := env.get("GITHUB_API_URL", "").strip()):
+        return ""
+    try:
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return parts.hostname.removeprefix("api.")
+    except ValueError:
+        pass
+    raise UserError(f'GITHUB_API_URL is "{one_line(redact(url), 80)}"; write a URL such as https://HOST/api/v3')
+
+
+def behind_alias(alias: str, env: Mapping[str, str]) -> str:
+    """The host that the SSH config gives for a name. `ssh -G` makes no connection."""
+    settings = _output(["ssh", "-G", "--", alias], env, "check your SSH config, or set GH_REPO=HOST/OWNER/NAME")
+    found = re.search(r"^hostname ([\w.-]+)$", settings, re.MULTILINE | re.ASCII)
+    return found[1].lower() if found else alias
+
+
+def find_token(host: str, env: Mapping[str, str]) -> str:
+    for source in _token_sources(host, env):
+        if token := _ask_gh(host, env) if source == _GH else env.get(source, "").strip():
+            keep_secret(token)
+            if not re.fullmatch(r"[!-~]+", token):
+                raise UserError(f"the token from {source} holds spaces or odd characters; copy it again")
+            return token
+    if is_hosted(host):
+        raise UserError(f"no GitHub token for {host}; run gh auth login or set GH_TOKEN, or use --tasks DIR")
+    log_in = f"run gh auth login --hostname {host}"
+    if host in (api_host(env), gh_host(env)):
+        raise UserError(f"no GitHub token for {host}; {log_in} or set GH_ENTERPRISE_TOKEN, or use --tasks DIR")
+    raise UserError(
+        f"{host} is not known to be GitHub, so it is sent no token; if it is GitHub Enterprise, {log_in}, or set "
+        f"GH_HOST={host} and GH_ENTERPRISE_TOKEN; if not, set GH_REPO=github.com/OWNER/NAME or use --tasks DIR"
+    )
+
+
+def _token_sources(host: str, env: Mapping[str, str]) -> tuple[str, ...]:
+    if is_hosted(host):
+        return (*_HOSTED_TOKENS, _GH)
+    if host == api_host(env):  # Actions on an Enterprise server gives GITHUB_API_URL and GITHUB_TOKEN.
+        return (*_ENTERPRISE_TOKENS, *_HOSTED_TOKENS, _GH)
+    if host == gh_host(env):
+        return (*_ENTERPRISE_TOKENS, _GH, *_HOSTED_TOKENS)
+    # Once a server is named, the Enterprise token is that server's.
+    names_another = any(named and not is_hosted(named) for named in (api_host(env), gh_host(env)))
+    return (_GH,) if names_another else (*_ENTERPRISE_TOKENS, _GH)
+
+
+def _ask_gh(host: str, env: Mapping[str, str]) -> str:
+    """The token of a login. gh is not shown the variables, which it would hand back for any host."""
+    without_tokens = {name: value for name, value in env.items() if name not in TOKEN_VARIABLES}
+    return _output(["gh", "auth", "token", "--hostname", host], without_tokens, "unlock your keyring or set a token")
+
+
+def _output(command: list[str], env: Mapping[str, str], if_it_hangs: str) -> str:
+    """What a program prints, or "" if it fails or is missing."""
+    # With a pipe, a keyring program that outlives gh would keep us waiting past the time limit.
+    with tempfile.TemporaryFile() as output:
+        try:
+            subprocess.run(
+                command,
+                env=dict(env),
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=subprocess.DEVNULL,
+                timeout=TIMEOUT,
+                check=True,
+            )
+        except subprocess.TimeoutExpired:
+            raise UserError(f"{' '.join(command)} did not answer in {TIMEOUT:g} s; {if_it_hangs}") from None
+        except (OSError, subprocess.CalledProcessError):
+            return ""
+        output.seek(0)
+        return output.read().decode(errors="replace").strip()
