@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
 from paneward.core.engine.modes import PullsMode
+from paneward.core.engine.observers.rota import Rota
 from paneward.core.engine.workers import Workers
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import RefusedError, UnavailableError
@@ -19,8 +20,6 @@ from paneward.core.rules.scheduling import outside
 from paneward.core.rules.transaction import Transaction
 
 SHORTEST_GAP = 1.0
-LATE_PULL = 600.0
-"""How long a pipeline's pull request is looked for after its signal."""
 NOT_YET = Unknown("GitHub has not been asked yet")
 
 
@@ -48,6 +47,7 @@ class Poller:
         self._missed: set[int] = set()
         """Read while they were being written to."""
         self._refused: set[int] = set()
+        self._rota = Rota()
         self._one_at_a_time = asyncio.Lock()
         self._poked = asyncio.Event()
         self._is_asking = False
@@ -116,7 +116,7 @@ class Poller:
             if everything:
                 await self._find_repo_and_pulls()
                 self._refused.clear()
-                await self.poll(self._open_issues(), self.pulls)
+                await self.poll(*self._due())
             else:
                 await self.poll(issues, pulls)
         finally:
@@ -131,19 +131,11 @@ class Poller:
             if isinstance(mode, PullsMode) and self._polls:
                 self._selected = await mode.select(self.ledger.batch)
 
-    def _open_issues(self) -> list[str]:
-        batch, now = self.ledger.batch, self.ledger.now()
-
-        def may_get_pull(issue: Issue) -> bool:
-            return (
-                bool(issue.tries.attempt)
-                and not (issue.checkout.start or issue.branch.pull)
-                and now - (issue.finished_at or 0) < LATE_PULL
-            )
-
+    def _due(self) -> tuple[list[str], list[int]]:
+        batch = self.ledger.batch
         tasks = batch.tasks if self.adapters.source.reports_on_issues else []
-        issues = [issue.id for issue in tasks if not issue.is_final or may_get_pull(issue)]
-        return issues + [ref for ref, state in batch.outside.items() if not state.is_met]
+        pulls = (number for number in self.pulls if not _is_merged(batch, number))
+        return self._rota.issues(batch, tasks, self.ledger.now()), self._rota.pulls(batch, pulls)
 
     async def poll(self, refs: Iterable[str], numbers: Iterable[int], *, act: bool = True) -> None:
         async with self._one_at_a_time:
