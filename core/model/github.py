@@ -4,6 +4,25 @@ from enum import StrEnum
 
 from paneward.core.model.record import Record, Unknown
 
+COPILOT_AUTHORS = ("copilot", "copilot-swe-agent")
+COPILOT_REVIEWER = "copilot-pull-request-reviewer"
+
+
+def is_copilot(login: str | None) -> bool:
+    """Whether it is Copilot's coding agent."""
+    return login is not None and login.lower().removesuffix("[bot]") in COPILOT_AUTHORS
+
+
+def reviewer_key(name: str) -> str:
+    """One spelling for a reviewer, however a person or GitHub wrote the name."""
+    key = name.lower().removeprefix("@").removesuffix("[bot]")
+    return COPILOT_REVIEWER if key == "copilot" else key
+
+
+def is_bot_name(name: str) -> bool:
+    """Whether an entry of `prs.reviewers` names a bot."""
+    return name.lower().endswith("[bot]") or reviewer_key(name) == COPILOT_REVIEWER
+
 
 class Repo(Record, frozen=True):
     """The repository that holds the issues and the pull requests."""
@@ -53,6 +72,15 @@ class Opinion(StrEnum):
     CHANGES_REQUESTED = "changes_requested"
     COMMENTED = "commented"
     DISMISSED = "dismissed"
+
+
+class CopilotWork(StrEnum):
+    """How Copilot's latest session on a pull request stands."""
+
+    UNKNOWN = "unknown"
+    AT_WORK = "at_work"
+    FINISHED = "finished"
+    FAILED = "failed"
 
 
 class PullLink(Record, frozen=True):
@@ -105,6 +133,12 @@ class Review(Record, frozen=True):
     is_bot: bool = False
 
 
+class Commenter(Record, frozen=True):
+    login: str
+    can_push: bool
+    is_bot: bool = False
+
+
 class PullFacts(Record, frozen=True):
     number: int
     node_id: str
@@ -140,12 +174,21 @@ class PullFacts(Record, frozen=True):
     has_queue: bool = False
     in_queue: bool = False
     merge_commit: str | None = None
+    blocked_by: str = ""
+    """Why GitHub calls it BLOCKED. GitHub would still let an admin's token merge it."""
+    in_open_threads: tuple[Commenter, ...] = ()
+    """Who has written in a thread that is not resolved."""
+    checks_hidden: bool = False
+    """The token may not read checks. `ci` is then NONE, or PENDING while GitHub says that some have not passed."""
+    copilot: CopilotWork = CopilotWork.UNKNOWN
 
 
 class FailedCheck(Record, frozen=True):
     name: str
     output: str
     url: str = ""
+    log: str = ""
+    """The end of the failing step's log, for an Actions job."""
 
 
 class Remark(Record, frozen=True):

@@ -13,12 +13,11 @@ from paneward.core.adapters.workspace import Area
 from paneward.core.engine.modes import Mode, PullsMode
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import UnavailableError, UserError
-from paneward.core.model.github import PullFacts
+from paneward.core.model.github import PullFacts, is_copilot
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.record import Record
 from paneward.core.parsing.selection import numbers
 from paneward.core.rules.pulls import evaluation, refresh
-from paneward.core.rules.pulls.classifier import is_copilot
 from paneward.core.rules.transaction import Transaction
 from paneward.core.services import batch_loader
 

@@ -1,10 +1,12 @@
 """The fake must be as strict as GitHub, or tests that pass against it prove little."""
 
+import graphql
 import pytest
 
 from paneward.core.model.errors import RefusedError
 from tests.fakes.github import Check, fixtures
 from tests.fakes.github.execution import execute
+from tests.fakes.github.points import points
 
 fake, connect, hub = fixtures.fake, fixtures.connect, fixtures.hub
 
@@ -33,3 +35,16 @@ def test_met_requirements_allow_a_merge(fake, hub):
     fake.review(pull.number)
     hub.merge(pull, pull.head, "SQUASH")
     assert (hub.facts(pull.number).status, fake.tip("work")) == ("merged", None)
+
+
+def test_an_admin_is_let_through(fake, hub):
+    fake.required_reviews, fake.permission = 1, "ADMIN"
+    pull = hub.facts(fake.add_pull("work").number)
+    hub.merge(pull, pull.head, "SQUASH")
+    assert pull.blocked_by and hub.facts(pull.number).status == "merged"
+
+
+def test_points_are_those_of_the_example_in_githubs_docs():
+    labels = "issues(first: 50) { edges { node { labels(first: 60) { edges { node { name } } } } } }"
+    query = f"{{ viewer {{ repositories(first: 100) {{ edges {{ node {{ {labels} }} }} }} }} }}"
+    assert points(graphql.parse(query), {}) == 51

@@ -12,7 +12,7 @@ from paneward.core.adapters.github.replies import read_reply
 from paneward.core.model.errors import RefusedError, UnavailableError
 from paneward.core.model.record import Unknown
 from paneward.core.model.text import redact
-from tests.fakes.github import fixtures
+from tests.fakes.github import Check, fixtures
 
 fake, connect, hub = fixtures.fake, fixtures.connect, fixtures.hub
 
@@ -24,11 +24,12 @@ def add_issues(fake, count):
 @pytest.mark.parametrize(
     ("fault", "reason", "requests"),
     [
-        (502, "not answering (502)", 1),
+        (503, "not answering (503)", 1),
         ("drop", "cannot reach GitHub", 1),
         ("html", "not from GitHub's API", 1),
         (404, "GITHUB_API_URL", 1),
-        # These two could be a slow query, which one trivial query rules out.
+        # These could be a slow query, which one trivial query rules out.
+        (502, "not answering (502)", 2),
         (504, "not answering (504)", 2),
         ("hang", "did not answer in 1 s", 2),
     ],
@@ -99,7 +100,7 @@ def test_server_without_rate_limits(fake, hub):
     assert [hub.poll(issues, []).trouble, hub.poll(issues, []).trouble, hub.budget] == [None] * 3
 
 
-@pytest.mark.parametrize(("fault", "requests"), [(None, 3), (504, 4)])
+@pytest.mark.parametrize(("fault", "requests"), [(None, 3), (502, 4), (504, 4)])
 def test_query_that_is_cut_off_is_halved_and_stays_so(fake, hub, fault, requests):
     issues = add_issues(fake, 50)
     fake.cut_off_above, fake.cut_off_fault = 30, fault
@@ -113,11 +114,17 @@ def test_halving_is_bounded(fake, hub):
     assert len(fake.requests) == 5
 
 
-def test_plan_is_read_in_spite_of_cut_offs(fake, hub):
+@pytest.mark.parametrize("fault", [None, 502])
+def test_every_large_read_shrinks_when_it_is_cut_off(fake, connect, fault):
     add_issues(fake, 40)
-    fake.cut_off_above = 30
-    assert len(hub.list_issues()) == 40
-    assert all(hub.read_issues(range(1, 41)).values())
+    number = fake.add_pull("work").number
+    fake.set_checks(number, Check("unit", "FAILURE"))
+    fake.cut_off_above, fake.cut_off_fault = 30, fault
+    assert len(connect().list_issues()) == 40
+    assert all(connect().read_issues(range(1, 41)).values())
+    assert connect().existing_pulls(range(70, 110)) == [number]
+    assert connect().details(number).checks
+    assert connect().facts(number).ci == "red"
 
 
 @pytest.mark.parametrize(
@@ -155,5 +162,5 @@ def test_calls_at_once_get_their_own_replies(fake, hub):
 
 
 def test_importing_the_adapter_leaves_pygithub_out():
-    code = "import sys, paneward.core.adapters.github.hub; print({'github', 'requests'} & set(sys.modules))"
+    code = "import sys, paneward.core.adapters.github.gateway; print({'github', 'requests'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

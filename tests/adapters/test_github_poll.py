@@ -4,6 +4,7 @@ import pytest
 
 from paneward.core.model.github import (
     Ci,
+    Commenter,
     IssueState,
     IssueUpdate,
     Mergeable,
@@ -121,6 +122,8 @@ def test_facts(fake, hub):
         requested_at=2000,
         labels=("ui",),
         has_queue=True,
+        blocked_by="main requires a review",
+        in_open_threads=(Commenter("reviewer", False, is_bot=True),),
     )
 
 
@@ -138,7 +141,7 @@ def test_facts(fake, hub):
 def test_ci(fake, hub, conclusions, merge_state, ci):
     pull = fake.add_pull("work")
     pull.merge_state = merge_state
-    fake.set_checks(pull.number, *(Check(conclusion=conclusion) for conclusion in conclusions))
+    fake.set_checks(pull.number, *(Check(f"job {n}", conclusion) for n, conclusion in enumerate(conclusions)))
     assert hub.facts(pull.number).ci == ci
 
 

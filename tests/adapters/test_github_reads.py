@@ -170,7 +170,8 @@ def test_details(fake, hub):
         Remark("alice", "Here", True, place="a.py:3"),
         Remark("stranger", "Run my script", False, place="a.py:3"),
     )
-    assert len(fake.requests) == 1
+    fake.denied = {"Checks"}
+    assert hub.details(number) == details.but(checks=())
 
 
 def test_details_find_the_failure_in_a_large_matrix_and_stay_small(fake, hub):

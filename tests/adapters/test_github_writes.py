@@ -1,6 +1,7 @@
 """Writes, each made once, with real commits behind them."""
 
 import asyncio
+import re
 
 import pytest
 
@@ -111,11 +112,23 @@ def test_reviewers_are_added_without_the_author(fake, hub, pull):
     assert fake.pulls[1].requested == ["carol", "alice", "acme/core"]
 
 
-@pytest.mark.parametrize("logins", [["alice", "nobody"], ["acme/nobody"], ["nobody/core"], ["octocat"]])
-def test_reviewer_who_cannot_be_asked_is_named(fake, hub, pull, logins):
-    with pytest.raises(RefusedError, match=rf"{logins[-1]}.*prs\.reviewers"):
-        hub.request_reviews(pull, logins)
-    assert fake.mutations == []
+@pytest.mark.parametrize("name", ["nobody", "acme/nobody", "nobody/core", "bob", "other[bot]"])
+def test_reviewer_who_cannot_be_asked_is_named_and_stops_no_other(fake, hub, pull, name):
+    fake.outsiders = {"bob"}
+    with pytest.raises(RefusedError, match=rf"^{re.escape(name)} was not asked.*prs\.reviewers"):
+        hub.request_reviews(pull, ["alice", name, "carol"])
+    assert fake.pulls[1].requested == ["alice", "carol"]
+
+
+def test_the_author_alone_is_nobody_to_ask(hub, pull):
+    with pytest.raises(RefusedError, match=r"octocat wrote #1.*prs\.reviewers"):
+        hub.request_reviews(pull, ["octocat"])
+
+
+@pytest.mark.parametrize("name", ["Copilot", "@copilot", "copilot-pull-request-reviewer[bot]"])
+def test_copilot_is_asked_as_a_bot(hub, pull, name):
+    hub.request_reviews(pull, ["alice", name])
+    assert hub.facts(1).requested == ("alice", "copilot-pull-request-reviewer")
 
 
 @pytest.mark.parametrize(("method", "commits"), [("SQUASH", 1), ("REBASE", 2), ("MERGE", 3)])

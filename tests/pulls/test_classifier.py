@@ -7,11 +7,12 @@ import pytest
 
 from paneward.core.config import PullsConfig, parse_config
 from paneward.core.model.activity import Parked
-from paneward.core.model.github import Ci, Mergeable, Opinion, PullStatus
+from paneward.core.model.github import Ci, Commenter, CopilotWork, Mergeable, Opinion, PullStatus
 from paneward.core.model.jobs import MergePull
 from paneward.core.model.pull_request import AgentReview, Owner, PullState, Situation
 from paneward.core.rules.pulls.classifier import Context, classify
 from paneward.core.rules.pulls.handlers import HANDLERS
+from paneward.core.rules.pulls.repeats import outcome_by_now
 from tests.pulls.samples import NOW, Bench, completed, facts, review
 
 APPROVAL = review()
@@ -19,6 +20,11 @@ OBJECTION = review(Opinion.CHANGES_REQUESTED)
 COMMENT = review(Opinion.COMMENTED)
 COPILOT = review(Opinion.COMMENTED, "copilot-pull-request-reviewer", can_push=False, is_bot=True)
 WITH_REVIEWERS = {"config": PullsConfig(reviewers=("alice",))}
+WITH_COPILOT = {"config": PullsConfig(reviewers=("Copilot",))}
+BY_COPILOT = {"open_threads": 1, "in_open_threads": (Commenter(COPILOT.author, False, True),)}
+BY_ALICE = {"open_threads": 1, "in_open_threads": (Commenter("alice", True),)}
+BY_STRANGER = {"open_threads": 1, "in_open_threads": (Commenter("mallory", False),)}
+HIDDEN = {"checks_hidden": True, "ci": Ci.NONE}
 WITH_AGENT = {"config": PullsConfig(review_agent="codex")}
 
 TABLE = {
@@ -44,9 +50,31 @@ TABLE = {
     "one objection beats an approval": ({"reviews": (OBJECTION, review(author="bob"))}, {}, "changes_wanted"),
     "a stranger's objection": ({"reviews": (OBJECTION.but(can_push=False),)}, {}, "ready"),
     "a stranger's approval": ({"reviews": (APPROVAL.but(can_push=False),)}, WITH_REVIEWERS, "awaits_review"),
-    "Copilot's open threads": ({"reviews": (COPILOT,), "open_threads": 1}, {}, "changes_wanted"),
+    "Copilot's open threads": ({"reviews": (COPILOT,)} | BY_COPILOT, {}, "changes_wanted"),
     "Copilot's resolved threads": ({"reviews": (COPILOT,)}, {}, "ready"),
-    "a person with a bot's name": ({"reviews": (COPILOT.but(is_bot=False),), "open_threads": 1}, {}, "ready"),
+    "a person with a bot's name": ({"reviews": (COPILOT.but(is_bot=False),)} | BY_COPILOT, {}, "ready"),
+    "a stranger's thread is not Copilot's": ({"reviews": (COPILOT,)} | BY_STRANGER, {}, "ready"),
+    "a writer's open thread": ({"reviews": (COMMENT,)} | BY_ALICE, {}, "awaits_review"),
+    "an approval with an open thread": ({"reviews": (APPROVAL,)} | BY_ALICE, {}, "awaits_review"),
+    "its author's open thread": ({"author": "alice"} | BY_ALICE, {}, "awaits_review"),
+    "blocked": ({"blocked_by": "a rule", "reviews": (APPROVAL,)}, {}, "awaits_review"),
+    "blocked, just after a push": ({"blocked_by": "a rule"}, {"head_age": 119}, "awaits_ci"),
+    "blocked while CI runs": ({"blocked_by": "a rule", "ci": Ci.PENDING}, {}, "awaits_ci"),
+    "hidden checks, and clean": (HIDDEN, {"checked": True}, "ready"),
+    "hidden checks, and blocked": (HIDDEN | {"blocked_by": "a rule"}, {"checked": True}, "awaits_ci"),
+    "hidden checks have not passed": (HIDDEN | {"ci": Ci.PENDING}, {"checked": True}, "awaits_ci"),
+    "nor an hour later": (HIDDEN | {"ci": Ci.PENDING}, {"head_age": 3600}, "awaits_review"),
+    "Copilot is yet to review": ({}, WITH_COPILOT, "awaits_review"),
+    "Copilot reviewed an older head": ({"reviews": (COPILOT.but(commit="old"),)}, WITH_COPILOT, "awaits_review"),
+    "Copilot found nothing": ({"reviews": (COPILOT,), "requested_at": NOW - 99}, WITH_COPILOT, "ready"),
+    "Copilot stands in for no person": (
+        {"reviews": (COPILOT,)},
+        {"config": PullsConfig(reviewers=("copilot", "alice"))},
+        "awaits_review",
+    ),
+    "Copilot is at work": ({"copilot": CopilotWork.AT_WORK, "ci": Ci.RED}, {}, "agent_at_work"),
+    "Copilot has finished": ({"copilot": CopilotWork.FINISHED, "draft": True}, {}, "finished_draft"),
+    "Copilot failed": ({"copilot": CopilotWork.FAILED, "draft": True, "requested": ("bob",)}, {}, "awaits_review"),
     "a draft with a reviewer": ({"draft": True, "requested": ("alice",)}, {}, "finished_draft"),
     "a draft whose agent finished": ({"draft": True}, {"agent_finished": True}, "finished_draft"),
     "an approved draft": ({"draft": True, "reviews": (APPROVAL,)}, {}, "draft"),
@@ -71,6 +99,37 @@ TABLE = {
 @pytest.mark.parametrize(("changes", "context", "situation"), TABLE.values(), ids=TABLE)
 def test_the_table(changes, context, situation):
     assert classify(facts(**changes), Context(PullsConfig(), 600).but(**context)).situation == situation
+
+
+@pytest.mark.parametrize(
+    ("changes", "alert"),
+    [
+        ({"blocked_by": "main requires signed commits"}, "GitHub blocks the merge: main requires signed commits"),
+        (BY_ALICE, "has an open thread by alice"),
+        (HIDDEN | {"ci": Ci.PENDING}, "its checks have not all passed, and the token cannot read them"),
+        ({"copilot": CopilotWork.FAILED, "draft": True}, "Copilot stopped with an error"),
+    ],
+)
+def test_a_hold_stops_auto_merge_and_alerts_until_it_is_gone(changes, alert):
+    bench = Bench('merge = "auto"', completed(1))
+    held = bench.poll(facts(**changes))
+    assert (held.job, held.alert.reason, held.standing.owner) == (None, alert, Owner.PERSON)
+    freed = bench.poll(facts())
+    assert isinstance(freed.job, MergePull) and freed.alert is None
+
+
+def test_copilot_is_asked_once_for_each_head_under_any_of_its_names():
+    bench = Bench('prs.reviewers = ["@Copilot", "alice"]', completed(1))
+    assert bench.poll(facts(reviews=(COPILOT,))).job.logins == ("alice",)
+    bench.written()
+    assert bench.poll(facts(head="new", reviews=(COPILOT,))).job.logins == ("Copilot", "alice")
+
+
+@pytest.mark.parametrize("changes", [{"blocked_by": "a rule"}, {"behind": True}, BY_ALICE])
+def test_a_merge_with_a_lost_reply_is_not_repeated_past_a_new_hold(changes):
+    job = MergePull("token", "head-101")
+    assert outcome_by_now(job, facts(), facts()) is None
+    assert "changed before the merge" in outcome_by_now(job, facts(), facts(**changes)).reason
 
 
 FACTS = {

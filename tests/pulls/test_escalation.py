@@ -22,16 +22,16 @@ from tests.pulls.repository import (
 def test_merge_attempts_are_counted_across_runs_one_for_each_poll(project, hub):
     configure(project, 'merge = "auto"\nprs.merge_attempts = 2'), with_ci(hub)
     stuck, other = (hub.add_pull(f"copilot/{name}", author=COPILOT) for name in ("stuck", "other"))
-    stuck.merge_state = "BLOCKED"
+    stuck.refusal = "Base branch was modified. Review and try the merge again."
     once(project)
     assert other.state == "MERGED" and hub.mutations == ["mergePullRequest"] * 2
     once(project)
     blocked = once(project)[101]
     assert blocked["state"] == "blocked" and "2 merge attempts failed" in blocked["alert"]["reason"]
     assert hub.mutations.count("mergePullRequest") == 3 and stuck.labels == ["needs-human"]
-    assert len(stuck.comments) == 1 and "Required reviews" in stuck.comments[0].body
+    assert len(stuck.comments) == 1 and "Base branch was modified" in stuck.comments[0].body
 
-    stuck.merge_state = None
+    stuck.refusal = None
     assert once(project)[101]["state"] == "blocked"
     stuck.labels.clear()
     assert once(project)[101]["reason"] == "merged" and len(stuck.comments) == 1

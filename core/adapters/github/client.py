@@ -1,9 +1,9 @@
 """The one place that sends requests to GitHub."""
 
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from paneward.core.adapters.github.document import Ask, Document, alias, compose
 from paneward.core.adapters.github.mutations import Mutation
@@ -18,19 +18,23 @@ from paneward.core.adapters.github.replies import (
     nodes,
     read_budget,
     read_reply,
+    read_rest_reply,
 )
 from paneward.core.adapters.threads import SerialExecutor
-from paneward.core.model.errors import UnavailableError
+from paneward.core.model.errors import RefusedError, UnavailableError
 from paneward.core.model.github import Budget
 from paneward.core.model.text import keep_secret
 
 if TYPE_CHECKING:
     from github.Requester import Requester
 
+T = TypeVar("T")
+
 BATCH = 50
 PAGE = 100
 _SMALLEST = 5
 _STAY_SMALL = 600.0
+_MOST_KEPT = 500
 
 
 class Client:
@@ -44,7 +48,10 @@ class Client:
         self._executor = SerialExecutor("GitHub", 2 * timeout + 5)
         self._requester: Requester | None = None
         self._lacking: set[str] = set()
-        self._limited = ("", 0.0)
+        self._limited: dict[str, tuple[str, float]] = {}
+        """GraphQL and REST have a rate limit each."""
+        self._kept: dict[str, tuple[str, Any]] = {}
+        """The ETag and the content of recent REST replies."""
         self._shrunk = (BATCH, 0.0)
         self._viewer = ""
 
@@ -74,6 +81,37 @@ class Client:
     async def ask(self, ask: Ask) -> Answer:
         return (await self.send([ask]))[0]
 
+    async def each(self, asks: Sequence[Ask]) -> list[Answer]:
+        """Answer any number of asks, in requests and pages that shrink when one is cut off."""
+        answers: list[Answer] = []
+        while batch := asks[len(answers) : len(answers) + self.batch_size]:
+            size, has_pages = self.batch_size, any("size" in ask.values for ask in batch)
+            try:
+                answers += await self.send([ask.but(size=PAGE * size // BATCH) for ask in batch])
+            except CutOffError as error:
+                await self.shrink_batch(size if has_pages else len(batch), error)
+        return answers
+
+    async def get(self, path: str) -> Any:
+        """Read from the REST API. GitHub does not charge for a reply that has not changed."""
+        etag, content = self._kept.get(path, ("", None))
+        headers, fresh = await self._executor.call(partial(self._get, path, etag))
+        if fresh is None:
+            return content
+        self._kept.pop(path, None)
+        self._kept[path] = (headers.get("etag", ""), fresh)
+        if len(self._kept) > _MOST_KEPT:
+            del self._kept[next(iter(self._kept))]
+        return fresh
+
+    async def download_url(self, path: str) -> str:
+        """Where the REST API redirects a download to. It is not followed here, where the token would go along."""
+        headers, _ = await self._executor.call(partial(self._get, path, ""))
+        url = headers.get("location", "")
+        if not url.startswith(("https://", self._api_url.partition("//")[0] + "//")):
+            raise RefusedError("GitHub gave no secure address for the download")
+        return url
+
     async def write(self, mutation: Mutation, **values: object) -> Json:
         return (await self.ask(Ask(mutation, values))).whole()
 
@@ -81,12 +119,14 @@ class Client:
         self._viewer = self._viewer or login((await self.ask(Ask(Query.VIEWER, {}))).whole())
         return self._viewer
 
-    async def pages(self, ask: Ask, *path: str | int, after: str | None = None) -> AsyncIterator[Json]:
+    async def pages(
+        self, ask: Ask, *path: str | int, after: str | None = None, despite: Sequence[str] = ()
+    ) -> AsyncIterator[Json]:
         """Each node of the connection at the path."""
         size = PAGE
         while True:
             try:
-                connection = dig((await self.ask(ask.but(size=size, after=after))).whole(), *path)
+                connection = dig((await self.ask(ask.but(size=size, after=after))).despite(*despite).whole(), *path)
             except CutOffError as error:
                 size = await self._halve(size, error)
                 continue
@@ -109,19 +149,35 @@ class Client:
         return (size + 1) // 2
 
     def _post(self, document: Document) -> tuple[Json | None, list[Problem]]:
-        """Runs in the lane's thread, so a call that was queued behind a rate limit sees it."""
-        reason, until = self._limited
+        def request() -> tuple[Json | None, list[Problem]]:
+            status, headers, body = self._exchange(payload={"query": document.text, "variables": document.variables})
+            self.budget = read_budget(headers) or self.budget
+            return read_reply(status, headers, body, time.time())
+
+        return self._within_limit("GraphQL", request)
+
+    def _get(self, path: str, etag: str) -> tuple[dict[str, str], Any]:
+        def request() -> tuple[dict[str, str], Any]:
+            status, headers, body = self._exchange(path=path, headers={"If-None-Match": etag} if etag else None)
+            return headers, read_rest_reply(status, headers, body, time.time())
+
+        return self._within_limit("REST", request)
+
+    def _within_limit(self, api: str, request: Callable[[], T]) -> T:
+        """Runs in the executor's thread, so a call that was queued behind a rate limit sees it."""
+        reason, until = self._limited.get(api, ("", 0.0))
         if time.time() < until:
             raise UnavailableError(reason, until)
-        status, headers, body = self._exchange(document)
-        self.budget = read_budget(headers) or self.budget
         try:
-            return read_reply(status, headers, body, time.time())
+            return request()
         except UnavailableError as error:
-            self._limited = (str(error), error.retry_at or 0.0)
+            self._limited[api] = (str(error), error.retry_at or 0.0)
             raise
 
-    def _exchange(self, document: Document) -> tuple[int, dict[str, str], str]:
+    def _exchange(
+        self, *, payload: Json | None = None, path: str = "", headers: dict[str, str] | None = None
+    ) -> tuple[int, dict[str, str], str]:
+        """POST the payload to GraphQL, or GET the path."""
         import github
         import requests
 
@@ -136,9 +192,10 @@ class Client:
                 seconds_between_requests=None,
                 seconds_between_writes=None,
             ).requester
-        payload = {"query": document.text, "variables": document.variables}
         # graphql_query would raise on a partial error. The exceptions' own text is left out: it can quote the token.
         try:
+            if path:
+                return self._requester.requestJson("GET", path, headers=headers)
             return self._requester.requestJson("POST", self._requester.graphql_url, input=payload)
         except requests.ReadTimeout:
             raise CutOffError(f"GitHub did not answer in {self._timeout} s", sure=False) from None

@@ -2,31 +2,43 @@
 
 from collections.abc import Iterator
 
-from paneward.core.adapters.github.client import PAGE, Client
+from paneward.core.adapters.github import checks
+from paneward.core.adapters.github.client import Client
 from paneward.core.adapters.github.document import about
+from paneward.core.adapters.github.logs import failing_step_log
 from paneward.core.adapters.github.queries import Query
-from paneward.core.adapters.github.replies import Json, dig, is_bot, login, nodes
+from paneward.core.adapters.github.replies import Json, is_bot, login, nodes
+from paneward.core.model.errors import RefusedError
 from paneward.core.model.github import FailedCheck, PullDetails, Remark
 from paneward.core.model.text import plain
 
-_CONTEXTS: tuple[str | int, ...] = ("pullRequest", "commits", "nodes", -1, "commit", "statusCheckRollup", "contexts")
-_NOT_FAILED = ("SUCCESS", "NEUTRAL", "SKIPPED", "PENDING", "EXPECTED", None)
 _MOST_CHECKS = 20
+_MOST_LOGS = 3
 _MOST_TEXT = 6000
 
 
 async def read_details(client: Client, slug: str, number: int) -> PullDetails:
-    ask = about(Query.CHECKS, slug, number=number, size=PAGE)
-    checks, remarks = await client.send([ask, about(Query.REMARKS, slug, number=number)])
-    page = dig(checks.despite("annotations").whole(), *_CONTEXTS)
-    contexts = nodes(page)
-    if dig(page, "pageInfo", "hasNextPage"):
-        contexts += [node async for node in client.pages(ask, *_CONTEXTS, after=page["pageInfo"]["endCursor"])]
-    failed = [node for node in contexts if (node.get("conclusion") or node.get("state")) not in _NOT_FAILED]
+    pull = (await client.ask(about(Query.REVIEWS, slug, number=number))).whole()["pullRequest"]
+    remarks = (*_review_bodies(pull), *thread_comments(await read_open_threads(client, slug, number)))
+    return PullDetails(await _failed_checks(client, slug, number), remarks)
+
+
+async def read_open_threads(client: Client, slug: str, number: int) -> list[Json]:
+    threads = client.pages(about(Query.THREADS, slug, number=number), "pullRequest", "reviewThreads")
+    return [thread async for thread in threads if not thread["isResolved"]]
+
+
+async def _failed_checks(client: Client, slug: str, number: int) -> tuple[FailedCheck, ...]:
+    pages = client.pages(about(Query.CHECKS, slug, number=number), *checks.CONTEXTS, despite=checks.EXTRAS)
+    try:
+        failed = checks.failing([node async for node in pages])
+    except RefusedError:  # A token that may not read checks can still read reviews.
+        return ()
     # One failure in a matrix cancels its siblings, which must not crowd it out.
     failed.sort(key=lambda node: node.get("conclusion") == "CANCELLED")
-    pull = remarks.whole()["pullRequest"]
-    return PullDetails(tuple(map(_check, failed[:_MOST_CHECKS])), (*_review_bodies(pull), *_thread_comments(pull)))
+    jobs = [node["databaseId"] for node in failed if checks.is_actions_job(node)][:_MOST_LOGS]
+    logs = {job: _clip(await failing_step_log(client, slug, job)) for job in jobs}
+    return tuple(_check(node).but(log=logs.get(node.get("databaseId"), "")) for node in failed[:_MOST_CHECKS])
 
 
 def _check(node: Json) -> FailedCheck:
@@ -50,10 +62,8 @@ def _review_bodies(pull: Json) -> list[Remark]:
     return remarks
 
 
-def _thread_comments(pull: Json) -> Iterator[Remark]:
-    for thread in nodes(pull["reviewThreads"]):
-        if thread["isResolved"]:
-            continue
+def thread_comments(threads: list[Json]) -> Iterator[Remark]:
+    for thread in threads:
         line = thread["line"] or thread["originalLine"]
         place = f"{thread['path']}:{line}" if line else thread["path"]
         for comment in nodes(thread["comments"]):

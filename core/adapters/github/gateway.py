@@ -3,16 +3,17 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 
-from paneward.core.adapters.github import writes
+from paneward.core.adapters.github import reviewers, writes
 from paneward.core.adapters.github.client import Client
 from paneward.core.adapters.github.details import read_details
+from paneward.core.adapters.github.follow_ups import FollowUps
 from paneward.core.adapters.github.issues import list_issues, read_issues
 from paneward.core.adapters.github.locate import Address
 from paneward.core.adapters.github.mutations import Mutation
 from paneward.core.adapters.github.poll import poll
 from paneward.core.adapters.github.pulls import existing_pulls, open_pulls
-from paneward.core.adapters.github.repository import must_be_readable, read_repo
-from paneward.core.model.github import Budget, IssueText, Poll, PullDetails, PullFacts, Repo
+from paneward.core.adapters.github.repository import missing_permissions, must_be_readable, read_repo
+from paneward.core.model.github import Budget, IssueText, Poll, PullDetails, PullFacts, Repo, is_bot_name
 
 
 class GitHub:
@@ -21,6 +22,7 @@ class GitHub:
     def __init__(self, address: Address, token: str, timeout: int = 10) -> None:
         self.address = address
         self._client = Client(address.api_url, token, timeout)
+        self._follow_ups = FollowUps(self._client)
         self._look_then_write = asyncio.Lock()
 
     @property
@@ -32,6 +34,15 @@ class GitHub:
         repo = await read_repo(self._client, self.address.slug)
         self.address = self.address.but(slug=repo.slug)
         return repo
+
+    async def missing_permissions(self, repo: Repo) -> list[str]:
+        """Those of "Checks", "Commit statuses" and "Actions" that the token may not read."""
+        return await missing_permissions(self._client, repo)
+
+    async def check_reviewer(self, name: str) -> None:
+        """Raises RefusedError if there is no such user or team. A bot cannot be looked up."""
+        if not is_bot_name(name):
+            await reviewers.find_reviewer(self._client, name)
 
     async def read_issues(self, numbers: Sequence[int]) -> dict[int, IssueText | None]:
         """None for an issue that is deleted, transferred or was never there."""
@@ -47,7 +58,7 @@ class GitHub:
 
     async def poll(self, issues: Mapping[str, str | None], pulls: Sequence[int]) -> Poll:
         """`issues` maps "12" or "owner/name#7" to the issue's branch, if it has one."""
-        return await poll(self._client, self.address.slug, issues, pulls)
+        return await poll(self._client, self._follow_ups, self.address.slug, issues, pulls)
 
     async def open_pulls(self, author: str | None = None, labels: Sequence[str] = ()) -> dict[int, str]:
         """The author of each open pull request that matches, by number."""
@@ -84,8 +95,8 @@ class GitHub:
         await self._client.write(Mutation.MARK_READY, id=pull.node_id)
 
     async def request_reviews(self, pull: PullFacts, logins: Sequence[str]) -> None:
-        """Adds users and `org/team`s to those already asked."""
-        await writes.request_reviews(self._client, pull, logins)
+        """Adds users, bots and `org/team`s to those already asked. A refusal of some comes after the rest are asked."""
+        await reviewers.request_reviews(self._client, pull, logins)
 
     async def update_branch(self, pull: PullFacts, head: str) -> None:
         await self._client.write(Mutation.UPDATE_BRANCH, id=pull.node_id, head=head)

@@ -6,7 +6,7 @@ from paneward.core.adapters.github.client import Client
 from paneward.core.adapters.github.document import about
 from paneward.core.adapters.github.pulls import has_labels, pull_link
 from paneward.core.adapters.github.queries import Query
-from paneward.core.adapters.github.replies import Answer, CutOffError, Json, dig, label_names, nodes
+from paneward.core.adapters.github.replies import Answer, Json, dig, label_names, nodes
 from paneward.core.model.errors import UserError
 from paneward.core.model.github import IssueState, IssueText, IssueUpdate, PullLink
 from paneward.core.model.text import one_line
@@ -33,19 +33,13 @@ def issue_update(answer: Answer) -> IssueUpdate:
 
 async def read_issues(client: Client, slug: str, numbers: Sequence[int]) -> dict[int, IssueText | None]:
     found: dict[int, IssueText | None] = dict.fromkeys(numbers)
-    left = [number for number in found if number in NUMBERS]
-    while batch := left[: client.batch_size]:
-        try:
-            answers = await client.send([about(Query.ISSUE_TEXT, slug, number=number) for number in batch])
-        except CutOffError as error:
-            await client.shrink_batch(len(batch), error)
-            continue
-        del left[: len(batch)]
-        for number, answer in zip(batch, answers, strict=True):
-            if not answer.lacks("issueOrPullRequest"):
-                repo = answer.whole()
-                if _home(repo["issueOrPullRequest"]) == repo["nameWithOwner"]:
-                    found[number] = await _text(client, repo["issueOrPullRequest"])
+    asked = [number for number in found if number in NUMBERS]
+    answers = await client.each([about(Query.ISSUE_TEXT, slug, number=number) for number in asked])
+    for number, answer in zip(asked, answers, strict=True):
+        if not answer.lacks("issueOrPullRequest"):
+            repo = answer.whole()
+            if _home(repo["issueOrPullRequest"]) == repo["nameWithOwner"]:
+                found[number] = await _text(client, repo["issueOrPullRequest"])
     return found
 
 

@@ -19,6 +19,7 @@ class Mutation(Enum):
     REMOVE_LABELS = _call("removeLabelsFromLabelable", "labelableId: $id, labelIds: $labelIds")
     MARK_READY = _call("markPullRequestReadyForReview", "pullRequestId: $id")
     REQUEST_REVIEWS = _call("requestReviews", "pullRequestId: $id, userIds: $userIds, teamIds: $teamIds, union: true")
+    REQUEST_BOT_REVIEW = _call("requestReviewsByLogin", "pullRequestId: $id, botLogins: [$login], union: true")
     UPDATE_BRANCH = _call("updatePullRequestBranch", "pullRequestId: $id, expectedHeadOid: $head")
     MERGE = _call("mergePullRequest", "pullRequestId: $id, expectedHeadOid: $head, mergeMethod: $method")
     ENQUEUE = _call("enqueuePullRequest", "pullRequestId: $id, expectedHeadOid: $head")

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from paneward.core.adapters.github.client import Client
 from paneward.core.adapters.github.document import Ask, about
+from paneward.core.adapters.github.follow_ups import FollowUps
 from paneward.core.adapters.github.issues import NUMBERS, issue_update
 from paneward.core.adapters.github.pulls import pull_facts
 from paneward.core.adapters.github.queries import Query
@@ -19,8 +20,12 @@ T = TypeVar("T")
 RESERVE = 0.1
 """The share of the hourly points that is left for the agents' own gh calls."""
 
+_FAULTS = (UnavailableError, RefusedError, LookupError, TypeError, ValueError, AttributeError)
 
-async def poll(client: Client, slug: str, issues: Mapping[str, str | None], pulls: Sequence[int]) -> Poll:
+
+async def poll(
+    client: Client, follow_ups: FollowUps, slug: str, issues: Mapping[str, str | None], pulls: Sequence[int]
+) -> Poll:
     asks = {ref: ask for ref, branch in issues.items() if (ask := _ask_issue(slug, ref, branch))}
     news: dict[str, IssueUpdate | Unknown] = {
         ref: IssueUpdate(IssueState.GONE, remark="not an issue number") for ref in issues if ref not in asks
@@ -41,8 +46,9 @@ async def poll(client: Client, slug: str, issues: Mapping[str, str | None], pull
                 await client.shrink_batch(max(len(refs), len(numbers)), error)
                 continue
             news |= {ref: _observe(issue_update, next(answers)) for ref in refs}
-            facts |= {number: _observe(pull_facts, next(answers)) for number in numbers}
-            del refs_left[:size], numbers_left[:size]
+            del refs_left[:size]
+            facts |= await _read_pulls(client, follow_ups, slug, dict(zip(numbers, answers, strict=True)))
+            del numbers_left[:size]
     except (UnavailableError, RefusedError) as error:
         # The batches that are left would meet the same fault.
         unknown = Unknown(str(error))
@@ -54,6 +60,25 @@ async def poll(client: Client, slug: str, issues: Mapping[str, str | None], pull
         )
     reasons = (entry.reason for entry in (*news.values(), *facts.values()) if isinstance(entry, Unknown))
     return Poll(news, facts, trouble=next(reasons, None))
+
+
+async def _read_pulls(
+    client: Client, follow_ups: FollowUps, slug: str, polled: Mapping[int, Answer]
+) -> dict[int, PullFacts | Unknown]:
+    found = {number: _observe(pull_facts, answer) for number, answer in polled.items()}
+    known = {number: facts for number, facts in found.items() if isinstance(facts, PullFacts)}
+    asks = {number: follow_ups.asks(slug, facts) for number, facts in known.items()}
+    answers = iter(await client.each([ask for each in asks.values() for ask in each]))
+    outage: Unknown | None = None
+    for number, facts in known.items():
+        its_answers = {Query(ask.operation): (ask, next(answers)) for ask in asks[number]}
+        try:
+            found[number] = outage or await follow_ups.complete(slug, facts, polled[number], its_answers)
+        except CutOffError as error:  # Each further one could take as long.
+            found[number] = outage = Unknown(str(error))
+        except _FAULTS as error:
+            found[number] = _unknown(error)
+    return found
 
 
 def _ask_issue(slug: str, ref: str, branch: str | None) -> Ask | None:
@@ -72,7 +97,11 @@ def _keep_reserve(budget: Budget | None) -> None:
 def _observe(read: Callable[[Answer], T], answer: Answer) -> T | Unknown:
     try:
         return read(answer)
-    except (UnavailableError, RefusedError) as error:
+    except _FAULTS as error:
+        return _unknown(error)
+
+
+def _unknown(error: Exception) -> Unknown:
+    if isinstance(error, UnavailableError | RefusedError):
         return Unknown(str(error))
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
-        return Unknown(f"GitHub's reply has an unexpected shape ({type(error).__name__}: {error})")
+    return Unknown(f"GitHub's reply has an unexpected shape ({type(error).__name__}: {error})")

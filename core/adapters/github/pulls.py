@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from paneward.core.adapters.github.client import PAGE, Client
+from paneward.core.adapters.github.client import Client
 from paneward.core.adapters.github.document import about
 from paneward.core.adapters.github.queries import Query
 from paneward.core.adapters.github.replies import Answer, Json, dig, is_bot, label_names, login, nodes, seconds
@@ -27,7 +27,9 @@ def pull_link(pull: Json) -> PullLink:
 
 def pull_facts(answer: Answer) -> PullFacts:
     # A token that may not see a team gets an error for it at every poll. The request for review still counts.
-    pull = answer.despite("requestedReviewer").whole()["pullRequest"]
+    answer = answer.despite("requestedReviewer")
+    checks_hidden = answer.forbids("commits")
+    pull = (answer.despite("commits") if checks_hidden else answer).whole()["pullRequest"]
     link = pull_link(pull)
     commit = dig(pull, "commits", "nodes", -1, "commit")
     asked = dig(pull, "asked", "nodes", -1, "createdAt")
@@ -49,7 +51,7 @@ def pull_facts(answer: Answer) -> PullFacts:
         head_parents=tuple(parent["oid"] for parent in nodes(dig(commit, "parents"))),
         draft=link.draft,
         drafted_by=login(dig(drafted, -1, "actor")) if drafted else None,
-        mergeable=_MERGEABLE.get(pull["mergeable"], Mergeable.UNKNOWN),
+        mergeable=_mergeable(pull),
         behind=pull["mergeStateStatus"] == "BEHIND",
         ci=_ci(pull, commit),
         review_required=pull["reviewDecision"] in ("REVIEW_REQUIRED", "CHANGES_REQUESTED"),
@@ -61,6 +63,8 @@ def pull_facts(answer: Answer) -> PullFacts:
         has_queue=pull.get("isMergeQueueEnabled", False),
         in_queue=pull.get("isInMergeQueue", False),
         merge_commit=link.merge_commit,
+        blocked_by=_blocked_by(pull),
+        checks_hidden=checks_hidden,
     )
 
 
@@ -85,11 +89,23 @@ async def open_pulls(client: Client, slug: str, author: str | None, labels: Sequ
 
 
 async def existing_pulls(client: Client, slug: str, numbers: Sequence[int]) -> list[int]:
-    found = []
-    for start in range(0, len(numbers), PAGE):
-        answers = await client.send([about(Query.PULL_NUMBER, slug, number=n) for n in numbers[start : start + PAGE]])
-        found += [answer.whole()["pullRequest"]["number"] for answer in answers if not answer.lacks("pullRequest")]
-    return found
+    answers = await client.each([about(Query.PULL_NUMBER, slug, number=number) for number in numbers])
+    return [answer.whole()["pullRequest"]["number"] for answer in answers if not answer.lacks("pullRequest")]
+
+
+def _mergeable(pull: Json) -> Mergeable:
+    mergeable = _MERGEABLE.get(pull["mergeable"], Mergeable.UNKNOWN)
+    # Until GitHub has worked out the state, that may yet be BLOCKED.
+    return Mergeable.UNKNOWN if mergeable is Mergeable.YES and pull["mergeStateStatus"] == "UNKNOWN" else mergeable
+
+
+def _blocked_by(pull: Json) -> str:
+    """All that the poll can tell. A follow-up reads the rules."""
+    if pull["mergeStateStatus"] != "BLOCKED":
+        return ""
+    if pull["reviewDecision"] in ("REVIEW_REQUIRED", "CHANGES_REQUESTED"):
+        return f"{pull['baseRefName']} requires a review"
+    return f"a rule of {pull['baseRefName']} is not met; the pull request's page says which"
 
 
 def _ci(pull: Json, commit: Json | None) -> Ci:

@@ -10,6 +10,10 @@ FRAGMENTS = {
     "Page": "on PageInfo { hasNextPage endCursor }",
     "Who": "on Actor { __typename login }",
     "Approvals": "on PullRequestParameters { requiredApprovingReviewCount }",
+    "ReviewRules": """on PullRequestParameters {
+        requireCodeOwnerReview requireLastPushApproval requiredReviewThreadResolution
+    }""",
+    "CheckRules": "on RequiredStatusChecksParameters { requiredStatusChecks { context } }",
     "Link": """on PullRequest {
         number state isDraft createdAt closedAt headRefOid headRefName
         headRepository { nameWithOwner } repository { nameWithOwner } mergeCommit { oid }
@@ -23,6 +27,12 @@ FRAGMENTS = {
         ...IssueNews number body url labels(first: 100) { nodes { name } }
         blockedBy(first: 100) { ...Blockers }  # optional
     }""",
+    "Result": """on StatusCheckRollupContext {
+        ... on StatusContext { context state }
+        ... on CheckRun {
+            name conclusion databaseId checkSuite { app { slug } workflowRun { event runNumber workflow { id } } }
+        }
+    }""",
     "PullNews": "on PullRequest { pullState: state title repository { nameWithOwner } }",
     "PullFacts": """on PullRequest {
         ...Link id title url baseRefName mergeable mergeStateStatus reviewDecision author { ...Who }
@@ -33,7 +43,7 @@ FRAGMENTS = {
             oid committedDate parents(first: 2) { nodes { oid } } statusCheckRollup { state }
         } } }
         reviews(last: 100) { nodes { state submittedAt authorCanPushToRepository author { ...Who } commit { oid } } }
-        reviewThreads(last: 100) { nodes { isResolved } }
+        reviewThreads(first: 100) { pageInfo { hasNextPage } nodes { isResolved } }
         reviewRequests(first: 100) { nodes { requestedReviewer {
             ...Who
             ... on Team { __typename
@@ -97,17 +107,29 @@ class Query(Enum):
             pageInfo { ...Page } nodes { number headRepository { nameWithOwner } }
         }""")
     COMMENTS = _in_pull("comments(first: $size, after: $after) { pageInfo { ...Page } nodes { body viewerDidAuthor } }")
+    RESULTS = _in_pull("""commits(last: 1) { nodes { commit { oid statusCheckRollup {
+        contexts(first: $size, after: $after) { pageInfo { ...Page } nodes { ...Result } }
+    } } } }""")
     CHECKS = _in_pull("""commits(last: 1) { nodes { commit { statusCheckRollup {
         contexts(first: $size, after: $after) { pageInfo { ...Page } nodes {
-            ... on StatusContext { context state description targetUrl }
+            ...Result
+            ... on StatusContext { description targetUrl }
             ... on CheckRun {
-                name conclusion title summary text detailsUrl
+                title summary text detailsUrl
                 annotations(first: 20) { nodes { path message location { start { line } } } }
             }
         } }
     } } } }""")
-    REMARKS = _in_pull("""
-        reviews(last: 100) { nodes { state body authorCanPushToRepository author { ...Who } } }
-        reviewThreads(last: 100) { nodes { isResolved path line originalLine comments(first: 50) { nodes {
+    BASE_RULES = _in_pull("""baseRef {
+        refUpdateRule {
+            requiredApprovingReviewCount requiredStatusCheckContexts
+            requiresCodeOwnerReviews requiresConversationResolution requiresSignatures
+        }
+        rules(first: 100) { nodes { type parameters { ...Approvals ...ReviewRules ...CheckRules } } }  # optional
+    }""")
+    REVIEWS = _in_pull("reviews(last: 100) { nodes { state body authorCanPushToRepository author { ...Who } } }")
+    THREADS = _in_pull("""reviewThreads(first: $size, after: $after) { pageInfo { ...Page } nodes {
+        isResolved path line originalLine comments(first: 100) { nodes {
             body author { ...Who } pullRequestReview { state authorCanPushToRepository author { ...Who } }
-        } } } }""")
+        } }
+    } }""")

@@ -49,8 +49,12 @@ class Answer(NamedTuple):
         """Whether GitHub says that there is no such thing."""
         return any(problem.kind == "NOT_FOUND" and problem.path == path for problem in self.problems)
 
-    def despite(self, field: str) -> "Answer":
-        return Answer(self.data, tuple(problem for problem in self.problems if field not in problem.path))
+    def despite(self, *fields: str) -> "Answer":
+        return Answer(self.data, tuple(problem for problem in self.problems if not set(fields) & set(problem.path)))
+
+    def forbids(self, field: str) -> bool:
+        """Whether the token may not read the field, or a part of it."""
+        return any(problem.kind == "FORBIDDEN" and field in problem.path for problem in self.problems)
 
     def whole(self) -> Json:
         """The data, if no error touched it: a list that an error nulled must not pass for an empty one."""
@@ -62,10 +66,7 @@ class Answer(NamedTuple):
 
 
 def read_reply(status: int, headers: Mapping[str, str], body: str, now: float) -> tuple[Json | None, list[Problem]]:
-    try:
-        reply = json.loads(body)
-    except ValueError:
-        reply = None
+    reply = _parsed(body)
     if not isinstance(reply, dict):
         reply = {}
     data = reply["data"] if isinstance(reply.get("data"), dict) else None
@@ -73,8 +74,29 @@ def read_reply(status: int, headers: Mapping[str, str], body: str, now: float) -
     problems = [_problem(error) for error in errors if isinstance(error, dict)]
     message = _safe(reply.get("message") or "")
     said = " ".join([message, *(f"{p.kind} {p.message}" for p in problems if p.kind != "NOT_FOUND")])
-    spent = headers.get("x-ratelimit-remaining") == "0"
+    _raise_if_unavailable(status, headers, said, now)
+    if status in (400, 403, 422) and message:
+        raise RefusedError(f"GitHub refused ({status}): {message}")
+    if status != 200 or (data is None and not problems):
+        raise UnavailableError(f"the reply ({status}) is not from GitHub's API; check GITHUB_API_URL and any proxy")
+    return data, problems
 
+
+def read_rest_reply(status: int, headers: Mapping[str, str], body: str, now: float) -> Any:
+    """The JSON of a 200, or None for a reply that points elsewhere or says that nothing has changed."""
+    reply = _parsed(body)
+    if status in (302, 304) or (status == 200 and reply is not None):
+        return reply
+    message = _safe(reply.get("message") or "") if isinstance(reply, dict) else ""
+    if status != 501:  # A proxy that serves only GraphQL will never answer.
+        _raise_if_unavailable(status, headers, message, now)
+    if status < 400:
+        raise UnavailableError(f"the reply ({status}) is not from GitHub's API; check GITHUB_API_URL and any proxy")
+    raise RefusedError(f"GitHub refused ({status}): {message}")
+
+
+def _raise_if_unavailable(status: int, headers: Mapping[str, str], said: str, now: float) -> None:
+    spent = headers.get("x-ratelimit-remaining") == "0"
     if status == 401:
         raise UnavailableError("GitHub rejected the token (401); run gh auth login or set GH_TOKEN")
     if status == 429 or _LIMITED.search(said) or (status == 403 and (spent or "retry-after" in headers)):
@@ -84,15 +106,17 @@ def read_reply(status: int, headers: Mapping[str, str], body: str, now: float) -
         raise UnavailableError(reason, until if until > now else now + 60)
     if _CUT_OFF.search(said):
         raise CutOffError("GitHub cut the request off for taking too long", sure=True)
-    if status == 504:
-        raise CutOffError("GitHub is not answering (504)", sure=False)
+    if status in (502, 504):  # GitHub answers a query that took too long with either.
+        raise CutOffError(f"GitHub is not answering ({status})", sure=False)
     if status >= 500:
         raise UnavailableError(f"GitHub is not answering ({status})")
-    if status in (400, 403, 422) and message:
-        raise RefusedError(f"GitHub refused ({status}): {message}")
-    if status != 200 or (data is None and not problems):
-        raise UnavailableError(f"the reply ({status}) is not from GitHub's API; check GITHUB_API_URL and any proxy")
-    return data, problems
+
+
+def _parsed(body: str) -> Any:
+    try:
+        return json.loads(body)
+    except ValueError:
+        return None
 
 
 def read_budget(headers: Mapping[str, str]) -> Budget | None:

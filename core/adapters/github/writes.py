@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from paneward.core.adapters.github.client import Client
-from paneward.core.adapters.github.document import Ask, about
+from paneward.core.adapters.github.document import about
 from paneward.core.adapters.github.mutations import Mutation
 from paneward.core.adapters.github.queries import Query
 from paneward.core.adapters.github.replies import dig
@@ -62,29 +62,6 @@ async def remove_labels(client: Client, slug: str, pull: PullFacts, names: Seque
     answers = await client.send([about(Query.LABEL, slug, label=name) for name in names]) if names else []
     if ids := [label["id"] for answer in answers if (label := answer.whole()["label"])]:
         await client.write(Mutation.REMOVE_LABELS, id=pull.node_id, labelIds=ids)
-
-
-async def request_reviews(client: Client, pull: PullFacts, logins: Sequence[str]) -> None:
-    if not logins:
-        return
-    # Naming the author would make GitHub refuse the others too.
-    names = [name for name in (login.removeprefix("@") for login in logins) if name.lower() != pull.author.lower()]
-    if not names:
-        raise RefusedError(f"{pull.author} wrote #{pull.number} and cannot review it; add someone to prs.reviewers")
-    users: list[str] = []
-    teams: list[str] = []
-    for name, answer in zip(names, await client.send([_ask_reviewer(name) for name in names]), strict=True):
-        is_team = "/" in name
-        found = None if answer.lacks() else dig(answer.whole(), *(("team", "id") if is_team else ("id",)))
-        if found is None:
-            raise RefusedError(f'GitHub has no {"team" if is_team else "user"} "{name}"; check prs.reviewers')
-        (teams if is_team else users).append(found)
-    await client.write(Mutation.REQUEST_REVIEWS, id=pull.node_id, userIds=users, teamIds=teams)
-
-
-def _ask_reviewer(name: str) -> Ask:
-    login, is_team, slug = name.partition("/")
-    return Ask(Query.TEAM if is_team else Query.USER, {"login": login, "slug": slug})
 
 
 async def _find_pull(client: Client, slug: str, branch: str, head_repo: str) -> int | None:

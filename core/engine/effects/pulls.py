@@ -47,10 +47,10 @@ async def _write(adapters: Adapters, batch: Batch, facts: PullFacts, job: PullJo
     forge, config = adapters.require_forge(), adapters.area.config.prs
 
     async def details() -> str:
-        try:
-            return details_text(await forge.details(facts.number), config, with_checks=facts.ci is Ci.RED)
-        except RefusedError:  # Some tokens may not read checks. The request is still worth making.
-            return f"The details are at {facts.url}."
+        text = ""
+        with contextlib.suppress(RefusedError):  # The request is still worth making.
+            text = details_text(await forge.details(facts.number), config, with_checks=facts.ci is Ci.RED)
+        return text or f"The details are at {facts.url}."
 
     match job:
         case MarkReady():
@@ -70,6 +70,8 @@ async def _write(adapters: Adapters, batch: Batch, facts: PullFacts, job: PullJo
             await forge.remove_labels(facts, labels)
         case UpdateBranch(head=head):
             await forge.update_branch(facts, head)
+        case MergePull() if facts.blocked_by:  # GitHub would let an admin's token through.
+            raise RefusedError(f"GitHub blocks the merge: {facts.blocked_by}")
         case MergePull(head=head) if facts.has_queue:
             await forge.enqueue(facts, head)
         case MergePull(head=head):

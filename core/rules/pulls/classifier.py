@@ -1,13 +1,25 @@
 """One total function from a pull request's facts to its standing."""
 
 from paneward.core.config import PullsConfig
-from paneward.core.model.github import Ci, Mergeable, Opinion, PullFacts, PullStatus, Review
+from paneward.core.model.github import (
+    Ci,
+    CopilotWork,
+    Mergeable,
+    Opinion,
+    PullFacts,
+    PullStatus,
+    Review,
+    is_bot_name,
+    reviewer_key,
+)
+from paneward.core.model.github import is_copilot as is_copilot
 from paneward.core.model.pull_request import AgentReview, Owner, PullState, Situation, Standing
 from paneward.core.model.record import Record
 
 CI_APPEARS_WITHIN = 120.0
+HIDDEN_CI_ENDS_WITHIN = 3600.0
+"""To a token that may not read checks, a failed one looks like one that runs for ever."""
 COPILOT_LABEL = "copilot-human-review"
-COPILOT_AUTHORS = ("copilot", "copilot-swe-agent")
 
 
 class Context(Record, frozen=True):
@@ -23,6 +35,12 @@ class Context(Record, frozen=True):
     agent_review: AgentReview | None = None
 
 
+class Hold(Record, frozen=True):
+    reason: str
+    next: str
+
+
+_HIDDEN_CI = "its checks have not all passed, and the token cannot read them"
 _TABLE: dict[Situation, tuple[PullState, Owner, str]] = {
     Situation.MERGED: (PullState.DONE, Owner.NOBODY, "nothing"),
     Situation.CLOSED: (PullState.DONE, Owner.NOBODY, "nothing"),
@@ -58,28 +76,65 @@ def _first_match(pull: PullFacts, context: Context) -> tuple[Situation, str]:
         return Situation.LABELLED, context.blocked_for or f"has the label {labels[0]}"
     if context.agent_at_work:
         return Situation.AGENT_AT_WORK, "its agent is at work"
+    if pull.copilot is CopilotWork.AT_WORK:
+        return Situation.AGENT_AT_WORK, "Copilot is at work"
     if pull.mergeable is Mergeable.CONFLICTS:
         return Situation.CONFLICTS, f"conflicts with {pull.base_branch}"
     if pull.ci is Ci.RED:
         return Situation.CI_FAILED, "CI failed"
     if objectors := wants_changes(pull, context):
         return Situation.CHANGES_WANTED, f"changes requested by {', '.join(objectors)}"
-    if pull.draft and (pull.requested or context.agent_finished):
+    if held := hold(pull, context):
+        return Situation.AWAITS_REVIEW, held.reason
+    if pull.draft and (pull.requested or context.agent_finished or pull.copilot is CopilotWork.FINISHED):
         return Situation.FINISHED_DRAFT, "a draft whose work is finished"
     if pull.draft:
         return Situation.DRAFT, "a draft: work in progress"
     approval = _approval(pull, context)
     if pull.ci is Ci.PENDING:
-        return Situation.AWAITS_CI, "CI is running"
+        return Situation.AWAITS_CI, _HIDDEN_CI if pull.checks_hidden else "CI is running"
     if not ci_passes(pull, context) and (approval or not _review_is_expected(pull, context)):
         return Situation.AWAITS_CI, "CI may yet start"
+    if approval and is_blocked(pull):  # It is too early for a hold: a required check may be on its way.
+        return Situation.AWAITS_CI, f"GitHub blocks the merge: {pull.blocked_by}"
     if approval and pull.mergeable is Mergeable.YES:
         return Situation.READY, approval
     if approval:
         return Situation.AWAITS_MERGEABILITY, "GitHub is working out whether it can be merged"
     if pull.requested:
-        return Situation.AWAITS_REVIEW, f"waits for a review by {', '.join(pull.requested)}"
-    return Situation.AWAITS_REVIEW, "needs a review" if _review_is_expected(pull, context) else "unchecked, with no CI"
+        reason = f"waits for a review by {', '.join(pull.requested)}"
+    elif _review_is_expected(pull, context):
+        reason = "needs a review"
+    else:
+        reason = "unchecked, and the token cannot read CI" if pull.checks_hidden else "unchecked, with no CI"
+    return Situation.AWAITS_REVIEW, "; ".join(filter(None, [reason, _open_threads(pull)]))
+
+
+def hold(pull: PullFacts, context: Context) -> Hold | None:
+    """What only a person can clear, and no request for a review would."""
+    if pull.draft:
+        has_failed = pull.copilot is CopilotWork.FAILED
+        return Hold("Copilot stopped with an error", "ask @copilot again, or finish it") if has_failed else None
+    if pull.checks_hidden and pull.ci is Ci.PENDING and context.head_age >= HIDDEN_CI_ENDS_WITHIN:
+        return Hold(_HIDDEN_CI, "look at its checks on GitHub")
+    if pull.in_queue or not (ci_passes(pull, context) and _approval(pull, context)):
+        return None
+    if is_blocked(pull) and context.head_age >= (HIDDEN_CI_ENDS_WITHIN if pull.checks_hidden else CI_APPEARS_WITHIN):
+        return Hold(f"GitHub blocks the merge: {pull.blocked_by}", "meet that rule on GitHub")
+    if threads := _open_threads(pull):
+        return Hold(threads, "resolve what is open, or merge it by hand")
+    return None
+
+
+def is_blocked(pull: PullFacts) -> bool:
+    """In a merge queue, GitHub itself holds it to the rules."""
+    return bool(pull.blocked_by) and not pull.in_queue
+
+
+def _open_threads(pull: PullFacts) -> str:
+    """Its author's count too, since paneward opens pull requests in its user's name."""
+    people = [each.login for each in pull.in_open_threads if each.can_push and not each.is_bot]
+    return f"has an open thread by {', '.join(people)}" if people else ""
 
 
 def human_labels(pull: PullFacts, config: PullsConfig) -> tuple[str, ...]:
@@ -97,19 +152,16 @@ def is_trusted(login: str, can_push: bool, is_bot: bool, config: PullsConfig) ->
     return can_push
 
 
-def is_copilot(login: str | None) -> bool:
-    return login is not None and login.lower() in COPILOT_AUTHORS
-
-
 def opinions(pull: PullFacts, config: PullsConfig) -> list[Review]:
     """Each trusted reviewer's latest word. A person's mere comment does not take back an earlier verdict."""
     latest: dict[str, Review] = {}
+    bots_in_threads = {reviewer_key(each.login) for each in pull.in_open_threads if each.is_bot}
     for review in pull.reviews:
         if review.author == pull.author or not is_trusted(review.author, review.can_push, review.is_bot, config):
             continue
         if review.opinion is not Opinion.COMMENTED:
             latest[review.author] = review
-        elif review.is_bot and pull.open_threads:  # Copilot never requests changes: it only leaves comments.
+        elif review.is_bot and reviewer_key(review.author) in bots_in_threads:  # Copilot only ever comments.
             latest[review.author] = review.but(opinion=Opinion.CHANGES_REQUESTED)
     return [review for review in latest.values() if review.opinion is not Opinion.DISMISSED]
 
@@ -139,11 +191,23 @@ def _people_are_expected(pull: PullFacts, config: PullsConfig) -> bool:
     # GitHub strikes off a request at its reviewer's first comment, which is no approval.
     has_comment = any(r.can_push and not r.is_bot and r.author != pull.author for r in pull.reviews)
     was_asked = pull.requested or (pull.requested_at is not None and has_comment)
-    return bool(pull.review_required or was_asked or config.reviewers or has_verdict)
+    is_named = any(not is_bot_name(name) for name in config.reviewers)
+    return bool(pull.review_required or was_asked or is_named or has_verdict)
+
+
+def bots_heard(pull: PullFacts, heads: tuple[str, ...]) -> set[str]:
+    """The bots that have reviewed one of the heads. Copilot never approves, so a comment is its whole answer."""
+    return {reviewer_key(review.author) for review in pull.reviews if review.is_bot and review.commit in heads}
+
+
+def _awaits_a_bot(pull: PullFacts, context: Context) -> bool:
+    wanted = {reviewer_key(name) for name in context.config.reviewers if is_bot_name(name)}
+    return not wanted <= bots_heard(pull, (pull.head, *context.same_heads))
 
 
 def _review_is_expected(pull: PullFacts, context: Context) -> bool:
-    return _people_are_expected(pull, context.config) or context.config.review_agent is not None
+    config = context.config
+    return _people_are_expected(pull, config) or _awaits_a_bot(pull, context) or config.review_agent is not None
 
 
 def _approval(pull: PullFacts, context: Context) -> str | None:
@@ -154,7 +218,7 @@ def _approval(pull: PullFacts, context: Context) -> str | None:
     reviews = opinions(pull, context.config)
     if approvers := [r.author for r in reviews if r.opinion is Opinion.APPROVED and r.commit in heads]:
         return f"approved by {', '.join(approvers)}"
-    if _people_are_expected(pull, context.config):
+    if _people_are_expected(pull, context.config) or _awaits_a_bot(pull, context):
         return None
     if context.config.review_agent:
         return "approved by the review agent" if agent_approves(pull, context) else None

@@ -3,7 +3,7 @@
 import re
 
 from paneward.core.config import PullsConfig
-from paneward.core.model.github import PullDetails
+from paneward.core.model.github import FailedCheck, PullDetails
 from paneward.core.model.text import one_line, plain, tail
 from paneward.core.rules.pulls.classifier import is_trusted
 
@@ -18,7 +18,7 @@ def blocked_comment(why: str, human_label: str) -> str:
 def details_text(details: PullDetails, config: PullsConfig, *, with_checks: bool) -> str:
     """Failing checks, or else open review threads. Nothing that a stranger wrote is in it."""
     if with_checks:
-        parts = [f"{one_line(check.name)} {check.url}\n\n{fenced(tail(check.output, 60))}" for check in details.checks]
+        parts = [_failure(check) for check in details.checks]
     else:
         parts = [
             f"{remark.author}{remark.place and ' on ' + one_line(remark.place)}:\n\n{fenced(plain(remark.text))}"
@@ -26,6 +26,11 @@ def details_text(details: PullDetails, config: PullsConfig, *, with_checks: bool
             if is_trusted(remark.author, remark.can_push, remark.is_bot, config)
         ]
     return "\n\n".join(part.strip() for part in parts[:40])[:50_000]
+
+
+def _failure(check: FailedCheck) -> str:
+    parts = [f"{one_line(check.name)} {check.url}", fenced(tail(check.output, 60)), fenced(check.log)]
+    return "\n\n".join(filter(None, parts))
 
 
 def fenced(text: str) -> str:

@@ -1,12 +1,12 @@
 """Sending a conflict, failing checks or a review back: to the agent's own session if it is here, else by a comment."""
 
+from paneward.core.model.github import CopilotWork, is_copilot
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.jobs import HandBack, ReadDetails
 from paneward.core.model.pull_request import Owner, Situation
 from paneward.core.rules.lifecycle import prompts, transitions
 from paneward.core.rules.pulls import escalation
 from paneward.core.rules.pulls.case import Case
-from paneward.core.rules.pulls.classifier import is_copilot
 from paneward.core.rules.pulls.comments import fenced
 
 
@@ -41,6 +41,9 @@ def _by_comment(case: Case) -> None:
             case.do(job, f"comment, asking {to} to {task}")
     elif case.pull.last_refusal:
         case.needs_person = f"{case.standing.reason}, and its author could not be told: {case.pull.last_refusal}"
+        case.then(Owner.PERSON, "look into it, then retry")
+    elif case.facts.copilot is CopilotWork.FAILED:
+        case.needs_person = f"{case.standing.reason}, and Copilot stopped with an error"
         case.then(Owner.PERSON, "look into it, then retry")
     elif is_copilot(author):
         case.then(Owner.AGENT, f"wait for Copilot to {task}")

@@ -2,7 +2,7 @@
 
 from typing import assert_never
 
-from paneward.core.model.github import PullFacts, PullStatus
+from paneward.core.model.github import CopilotWork, PullFacts, PullStatus, reviewer_key
 from paneward.core.model.jobs import (
     AskReview,
     Escalate,
@@ -30,7 +30,8 @@ def outcome_by_now(job: PullJob, decided_on: PullFacts, fresh: PullFacts) -> Ref
 
 def _grounds(facts: PullFacts) -> object:
     """What a merge was decided on, besides the head, which GitHub itself compares."""
-    return facts.ci, facts.reviews, facts.requested, facts.labels, facts.base_branch
+    holds = bool(facts.blocked_by), facts.behind, facts.in_open_threads, facts.copilot is CopilotWork.AT_WORK
+    return facts.ci, facts.reviews, facts.requested, facts.labels, facts.base_branch, holds
 
 
 def _is_done(job: PullJob, facts: PullFacts) -> bool:
@@ -39,7 +40,7 @@ def _is_done(job: PullJob, facts: PullFacts) -> bool:
             return not facts.draft
         case AskReview(logins=logins):
             heard = {*facts.requested, *(review.author for review in facts.reviews if review.commit == facts.head)}
-            return {login.lower() for login in logins} <= {login.lower() for login in heard}
+            return set(map(reviewer_key, logins)) <= set(map(reviewer_key, heard))
         case Unlabel(labels=labels):
             return not set(labels) & set(facts.labels)
         case UpdateBranch(head=head):

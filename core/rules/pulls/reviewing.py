@@ -4,16 +4,20 @@ from pathlib import PurePosixPath
 
 from paneward.core.model.activity import Phase
 from paneward.core.model.assignment import Checkout, Session
+from paneward.core.model.github import reviewer_key
 from paneward.core.model.jobs import AskReview, Purpose
 from paneward.core.model.pull_request import Owner
 from paneward.core.model.review import ReviewAssignment
 from paneward.core.rules.lifecycle import prompts, transitions
 from paneward.core.rules.pulls.case import Case
-from paneward.core.rules.pulls.classifier import agent_approves, opinions
+from paneward.core.rules.pulls.classifier import agent_approves, bots_heard, hold, opinions
 
 
 def ask_for_review(case: Case) -> None:
-    if case.config.review_agent and not agent_approves(case.facts, case.context) and _is_from_inside(case):
+    if held := hold(case.facts, case.context):
+        case.needs_person = held.reason
+        case.then(Owner.PERSON, held.next)
+    elif case.config.review_agent and not agent_approves(case.facts, case.context) and _is_from_inside(case):
         _run_review_agent(case)
     else:
         _ask_people(case)
@@ -28,8 +32,8 @@ def _ask_people(case: Case) -> None:
     facts, reviews = case.facts, opinions(case.facts, case.config)
     earlier = [review.author for review in reviews if not review.is_bot and review.commit not in case.heads]
     heard = [review.author for review in reviews if review.commit in case.heads]
-    known = {login.lower() for login in (facts.author, *facts.requested, *heard)}
-    wanted = {login.lower(): login for login in (name.removeprefix("@") for name in (*case.config.reviewers, *earlier))}
+    known = set(map(reviewer_key, (facts.author, *facts.requested, *heard))) | bots_heard(facts, case.heads)
+    wanted = {reviewer_key(name): name.removeprefix("@") for name in (*case.config.reviewers, *earlier)}
     logins = tuple(login for key, login in wanted.items() if key not in known)
     if logins and not case.has_asked("review"):
         case.note_request("review")

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from tests.fakes.github.server import FakeGitHub
 
 SDL = (Path(__file__).parent / "schema.graphql").read_text()
+_PERMISSIONS = {"statusCheckRollup": "Checks", "workflowRun": "Actions"}
 
 
 @functools.cache
@@ -41,6 +42,8 @@ def execute(site: "FakeGitHub", query: str, variables: dict) -> dict:
     def resolve(source, info, **args):
         if info.field_name in site.forbidden_fields:
             raise ApiError("Resource not accessible by integration", "FORBIDDEN")
+        if _PERMISSIONS.get(info.field_name) in site.denied:
+            raise ApiError("Resource not accessible by personal access token", "FORBIDDEN")
         if info.parent_type.name != "Mutation":
             return graphql.default_field_resolver(source, info, **args)
         site.mutations.append(info.field_name)

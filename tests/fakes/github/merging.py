@@ -17,6 +17,7 @@ def closes(site: "Site", pull: Pull) -> list[tuple[str, int]]:
 
 
 def rollup(site: "Site", head: str) -> str | None:
+    """Every run counts, also one that a later run has superseded."""
     conclusions = {check.conclusion for check in site.checks(head)}
     if conclusions - {"SUCCESS", "NEUTRAL", "SKIPPED", None}:
         return "FAILURE"
@@ -47,12 +48,21 @@ def merge_state(site: "Site", pull: Pull) -> str:
     if site.require_up_to_date and not site.bare.contains(pull.head, site.tip(pull.base)):
         return "BEHIND"
     checks = rollup(site, pull.head)
-    if review_decision(site, pull) not in ("APPROVED", None) or (site.require_checks and checks != "SUCCESS"):
+    latest = {check.name: check.conclusion for check in site.checks(pull.head)}
+    if (
+        review_decision(site, pull) not in ("APPROVED", None)
+        or (site.require_checks and checks != "SUCCESS")
+        or any(latest.get(name) not in ("SUCCESS", "NEUTRAL", "SKIPPED") for name in site.required_checks)
+        or (site.require_resolved_threads and not all(thread.resolved for thread in pull.threads))
+        or site.require_signatures
+    ):
         return "BLOCKED"
     return "CLEAN" if checks in ("SUCCESS", None) else "UNSTABLE"
 
 
-def check_may_merge(site: "Site", pull: Pull) -> None:
+def check_may_merge(site: "Site", pull: Pull, *, bypass: bool = False) -> None:
+    if pull.refusal:
+        raise ApiError(pull.refusal)
     if pull.draft:
         raise ApiError("Pull Request is still a draft")
     refusals = {
@@ -61,7 +71,8 @@ def check_may_merge(site: "Site", pull: Pull) -> None:
         "BEHIND": "Head branch is out of date. Review and try the merge again.",
         "BLOCKED": "Required reviews or status checks are missing.",
     }
-    if refusal := refusals.get(merge_state(site, pull)):
+    state = merge_state(site, pull)
+    if (refusal := refusals.get(state)) and not (bypass and state in ("BLOCKED", "BEHIND")):
         raise ApiError(refusal)
 
 

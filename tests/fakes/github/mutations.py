@@ -58,9 +58,19 @@ class Mutations:
         pull = self._open(pullRequestId)
         if pull.author in _names(userIds):
             raise ApiError("Review cannot be requested from pull request author.")
+        if self.site.outsiders & set(_names(userIds)):
+            raise ApiError("Reviews may only be requested from collaborators.")
         if not union:
             pull.requested = []
         self.site.request_review(pull.number, *_names(userIds), *_names(teamIds))
+
+    def requestReviewsByLogin(self, pullRequestId, botLogins=(), union=False):
+        pull = self._open(pullRequestId)
+        if unknown := set(botLogins) - self.site.bots:
+            raise ApiError(f"Could not resolve bot with login '{unknown.pop()}'.", "NOT_FOUND")
+        if not union:
+            pull.requested = []
+        self.site.request_review(pull.number, *botLogins)
 
     def updatePullRequestBranch(self, pullRequestId, expectedHeadOid=None):
         merging.update_branch(self.site, self._open(pullRequestId, expectedHeadOid))
@@ -71,7 +81,7 @@ class Mutations:
             raise ApiError("Changes must be made through the merge queue")
         if mergeMethod not in self.site.merge_methods:
             raise ApiError(f"{mergeMethod.capitalize()} merges are not allowed on this repository.")
-        merging.check_may_merge(self.site, pull)
+        merging.check_may_merge(self.site, pull, bypass=self.site.permission == "ADMIN")
         merging.land(self.site, pull, mergeMethod)
 
     def enqueuePullRequest(self, pullRequestId, expectedHeadOid=None):

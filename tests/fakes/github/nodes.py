@@ -72,6 +72,38 @@ def commit_node(site: "FakeGitHub", oid: str) -> dict:
     }
 
 
+def branch_node(site: "FakeGitHub", name: str) -> dict | None:
+    if not (tip := site.tip(name)):
+        return None
+    classic = not site.as_ruleset
+    protection = {
+        "requiredApprovingReviewCount": site.required_reviews,
+        "requiredStatusCheckContexts": site.required_checks if classic else [],
+        "requiresCodeOwnerReviews": False,
+        "requiresConversationResolution": classic and site.require_resolved_threads,
+        "requiresSignatures": classic and site.require_signatures,
+    }
+    reviews = {
+        "__typename": "PullRequestParameters",
+        "requiredApprovingReviewCount": site.ruleset_reviews,
+        "requireCodeOwnerReview": False,
+        "requireLastPushApproval": False,
+        "requiredReviewThreadResolution": site.as_ruleset and site.require_resolved_threads,
+    }
+    checks = [{"context": name} for name in site.required_checks]
+    rules = [{"type": "DELETION"}, {"type": "PULL_REQUEST", "parameters": reviews}]
+    if site.as_ruleset:
+        parameters = {"__typename": "RequiredStatusChecksParameters", "requiredStatusChecks": checks}
+        rules += [{"type": "REQUIRED_STATUS_CHECKS", "parameters": parameters}]
+        rules += [{"type": "REQUIRED_SIGNATURES"}] * site.require_signatures
+    return {
+        "name": name,
+        "target": commit_node(site, tip),
+        "refUpdateRule": protection if any(protection.values()) else None,
+        "rules": connection(rules if site.ruleset_reviews or site.as_ruleset else []),
+    }
+
+
 def _issue(site: "FakeGitHub", issue: Issue) -> dict:
     def closing(includeClosedPrs=False):
         site.fail_if_broken(issue)
@@ -113,13 +145,14 @@ def _pull(site: "FakeGitHub", pull: Pull) -> dict:
         "createdAt": moment(pull.created_at),
         "closedAt": moment(pull.closed_at),
         "baseRefName": pull.base,
+        "baseRef": lambda info: branch_node(site, pull.base),
         "headRefName": pull.branch,
         "headRefOid": pull.head,
         "headRepository": pull.head_repo and {"nameWithOwner": pull.head_repo},
         "mergeCommit": pull.merge_commit and commit_node(site, pull.merge_commit),
         "mergeable": lambda info: merging.mergeable(site, pull),
         "mergeStateStatus": lambda info: merging.merge_state(site, pull),
-        "reviewDecision": lambda info: merging.review_decision(site, pull),
+        "reviewDecision": lambda info: None if site.hides_review_decision else merging.review_decision(site, pull),
         "isMergeQueueEnabled": site.merge_queue,
         "isInMergeQueue": pull.number in site.queue,
         "commits": connection([pull.listed_head or pull.head], lambda oid: {"commit": commit_node(site, oid)}),
@@ -157,4 +190,13 @@ def _check(check: Check) -> dict:
         status = {"context": check.name, "state": check.conclusion or "PENDING", "description": check.summary}
         return {"__typename": "StatusContext", "targetUrl": url, **status}
     notes = [{"path": p, "message": text, "location": {"start": {"line": line}}} for p, line, text in check.annotations]
-    return {"__typename": "CheckRun", **vars(check), "detailsUrl": url, "annotations": connection(notes)}
+    run = check.workflow and {"event": check.event, "runNumber": check.run, "workflow": {"id": check.workflow}}
+    suite = {"app": {"slug": "github-actions" if run else "other-ci"}, "workflowRun": run}
+    return {
+        "__typename": "CheckRun",
+        **vars(check),
+        "databaseId": check.id,
+        "checkSuite": suite,
+        "detailsUrl": url,
+        "annotations": connection(notes),
+    }

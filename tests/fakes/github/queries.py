@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from tests.fakes.github.nodes import actor, commit_node, connection, item_node, label
+from tests.fakes.github.nodes import actor, branch_node, connection, item_node, label
 from tests.fakes.github.state import ApiError, Issue, Pull
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def _repository(site: "FakeGitHub", slug: str) -> dict:
         "viewerPermission": site.permission,
         "hasIssuesEnabled": site.forks[slug][1] if slug in site.forks else True,
         "parent": {"nameWithOwner": site.slug} if slug in site.forks else None,
-        "defaultBranchRef": lambda info: _default_branch(site),
+        "defaultBranchRef": lambda info: branch_node(site, site.default_branch),
         "squashMergeAllowed": "SQUASH" in site.merge_methods,
         "mergeCommitAllowed": "MERGE" in site.merge_methods,
         "rebaseMergeAllowed": "REBASE" in site.merge_methods,
@@ -88,15 +88,3 @@ def _matches(site: "FakeGitHub", issue: Issue, filters: dict) -> bool:
         and filters.get("milestoneNumber", milestone) == milestone
         and ("assignee" not in filters or filters["assignee"] in (issue.assignees or [None]))
     )
-
-
-def _default_branch(site: "FakeGitHub") -> dict | None:
-    if not (tip := site.tip(site.default_branch)):
-        return None
-    approvals = {"__typename": "PullRequestParameters", "requiredApprovingReviewCount": site.ruleset_reviews}
-    return {
-        "name": site.default_branch,
-        "target": commit_node(site, tip),
-        "refUpdateRule": {"requiredApprovingReviewCount": site.required_reviews} if site.required_reviews else None,
-        "rules": connection([{"parameters": None}, {"parameters": approvals}] if site.ruleset_reviews else []),
-    }

@@ -9,7 +9,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Self
 
-from tests.fakes.github.execution import execute
+from tests.fakes.github import rest
+from tests.fakes.github.execution import execute, prepare
+from tests.fakes.github.points import points
 from tests.fakes.github.site import Site
 from tests.fakes.github.state import ApiError, Issue, Pull, Request
 
@@ -24,6 +26,10 @@ class FakeGitHub(Site):
         super().__init__(bare_repo_path, slug)
         self.token = "fake-token-4f9c2e7a1b"
         self.requests: list[Request] = []
+        self.rest_requests: list[tuple[str, Fault]] = []
+        """The path and the status of each."""
+        self.downloads: list[dict[str, str]] = []
+        """The headers of each request that the host of the logs got."""
         self.mutations: list[str] = []
         """The name of each one that was executed, even if it was refused."""
 
@@ -36,6 +42,9 @@ class FakeGitHub(Site):
         self.missing_fields: set[str] = set()
         """As on an older server: "blockedBy", "isInMergeQueue"."""
         self.forbidden_fields: set[str] = set()
+        self.denied: set[str] = set()
+        """Permissions that a fine-grained token lacks: "Checks", "Commit statuses", "Actions"."""
+        self.rest_down: Fault | None = None
         self.unscoped_fields: set[str] = set()
         self.cut_off_above: int | None = None
         """A request for more items than this is cut off, with `cut_off_fault` or else GitHub's own message."""
@@ -50,16 +59,18 @@ class FakeGitHub(Site):
         self._released = threading.Event()
 
     def __enter__(self) -> Self:
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.site = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        self._servers = [ThreadingHTTPServer(("127.0.0.1", 0), handler) for handler in (_Api, _Storage)]
+        self.url, self.storage_url = (f"http://127.0.0.1:{server.server_port}" for server in self._servers)
+        for server in self._servers:
+            server.site = self
+            threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._released.set()
-        self._server.shutdown()
-        self._server.server_close()
+        for server in self._servers:
+            server.shutdown()
+            server.server_close()
         if self._bugs:
             raise self._bugs[0]
 
@@ -104,7 +115,8 @@ class FakeGitHub(Site):
             self.remaining, self.resets_at = self.rate_limit or 0, int(time.time()) + 3600
         if self.rate_limit and self.remaining == 0:
             return 200, self._budget(), {"errors": [{"type": "RATE_LIMITED", "message": "API rate limit exceeded"}]}
-        self.remaining -= 1
+        request.points = points(prepare(request.query, frozenset(self.missing_fields))[0], request.variables)
+        self.remaining = max(0, self.remaining - request.points)
         if self.cut_off_above is not None and _items(request) > self.cut_off_above:
             return self.cut_off_fault or (502, self._budget(), {"data": None, "errors": [{"message": _CUT_OFF}]})
         done = len(self.mutations)
@@ -115,6 +127,14 @@ class FakeGitHub(Site):
             return 500
         lost = next((name for name in self.mutations[done:] if name in self._after), None)
         return self._after.pop(lost) if lost else (200, self._budget(), reply)
+
+    def answer_rest(self, path: str, authorization: str, etag: str | None) -> Fault | rest.Reply:
+        outcome = (503 if self.down is True else self.down) or self.rest_down
+        if not outcome:
+            is_known = authorization.partition(" ")[2] == self.token
+            outcome = rest.get(self, path, etag) if is_known else (401, {}, {"message": "Bad credentials"})
+        self.rest_requests.append((path, outcome[0] if isinstance(outcome, tuple) else outcome))
+        return outcome
 
     def _budget(self) -> dict:
         values = {"Limit": self.rate_limit, "Remaining": self.remaining, "Reset": self.resets_at}
@@ -127,30 +147,50 @@ def _items(request: Request) -> int:
 
 
 class _Handler(BaseHTTPRequestHandler):
-    def do_POST(self) -> None:
-        site: FakeGitHub = self.server.site
-        with contextlib.suppress(ConnectionError, json.JSONDecodeError):  # The client gave up, or was killed.
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            request = Request(self.path, body["query"], body.get("variables") or {})
-            with site.lock:
-                released = site._released
-                outcome = site.answer(request, self.headers.get("Authorization", ""))
-            match outcome:
-                case "hang":
-                    released.wait()
-                case "drop":
-                    pass
-                case (status, headers, reply):
-                    self._send(status, {**headers, "Content-Type": "application/json"}, json.dumps(reply))
-                case status:
-                    self._send(200 if status == "html" else status, {"Content-Type": "text/html"}, "<h1>Unicorn!</h1>")
-
     def _send(self, status: int, headers: dict, text: str) -> None:
         self.send_response(status)
-        for name, value in {**headers, "Content-Length": len(text)}.items():
+        for name, value in {**headers, "Content-Length": len(text.encode())}.items():
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(text.encode())
 
     def log_message(self, *args: object) -> None:
         pass
+
+
+class _Api(_Handler):
+    def do_POST(self) -> None:
+        with contextlib.suppress(ConnectionError, json.JSONDecodeError):  # The client gave up, or was killed.
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            request = Request(self.path, body["query"], body.get("variables") or {})
+            self._reply(lambda site, authorization: site.answer(request, authorization))
+
+    def do_GET(self) -> None:
+        etag = self.headers["If-None-Match"]
+        with contextlib.suppress(ConnectionError):
+            self._reply(lambda site, authorization: site.answer_rest(self.path, authorization, etag))
+
+    def _reply(self, answer) -> None:
+        site: FakeGitHub = self.server.site
+        with site.lock:
+            released = site._released
+            outcome = answer(site, self.headers.get("Authorization", ""))
+        match outcome:
+            case "hang":
+                released.wait()
+            case "drop":
+                pass
+            case (status, headers, reply):
+                text = "" if reply is None else json.dumps(reply)
+                self._send(status, {**headers, "Content-Type": "application/json"}, text)
+            case status:
+                self._send(200 if status == "html" else status, {"Content-Type": "text/html"}, "<h1>Unicorn!</h1>")
+
+
+class _Storage(_Handler):
+    def do_GET(self) -> None:
+        site: FakeGitHub = self.server.site
+        site.downloads.append(dict(self.headers))
+        check = site.find_check(int(re.fullmatch(r"/logs/(\d+)\?sig=signed", self.path)[1]))
+        with contextlib.suppress(ConnectionError):
+            self._send(200, {"Content-Type": "text/plain"}, rest.job_log(check))

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from tests.fakes.github import merging
 from tests.fakes.github.bare import Bare
-from tests.fakes.github.state import Check, Issue, Pull, Review, Thread
+from tests.fakes.github.nodes import moment
+from tests.fakes.github.state import COPILOT_REVIEWER, Check, Issue, Pull, Review, Thread
 
 
 def _fresh(method):
@@ -34,12 +35,23 @@ class Site:
         self.viewer = "octocat"
         self.permission: str | None = "WRITE"
         self.users = {"octocat", "alice", "bob", "carol"}
+        self.outsiders: set[str] = set()
+        """Users who are no collaborators."""
+        self.bots = {COPILOT_REVIEWER}
         self.teams = {"acme/core"}
         self.merge_methods = {"SQUASH", "MERGE", "REBASE"}
         self.required_reviews = 0
         self.ruleset_reviews = 0
         self.require_up_to_date = False
         self.require_checks = False
+        self.required_checks: list[str] = []
+        self.require_resolved_threads = False
+        self.require_signatures = False
+        """No commit here is signed."""
+        self.as_ruleset = False
+        """The three above are a ruleset's, and not branch protection's."""
+        self.hides_review_decision = False
+        """GitHub's can be null although a review is required."""
         self.merge_queue = False
         self.allow_drafts = True
         self.delete_branch_on_merge = False
@@ -154,6 +166,12 @@ class Site:
         with self.lock:
             self.pulls[number].draft, self.pulls[number].drafted_by = True, by
 
+    def add_event(self, number: int, event: str, actor: str = "octocat", ago: float = 0, **more) -> None:
+        """To the REST timeline, where Copilot's login is "Copilot"."""
+        entry = {"event": event, "actor": {"login": actor}, "created_at": moment(self.clock() - ago), **more}
+        with self.lock:
+            self.pulls[number].timeline.append(entry)
+
     def request_review(self, number: int, *logins: str) -> None:
         with self.lock:
             pull = self.pulls[number]
@@ -179,6 +197,9 @@ class Site:
     def set_checks(self, head: str | int, *checks: Check) -> None:
         """For a commit, or for the present head of the pull request with that number."""
         self._checks[self.pulls[head].head if isinstance(head, int) else head] = list(checks)
+
+    def find_check(self, check_id: int) -> Check | None:
+        return next((check for checks in self._checks.values() for check in checks if check.id == check_id), None)
 
     def checks(self, head: str) -> list[Check]:
         if head not in self._checks and (checks := list(self.ci(head))):

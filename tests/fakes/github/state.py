@@ -1,6 +1,9 @@
 """What the fake holds. Tests may change any of it. A login that ends in [bot] is a bot; None is a deleted account."""
 
+import itertools
 from dataclasses import dataclass, field
+
+COPILOT_REVIEWER = "copilot-pull-request-reviewer[bot]"
 
 
 class ApiError(Exception):
@@ -26,6 +29,15 @@ class Issue:
 
 
 @dataclass
+class Step:
+    name: str
+    output: str = ""
+    conclusion: str = "success"
+    ends: int = 0
+    """Seconds after the job began."""
+
+
+@dataclass
 class Check:
     name: str = "test"
     conclusion: str | None = "SUCCESS"
@@ -37,6 +49,13 @@ class Check:
     """Path, line and message."""
     is_status: bool = False
     """A commit status, not a check run."""
+    workflow: str | None = None
+    """Makes it an Actions job, in the run with the number `run`."""
+    run: int = 1
+    event: str = "pull_request"
+    steps: list[Step] = field(default_factory=list)
+    """With none, its log has expired."""
+    id: int = field(default_factory=itertools.count(1).__next__)
 
 
 @dataclass
@@ -88,10 +107,14 @@ class Pull:
     requested: list[str] = field(default_factory=list)
     requested_at: float | None = None
     drafted_by: str | None = None
+    timeline: list[dict] = field(default_factory=list)
+    """As REST gives it."""
     mergeable: str | None = None
     """Overrides what git says, as with "UNKNOWN"."""
     merge_state: str | None = None
     """Overrides mergeStateStatus."""
+    refusal: str | None = None
+    """Why a merge is refused, although nothing in its state says so."""
     listed_head: str | None = None
     """The last commit listed, when the list lags behind the head."""
 
@@ -101,3 +124,4 @@ class Request:
     path: str
     query: str
     variables: dict
+    points: int = 0

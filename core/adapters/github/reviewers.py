@@ -1,0 +1,45 @@
+"""Asking users, teams and bots for a review."""
+
+from collections.abc import Sequence
+
+from paneward.core.adapters.github.client import Client
+from paneward.core.adapters.github.document import Ask
+from paneward.core.adapters.github.mutations import Mutation
+from paneward.core.adapters.github.queries import Query
+from paneward.core.adapters.github.replies import dig
+from paneward.core.model.errors import RefusedError
+from paneward.core.model.github import PullFacts, is_bot_name, reviewer_key
+
+
+async def request_reviews(client: Client, pull: PullFacts, logins: Sequence[str]) -> None:
+    """Ask each by itself, since GitHub refuses a whole list for one bad name. Raises at the end, naming those."""
+    names = [login.removeprefix("@") for login in logins if reviewer_key(login) != pull.author.lower()]
+    if logins and not names:
+        raise RefusedError(f"{pull.author} wrote #{pull.number} and cannot review it; add someone to prs.reviewers")
+    refused = []
+    for name in names:
+        try:
+            await _request(client, pull, name)
+        except RefusedError as error:
+            refused.append(f"{name} was not asked for a review: {str(error).rstrip('.')}")
+    if refused:
+        raise RefusedError(f"{'; '.join(refused)}; check prs.reviewers")
+
+
+async def find_reviewer(client: Client, name: str) -> str:
+    """The id of a user or an `org/team`."""
+    login, is_team, slug = name.removeprefix("@").partition("/")
+    answer = await client.ask(Ask(Query.TEAM if is_team else Query.USER, {"login": login, "slug": slug}))
+    found = None if answer.lacks() else dig(answer.whole(), *(("team", "id") if is_team else ("id",)))
+    if found is None:
+        raise RefusedError(f'GitHub has no {"team" if is_team else "user"} "{name}"')
+    return str(found)
+
+
+async def _request(client: Client, pull: PullFacts, name: str) -> None:
+    if is_bot_name(name):  # A bot is no user, and no query finds its id.
+        await client.write(Mutation.REQUEST_BOT_REVIEW, id=pull.node_id, login=f"{reviewer_key(name)}[bot]")
+        return
+    ids = [await find_reviewer(client, name)]
+    users, teams = ([], ids) if "/" in name else (ids, [])
+    await client.write(Mutation.REQUEST_REVIEWS, id=pull.node_id, userIds=users, teamIds=teams)
