@@ -102,7 +102,7 @@ def test_only_an_agents_finished_draft_is_marked_ready_and_reviewers_are_asked_o
 
     hub.review(own.number, "COMMENTED"), own.requested.clear()
     assert "no verdict came" in once(project, own.number)[own.number]["alert"]["reason"]
-    assert sorted(hub.mutations) == ["markPullRequestReadyForReview"] * 2 + ["requestReviews"] * 2
+    assert sorted(hub.mutations) == ["markPullRequestReadyForReview"] * 2 + ["requestReviews"] * 4
 
 
 def test_the_review_agent_approves_asks_for_changes_or_breaks(project, hub):
