@@ -178,3 +178,22 @@ def test_write_is_not_repeated_after_a_502(fake, hub, pull):
     with pytest.raises(UnavailableError):
         hub.merge(pull, pull.head, "SQUASH")
     assert (len(fake.requests), fake.pulls[1].state) == (1, "OPEN")
+
+
+def test_close_is_safe_to_repeat_and_refuses_a_merged_pull(fake, hub, pull):
+    fake.fail_after("closePullRequest")
+    with pytest.raises(UnavailableError):
+        hub.close_pull(pull)
+    hub.close_pull(pull)
+    assert (fake.pulls[1].state, fake.mutations, fake.tip("work")) == ("CLOSED", ["closePullRequest"], pull.head)
+    other = hub.facts(fake.add_pull("other").number)
+    fake.merge(other.number)
+    with pytest.raises(RefusedError, match="already merged"):
+        hub.close_pull(other)
+
+
+def test_body_is_replaced_without_the_token_and_never_cut_short(fake, hub, pull):
+    hub.set_pull_body(pull, f'"}} $body ☃\n{fake.token}')
+    with pytest.raises(RefusedError, match="too long"):
+        hub.set_pull_body(pull, "x" * 70_000)
+    assert hub.pull_body(1) == fake.pulls[1].body == '"} $body ☃\n***'

@@ -11,7 +11,7 @@ from paneward.core.adapters.github.issues import list_issues, read_issues
 from paneward.core.adapters.github.locate import Address
 from paneward.core.adapters.github.mutations import Mutation
 from paneward.core.adapters.github.poll import poll
-from paneward.core.adapters.github.pulls import existing_pulls, open_pulls
+from paneward.core.adapters.github.pulls import existing_pulls, open_pulls, pull_body
 from paneward.core.adapters.github.repository import missing_permissions, must_be_readable, read_repo
 from paneward.core.model.github import Budget, IssueText, Poll, PullDetails, PullFacts, Repo, is_bot_name
 
@@ -79,6 +79,17 @@ class GitHub:
     ) -> int:
         """The number of the branch's open pull request, which is made if there is none."""
         return await writes.open_pull(self._client, repo, branch, head_repo, base, title, body, draft)
+
+    async def close_pull(self, pull: PullFacts) -> None:
+        """Does nothing if it is closed already, and raises RefusedError if it is merged. The branch stays."""
+        await writes.close_pull(self._client, self.address.slug, pull)
+
+    async def pull_body(self, number: int) -> str:
+        return await pull_body(self._client, self.address.slug, number)
+
+    async def set_pull_body(self, pull: PullFacts, body: str) -> None:
+        """Replaces the whole body. GitHub refuses one of more than 65,536 characters."""
+        await writes.set_pull_body(self._client, pull, body)
 
     async def comment_once(self, pull: PullFacts, key: str, text: str) -> None:
         async with self._look_then_write:

@@ -17,6 +17,8 @@ class Mutation(Enum):
     CREATE_LABEL = _call("createLabel", 'repositoryId: $id, name: $label, color: "d93f0b"', "label { id }")
     ADD_LABELS = _call("addLabelsToLabelable", "labelableId: $id, labelIds: $labelIds")
     REMOVE_LABELS = _call("removeLabelsFromLabelable", "labelableId: $id, labelIds: $labelIds")
+    CLOSE_PULL = _call("closePullRequest", "pullRequestId: $id")
+    SET_PULL_BODY = _call("updatePullRequest", "pullRequestId: $id, body: $body")
     MARK_READY = _call("markPullRequestReadyForReview", "pullRequestId: $id")
     REQUEST_REVIEWS = _call("requestReviews", "pullRequestId: $id, userIds: $userIds, teamIds: $teamIds, union: true")
     REQUEST_BOT_REVIEW = _call("requestReviewsByLogin", "pullRequestId: $id, botLogins: [$login], union: true")

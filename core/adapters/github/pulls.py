@@ -93,6 +93,10 @@ async def existing_pulls(client: Client, slug: str, numbers: Sequence[int]) -> l
     return [answer.whole()["pullRequest"]["number"] for answer in answers if not answer.lacks("pullRequest")]
 
 
+async def pull_body(client: Client, slug: str, number: int) -> str:
+    return str((await client.ask(about(Query.PULL_BODY, slug, number=number))).whole()["pullRequest"]["body"])
+
+
 def _mergeable(pull: Json) -> Mergeable:
     mergeable = _MERGEABLE.get(pull["mergeable"], Mergeable.UNKNOWN)
     # Until GitHub has worked out the state, that may yet be BLOCKED.

@@ -98,6 +98,8 @@ class Query(Enum):
 
     PULL = _in_pull("...PullFacts")
     PULL_NUMBER = _in_pull("number")
+    PULL_BODY = _in_pull("body")
+    PULL_STATE = _in_pull("state")
     OPEN_PULLS = _in_repo("""
         pullRequests(states: [OPEN], orderBy: {field: CREATED_AT, direction: ASC}, first: $size, after: $after) {
             pageInfo { ...Page } nodes { number author { ...Who } labels(first: 100) { nodes { name } } }

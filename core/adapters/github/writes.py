@@ -44,6 +44,19 @@ async def open_pull(
     return int(made["pullRequest"]["number"])
 
 
+async def close_pull(client: Client, slug: str, pull: PullFacts) -> None:
+    state = (await client.ask(about(Query.PULL_STATE, slug, number=pull.number))).whole()["pullRequest"]["state"]
+    if state == "MERGED":
+        raise RefusedError(f"#{pull.number} is already merged, so it cannot be closed")
+    if state == "OPEN":
+        await client.write(Mutation.CLOSE_PULL, id=pull.node_id)
+
+
+async def set_pull_body(client: Client, pull: PullFacts, body: str) -> None:
+    # Cutting it short could drop what a person wrote, so GitHub is left to refuse one that is too long.
+    await client.write(Mutation.SET_PULL_BODY, id=pull.node_id, body=redact(body))
+
+
 async def comment_once(client: Client, slug: str, pull: PullFacts, key: str, text: str) -> None:
     marker = f"<!-- paneward:{key.replace('>', '%3E')} -->"
     async for comment in client.pages(about(Query.COMMENTS, slug, number=pull.number), "pullRequest", "comments"):

@@ -32,6 +32,14 @@ class Mutations:
         pull = site.add_pull(branch, title, body, site.viewer, draft, repo, base=baseRefName)
         return {"pullRequest": item_node(site, pull)}
 
+    def closePullRequest(self, pullRequestId):
+        self.site.close_pull(self._open(pullRequestId).number)
+
+    def updatePullRequest(self, pullRequestId, body):
+        if len(body) > 65536:
+            raise ApiError("Body is too long (maximum is 65536 characters)")
+        self._pull(pullRequestId).body = body
+
     def addComment(self, subjectId, body):
         if len(body) > 65536:
             raise ApiError("Body is too long (maximum is 65536 characters)")
