@@ -197,3 +197,13 @@ def test_body_is_replaced_without_the_token_and_never_cut_short(fake, hub, pull)
     with pytest.raises(RefusedError, match="too long"):
         hub.set_pull_body(pull, "x" * 70_000)
     assert hub.pull_body(1) == fake.pulls[1].body == '"} $body ☃\n***'
+
+
+def test_issue_labels_are_safe_to_repeat(fake, hub):
+    issue = fake.add_issue(7, "Seven", labels=["bug"])
+    hub.unlabel_issue(7, "taken"), hub.label_issue(7, "taken"), hub.label_issue(7, "Taken")
+    assert issue.labels == ["bug", "taken"]
+    hub.unlabel_issue(7, "taken"), hub.unlabel_issue(7, "taken")
+    assert issue.labels == ["bug"]
+    with pytest.raises(RefusedError):
+        hub.label_issue(8, "taken")

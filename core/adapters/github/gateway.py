@@ -7,7 +7,7 @@ from paneward.core.adapters.github import reviewers, writes
 from paneward.core.adapters.github.client import Client
 from paneward.core.adapters.github.details import read_details
 from paneward.core.adapters.github.follow_ups import FollowUps
-from paneward.core.adapters.github.issues import list_issues, read_issues
+from paneward.core.adapters.github.issues import issue_node_id, list_issues, read_issues
 from paneward.core.adapters.github.locate import Address
 from paneward.core.adapters.github.mutations import Mutation
 from paneward.core.adapters.github.poll import poll
@@ -97,10 +97,21 @@ class GitHub:
 
     async def add_label(self, pull: PullFacts, name: str) -> None:
         async with self._look_then_write:
-            await writes.add_label(self._client, self.address.slug, pull, name)
+            await writes.add_label(self._client, self.address.slug, pull.node_id, name)
 
     async def remove_labels(self, pull: PullFacts, names: Sequence[str]) -> None:
-        await writes.remove_labels(self._client, self.address.slug, pull, names)
+        await writes.remove_labels(self._client, self.address.slug, pull.node_id, names)
+
+    async def label_issue(self, number: int, name: str) -> None:
+        """Makes the label if the repository lacks it. Safe to repeat."""
+        node_id = await issue_node_id(self._client, self.address.slug, number)
+        async with self._look_then_write:
+            await writes.add_label(self._client, self.address.slug, node_id, name)
+
+    async def unlabel_issue(self, number: int, name: str) -> None:
+        """Safe to repeat."""
+        node_id = await issue_node_id(self._client, self.address.slug, number)
+        await writes.remove_labels(self._client, self.address.slug, node_id, [name])
 
     async def mark_ready(self, pull: PullFacts) -> None:
         await self._client.write(Mutation.MARK_READY, id=pull.node_id)

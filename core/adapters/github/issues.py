@@ -43,6 +43,10 @@ async def read_issues(client: Client, slug: str, numbers: Sequence[int]) -> dict
     return found
 
 
+async def issue_node_id(client: Client, slug: str, number: int) -> str:
+    return str((await client.ask(about(Query.ISSUE_ID, slug, number=number))).whole()["issue"]["id"])
+
+
 async def list_issues(
     client: Client, slug: str, labels: Sequence[str], milestone: str | None, assignee: str | None, limit: int
 ) -> list[IssueText]:

@@ -91,6 +91,7 @@ class Query(Enum):
         issueOrPullRequest(number: $number) { ...IssueNews ...PullNews }
         pullRequests(headRefName: $branch, first: 30, orderBy: {field: CREATED_AT, direction: DESC})
             @include(if: $hasBranch) { nodes { ...Link } }""")
+    ISSUE_ID = _in_repo("issue(number: $number) { id }")
     BLOCKERS = _in_repo("issue(number: $number) { blockedBy(first: $size, after: $after) { ...Blockers } }")
     OPEN_ISSUES = _in_repo("""
         issues(states: [OPEN], filterBy: $filter, orderBy: {field: CREATED_AT, direction: ASC},

@@ -65,16 +65,16 @@ async def comment_once(client: Client, slug: str, pull: PullFacts, key: str, tex
     await client.write(Mutation.COMMENT, id=pull.node_id, body=f"{redact(text)[:_MOST_BODY]}\n\n{marker}")
 
 
-async def add_label(client: Client, slug: str, pull: PullFacts, name: str) -> None:
+async def add_label(client: Client, slug: str, node_id: str, name: str) -> None:
     repo = (await client.ask(about(Query.LABEL, slug, label=name))).whole()
     label = repo["label"] or (await client.write(Mutation.CREATE_LABEL, id=repo["id"], label=name))["label"]
-    await client.write(Mutation.ADD_LABELS, id=pull.node_id, labelIds=[label["id"]])
+    await client.write(Mutation.ADD_LABELS, id=node_id, labelIds=[label["id"]])
 
 
-async def remove_labels(client: Client, slug: str, pull: PullFacts, names: Sequence[str]) -> None:
+async def remove_labels(client: Client, slug: str, node_id: str, names: Sequence[str]) -> None:
     answers = await client.send([about(Query.LABEL, slug, label=name) for name in names]) if names else []
     if ids := [label["id"] for answer in answers if (label := answer.whole()["label"])]:
-        await client.write(Mutation.REMOVE_LABELS, id=pull.node_id, labelIds=ids)
+        await client.write(Mutation.REMOVE_LABELS, id=node_id, labelIds=ids)
 
 
 async def _find_pull(client: Client, slug: str, branch: str, head_repo: str) -> int | None:

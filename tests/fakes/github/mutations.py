@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from tests.fakes.github import merging
 from tests.fakes.github.nodes import item_node, label
 from tests.fakes.github.queries import find_label
-from tests.fakes.github.state import ApiError, Comment, Pull
+from tests.fakes.github.state import ApiError, Comment, Issue, Pull
 
 if TYPE_CHECKING:
     from tests.fakes.github.server import FakeGitHub
@@ -52,12 +52,12 @@ class Mutations:
         return {"label": label(name)}
 
     def addLabelsToLabelable(self, labelableId, labelIds):
-        pull = self._pull(labelableId)
-        pull.labels = list(dict.fromkeys(pull.labels + _names(labelIds)))
+        item = self._labelable(labelableId)
+        item.labels = list(dict.fromkeys(item.labels + _names(labelIds)))
 
     def removeLabelsFromLabelable(self, labelableId, labelIds):
-        pull = self._pull(labelableId)
-        pull.labels = [name for name in pull.labels if name not in _names(labelIds)]
+        item = self._labelable(labelableId)
+        item.labels = [name for name in item.labels if name not in _names(labelIds)]
 
     def markPullRequestReadyForReview(self, pullRequestId):
         self._open(pullRequestId).draft = False
@@ -100,6 +100,10 @@ class Mutations:
             raise ApiError("Pull request is already in the queue")
         merging.check_may_merge(self.site, pull)
         self.site.queue.append(pull.number)
+
+    def _labelable(self, node_id: str) -> Issue | Pull:
+        kind, _, number = node_id.partition(":")
+        return self.site.issues[int(number)] if kind == "issue" else self._pull(node_id)
 
     def _pull(self, node_id: str) -> Pull:
         if pull := next((pull for pull in self.site.pulls.values() if node_id == f"pull:{pull.number}"), None):

@@ -118,6 +118,7 @@ def _issue(site: "FakeGitHub", issue: Issue) -> dict:
 
     return {
         "__typename": "Issue",
+        "id": f"issue:{issue.number}",
         "stateReason": issue.state_reason,
         "closedByPullRequestsReferences": connection(closing, lambda pull: item_node(site, pull)),
         "blockedBy": connection(issue.blocked_by, blocker),
