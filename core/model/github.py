@@ -192,7 +192,7 @@ class FailedCheck(Record, frozen=True):
 
 
 class Remark(Record, frozen=True):
-    """The body of a review, or a comment in an open review thread."""
+    """The body of a review, or a comment in an open review thread or on an issue."""
 
     author: str
     text: str
@@ -200,6 +200,16 @@ class Remark(Record, frozen=True):
     is_bot: bool = False
     place: str = ""
     """path:line, for a comment in a thread."""
+
+
+class Discussion(Record, frozen=True):
+    """An issue as it is now, with the comments that may reach an agent."""
+
+    issue: IssueText
+    author: Commenter
+    comments: tuple[Remark, ...] = ()
+    """Those by its author and by people with write access, oldest first."""
+    left_out: int = 0
 
 
 class PullDetails(Record, frozen=True):

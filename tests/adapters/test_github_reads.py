@@ -2,9 +2,11 @@
 
 import pytest
 
+from paneward.core.adapters.github.source import GitHubIssues
 from paneward.core.model.errors import RefusedError, UnavailableError, UserError
-from paneward.core.model.github import Budget, FailedCheck, IssueState, IssueText, Remark, Repo
-from tests.fakes.github import Check, fixtures
+from paneward.core.model.github import Budget, Commenter, FailedCheck, IssueState, IssueText, Remark, Repo
+from tests.builders import make_issue
+from tests.fakes.github import Check, Comment, fixtures
 
 fake, connect, hub = fixtures.fake, fixtures.connect, fixtures.hub
 
@@ -187,3 +189,29 @@ def test_details_find_the_failure_in_a_large_matrix_and_stay_small(fake, hub):
 def test_details_of_a_missing_pull(hub):
     with pytest.raises(RefusedError):
         hub.details(404)
+
+
+def test_an_issues_text_has_the_comments_of_its_author_and_of_writers(fake, hub):
+    def text():
+        return hub.run(GitHubIssues(hub.adapter).text(make_issue("1", "One")))
+
+    issue = fake.add_issue(1, "One", "Old")
+    assert (text(), hub.discussion(1).author) == ("Old", Commenter("octocat", True))
+    fake.outsiders, issue.author, issue.body = {"bob", "carol"}, "carol", "New"
+    issue.comments += [Comment(name, "STRANGER") for name in [*["bob"] * 100, "alice[bot]", "carol[bot]", "x", None]]
+    issue.comments += [Comment("carol", "Also this"), Comment("alice", "Wrong", hidden=True), Comment("alice", "Yes")]
+    fake.rest_requests.clear()
+    found = hub.discussion(1)
+    assert (found.author, found.left_out, len(fake.rest_requests)) == (Commenter("carol", False), 105, 4)
+    assert text().startswith("New\n\n## Comment by carol\n\nAlso this\n\n## Comment by alice\n\nYes\n\n(Left out: 105 ")
+    assert hub.discussion(2) is None
+
+
+def test_access_that_cannot_be_told_is_not_assumed(fake, hub):
+    issue = fake.add_issue(1, "One")
+    issue.author, issue.comments = None, [Comment(None, "Another deleted account"), Comment("alice", "Hi")]
+    fake.rest_down = 503
+    with pytest.raises(UnavailableError):
+        hub.discussion(1)
+    fake.rest_down, fake.permission = None, "READ"
+    assert (hub.discussion(1).comments, hub.discussion(1).left_out) == ((), 2)

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from paneward.core.adapters.github import reviewers, writes
 from paneward.core.adapters.github.client import Client
 from paneward.core.adapters.github.details import read_details
+from paneward.core.adapters.github.discussion import read_discussion
 from paneward.core.adapters.github.follow_ups import FollowUps
 from paneward.core.adapters.github.issues import issue_node_id, list_issues, read_issues
 from paneward.core.adapters.github.locate import Address
@@ -13,7 +14,7 @@ from paneward.core.adapters.github.mutations import Mutation
 from paneward.core.adapters.github.poll import poll
 from paneward.core.adapters.github.pulls import existing_pulls, open_pulls, pull_body
 from paneward.core.adapters.github.repository import missing_permissions, must_be_readable, read_repo
-from paneward.core.model.github import Budget, IssueText, Poll, PullDetails, PullFacts, Repo, is_bot_name
+from paneward.core.model.github import Budget, Discussion, IssueText, Poll, PullDetails, PullFacts, Repo, is_bot_name
 
 
 class GitHub:
@@ -48,6 +49,11 @@ class GitHub:
         """None for an issue that is deleted, transferred or was never there."""
         with must_be_readable(self.address.slug):
             return await read_issues(self._client, self.address.slug, numbers)
+
+    async def discussion(self, number: int) -> Discussion | None:
+        """None for an issue that is deleted, transferred or was never there."""
+        with must_be_readable(self.address.slug):
+            return await read_discussion(self._client, self.address.slug, number)
 
     async def list_issues(
         self, labels: Sequence[str] = (), milestone: str | None = None, assignee: str | None = None, limit: int = 5001

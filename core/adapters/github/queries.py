@@ -92,6 +92,10 @@ class Query(Enum):
         pullRequests(headRefName: $branch, first: 30, orderBy: {field: CREATED_AT, direction: DESC})
             @include(if: $hasBranch) { nodes { ...Link } }""")
     ISSUE_ID = _in_repo("issue(number: $number) { id }")
+    ISSUE_AUTHOR = _in_repo("issue(number: $number) { author { ...Who } }")
+    ISSUE_COMMENTS = _in_repo("""issue(number: $number) {
+        comments(first: $size, after: $after) { pageInfo { ...Page } nodes { body isMinimized author { ...Who } } }
+    }""")
     BLOCKERS = _in_repo("issue(number: $number) { blockedBy(first: $size, after: $after) { ...Blockers } }")
     OPEN_ISSUES = _in_repo("""
         issues(states: [OPEN], filterBy: $filter, orderBy: {field: CREATED_AT, direction: ASC},

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
+from paneward.core.adapters.github.discussion import as_text
 from paneward.core.adapters.github.gateway import GitHub
 from paneward.core.model.batch import MAX_ISSUES, Batch, Outside, Plan
 from paneward.core.model.errors import NO_GITHUB, UserError
-from paneward.core.model.github import IssueUpdate, Poll
+from paneward.core.model.github import Discussion, IssueUpdate, Poll
 from paneward.core.model.issue import Issue, Task
 from paneward.core.model.text import one_line
 from paneward.core.parsing.dependencies import declared
@@ -29,9 +30,13 @@ class GitHubIssues:
     async def read(self, batch: Batch, selection: Selection) -> Plan:
         return await _plan_issues(self.github, batch, selection)
 
+    async def discussion(self, issue: Issue) -> Discussion | None:
+        """The issue as it is now; None if it is gone."""
+        return await self.github.discussion(int(issue.id))
+
     async def text(self, issue: Issue) -> str:
-        found = (await self.github.read_issues([int(issue.id)]))[int(issue.id)]
-        return found.body if found else ""
+        found = await self.discussion(issue)
+        return as_text(found) if found else ""
 
     async def poll(self, refs: Mapping[str, str | None], pulls: Sequence[int]) -> Poll:
         return await self.github.poll(refs, pulls)

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from tests.fakes.github import merging
-from tests.fakes.github.state import ApiError, Check, Issue, Pull, Review, Thread
+from tests.fakes.github.state import ApiError, Check, Comment, Issue, Pull, Review, Thread
 
 if TYPE_CHECKING:
     from tests.fakes.github.server import FakeGitHub
@@ -119,6 +119,8 @@ def _issue(site: "FakeGitHub", issue: Issue) -> dict:
     return {
         "__typename": "Issue",
         "id": f"issue:{issue.number}",
+        "author": actor(issue.author),
+        "comments": connection(issue.comments, lambda comment: _comment(site, comment)),
         "stateReason": issue.state_reason,
         "closedByPullRequestsReferences": connection(closing, lambda pull: item_node(site, pull)),
         "blockedBy": connection(issue.blocked_by, blocker),
@@ -161,7 +163,16 @@ def _pull(site: "FakeGitHub", pull: Pull) -> dict:
         "reviewThreads": connection(pull.threads, _thread),
         "reviewRequests": connection(pull.requested, lambda login: {"requestedReviewer": actor(login)}),
         "timelineItems": connection(timeline),
-        "comments": connection(pull.comments, lambda c: {"body": c.body, "viewerDidAuthor": c.author == site.viewer}),
+        "comments": connection(pull.comments, lambda comment: _comment(site, comment)),
+    }
+
+
+def _comment(site: "FakeGitHub", comment: Comment) -> dict:
+    return {
+        "author": actor(comment.author),
+        "body": comment.body,
+        "isMinimized": comment.hidden,
+        "viewerDidAuthor": comment.author == site.viewer,
     }
 
 

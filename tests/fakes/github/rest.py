@@ -33,6 +33,7 @@ def _route(site: "FakeGitHub", url: str) -> Reply:
     routes = (
         (r"issues/(\d+)/timeline", "Issues", lambda number: _timeline(site, int(number), **query)),
         (r"actions/jobs/(\d+)(/logs)?", "Actions", lambda job, logs: _job(site, int(job), logs)),
+        (r"collaborators/([^/]+)/permission", "Metadata", lambda login: _permission(site, login)),
         (r"actions/runs", "Actions", lambda: (200, {}, {"workflow_runs": []})),
         (r"commits/.+/check-runs", "Checks", lambda: (200, {}, {"check_runs": []})),
         (r"commits/.+/status", "Commit statuses", lambda: (200, {}, {"statuses": []})),
@@ -43,6 +44,14 @@ def _route(site: "FakeGitHub", url: str) -> Reply:
                 return 403, {}, {"message": "Resource not accessible by personal access token"}
             return answer(*match.groups())
     return _NOT_FOUND
+
+
+def _permission(site: "FakeGitHub", login: str) -> Reply:
+    if site.permission in ("READ", "TRIAGE"):
+        return 403, {}, {"message": "Must have push access to view collaborator permission."}
+    if login not in site.users:
+        return _NOT_FOUND
+    return 200, {}, {"permission": "read" if login in site.outsiders else "write"}
 
 
 def _timeline(site: "FakeGitHub", number: int, per_page: int = 30, page: int = 1) -> Reply:

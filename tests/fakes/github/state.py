@@ -26,6 +26,8 @@ class Issue:
     milestone: str | None = None
     assignees: list[str] = field(default_factory=list)
     blocked_by: list[int | str] = field(default_factory=list)
+    author: str | None = "octocat"
+    comments: list["Comment"] = field(default_factory=list)
 
 
 @dataclass
@@ -62,6 +64,7 @@ class Check:
 class Comment:
     author: str | None
     body: str
+    hidden: bool = False
 
 
 @dataclass
