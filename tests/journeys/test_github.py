@@ -25,7 +25,7 @@ def test_a_chain_advances_with_nobody_merging_and_each_gets_one_pull_request(pro
     assert "Make the $schema." in project.prompt(1) and "issue-1.exit" in project.prompt(1)
     assert hub.mutations.count("createPullRequest") == 3
     last = hub.pulls[project.issues()["3"]["pr"]["number"]]
-    assert (last.base, last.draft) == ("main", False) and last.body.startswith("Closes #3\n\n- Builds on #")
+    assert (last.base, last.draft) == ("main", False) and "\nCloses #3\n\n- Builds on #" in last.body
     files = hub.bare.git("ls-tree", "--name-only", last.head).split()
     assert {"fresh.txt", "work-1.txt", "work-2.txt", "work-3.txt"} <= set(files)
 
