@@ -1,6 +1,7 @@
 """Writes, each made once, with real commits behind them."""
 
 import asyncio
+import re
 
 import pytest
 
@@ -111,11 +112,23 @@ def test_reviewers_are_added_without_the_author(fake, hub, pull):
     assert fake.pulls[1].requested == ["carol", "alice", "acme/core"]
 
 
-@pytest.mark.parametrize("logins", [["alice", "nobody"], ["acme/nobody"], ["nobody/core"], ["octocat"]])
-def test_reviewer_who_cannot_be_asked_is_named(fake, hub, pull, logins):
-    with pytest.raises(RefusedError, match=rf"{logins[-1]}.*prs\.reviewers"):
-        hub.request_reviews(pull, logins)
-    assert fake.mutations == []
+@pytest.mark.parametrize("name", ["nobody", "acme/nobody", "nobody/core", "bob", "other[bot]"])
+def test_reviewer_who_cannot_be_asked_is_named_and_stops_no_other(fake, hub, pull, name):
+    fake.outsiders = {"bob"}
+    with pytest.raises(RefusedError, match=rf"^{re.escape(name)} was not asked.*prs\.reviewers"):
+        hub.request_reviews(pull, ["alice", name, "carol"])
+    assert fake.pulls[1].requested == ["alice", "carol"]
+
+
+def test_the_author_alone_is_nobody_to_ask(hub, pull):
+    with pytest.raises(RefusedError, match=r"octocat wrote #1.*prs\.reviewers"):
+        hub.request_reviews(pull, ["octocat"])
+
+
+@pytest.mark.parametrize("name", ["Copilot", "@copilot", "copilot-pull-request-reviewer[bot]"])
+def test_copilot_is_asked_as_a_bot(hub, pull, name):
+    hub.request_reviews(pull, ["alice", name])
+    assert hub.facts(1).requested == ("alice", "copilot-pull-request-reviewer")
 
 
 @pytest.mark.parametrize(("method", "commits"), [("SQUASH", 1), ("REBASE", 2), ("MERGE", 3)])
@@ -165,3 +178,32 @@ def test_write_is_not_repeated_after_a_502(fake, hub, pull):
     with pytest.raises(UnavailableError):
         hub.merge(pull, pull.head, "SQUASH")
     assert (len(fake.requests), fake.pulls[1].state) == (1, "OPEN")
+
+
+def test_close_is_safe_to_repeat_and_refuses_a_merged_pull(fake, hub, pull):
+    fake.fail_after("closePullRequest")
+    with pytest.raises(UnavailableError):
+        hub.close_pull(pull)
+    hub.close_pull(pull)
+    assert (fake.pulls[1].state, fake.mutations, fake.tip("work")) == ("CLOSED", ["closePullRequest"], pull.head)
+    other = hub.facts(fake.add_pull("other").number)
+    fake.merge(other.number)
+    with pytest.raises(RefusedError, match="already merged"):
+        hub.close_pull(other)
+
+
+def test_body_is_replaced_without_the_token_and_never_cut_short(fake, hub, pull):
+    hub.set_pull_body(pull, f'"}} $body ☃\n{fake.token}')
+    with pytest.raises(RefusedError, match="too long"):
+        hub.set_pull_body(pull, "x" * 70_000)
+    assert hub.pull_body(1) == fake.pulls[1].body == '"} $body ☃\n***'
+
+
+def test_issue_labels_are_safe_to_repeat(fake, hub):
+    issue = fake.add_issue(7, "Seven", labels=["bug"])
+    hub.unlabel_issue(7, "taken"), hub.label_issue(7, "taken"), hub.label_issue(7, "Taken")
+    assert issue.labels == ["bug", "taken"]
+    hub.unlabel_issue(7, "taken"), hub.unlabel_issue(7, "taken")
+    assert issue.labels == ["bug"]
+    with pytest.raises(RefusedError):
+        hub.label_issue(8, "taken")

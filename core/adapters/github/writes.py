@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from paneward.core.adapters.github.client import Client
-from paneward.core.adapters.github.document import Ask, about
+from paneward.core.adapters.github.document import about
 from paneward.core.adapters.github.mutations import Mutation
 from paneward.core.adapters.github.queries import Query
 from paneward.core.adapters.github.replies import dig
@@ -44,6 +44,19 @@ async def open_pull(
     return int(made["pullRequest"]["number"])
 
 
+async def close_pull(client: Client, slug: str, pull: PullFacts) -> None:
+    state = (await client.ask(about(Query.PULL_STATE, slug, number=pull.number))).whole()["pullRequest"]["state"]
+    if state == "MERGED":
+        raise RefusedError(f"#{pull.number} is already merged, so it cannot be closed")
+    if state == "OPEN":
+        await client.write(Mutation.CLOSE_PULL, id=pull.node_id)
+
+
+async def set_pull_body(client: Client, pull: PullFacts, body: str) -> None:
+    # Cutting it short could drop what a person wrote, so GitHub is left to refuse one that is too long.
+    await client.write(Mutation.SET_PULL_BODY, id=pull.node_id, body=redact(body))
+
+
 async def comment_once(client: Client, slug: str, pull: PullFacts, key: str, text: str) -> None:
     marker = f"<!-- paneward:{key.replace('>', '%3E')} -->"
     async for comment in client.pages(about(Query.COMMENTS, slug, number=pull.number), "pullRequest", "comments"):
@@ -52,39 +65,16 @@ async def comment_once(client: Client, slug: str, pull: PullFacts, key: str, tex
     await client.write(Mutation.COMMENT, id=pull.node_id, body=f"{redact(text)[:_MOST_BODY]}\n\n{marker}")
 
 
-async def add_label(client: Client, slug: str, pull: PullFacts, name: str) -> None:
+async def add_label(client: Client, slug: str, node_id: str, name: str) -> None:
     repo = (await client.ask(about(Query.LABEL, slug, label=name))).whole()
     label = repo["label"] or (await client.write(Mutation.CREATE_LABEL, id=repo["id"], label=name))["label"]
-    await client.write(Mutation.ADD_LABELS, id=pull.node_id, labelIds=[label["id"]])
+    await client.write(Mutation.ADD_LABELS, id=node_id, labelIds=[label["id"]])
 
 
-async def remove_labels(client: Client, slug: str, pull: PullFacts, names: Sequence[str]) -> None:
+async def remove_labels(client: Client, slug: str, node_id: str, names: Sequence[str]) -> None:
     answers = await client.send([about(Query.LABEL, slug, label=name) for name in names]) if names else []
     if ids := [label["id"] for answer in answers if (label := answer.whole()["label"])]:
-        await client.write(Mutation.REMOVE_LABELS, id=pull.node_id, labelIds=ids)
-
-
-async def request_reviews(client: Client, pull: PullFacts, logins: Sequence[str]) -> None:
-    if not logins:
-        return
-    # Naming the author would make GitHub refuse the others too.
-    names = [name for name in (login.removeprefix("@") for login in logins) if name.lower() != pull.author.lower()]
-    if not names:
-        raise RefusedError(f"{pull.author} wrote #{pull.number} and cannot review it; add someone to prs.reviewers")
-    users: list[str] = []
-    teams: list[str] = []
-    for name, answer in zip(names, await client.send([_ask_reviewer(name) for name in names]), strict=True):
-        is_team = "/" in name
-        found = None if answer.lacks() else dig(answer.whole(), *(("team", "id") if is_team else ("id",)))
-        if found is None:
-            raise RefusedError(f'GitHub has no {"team" if is_team else "user"} "{name}"; check prs.reviewers')
-        (teams if is_team else users).append(found)
-    await client.write(Mutation.REQUEST_REVIEWS, id=pull.node_id, userIds=users, teamIds=teams)
-
-
-def _ask_reviewer(name: str) -> Ask:
-    login, is_team, slug = name.partition("/")
-    return Ask(Query.TEAM if is_team else Query.USER, {"login": login, "slug": slug})
+        await client.write(Mutation.REMOVE_LABELS, id=node_id, labelIds=ids)
 
 
 async def _find_pull(client: Client, slug: str, branch: str, head_repo: str) -> int | None:

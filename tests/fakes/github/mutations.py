@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from tests.fakes.github import merging
 from tests.fakes.github.nodes import item_node, label
 from tests.fakes.github.queries import find_label
-from tests.fakes.github.state import ApiError, Comment, Pull
+from tests.fakes.github.state import ApiError, Comment, Issue, Pull
 
 if TYPE_CHECKING:
     from tests.fakes.github.server import FakeGitHub
@@ -32,6 +32,14 @@ class Mutations:
         pull = site.add_pull(branch, title, body, site.viewer, draft, repo, base=baseRefName)
         return {"pullRequest": item_node(site, pull)}
 
+    def closePullRequest(self, pullRequestId):
+        self.site.close_pull(self._open(pullRequestId).number)
+
+    def updatePullRequest(self, pullRequestId, body):
+        if len(body) > 65536:
+            raise ApiError("Body is too long (maximum is 65536 characters)")
+        self._pull(pullRequestId).body = body
+
     def addComment(self, subjectId, body):
         if len(body) > 65536:
             raise ApiError("Body is too long (maximum is 65536 characters)")
@@ -44,12 +52,12 @@ class Mutations:
         return {"label": label(name)}
 
     def addLabelsToLabelable(self, labelableId, labelIds):
-        pull = self._pull(labelableId)
-        pull.labels = list(dict.fromkeys(pull.labels + _names(labelIds)))
+        item = self._labelable(labelableId)
+        item.labels = list(dict.fromkeys(item.labels + _names(labelIds)))
 
     def removeLabelsFromLabelable(self, labelableId, labelIds):
-        pull = self._pull(labelableId)
-        pull.labels = [name for name in pull.labels if name not in _names(labelIds)]
+        item = self._labelable(labelableId)
+        item.labels = [name for name in item.labels if name not in _names(labelIds)]
 
     def markPullRequestReadyForReview(self, pullRequestId):
         self._open(pullRequestId).draft = False
@@ -58,9 +66,19 @@ class Mutations:
         pull = self._open(pullRequestId)
         if pull.author in _names(userIds):
             raise ApiError("Review cannot be requested from pull request author.")
+        if self.site.outsiders & set(_names(userIds)):
+            raise ApiError("Reviews may only be requested from collaborators.")
         if not union:
             pull.requested = []
         self.site.request_review(pull.number, *_names(userIds), *_names(teamIds))
+
+    def requestReviewsByLogin(self, pullRequestId, botLogins=(), union=False):
+        pull = self._open(pullRequestId)
+        if unknown := set(botLogins) - self.site.bots:
+            raise ApiError(f"Could not resolve bot with login '{unknown.pop()}'.", "NOT_FOUND")
+        if not union:
+            pull.requested = []
+        self.site.request_review(pull.number, *botLogins)
 
     def updatePullRequestBranch(self, pullRequestId, expectedHeadOid=None):
         merging.update_branch(self.site, self._open(pullRequestId, expectedHeadOid))
@@ -71,7 +89,7 @@ class Mutations:
             raise ApiError("Changes must be made through the merge queue")
         if mergeMethod not in self.site.merge_methods:
             raise ApiError(f"{mergeMethod.capitalize()} merges are not allowed on this repository.")
-        merging.check_may_merge(self.site, pull)
+        merging.check_may_merge(self.site, pull, bypass=self.site.permission == "ADMIN")
         merging.land(self.site, pull, mergeMethod)
 
     def enqueuePullRequest(self, pullRequestId, expectedHeadOid=None):
@@ -82,6 +100,10 @@ class Mutations:
             raise ApiError("Pull request is already in the queue")
         merging.check_may_merge(self.site, pull)
         self.site.queue.append(pull.number)
+
+    def _labelable(self, node_id: str) -> Issue | Pull:
+        kind, _, number = node_id.partition(":")
+        return self.site.issues[int(number)] if kind == "issue" else self._pull(node_id)
 
     def _pull(self, node_id: str) -> Pull:
         if pull := next((pull for pull in self.site.pulls.values() if node_id == f"pull:{pull.number}"), None):
