@@ -2,12 +2,13 @@ import os
 
 import pytest
 
+from paneward.core.adapters.github.hosts import TOKEN_VARIABLES
 from tests.fakes.github import FakeGitHub
 from tests.project import Project
 
 collect_ignore = ["upgrade"]  # It installs packages; `.ci/try-upgrade` runs it.
 
-for name in ("TMUX", "TMUX_PANE", "NO_COLOR", "GH_TOKEN", "GITHUB_TOKEN", "GH_REPO", "GITHUB_API_URL"):
+for name in ("TMUX", "TMUX_PANE", "NO_COLOR", "GH_HOST", "GH_REPO", "GITHUB_API_URL", *TOKEN_VARIABLES):
     os.environ.pop(name, None)
 
 

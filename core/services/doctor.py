@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Callable, Mapping
 
 from paneward.core.adapters.agents import profiles
 from paneward.core.adapters.git import repo_info
-from paneward.core.adapters.git.repo import Git, complaint
+from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.runners.local import LocalRunner
 from paneward.core.adapters.store import FileStore
 from paneward.core.adapters.workspace import Area
@@ -16,8 +16,8 @@ from paneward.core.model.finding import Finding, Level
 from paneward.core.model.selection import Selection
 from paneward.core.rules.scheduling.graph import waves
 from paneward.core.services import batch_loader, preflight
+from paneward.core.services.doctor_github import github_findings
 from paneward.core.services.rehearsal import Progress, Rehearsal
-from paneward.core.services.wiring import connect, places
 
 
 async def examine(
@@ -64,7 +64,7 @@ async def examine(
         # In a repo that is used only for task files, having no remote is no finding.
         is_local = batch and not batch.uses_github and not await repo_info.remotes(Git(area.folder, env))
         if not (selection.tasks_dir or is_local):
-            await attempt("GitHub", _github(area, env))
+            await attempt("GitHub", github_findings(area, env))
         if progress:
             async with contextlib.aclosing(Rehearsal(area, env, LocalRunner(area), progress).run(batch)) as steps:
                 await attempt("rehearsal", steps)
@@ -88,39 +88,3 @@ async def _planned(area: Area, env: Mapping[str, str], selection: Selection) -> 
             return None
     waves(batch.issues.values() if batch else ())
     return batch
-
-
-async def _github(area: Area, env: Mapping[str, str]) -> AsyncIterator[Finding]:
-    git = Git(area.folder, env)
-    remotes = await repo_info.remotes(git)
-    if not remotes and not env.get("GH_REPO"):
-        yield Finding("GitHub", Level.WARNING, "this repo has no remote, so only --tasks DIR will work; or add one")
-        return
-    github = await connect(area, env)
-    repo = await github.repo()
-    yield Finding("token", Level.OK, f"{repo.viewer} on {repo.slug}")
-    if budget := github.budget:
-        is_low = budget.remaining < budget.limit / 5
-        text = f"{budget.remaining:,} of {budget.limit:,} API points are left this hour"
-        yield Finding(
-            "budget", Level.WARNING if is_low else Level.OK, text + "; wait for the reset, or raise poll" * is_low
-        )
-    if area.config.worktrees:
-        remote = "origin" if "origin" in remotes else next(iter(remotes), "origin")
-        if area.config.base:
-            await repo_info.check_base(git, places(remotes, repo.slug)[0], area.config.base)
-        done = await git.attempt("push", "--dry-run", "--no-verify", remote, "HEAD:refs/heads/paneward/doctor")
-        if done.code:
-            text = f"{complaint(done)}; make `git push` work without a password prompt (gh auth setup-git), or fork"
-            yield Finding("push access", Level.PROBLEM, text)
-        elif not repo.can_push:
-            text = f"the token cannot write to {repo.slug}, so labels and merges will be refused; use one that can"
-            yield Finding("push access", Level.WARNING, text)
-        else:
-            yield Finding("push access", Level.OK, remote)
-    others = [login for login in area.config.prs.reviewers if login.lstrip("@").lower() != repo.viewer.lower()]
-    if repo.required_reviews > len(others):
-        needs = f"{repo.default_branch} requires {counted(repo.required_reviews, 'review')}"
-        yield Finding("reviews", Level.WARNING, f"{needs}, and an author cannot approve; add logins to prs.reviewers")
-    else:
-        yield Finding("reviews", Level.OK, ", ".join(others) or "none required")

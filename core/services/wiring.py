@@ -15,7 +15,8 @@ from paneward.core.adapters.git.remote import Remote
 from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.git.worktrees import GitWorktrees
 from paneward.core.adapters.github.gateway import GitHub
-from paneward.core.adapters.github.locate import find_token, locate, parse_remote
+from paneward.core.adapters.github.hosts import TOKEN_VARIABLES, find_token
+from paneward.core.adapters.github.locate import locate, parse_remote
 from paneward.core.adapters.goals import GoalFiles
 from paneward.core.adapters.inbox import FileInbox
 from paneward.core.adapters.lock import AreaLock
@@ -39,7 +40,7 @@ UNNAMED_UPSTREAM = "paneward-upstream"
 async def open_adapters(
     area: Area, lock: AreaLock, batch: Batch, env: Mapping[str, str], github: GitHub | None
 ) -> Adapters:
-    for name in ("GH_TOKEN", "GITHUB_TOKEN"):
+    for name in TOKEN_VARIABLES:
         keep_secret(env.get(name, "").strip())
     git = Git(area.folder, env)
     if not await repo_info.has_identity(git):
@@ -82,7 +83,7 @@ def session_name(area: Area) -> str:
 async def connect(area: Area, env: Mapping[str, str], batch: Batch | None = None) -> GitHub:
     """Find the repository and the token. It makes no request."""
     remotes = await repo_info.remotes(Git(area.folder, env))
-    address = locate(remotes, {**env, "GH_REPO": batch.repo.slug} if batch and batch.repo else env)
+    address = locate(remotes, env, batch.repo.slug if batch and batch.repo else "")
     return GitHub(address, find_token(address.host, env))
 
 

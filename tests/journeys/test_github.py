@@ -147,3 +147,49 @@ def test_one_request_serves_fifty_issues_and_an_issue_has_one_area(project, hub)
     assert (
         "already in the batch of the area main" in project.run("run", "7", "--area", "b", "--headless", code=2).stderr
     )
+
+
+def test_waiting_issues_take_turns_and_no_agent_starts_on_one_that_was_closed_meanwhile(project, hub):
+    for number in range(1, 251):
+        hub.add_issue(number, f"Issue {number}", {4: "Depends on #2", 250: "Depends on #1"}.get(number, ""))
+    project.configure('poll = "1h"\nparallel = 1')
+    project.script("all", "hang"), project.script("1", "gate; fail no")
+    engine = project.start("run", "1-250")
+    project.wait_running(1)
+    wait_for(lambda: sum("hasBranch49" in request.variables for request in list(hub.requests)) == 5)
+    hub.close_issue(2), hub.close_issue(3, "NOT_PLANNED")
+    project.open_gate(1)
+    project.wait_running(4)
+    assert [project.issues()[ref]["status"] for ref in "23"] == ["completed", "failed"]
+    assert not project.launches(2) and not project.launches(3) and not project.worktree(2).exists()
+
+    engine.kill(), engine.wait()
+    project.configure('poll = "0.3s"\nparallel = 1')
+    hub.requests.clear()
+    project.start("run")
+    polls(hub, 5 + 6)
+    # A hundred that wait, the one that runs, and the two that have only just ended.
+    assert [request.query.count("issueOrPullRequest") for request in hub.requests[5:11]] == [50, 50, 3] * 2
+
+
+def test_an_admins_token_merges_nothing_that_is_blocked_and_a_person_outranks_only_a_thread(project, hub):
+    project.configure('merge = "auto"')
+    hub.permission, hub.required_checks, hub.ci = "ADMIN", ["test"], lambda head: [Check()]
+    blocked, discussed = (hub.add_pull(name) for name in ("blocked", "discussed"))
+    hub.set_checks(blocked.number, Check("lint"))
+    hub.review(discussed.number, "COMMENTED", threads=[("a.py", 1, "Is this safe?")])
+    pulls = json.loads(project.run("prs", "101-102", "--once", "--json").stdout)["prs"]
+    why = "main requires the check test, which has not run"
+    assert [pull["reason"] for pull in pulls] == [f"GitHub blocks the merge: {why}", "has an open thread by alice"]
+    assert why in project.run("merge", "pr-101", code=1).text
+    assert hub.mutations == []
+    project.run("merge", "pr-102")
+    assert (blocked.state, discussed.state) == ("OPEN", "MERGED")
+
+
+def test_doctor_names_a_missing_permission_and_a_reviewer_who_cannot_be_asked(project, hub):
+    project.configure('prs.reviewers = ["copilot", "nobody"]')
+    hub.denied, hub.required_reviews = {"Checks"}, 1
+    said = " ".join(project.run("doctor").text.split())
+    assert "lacks the Checks permission" in said and "Actions permission" not in said
+    assert "nobody cannot be asked" in said and "neither an author nor Copilot can approve" in said

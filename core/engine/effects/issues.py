@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import assert_never
 
 from paneward.core.config import Config
-from paneward.core.engine.effects import agents, publishing
+from paneward.core.engine.effects import agents, last_look, publishing
 from paneward.core.engine.effects.shell import Checker
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
@@ -58,6 +58,8 @@ def checks_deadline(config: Config) -> float:
 
 async def perform(checker: Checker, batch: Batch, work: Assignment, job: Job) -> Outcome:
     adapters = checker.adapters
+    if end := await last_look.closed_meanwhile(adapters, work, job):
+        return end
     match job:
         case Prepare():
             needed = stack.new_parents_work if adapters.worktrees.exists(work) else stack.parents_work

@@ -1,14 +1,14 @@
 """Merging pull requests: one at a time, dependencies first, never with red or pending CI."""
 
 from paneward.core.model.durations import counted
-from paneward.core.model.github import Ci, Mergeable, PullFacts, PullStatus
+from paneward.core.model.github import Ci, CopilotWork, Mergeable, PullFacts, PullStatus
 from paneward.core.model.jobs import MarkReady, MergePull, Restack, UpdateBranch
 from paneward.core.model.pull_request import Owner, PullRequest, Situation
 from paneward.core.rules.lifecycle import transitions
 from paneward.core.rules.merging.readiness import needs_word, why_never
 from paneward.core.rules.pulls import escalation
 from paneward.core.rules.pulls.case import Case
-from paneward.core.rules.pulls.classifier import ci_passes, wants_changes
+from paneward.core.rules.pulls.classifier import ci_passes, is_blocked, wants_changes
 from paneward.core.rules.scheduling import stack
 from paneward.core.rules.scheduling.graph import unmerged_parents
 
@@ -26,12 +26,17 @@ def obstacle(case: Case) -> str | None:
         (case.tx.config.merge == "never", 'merge = "never" in paneward.toml'),
         (facts.status is not PullStatus.OPEN, f"it is already {facts.status}"),
         (case.context.agent_at_work, "its agent is at work"),
+        (facts.copilot is CopilotWork.AT_WORK, "Copilot is at work"),
         (conflicts, f"it conflicts with {facts.base_branch}"),
         (facts.ci is Ci.RED, "its CI failed"),
-        (facts.ci is Ci.PENDING, "its CI is still running"),
+        (
+            facts.ci is Ci.PENDING,
+            "its checks have not all passed" if facts.checks_hidden else "its CI is still running",
+        ),
         (not ci_passes(facts, case.context), "it was pushed less than two minutes ago, so CI may yet start"),
         (bool(wants_changes(facts, case.context.but(agent_review=None))), "a review asks for changes"),
         (facts.review_required, "the repository requires a review first"),
+        (is_blocked(facts), f"GitHub blocks it: {facts.blocked_by}"),
         (facts.draft and not case.is_agents, "it is a person's draft"),
     )
     return next((reason for applies, reason in checks if applies), None)
