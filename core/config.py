@@ -54,6 +54,17 @@ class BudgetConfig(Section, frozen=True):
     time: Duration = Duration(math.inf)
 
 
+class RunnerConfig(Section, frozen=True):
+    kind: Literal["local", "sandbox", "container", "slurm"] = "local"
+    writable: Words = ()
+    hidden: Words = ()
+    env: Words = ()
+    """Names of variables to pass on, or NAME=value."""
+    network: bool = True
+    image: Text | None = None
+    args: Words = ()
+
+
 class IssuesConfig(Section, frozen=True):
     label: Text | None = None
 
@@ -115,6 +126,7 @@ class Config(Section, frozen=True):
     agent: AgentConfig = AgentConfig()
     agents: dict[str, AgentConfig] = {}
     budget: BudgetConfig = BudgetConfig()
+    runner: RunnerConfig = RunnerConfig()
     issues: IssuesConfig = IssuesConfig()
     stall: StallConfig = StallConfig()
     alerts: AlertsConfig = AlertsConfig()

@@ -12,7 +12,7 @@ from typing import Literal, Protocol
 from paneward.core.config import Config
 from paneward.core.model.activity import Run
 from paneward.core.model.assignment import Assignment
-from paneward.core.model.batch import Batch, Plan
+from paneward.core.model.batch import Batch, Current, Plan, Scan
 from paneward.core.model.commands import Answer, Command
 from paneward.core.model.errors import NO_GITHUB, UserError
 from paneward.core.model.event import Event
@@ -64,6 +64,17 @@ class TaskSource(Protocol):
 
     async def text(self, issue: Issue) -> str: ...
 
+    async def current(self, batch: Batch, issue: Issue) -> Current:
+        """Raises UserError if the task is gone, empty or unreadable."""
+
+    async def create(self, text: str) -> str:
+        """Make a task of free text, and return its id."""
+
+    async def scan(self, batch: Batch, selection: Selection) -> Scan:
+        """Look for what matches now. It costs one request, so a pass over many matches takes several calls."""
+
+    async def set_label(self, issue: Issue, name: str, *, is_on: bool) -> None: ...
+
     async def poll(self, refs: Mapping[str, str | None], pulls: Sequence[int], /) -> Poll:
         """`refs` maps each issue to its branch, if any. A source on a forge reads `pulls` in the same request."""
 
@@ -92,6 +103,12 @@ class Forge(Protocol):
     async def add_label(self, pull: PullFacts, name: str) -> None: ...
 
     async def remove_labels(self, pull: PullFacts, names: Sequence[str]) -> None: ...
+
+    async def close_pull(self, pull: PullFacts) -> None: ...
+
+    async def pull_body(self, number: int) -> str: ...
+
+    async def set_pull_body(self, pull: PullFacts, body: str) -> None: ...
 
     async def mark_ready(self, pull: PullFacts) -> None: ...
 
@@ -268,6 +285,18 @@ class Goals(Protocol):
 
     def check(self, issue: Issue) -> Verdict: ...
 
+    def progress(self, issue: Issue) -> str: ...
+
+
+class Settings(Protocol):
+    """paneward.toml, while an engine runs."""
+
+    def read(self) -> Config | None:
+        """What the file says now; None if it is gone. Raises UserError if it is bad."""
+
+    def take(self, config: Config) -> None:
+        """Put them in force."""
+
 
 class Summaries(Protocol):
     """Each agent's own account of its work."""
@@ -323,6 +352,11 @@ class Store(Protocol):
 
     def scrollback(self, issue_id: str, token: str) -> str: ...
 
+    def retire(self, issue_id: str) -> None:
+        """Remember a finished issue that the batch no longer holds."""
+
+    def was_retired(self, issue_id: str) -> bool: ...
+
     def keep_texts(self, texts: dict[str, str]) -> None: ...
 
     def text(self, issue_id: str) -> str | None: ...
@@ -366,6 +400,7 @@ class Adapters:
     base: Base
     forecast: Forecast
     goals: Goals
+    settings: Settings
     signals: Signals
     summaries: Summaries
     store: Store

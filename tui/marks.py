@@ -39,6 +39,8 @@ ALERT = {
         AlertKind.CONFLICT: "conflict",
         AlertKind.PULL_REQUEST: "stuck",
         AlertKind.BASE: "red base",
+        AlertKind.BUDGET: "over limit",
+        AlertKind.CHANGED: "changed",
         AlertKind.ERROR: "error",
     }.items()
 }

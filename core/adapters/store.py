@@ -114,6 +114,12 @@ class FileStore:
     async def history(self, subjects: Collection[str] | None = None) -> list[Event]:
         return await in_thread(lambda: self.events() if subjects is None else self.events_of(subjects))
 
+    def retire(self, issue_id: str) -> None:
+        write_atomically(self.area.issue_folder(issue_id) / "retired", b"")
+
+    def was_retired(self, issue_id: str) -> bool:
+        return (self.area.issue_folder(issue_id) / "retired").exists()
+
     def keep_texts(self, texts: dict[str, str]) -> None:
         """Outside the state file, which is rewritten often."""
         for issue_id, text in texts.items():

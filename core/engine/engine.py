@@ -14,6 +14,8 @@ from paneward.core.engine.observers.agent_monitor import TICK, AgentMonitor
 from paneward.core.engine.observers.branch_monitor import BranchMonitor
 from paneward.core.engine.observers.forecaster import Forecaster
 from paneward.core.engine.observers.poller import Poller
+from paneward.core.engine.observers.settings_monitor import SettingsMonitor
+from paneward.core.engine.observers.task_monitor import TaskMonitor
 from paneward.core.engine.reconciler import Reconciler
 from paneward.core.engine.workers import Key, Step, Work, Workers
 from paneward.core.model.assignment import Assignment
@@ -23,7 +25,7 @@ from paneward.core.model.errors import UnavailableError
 from paneward.core.model.event import Event, EventKind
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.ports import Adapters
-from paneward.core.rules.lifecycle import clocks, limits
+from paneward.core.rules.lifecycle import budget, clocks, limits
 from paneward.core.rules.lifecycle.faults import back_off
 from paneward.core.rules.pulls.progress import any_awaited
 from paneward.core.rules.scheduling import schedule
@@ -49,7 +51,9 @@ class Engine:
         self.monitor = AgentMonitor(self.workers, self.poller)
         self.reconciler = Reconciler(self.workers, self.monitor.screens)
         self.branches = BranchMonitor(self.ledger)
-        self.handler = CommandHandler(self.monitor, self.branches, self.reconciler)
+        self.settings = SettingsMonitor(self.branches)
+        self.tasks = TaskMonitor(self.ledger)
+        self.handler = CommandHandler(self.monitor, self.settings, self.tasks, self.reconciler)
         self.ledger.on_commit.append(self._follow)
 
     @contextlib.asynccontextmanager
@@ -62,18 +66,29 @@ class Engine:
         self.ledger.apply(lambda tx: clocks.compared(tx, self.ledger.clock_offset))
         if self.ledger.mode.watches:
             self.ledger.apply(clocks.restarted)
-            self._start_part("watcher", partial(self.adapters.watcher.watch, self._scan), head_start)
-            self._start_part("timer", self._each_second, head_start)
-            self._start_part("pane reader", self.monitor.run, head_start)
-            self._start_part("branch reader", self.branches.run, head_start)
-            self._start_part("forecast", Forecaster(self.ledger).run, head_start)
-            self._start_part("poller", self.poller.run, head_start)
+            self.ledger.apply(budget.enforce)
+            for name, part in self._observers().items():
+                self._start_part(name, part, head_start)
         self.ledger.advance()
         self.reconciler.reconcile()
         try:
             yield self
         finally:
             await self._wind_up()
+
+    def _observers(self) -> dict[str, Step]:
+        return {
+            "watcher": partial(self.adapters.watcher.watch, self._scan),
+            "timer": self._each_second,
+            "pane reader": self.monitor.run,
+            "poller": self.poller.run,
+            "branch reader": self.branches.run,
+            "forecast": Forecaster(self.ledger).run,
+            "settings reader": self.settings.run,
+            "task watcher": self.tasks.watch,
+            "progress reader": self.tasks.follow_progress,
+            "labeller": self.tasks.keep_labels,
+        }
 
     async def _wind_up(self) -> None:
         self.ledger.mode = StoppingMode(self.ledger.mode)
@@ -116,6 +131,8 @@ class Engine:
             self._scan()
             if self.ledger.batch.limits:
                 self.ledger.apply(limits.lift)
+            if budget.applies(self.ledger.batch, self.ledger.config):
+                self.ledger.apply(budget.enforce)
             if SCHEDULER in self.health.troubles:
                 self.ledger.advance()
             await asyncio.sleep(TICK)
@@ -147,7 +164,7 @@ class Engine:
     def is_finished(self) -> bool:
         mode = self.ledger.mode
         if not isinstance(mode, PullsMode):
-            return self._is_settled()
+            return self.ledger.batch.watch is None and self._is_settled()
         if mode.once:
             return self._has_followed_up()
         # Only named pull requests come to an end: a filter may match a new one at any time.
@@ -158,7 +175,7 @@ class Engine:
     def _is_settled(self) -> bool:
         """Nothing runs or can start without a person or an outside issue, and no pull request waits on CI or a fix."""
         batch, poller = self.ledger.batch, self.poller
-        is_working = self.workers.of(Work.HOOK, Work.ANSWER, Work.SIGNAL) or poller.is_behind
+        is_working = self.workers.of(Work.HOOK, Work.ANSWER, Work.SIGNAL) or poller.is_behind or self.tasks.is_behind
         if schedule.can_move(batch, self.ledger.config) or is_working or SCHEDULER in self.health.troubles:
             return False
         gave_up = poller.failing_since is not None and self.now() - poller.failing_since > GITHUB_OUTAGE

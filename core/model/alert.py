@@ -16,6 +16,8 @@ class AlertKind(StrEnum):
     BASE = "base"
     """The base fails its checks by itself."""
     BUDGET = "budget"
+    CHANGED = "changed"
+    """A stranger has changed the task's text."""
     ERROR = "error"
 
 

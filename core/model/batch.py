@@ -6,7 +6,7 @@ from paneward.core.model.alert import Alert
 from paneward.core.model.assignment import Assignment, label
 from paneward.core.model.forecast import Clash
 from paneward.core.model.github import IssueState, Repo
-from paneward.core.model.issue import Issue, Status
+from paneward.core.model.issue import Issue, Status, Task
 from paneward.core.model.jobs import HookCall
 from paneward.core.model.merge_queue import MergeQueue
 from paneward.core.model.pull_request import PullRequest
@@ -86,6 +86,8 @@ class Batch(Record, frozen=True):
     """What is left of each agent's plan, where it tells that."""
     watch: Selection | None = None
     """What the batch takes on as it appears."""
+    accepted_settings: tuple[str, ...] = ()
+    """The issues whose change to paneward.toml a person has taken."""
     retired: int = 0
     retired_usage: Usage = Usage()
     """These two are of finished issues that a watching batch no longer holds."""
@@ -167,3 +169,22 @@ class Plan(Record, frozen=True):
     outside: dict[str, Outside]
     notes: tuple[str, ...] = ()
     """What was left out, and why."""
+
+
+class Current(Record, frozen=True):
+    """A task as it is now."""
+
+    task: Task
+    text: str
+    is_by_stranger: bool = False
+    """Someone with no write access can change its title and body."""
+    stranger_wrote_at: float = 0
+    """When such a person last wrote or edited a comment that is in the text."""
+
+
+class Scan(Record, frozen=True):
+    """How what a batch watches has changed."""
+
+    new: tuple[str, ...] = ()
+    matching: frozenset[str] | None = None
+    """All that match, once a whole pass has been made."""

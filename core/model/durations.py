@@ -2,7 +2,7 @@
 
 import math
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 _UNITS = {
     unit: seconds
@@ -28,6 +28,19 @@ def parse_duration(text: str) -> float | None:
     if not parts or _PART.sub("", text) or any(unit not in _UNITS for _, unit in parts):
         return None
     return sum(float(number) * _UNITS[unit] for number, unit in parts)
+
+
+def parse_deadline(text: str, now: datetime) -> float | None:
+    """The next "07:00" or "7am", or the end of a duration such as "8h"; None if it is neither."""
+    clock = re.fullmatch(r"(\d{1,2})(?:[:.]([0-5]\d))?\s*([ap]m)?", text.strip().lower())
+    if clock is None:
+        seconds = parse_duration(text)
+        return None if seconds is None else now.timestamp() + min(seconds, 1e9)
+    if not (clock[2] or clock[3]) or int(clock[1]) > (12 if clock[3] else 23):
+        return None
+    hour = int(clock[1]) % 12 + 12 * (clock[3] == "pm") if clock[3] else int(clock[1])
+    moment = now.replace(hour=hour, minute=int(clock[2] or 0), second=0, microsecond=0)
+    return (moment if moment > now else moment + timedelta(days=1)).timestamp()
 
 
 def in_words(seconds: float) -> str:

@@ -200,6 +200,8 @@ class Remark(Record, frozen=True):
     is_bot: bool = False
     place: str = ""
     """path:line, for a comment in a thread."""
+    at: float = 0
+    """When a comment on an issue was last written or edited."""
 
 
 class Discussion(Record, frozen=True):

@@ -58,6 +58,15 @@ class Task(Record, frozen=True):
     """From its frontmatter or its labels."""
     priority: int = 0
     """The higher, the sooner."""
+    digest: str = ""
+    """Of a GitHub issue's title and body, to tell whether they have changed."""
+
+
+class Wording(Record, frozen=True):
+    """A stranger's text as it was at one time."""
+
+    digest: str
+    at: float
 
 
 class Branch(Record, frozen=True):
@@ -120,6 +129,14 @@ class Issue(Assignment, frozen=True):
     """Why it completed or failed."""
     remark: str = ""
     """Something to know that changes no status, such as "deleted on GitHub"."""
+    accepted: Wording | None = None
+    """What the batch took, or a person has since agreed to. None: the task's digest, when the batch began."""
+    unaccepted: Wording | None = None
+    """What a person is being asked about."""
+    progress: str = ""
+    """A feature's ticked boxes, such as "7/12"."""
+    marked: str | None = None
+    """The label that paneward has put on it on GitHub."""
     is_named: bool = False
     """A person added it by name, so it stays whether or not it matches what the batch watches."""
     is_carried: bool = False

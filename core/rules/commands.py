@@ -27,10 +27,10 @@ from paneward.core.model.durations import counted
 from paneward.core.model.event import EventKind
 from paneward.core.model.evidence import Evidence
 from paneward.core.model.github import IssueState
-from paneward.core.model.issue import Issue, Status
+from paneward.core.model.issue import Issue, Status, Wording
 from paneward.core.model.jobs import Commit, Launch, Publish, Purpose, Transplant, Verify
 from paneward.core.model.pull_request import PullRequest
-from paneward.core.rules.lifecycle import budget, stall, transitions
+from paneward.core.rules.lifecycle import budget, rereading, stall, transitions
 from paneward.core.rules.merging import delivery, rejections
 from paneward.core.rules.merging.readiness import needs_word
 from paneward.core.rules.preconditions import find, has_foreign_pane, refusal
@@ -132,6 +132,7 @@ def _run(tx: Transaction, issue: Assignment, command: IssueCommand) -> str:
 
 
 def _retry(tx: Transaction, work: Assignment, kill: bool) -> None:
+    work = rereading.accept(work) if isinstance(work, Issue) else work
     if isinstance(work, Issue) and work.status is Status.FAILED:
         transitions.requeue(tx, work.with_tries(reminders=0), work.reason if work.tries.attempt else "")
     elif work.job and work.fault and not isinstance(work.activity, Starting):
@@ -140,6 +141,8 @@ def _retry(tx: Transaction, work: Assignment, kill: bool) -> None:
         _retry_delivery(tx, work)
     else:
         happened = f"{work.alert.kind}: {work.alert.reason}" if work.alert else "a person asked for a retry"
+        if work.alert and work.alert.kind is AlertKind.CHANGED:  # That attempt never began.
+            work, happened = work.with_tries(attempt=work.tries.attempt - 1), work.session.note
         transitions.retry(tx, work, happened, kill=kill)
 
 
@@ -218,14 +221,14 @@ def _suspend(tx: Transaction, work: Assignment, kill: bool) -> None:
         transitions.retry(tx, work, "")
 
 
-def add(tx: Transaction, plan: Plan) -> Answer:
+def add(tx: Transaction, plan: Plan, *, is_named: bool = True) -> Answer:
     """Add planned issues to the batch. Raises UserError if they close a cycle."""
     known = {task.id for task in tx.batch.tasks}
     new = [issue for issue in plan.issues if issue.id not in known]
     waves({**tx.batch.issues, **{issue.id: issue for issue in new}}.values())
     for issue in new:
-        tx.put(issue)
+        tx.put(issue.but(is_named=is_named, accepted=Wording(issue.task.digest, tx.now) if issue.task.digest else None))
     outside = {**plan.outside, **tx.batch.outside}
     tx.change(outside={ref: state for ref, state in outside.items() if ref not in tx.batch.issues})
     text = "added " + (", ".join(issue.label for issue in new) or "nothing")
-    return _said(tx, None, "; ".join((text, *plan.notes)))
+    return _said(tx, None, "; ".join((text, *plan.notes[:20])))

@@ -1,5 +1,6 @@
 """The area that a command is about, and its settings when paneward.toml is gone or broken."""
 
+import os
 from pathlib import Path
 
 from paneward.core.adapters import kept_config
@@ -19,6 +20,8 @@ def open_area(start: Path, name: str | None, *, new_batch: bool, any_config: boo
         kept = kept_config.read(area)
         used = "the settings that the batch last ran with" if kept else "the default settings"
         return Area(area.root, area.name, kept or area.config), f"{error}. This command uses {used}"
+    if (held := _before_an_agents_change(area, new_batch=new_batch)) is not None:
+        return held
     # With the defaults, a batch that lost its paneward.toml to `git clean` would go on with no checks.
     kept = None if (area.root / FILE_NAME).exists() else kept_config.read(area)
     if kept is None or not area.state_file.exists() or (new_batch and _is_finished(area)):
@@ -38,3 +41,25 @@ def _is_finished(area: Area) -> bool:
 
     batch = FileStore(area).load()
     return batch is None or all(issue.is_final for issue in batch.tasks)
+
+
+def _before_an_agents_change(area: Area, *, new_batch: bool) -> tuple[Area, str] | None:
+    """The area with the settings that its batch had, if an agent's merged work is why the file now says otherwise."""
+    kept = kept_config.read(area) or Config()
+    if kept == area.config or not area.state_file.exists() or not (area.root / FILE_NAME).exists():
+        return None
+    from paneward.core.adapters.store import FileStore
+    from paneward.core.rules import settings
+    from paneward.core.services.current_batch import with_git
+
+    try:
+        batch = FileStore(area).load()
+    except UserError:  # The command itself says what is wrong with it.
+        return None
+    if (
+        batch is None
+        or (new_batch and _is_finished(area))
+        or not (why := settings.why_held(with_git(area, os.environ, batch)))
+    ):
+        return None
+    return Area(area.root, area.name, kept), f"{FILE_NAME}: {why}"

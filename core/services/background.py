@@ -24,7 +24,11 @@ TIMEOUT = 30.0
 def is_needed(batch: Batch) -> bool:
     """Whether anything may still happen in the batch."""
     is_live = any(not work.is_final or work.is_in_use for work in batch.assignments)
-    return is_live or bool(batch.queue.job or batch.hooks) or any(p.is_open and p.issue for p in batch.pulls.values())
+    return (
+        is_live
+        or bool(batch.queue.job or batch.hooks or batch.watch)
+        or any(p.is_open and p.issue for p in batch.pulls.values())
+    )
 
 
 def log_file(area: Area) -> Path:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from paneward.core.adapters import kept_config
-from paneward.core.adapters.agents import profiles
 from paneward.core.adapters.git import repo_info
 from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.github.gateway import GitHub
@@ -24,6 +23,7 @@ from paneward.core.model.event import Event, EventKind
 from paneward.core.model.issue import Status
 from paneward.core.model.record import Record
 from paneward.core.model.selection import Selection
+from paneward.core.rules import settings
 from paneward.core.rules.scheduling import schedule
 from paneward.core.rules.scheduling.carry_over import carry_over, inherit
 from paneward.core.rules.scheduling.graph import waves
@@ -36,6 +36,8 @@ class Flags(Record, frozen=True):
     agent: str | None = None
     parallel: int | None = None
     fresh: bool = False
+    watch: bool = False
+    until: float | None = None
 
 
 @dataclass
@@ -63,8 +65,10 @@ async def open_batch(
     old = FileStore(area).load()
     if not (selection.is_empty and old and old.nonce and (area.folder / ".git").exists()):
         await repo_info.check_repo(Git(area.folder, env))
+    if flags.watch and (selection.words or not (selection.has_filter or selection.tasks_dir)):
+        raise UserError("--watch needs --label, --milestone, --assignee or --tasks, and no issue named by itself")
     if selection.is_empty:
-        return await resume(area, env, old, flags) if old and old.tasks else None
+        return await resume(area, env, old, flags) if old and (old.tasks or old.watch) else None
     if selection.tasks_dir and selection.has_filter:
         raise UserError("--label, --milestone and --assignee choose GitHub issues; leave them out, or --tasks")
     if old and any(not issue.is_final for issue in old.tasks):
@@ -83,8 +87,9 @@ async def plan_batch(
     area: Area, env: Mapping[str, str], old: Batch | None, selection: Selection, flags: Flags
 ) -> LoadedBatch:
     loaded = await begin(area, env, old, selection.tasks_dir, flags)
+    loaded.batch = loaded.batch.but(watch=selection if flags.watch else None)
     plan = await planner.plan(area, Git(area.folder, env), loaded.github, loaded.batch, selection)
-    if not plan.issues:
+    if not (plan.issues or flags.watch):
         raise NothingToRunError("\n".join(plan.notes))
     return take_plan(area, loaded, plan)
 
@@ -140,14 +145,8 @@ async def _on_github(area: Area, git: Git, batch: Batch, github: GitHub) -> Batc
 
 
 def _configured(area: Area, batch: Batch, flags: Flags) -> Batch:
-    agent, parallel = now = profiles.configured_name(area), area.config.parallel
-    was_agent, was_parallel = batch.configured or (None, None)
-    return batch.but(
-        agent=flags.agent or (batch.agent if agent == was_agent else agent),
-        parallel=flags.parallel or (batch.parallel if parallel == was_parallel else parallel),
-        configured=now,
-        worktrees=str(area.worktrees),
-    )
+    batch = settings.configured(batch, area.config, flags.agent, flags.parallel)
+    return batch.but(worktrees=str(area.worktrees), until=flags.until or batch.until)
 
 
 def _on_tmux(batch: Batch, env: Mapping[str, str]) -> Batch:
@@ -189,7 +188,10 @@ async def _same_again(
         # Its task files may have gone with a `git clean`. Their texts were kept.
         is_gone = old.tasks_dir and not Path(old.tasks_dir).exists() and set(selection.words) <= set(old.issues)
         git = Git(area.folder, env)
-        if is_gone or not (await planner.plan(area, git, loaded.github, loaded.batch, selection)).issues:
+        if flags.watch:  # Whatever it lacks is taken on at once. What was there before stays, matching or not.
+            named = {i.id: i.but(is_named=i.is_named or old.watch is None) for i in loaded.batch.issues.values()}
+            loaded.batch = loaded.batch.but(watch=selection, issues=named)
+        if flags.watch or is_gone or not (await planner.plan(area, git, loaded.github, loaded.batch, selection)).issues:
             loaded.notes.append("going on with the unfinished batch here")
             return loaded
     raise UserError(
@@ -202,7 +204,7 @@ async def record(area: Area, env: Mapping[str, str], loaded: LoadedBatch) -> Non
     """Write the loaded batch to disk. The caller holds the area's lock."""
     store, batch = FileStore(area), loaded.batch
     if not loaded.is_resumed:
-        await repo_info.hide_workspace(Git(area.folder, env), area.root)
+        await repo_info.hide(Git(area.folder, env), area.root)
     with claiming(area):
         branch_allocation.check_unclaimed(area, batch.tasks)
         if restored := store.restore():

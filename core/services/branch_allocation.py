@@ -1,7 +1,10 @@
 """Where an issue belongs: to one live area, one branch and one worktree."""
 
+import itertools
+import os
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from paneward.core.adapters.git import repo_info
 from paneward.core.adapters.git.repo import Git
@@ -11,6 +14,7 @@ from paneward.core.adapters.workspace import Area
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import UserError
 from paneward.core.model.issue import Issue, Status
+from paneward.core.rules.lifecycle.prompts import fill
 from paneward.core.rules.scheduling.carry_over import inherit
 
 
@@ -33,23 +37,39 @@ def check_unclaimed(area: Area, issues: Iterable[Issue]) -> None:
 
 async def place(area: Area, git: Git, batch: Batch, issues: Sequence[Issue]) -> list[Issue]:
     """Give each a branch and a worktree that hold nobody else's work."""
-    if not area.config.worktrees or not issues:
+    config = area.config
+    if not config.worktrees or not issues:
         return list(issues)
-    prefix = f"paneward/{area.name}/"
     has_origin = batch.uses_github and "origin" in await repo_info.remotes(git)
-    taken = {name.lower() for name in await repo_info.taken_branches(git, prefix, "origin" if has_origin else None)}
+    taken = {
+        name.lower()
+        for name in await repo_info.taken_branches(git, branch_prefix(area), "origin" if has_origin else None)
+    }
     taken |= {issue.branch.name.lower() for issue in batch.issues.values() if issue.branch.name}
+    taken |= {issue.checkout.path.lower() for issue in batch.issues.values() if issue.checkout.path}
     placed = []
     for issue in issues:
         if (known := batch.issues.get(issue.id)) and known.task.source == issue.task.source:
             issue = inherit(issue, known)
         if issue.branch.name is None:
-            name = stem = re.sub(r"[^\w-]+", "-", issue.id).strip("-")[:80] or "task"
-            count = 1
-            while (prefix + name).lower() in taken or (area.worktrees / name).exists():
-                count += 1
-                name = f"{stem}-{count}"
-            taken.add((prefix + name).lower())
-            issue = issue.with_branch(name=prefix + name).with_checkout(path=str(area.worktrees / name))
+            name = re.sub(r"[^\w-]+", "-", issue.id).strip("-")[:80] or "task"
+            slug = re.sub(r"[\W_]+", "-", issue.title.lower())[:40].strip("-") or name
+            fields = {"area": area.name, "id": name, "slug": slug}
+            stems = (
+                fill(config.branch, fields),
+                os.path.normpath(area.root / Path(fill(config.worktree_dir, fields)).expanduser()),
+            )
+            for count in itertools.count(1):
+                branch, folder = (f"{stem}-{count}" if count > 1 else stem for stem in stems)
+                if taken.isdisjoint((branch.lower(), folder.lower())) and not Path(folder).exists():
+                    break
+            taken |= {branch.lower(), folder.lower()}
+            issue = issue.with_branch(name=branch).with_checkout(path=folder)
         placed.append(issue)
     return placed
+
+
+def branch_prefix(area: Area) -> str:
+    """The folder of branch names that all of the area's branches are in; "" if there is none."""
+    start = fill(area.config.branch, {"area": area.name}).partition("{")[0]
+    return start[: start.rfind("/") + 1]

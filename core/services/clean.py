@@ -1,6 +1,7 @@
 """Removing worktrees whose work is merged or empty. Nothing else ever removes one."""
 
 import asyncio
+import re
 import shutil
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -20,6 +21,7 @@ from paneward.core.model.issue import Issue
 from paneward.core.model.merge_queue import QUEUE_WORKTREE
 from paneward.core.model.record import Record
 from paneward.core.rules.cleaning import judge, why_in_use
+from paneward.core.rules.lifecycle.prompts import fill
 
 
 class Sweep(Record, frozen=True):
@@ -47,7 +49,7 @@ async def sweep_worktrees(
         found = {
             folder: branch
             for folder, branch in (await git.checkouts()).items()
-            if folder.parent == area.worktrees.resolve()
+            if folder.parent == area.worktrees.resolve() or folder in owners
         }
         own = area.worktrees.resolve() / QUEUE_WORKTREE
         if found.pop(own, "") is None and is_alone and not dry_run:
@@ -64,9 +66,7 @@ async def sweep_worktrees(
                         done = done.but(goes=False, why=why, files=()) if (why := why_in_use(now, latest)) else done
                     if done.goes and not dry_run:
                         await _remove(git, folder)
-                        tips.update(
-                            {branch: done.tip} if branch and branch.startswith(f"paneward/{area.name}/") else {}
-                        )
+                        tips.update({branch: done.tip} if branch and _is_ours(area, branch) else {})
                 except RefusedError as error:
                     done = Sweep(str(folder), branch, False, str(error))
             on_sweep(done, len(found))
@@ -102,3 +102,9 @@ async def _judge(git: Git, folder: Path, branch: str | None, batch: Batch | None
         return Sweep(str(folder), branch, False, why)
     listing = await tree("status", "--porcelain", "-z", "--no-renames", "--ignored", "--untracked-files=normal")
     return Sweep(str(folder), branch, True, why, tuple(entry[3:] for entry in listing.split("\0") if entry), facts.tip)
+
+
+def _is_ours(area: Area, branch: str) -> bool:
+    """Whether paneward named the branch. One that an agent or a person made stays."""
+    pattern = re.sub(r"\\\{(?:id|slug)\\\}", r"[\\w-]+", re.escape(fill(area.config.branch, {"area": area.name})))
+    return branch.startswith(f"paneward/{area.name}/") or re.fullmatch(rf"{pattern}(?:-\d+)?", branch) is not None

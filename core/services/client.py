@@ -82,9 +82,9 @@ async def _without_engine(area: Area, env: Mapping[str, str], lock: AreaLock, co
         await batch_loader.record(area, env, taken)
         batch = taken.batch
     if batch.uses_github and isinstance(
-        command, ask.Merge | ask.MergeMany | ask.Reject | ask.Add | ask.Retry | ask.Reply
+        command, ask.Merge | ask.MergeMany | ask.Stop | ask.Reject | ask.Add | ask.Retry | ask.Reply
     ):
-        with contextlib.suppress(*(UserError,) * isinstance(command, ask.Retry | ask.Reply)):
+        with contextlib.suppress(*(UserError,) * isinstance(command, ask.Retry | ask.Reply | ask.Stop)):
             github = await wiring.connect(area, env, batch)
     target = find(batch, command.subject) if isinstance(command, ask.Targeted) else None
     subjects = (

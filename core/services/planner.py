@@ -5,12 +5,15 @@ from pathlib import Path
 from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.github.gateway import GitHub
 from paneward.core.adapters.github.source import GitHubIssues
+from paneward.core.adapters.store import FileStore
 from paneward.core.adapters.tasks.layouts import recognise
 from paneward.core.adapters.workspace import Area
-from paneward.core.model.batch import Batch, Plan
+from paneward.core.model.batch import Batch, Outside, Plan
+from paneward.core.model.github import IssueState
 from paneward.core.model.selection import Selection
 from paneward.core.parsing.selection import check_size
 from paneward.core.ports import TaskSource
+from paneward.core.rules.scheduling import agent_choice
 from paneward.core.rules.scheduling.graph import waves
 from paneward.core.services.branch_allocation import check_unclaimed, place
 
@@ -25,4 +28,9 @@ async def plan(area: Area, git: Git, github: GitHub | None, batch: Batch, select
     check_size(len(batch.tasks) + len(found.issues))
     waves({**batch.issues, **{issue.id: issue for issue in found.issues}}.values())
     check_unclaimed(area, found.issues)
-    return found.but(issues=tuple(await place(area, git, batch, found.issues)))
+    retired = {ref: Outside(IssueState.CLOSED) for ref in found.outside if FileStore(area).was_retired(ref)}
+    return found.but(
+        issues=tuple(await place(area, git, batch, found.issues)),
+        outside=found.outside | retired,
+        notes=(*found.notes, *agent_choice.warnings(batch, area.config, found.issues)),
+    )

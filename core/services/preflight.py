@@ -13,6 +13,7 @@ from paneward.core.adapters.workspace import Area
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import UserError
 from paneward.core.model.finding import Finding, Level
+from paneward.core.rules.scheduling.agent_choice import wished
 
 OLDEST_TMUX = (3, 2)
 INSTALL_TMUX = "install tmux 3.2 or newer: sudo apt install tmux, sudo dnf install tmux, or brew install tmux"
@@ -37,7 +38,9 @@ async def before_run(area: Area, env: Mapping[str, str], batch: Batch, *, is_res
         profiles.check_present(area, area.config.prs.review_agent, env)
     if all(issue.is_final for issue in batch.tasks):
         return []
-    profiles.check_present(area, batch.agent, env)
+    wanted = {wished(batch, area.config, issue)[0] for issue in batch.tasks if not issue.is_final}
+    for agent in sorted(wanted.union(*(area.config.agent_named(name, batch.agent).fallback for name in wanted))):
+        profiles.check_present(area, agent, env)
     if is_resumed:
         return []
     findings = [finding async for finding in unattended(area, env, batch.agent, batch)]

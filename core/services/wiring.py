@@ -19,6 +19,7 @@ from paneward.core.adapters.github.hosts import TOKEN_VARIABLES, find_token
 from paneward.core.adapters.github.locate import locate, parse_remote
 from paneward.core.adapters.goals import GoalFiles
 from paneward.core.adapters.inbox import FileInbox
+from paneward.core.adapters.kept_config import SettingsFile
 from paneward.core.adapters.lock import AreaLock
 from paneward.core.adapters.runners.local import LocalRunner
 from paneward.core.adapters.signals import SignalFiles
@@ -59,6 +60,7 @@ async def open_adapters(
         base=GitBase(area, git, batch.base, remote),
         forecast=GitForecast(git, batch.base_ref),
         goals=goals,
+        settings=SettingsFile(area),
         signals=SignalFiles(area),
         summaries=SummaryFiles(area),
         store=FileStore(area),

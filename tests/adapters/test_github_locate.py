@@ -6,7 +6,8 @@ import shutil
 import pytest
 
 from paneward.core.adapters.github import hosts
-from paneward.core.adapters.github.locate import Address, find_token, locate, parse_remote
+from paneward.core.adapters.github.hosts import find_token
+from paneward.core.adapters.github.locate import Address, locate, parse_remote
 from paneward.core.model.errors import UserError
 
 API = "https://api.github.com"

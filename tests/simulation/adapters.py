@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any, cast
 
 from paneward.core.adapters import state_format
+from paneward.core.config import Config
 from paneward.core.model.activity import Run
 from paneward.core.model.assignment import Assignment
-from paneward.core.model.batch import Batch, Plan
+from paneward.core.model.batch import Batch, Current, Plan
 from paneward.core.model.commands import Answer, Command
 from paneward.core.model.errors import UnavailableError
 from paneward.core.model.event import Event
@@ -173,6 +174,21 @@ class Goals:
     def check(self, issue: Issue) -> Verdict:
         return Verdict()
 
+    def progress(self, issue: Issue) -> str:
+        return ""
+
+
+class Settings(Part):
+    def __init__(self, truth: Any, area: Workspace) -> None:
+        super().__init__(truth)
+        self.area = area
+
+    def read(self) -> Config | None:
+        return cast("Config", self.truth.config)
+
+    def take(self, config: Config) -> None:
+        self.area.config = config
+
 
 class TaskFiles:
     reports_on_issues = False
@@ -182,6 +198,14 @@ class TaskFiles:
 
     async def text(self, issue: Issue) -> str:
         return ""
+
+    async def current(self, batch: Batch, issue: Issue) -> Current:
+        return Current(issue.task, "")
+
+    async def _unused(self, *arguments: Any, **keywords: Any) -> Any:
+        raise NotImplementedError
+
+    create = scan = set_label = _unused
 
     async def poll(self, refs: Mapping[str, str | None], pulls: Sequence[int], /) -> Poll:
         return Poll({}, {})
@@ -222,7 +246,7 @@ class GitHub(Part, TaskFiles):
         raise NotImplementedError
 
     repo = details = comment_once = add_label = remove_labels = mark_ready = _unused
-    request_reviews = update_branch = merge = enqueue = _unused
+    request_reviews = update_branch = merge = enqueue = close_pull = pull_body = set_pull_body = _unused
 
 
 class Store(Part):
@@ -258,10 +282,13 @@ class Store(Part):
     def scrollback(self, issue_id: str, token: str) -> str:
         return ""
 
+    def was_retired(self, issue_id: str) -> bool:
+        return False
+
     def _dropped(self, *arguments: Any, **keywords: Any) -> None:
         pass
 
-    log = log_error = note = keep_texts = keep_scrollback = _dropped
+    log = log_error = note = keep_texts = retire = keep_scrollback = _dropped
 
 
 class Watcher(Part):
@@ -321,6 +348,7 @@ def adapters_on(truth: Any, area: Workspace, *, with_github: bool) -> Adapters:
         base=Base(truth),
         forecast=NoForecast(),
         goals=Goals(),
+        settings=Settings(truth, area),
         summaries=NoSummaries(),
         signals=Signals(truth),
         store=Store(truth),

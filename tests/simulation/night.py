@@ -52,6 +52,7 @@ class Night:
             verify=VerifyConfig(reminders=rng.randrange(3), commands=("check",)),
             hooks=HooksConfig(setup=rng.choice(["", "setup"])),
         )
+        self.truth.config = self.config
         issues = {}
         for name in map(str, range(1, rng.randint(2, 7) + 1)):
             parents = tuple(Dependency(parent, "body") for parent in issues if rng.random() < 0.3)

@@ -1,10 +1,12 @@
 """Getting a person's terminal to the pane, which lives in tmux."""
 
 import asyncio
+import contextlib
 import os
 import secrets
 import subprocess
 import sys
+from collections.abc import AsyncIterator
 
 from paneward.core.adapters.launch_files import wrapped
 from paneward.core.adapters.lock import Holder
@@ -44,3 +46,19 @@ def _attach(socket: str, pane: str) -> None:
 
 async def detach(area: Area, socket: str) -> None:
     await Tmux(socket, session_name(area)).detach()
+
+
+@contextlib.asynccontextmanager
+async def named_window() -> AsyncIterator[None]:
+    """Have tmux call this window paneward, not python3. A name that the user gave it stays."""
+
+    def set_name(*words: str) -> None:
+        if os.environ.get("TMUX") and (pane := os.environ.get("TMUX_PANE")):
+            command = ["tmux", "set-option", "-w", "-t", pane, *words]
+            subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+    set_name("automatic-rename-format", "paneward")
+    try:
+        yield
+    finally:
+        set_name("-u", "automatic-rename-format")

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import subprocess
 
 from paneward.core.adapters.agents import profiles
 from paneward.core.adapters.git.repo import Git
@@ -14,18 +15,19 @@ from paneward.core.model.errors import UnavailableError, UserError
 from paneward.core.model.issue import Status
 from paneward.core.model.selection import Selection
 from paneward.core.rules.scheduling.admission import why_left_out
-from paneward.core.services import batch_loader, hosting, planner, preflight
+from paneward.core.services import background, batch_loader, hosting, planner, preflight
 from paneward.core.services.batch_loader import Flags, LoadedBatch, NothingToRunError
 from paneward.tui.cli import attaching, documents, queries
-from paneward.tui.cli.common import has_terminal, say, say_json, say_later
+from paneward.tui.cli.common import counted_up, has_terminal, say, say_json, say_later
 from paneward.tui.cli.headless import print_events, until_finished
 from paneward.tui.cli.signals import until_signalled
 
 NO_BATCH = "there is no batch here to go on with; name issues (`paneward run 12 13`), or use --label or --tasks PATH"
+IN_BACKGROUND = "The batch goes on in the background. `paneward` opens its pane, and `paneward stop` ends it."
 MOST_OFFERED = 1000
 
 
-def show_plan(area: Area, selection: Selection, flags: Flags, *, as_json: bool) -> int:
+def show_plan(area: Area, selection: Selection, flags: Flags, *, as_json: bool, verbose: bool = False) -> int:
     try:
         found = asyncio.run(batch_loader.open_batch(area, os.environ, selection, flags, dry_run=True))
     except NothingToRunError as nothing:
@@ -33,19 +35,19 @@ def show_plan(area: Area, selection: Selection, flags: Flags, *, as_json: bool) 
     if found is None:
         raise UserError(NO_BATCH)
     profiles.profile(area, found.batch.agent)
-    for note in found.notes:
+    for note in found.notes if verbose else counted_up(found.notes):
         say(note, err=as_json)
     if as_json:
         say_json(documents.status(area.name, found.batch, area.config, running=False) | {"notes": found.notes})
     else:
         from paneward.tui.cli.tables import print_plan
 
-        print_plan(found.batch)
+        print_plan(found.batch, area.config)
     return 0
 
 
 def _nothing_to_run(area: Area, nothing: NothingToRunError, as_json: bool) -> int:
-    say(f"{nothing}\nThere is nothing to run.", err=as_json)
+    say("\n".join([*counted_up(str(nothing).splitlines()), "There is nothing to run."]), err=as_json)
     if as_json:
         say_json(documents.status(area.name, None, area.config, running=False))
     return 0
@@ -53,11 +55,17 @@ def _nothing_to_run(area: Area, nothing: NothingToRunError, as_json: bool) -> in
 
 def run(area: Area, selection: Selection, flags: Flags, *, headless: bool, as_json: bool) -> int:
     has_own_session = os.environ.pop(attaching.OWN_SESSION, None) is not None
+    if predecessor := os.environ.pop(background.MARK, None):
+        background.wait_for_release(area, int(predecessor))
     if holder := hosting.running_engine(area):
-        wants_its_pane = selection.is_empty and not headless and has_terminal() and holder.pane and not holder.headless
-        if wants_its_pane and attaching.go_to(holder):
+        wants_pane = selection.is_empty and not headless and has_terminal()
+        if wants_pane and holder.background:
+            asyncio.run(batch_loader.open_batch(area, os.environ, selection, flags))  # If that fails, it runs on.
+            background.take_over(area, holder)
+        elif wants_pane and holder.pane and not holder.headless and attaching.go_to(holder):
             return 0
-        raise hosting.already_running(area, holder)
+        else:
+            raise hosting.already_running(area, holder)
     before, runner = hosting.state_stamp(area), asyncio.Runner()  # One loop, since the GitHub client outlives a step.
     try:
         found = runner.run(_open(area, selection, flags, headless=headless))
@@ -66,15 +74,14 @@ def run(area: Area, selection: Selection, flags: Flags, *, headless: bool, as_js
     if found is None:
         return 0
     needs_session = not headless and not os.environ.get("TMUX")
-    with hosting.locked(area, headless=headless, brief=needs_session) as lock:
-        if hosting.state_stamp(area) != before:
-            raise UserError("another paneward changed this batch just now; run the command again")
+    with hosting.locked(area, headless=headless, brief=needs_session, background=bool(predecessor)) as lock:
+        _check_unchanged(area, before)
         if needs_session:
             runner.run(batch_loader.record(area, os.environ, found))
+        elif headless:
+            runner.run(_with_lines(area, lock, found, as_json, stays=bool(predecessor)))
         else:
-            runner.run(
-                _with_lines(area, lock, found, as_json) if headless else _with_pane(area, lock, found, has_own_session)
-            )
+            runner.run(_with_pane(area, lock, found, has_own_session))
     if needs_session:
         attaching.start_in_tmux(area, found.batch.socket)
     with contextlib.suppress(BrokenPipeError):
@@ -84,6 +91,28 @@ def run(area: Area, selection: Selection, flags: Flags, *, headless: bool, as_js
         batch is not None
         and any(issue.status is not Status.COMPLETED or issue.branch.is_undelivered for issue in batch.tasks)
     )
+
+
+def detach(area: Area, selection: Selection, flags: Flags) -> int:
+    if holder := hosting.running_engine(area):
+        raise hosting.already_running(area, holder)
+    before, runner = hosting.state_stamp(area), asyncio.Runner()
+    try:
+        found = runner.run(_open(area, selection, flags, headless=True))
+    except NothingToRunError as nothing:
+        return _nothing_to_run(area, nothing, as_json=False)
+    assert found
+    with hosting.locked(area, headless=True, brief=True):
+        _check_unchanged(area, before)
+        runner.run(batch_loader.record(area, os.environ, found))
+    background.wait_for_start(area, background.start(area, os.environ))
+    say("\n".join([*counted_up(found.notes), IN_BACKGROUND]))
+    return 0
+
+
+def _check_unchanged(area: Area, stamp: tuple[int, int] | None) -> None:
+    if hosting.state_stamp(area) != stamp:
+        raise UserError("another paneward changed this batch just now; run the command again")
 
 
 async def _open(area: Area, selection: Selection, flags: Flags, *, headless: bool) -> LoadedBatch | None:
@@ -104,7 +133,9 @@ def _is_spent(found: LoadedBatch) -> bool:
     """Whether nothing is left of the batch to go on with."""
     batch = found.batch
     is_over = all(issue.is_final and not (issue.is_busy or issue.alert) for issue in batch.assignments)
-    return batch.uses_github and is_over and not any(pull.is_open for pull in batch.pulls.values())
+    return (
+        batch.uses_github and is_over and batch.watch is None and not any(pull.is_open for pull in batch.pulls.values())
+    )
 
 
 async def _pick_or_keep(area: Area, flags: Flags, finished: LoadedBatch) -> LoadedBatch | None:
@@ -131,23 +162,31 @@ async def _pick(area: Area, flags: Flags) -> LoadedBatch | None:
     return batch_loader.take_plan(area, found, chosen) if chosen else None
 
 
-async def _with_lines(area: Area, lock: AreaLock, found: LoadedBatch, as_json: bool) -> None:
+async def _with_lines(area: Area, lock: AreaLock, found: LoadedBatch, as_json: bool, *, stays: bool) -> None:
+    """With `stays`, it also waits while only a person can move the batch on, as a pane would."""
     engine = await hosting.open_engine(area, lock, found)
-    for note in found.notes:
+    for note in counted_up(found.notes):
         say_later(note, err=as_json)
     print_events(engine, err=as_json)
     async with until_signalled(engine, has_pane=False):
-        await until_finished(engine)
+        await until_finished(engine, lambda: not (stays and background.is_needed(engine.snapshot.batch)))
 
 
 async def _with_pane(area: Area, lock: AreaLock, found: LoadedBatch, has_own_session: bool) -> None:
     from paneward.tui.session import run_pane
 
     engine = await hosting.open_engine(area, lock, found)
-    async with until_signalled(engine, has_pane=True):
+
+    def go_on() -> "subprocess.Popen[bytes] | None":
+        is_needed = not engine.snapshot.stopped and background.is_needed(engine.snapshot.batch)
+        return background.start(area, os.environ) if is_needed else None
+
+    async with until_signalled(engine, has_pane=True, on_hang_up=go_on), attaching.named_window():
         await run_pane(engine, title=found.batch.repo.slug if found.batch.repo else area.folder.name)
+    lock.release()
+    if successor := go_on():
+        background.wait_for_start(area, successor)
     if has_own_session:
-        lock.release()
         with contextlib.suppress(UnavailableError):
             await attaching.detach(area, found.batch.socket)
 
@@ -160,3 +199,5 @@ def _sum_up(area: Area, *, headless: bool, as_json: bool) -> None:
         queries.show_report(area)
     else:
         queries.show_status(area, as_json=as_json)
+    if not headless and (holder := AreaLock(area).holder()) and holder.background:
+        say(f"\n{IN_BACKGROUND}")

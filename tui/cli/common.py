@@ -1,6 +1,7 @@
 """What all subcommands share: the area option, and printing."""
 
 import json
+import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -41,6 +42,19 @@ def say_later(text: str, *, err: bool = False) -> None:
 def say_json(document: object) -> None:
     printer.wait()
     click.echo(json.dumps(document, indent=2))
+
+
+def counted_up(notes: list[str]) -> list[str]:
+    """The notes, with a count in place of many that leave something out for one reason."""
+    by_reason: dict[str, list[str]] = {}
+    for note in notes:
+        is_left_out = note.startswith("left out ")
+        by_reason.setdefault(re.sub(r", #\d+$", "", note.partition(": ")[2]) if is_left_out else note, []).append(note)
+    return [
+        line
+        for reason, same in by_reason.items()
+        for line in (same if len(same) <= 5 else [f"left out {len(same):,}: {reason} (--dry-run --verbose lists them)"])
+    ]
 
 
 def has_terminal() -> bool:

@@ -40,11 +40,13 @@ def send(area_name: str | None, name: str, yes: bool = False, **fields: object) 
 
 @click.command(epilog="Example: paneward retry 12")
 @id_argument
+@click.option("--agent", metavar="NAME", help="With this agent, in a new session.")
+@click.option("--model", metavar="M", help="With this model.")
 @yes_option
 @area_option
-def retry(subject: str, yes: bool, area_name: str | None) -> None:
+def retry(subject: str, agent: str | None, model: str | None, yes: bool, area_name: str | None) -> None:
     """End an issue's agent and dispatch it again, keeping its work."""
-    send(area_name, "Retry", yes, subject=subject)
+    send(area_name, "Retry", yes, subject=subject, agent=agent, model=model)
 
 
 @click.command(epilog="Example: paneward skip 12")
@@ -89,12 +91,22 @@ def dismiss(subject: str, area_name: str | None) -> None:
     send(area_name, "Dismiss", subject=subject)
 
 
-@click.command(epilog="Example: paneward add 31 40-42")
-@click.argument("words", metavar="ISSUE...", nargs=-1, required=True)
+@click.command(epilog='Examples: paneward add 31 40-42, paneward add --new "Fix the footer"')
+@click.argument("words", metavar="[ISSUE...]", nargs=-1)
+@click.option("--new", "text", metavar="TEXT", help="Make a task of this text; with GitHub, an issue.")
 @area_option
-def add(words: tuple[str, ...], area_name: str | None) -> None:
+def add(words: tuple[str, ...], text: str | None, area_name: str | None) -> None:
     """Add issues, or tasks from the batch's folder, to the batch."""
-    send(area_name, "Add", words=words)
+    if bool(words) == (text is not None):
+        raise click.UsageError('name what to add, or use --new "TEXT"')
+    send(area_name, "Add", words=words, text=os.fsencode(text or "").decode(errors="replace"))
+
+
+@click.command()
+@area_option
+def reload(area_name: str | None) -> None:
+    """Take paneward.toml as it is, also if an agent's work changed it."""
+    send(area_name, "Reload")
 
 
 @click.command()
@@ -119,7 +131,7 @@ def stop(yes: bool, area_name: str | None) -> None:
     send(area_name, "Stop", yes)
 
 
-STEERING: list[click.Command] = [retry, skip, done, reply, dismiss, add, pause, resume, stop]
+STEERING: list[click.Command] = [retry, skip, done, reply, dismiss, add, reload, pause, resume, stop]
 
 
 @click.command(

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from collections.abc import Callable
 from datetime import datetime
 
 from paneward.core.model.assignment import label
@@ -25,10 +26,10 @@ def print_events(engine: EngineHost, *, err: bool) -> None:
     engine.follow_events(show)
 
 
-async def until_finished(engine: EngineHost) -> None:
+async def until_finished(engine: EngineHost, may_end: Callable[[], bool] = lambda: True) -> None:
     changed = asyncio.Event()
     unsubscribe = engine.subscribe(changed.set)
-    while not (engine.snapshot.stopped or engine.is_finished):
+    while not (engine.snapshot.stopped or (engine.is_finished and may_end())):
         changed.clear()
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(0.5):

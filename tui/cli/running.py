@@ -1,10 +1,13 @@
 """The commands that start an engine."""
 
 import sys
+from datetime import datetime
 from pathlib import Path
 
 import click
 
+from paneward.core.model.durations import parse_deadline
+from paneward.core.model.errors import UserError
 from paneward.tui.cli.common import area_option, here, json_option
 
 headless_option = click.option("--headless", is_flag=True, help="Print lines in place of the pane.")
@@ -30,8 +33,12 @@ Examples:
 @click.option("--milestone", metavar="M", help="Open issues in this milestone.")
 @click.option("--assignee", metavar="A", help="Open issues assigned to this login, or @me.")
 @click.option("--tasks", metavar="PATH", type=click.Path(), help="A folder of Markdown tasks, or a checklist.")
-@click.option("--agent", metavar="NAME", help="claude, codex, gemini, copilot, opencode or aider.")
+@click.option("--agent", metavar="NAME", help="claude, codex, gemini, copilot, opencode, aider, or one of [agents].")
 @click.option("--parallel", metavar="N", type=click.IntRange(min=1), help="How many agents work at once.")
+@click.option("--until", metavar="TIME", help="Start nothing after this time, such as 07:00.")
+@click.option("--watch", is_flag=True, help="Stay open, and take on new matches as they appear.")
+@click.option("--detach", is_flag=True, help="Run in the background. `paneward` opens the pane.")
+@click.option("--verbose", "-v", is_flag=True, help="With --dry-run, list all that is left out.")
 @click.option("--fresh", is_flag=True, help="Archive an unfinished batch, and begin a new one.")
 @click.option("--dry-run", is_flag=True, help="Show the plan. Start and write nothing.")
 @headless_option
@@ -45,6 +52,10 @@ def run(
     tasks: str | None,
     agent: str | None,
     parallel: int | None,
+    until: str | None,
+    watch: bool,
+    detach: bool,
+    verbose: bool,
     fresh: bool,
     dry_run: bool,
     headless: bool,
@@ -60,9 +71,16 @@ def run(
     from paneward.tui.cli import batches
 
     selection = Selection(words, labels, milestone, assignee, None if tasks is None else str(Path(tasks).resolve()))
-    area, flags = here(area_name, new_batch=not selection.is_empty), Flags(agent, parallel, fresh)
+    deadline = None if until is None else parse_deadline(until, datetime.now())
+    if until is not None and deadline is None:
+        raise UserError(f'--until is "{until}"; write a time of day such as 07:00, or a duration such as 8h')
+    if detach and (headless or as_json):
+        raise UserError("choose --detach or --headless, not both")
+    area, flags = here(area_name, new_batch=not selection.is_empty), Flags(agent, parallel, fresh, watch, deadline)
     if dry_run:
-        sys.exit(batches.show_plan(area, selection, flags, as_json=as_json))
+        sys.exit(batches.show_plan(area, selection, flags, as_json=as_json, verbose=verbose))
+    if detach:
+        sys.exit(batches.detach(area, selection, flags))
     sys.exit(batches.run(area, selection, flags, headless=headless or as_json, as_json=as_json))
 
 

@@ -8,15 +8,17 @@ from datetime import datetime
 import click
 from rich.cells import cell_len, set_cell_size
 
-from paneward.core.config import Config
+from paneward.core.config import CUSTOM_AGENT, Config
 from paneward.core.model.assignment import label
 from paneward.core.model.batch import Batch
 from paneward.core.model.durations import counted
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.text import one_line, redact
+from paneward.core.model.usage import Usage
+from paneward.core.rules.scheduling import agent_choice
 from paneward.core.rules.scheduling.graph import waits_on, waves
-from paneward.core.views import overview
+from paneward.core.views import merges, overview, usage
 from paneward.tui.cli.common import say
 
 _COLOURS = {"dispatched": "cyan", "completed": "green", "failed": "red", "blocked": "yellow", "ready_to_merge": "green"}
@@ -44,6 +46,12 @@ def print_status(batch: Batch, config: Config, *, running: bool) -> None:
     say(f"{batch.area}: {tally} ({state})")
     if batch.paused:
         say(f"paused: {batch.paused}")
+    if batch.held:
+        say(f"nothing more starts: {batch.held}")
+    if batch.usage != Usage():
+        say(f"cost: {usage.of_batch(batch, config)}")
+    if line := merges.queue_line(batch, config):
+        say(f"merge queue: {line}")
     for agent, limit in batch.limits.items():
         say(f"{agent} is held until {datetime.fromtimestamp(limit.until):%b %d %H:%M}: {limit.text}")
     _table([(issue.label, issue.status, issue.title, _state_of(batch, config, issue)) for issue in batch.tasks], "  ")
@@ -53,6 +61,7 @@ def _state_of(batch: Batch, config: Config, issue: Issue) -> str:
     alert, pull, waits = batch.alert_of(issue), batch.pull_of(issue), waits_on(batch, config, issue)
     parts = (
         overview.phase_word(issue),
+        issue.progress,
         issue.run and issue.run.pipeline and issue.run.pipeline.step,
         issue.tries.attempt > 1 and f"attempt {issue.tries.attempt}",
         waits and f"waits on {waits}",
@@ -66,9 +75,10 @@ def _state_of(batch: Batch, config: Config, issue: Issue) -> str:
     return " · ".join(part for part in parts if isinstance(part, str) and part)
 
 
-def print_plan(batch: Batch) -> None:
+def print_plan(batch: Batch, config: Config) -> None:
     todo = [issue for issue in batch.tasks if not issue.is_final]
-    say(f"{counted(len(todo), 'issue')}, {batch.parallel} at a time, with the agent {batch.agent}, from {batch.base}")
+    agent = "your agent.command" if batch.agent == CUSTOM_AGENT else batch.agent
+    say(f"{counted(len(todo), 'issue')}, {batch.parallel} at a time. Agent: {agent}. Base branch: {batch.base}.")
 
     def after(issue: Issue) -> str:
         def one(dependency: str, origin: str) -> str:
@@ -77,7 +87,8 @@ def print_plan(batch: Batch) -> None:
                 f"; outside the batch, {outside.state or 'unknown'})" if outside else ")"
             )
 
-        return "after " * bool(issue.task.depends_on) + ", ".join(one(d.id, d.origin) for d in issue.task.depends_on)
+        needs = "after " * bool(issue.task.depends_on) + ", ".join(one(d.id, d.origin) for d in issue.task.depends_on)
+        return " · ".join(filter(None, [agent_choice.describe(batch, config, issue), needs]))
 
     for number, wave in enumerate(waves(todo), 1):
         say(f"\nWave {number}")

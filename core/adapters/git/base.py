@@ -1,12 +1,15 @@
 """The base branch: what it has of each task, and the merge queue's candidates on it."""
 
+import os
 import shutil
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from paneward.core.adapters.git import autocommit, landing, own_work, provisioning
 from paneward.core.adapters.git.remote import Remote
 from paneward.core.adapters.git.repo import SLOW, Git
+from paneward.core.adapters.goals import GoalFiles
 from paneward.core.adapters.threads import in_thread
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.batch import Batch
@@ -89,12 +92,36 @@ class GitBase:
             if conflicts:
                 unfit[issue.id] = Conflict(conflicts)
                 continue
+            tree = tree if self.remote else await self._marked(issue, tree)
             message = f"Merge task {issue.id}: {issue.title}".encode()
             top = await git("commit-tree", *signing, tree, "-p", top, "-p", entry.head, stdin=message)
             steps.append(Step(entry, top, tree))
             absent.remove(issue.id)
             left_out[issue.id] = await self._uncommitted(issue)
         return Built(base, tuple(steps), unfit, left_out)
+
+    async def _marked(self, issue: Issue, tree: str) -> str:
+        """The tree with the task's file saying that it is done. No branch holds that edit, so none conflicts."""
+        goals, git = GoalFiles(self.area), self.git
+        path = goals.finished_file(issue)
+        entry = (await git("ls-tree", "-z", tree, "--", f":(literal){path}")).split() if path else []
+        # If the user's copy has uncommitted edits, changing the file would hold up the merge.
+        if (
+            not path
+            or entry[:1] not in (["100644"], ["100755"])
+            or await git("diff", "--name-only", "HEAD", "--", f":(literal){path}")
+        ):
+            return tree
+        old = os.fsencode((await git.attempt("cat-file", "blob", entry[2])).out)
+        if (new := goals.mark_finished(issue, old)) == old:
+            return tree
+        blob = await git("hash-object", "-w", "--stdin", stdin=new)
+        with tempfile.TemporaryDirectory() as folder:
+            aside = git.at(git.folder)
+            aside.env["GIT_INDEX_FILE"] = f"{folder}/index"
+            await aside("read-tree", tree)
+            await aside("update-index", "--cacheinfo", entry[0], blob, path)
+            return await aside("write-tree")
 
     async def _dropped(self, issue: Issue, head: str, base: str, former: set[str]) -> Dropped | None:
         """The commits that the base once stood on, and that only the branch has now, newest first."""

@@ -65,7 +65,7 @@ async def check_base(git: Git, remote: str, base: str) -> None:
 
 async def taken_branches(git: Git, prefix: str, remote: str | None) -> set[str]:
     """Names under `prefix` that are in use here or on the remote. A new issue must not build on them."""
-    for name in ("paneward", prefix.rstrip("/")):
+    for name in (prefix[: slash.start()] for slash in re.finditer("/", prefix)):
         if await git.commit_of(f"refs/heads/{name}"):
             raise UserError(f"git cannot make branches under {prefix} while there is a branch {name}; rename that")
     refs = await git("for-each-ref", "--format=%(refname)", f"refs/heads/{prefix}")
@@ -74,16 +74,16 @@ async def taken_branches(git: Git, prefix: str, remote: str | None) -> set[str]:
             refs += "\n" + (await git.attempt("ls-remote", "--heads", remote, f"{prefix}*", timeout=10)).out
         except UnavailableError:
             refs += "\n" + await git("for-each-ref", "--format=%(refname)", f"refs/remotes/{remote}/{prefix}")
-    return {line[line.index(prefix) :] for line in refs.splitlines() if prefix in line}
+    return {re.sub(r"^(?:\w+\t)?refs/(?:heads|remotes/[^/]+)/", "", line) for line in refs.splitlines() if line}
 
 
-async def hide_workspace(git: Git, root: Path) -> None:
-    """Through .git/info/exclude, so that no tracked file changes."""
+async def hide(git: Git, root: Path, pattern: str = "/.workspace") -> None:
+    """Have git ignore a pattern, through .git/info/exclude, so that no tracked file changes."""
     if (root / ".git").exists():
         path = Path(await git.at(root)("rev-parse", "--path-format=absolute", "--git-path", "info/exclude"))
         text = read_end(path, 1 << 20)
-        if "/.workspace" not in text.splitlines():
-            append(path, "\n" * (text[-1:] not in ("", "\n")) + "/.workspace\n")
+        if pattern not in text.splitlines():
+            append(path, "\n" * (text[-1:] not in ("", "\n")) + f"{pattern}\n")
 
 
 async def behind_upstream(git: Git, base: str) -> str | None:

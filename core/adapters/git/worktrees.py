@@ -3,7 +3,7 @@
 import time
 
 from paneward.core.adapters.files import read_end
-from paneward.core.adapters.git import autocommit, commit_guards, merges, own_work, provisioning
+from paneward.core.adapters.git import autocommit, commit_guards, merges, own_work, provisioning, repo_info
 from paneward.core.adapters.git.remote import Remote
 from paneward.core.adapters.git.repo import SLOW, Git
 from paneward.core.adapters.git.worktree_state import worktree_state
@@ -59,6 +59,9 @@ class GitWorktrees:
             return False
         if tree.folder.exists() and any(tree.folder.iterdir()):
             tree.folder.rename(tree.folder.with_name(f"{tree.folder.name}.left-{int(time.time())}"))
+        root = self.area.root
+        if tree.folder.is_relative_to(root) and not tree.folder.is_relative_to(root / ".workspace"):
+            await repo_info.hide(self.git, root, f"/{tree.folder.relative_to(root)}/")
         self._remarks[issue.id] = await provisioning.add_worktree(
             self.git, tree.folder, start, issue.branch.name if isinstance(issue, Issue) else None
         )

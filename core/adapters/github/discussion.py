@@ -6,7 +6,7 @@ from paneward.core.adapters.github.client import Client
 from paneward.core.adapters.github.document import about
 from paneward.core.adapters.github.issues import read_issues
 from paneward.core.adapters.github.queries import Query
-from paneward.core.adapters.github.replies import Json, is_bot, login
+from paneward.core.adapters.github.replies import Json, is_bot, login, seconds
 from paneward.core.model.durations import counted
 from paneward.core.model.errors import RefusedError
 from paneward.core.model.github import Commenter, Discussion, Remark
@@ -33,7 +33,8 @@ async def read_discussion(client: Client, slug: str, number: int) -> Discussion 
         writer = await who(comment["author"])
         is_authors = author is not None and comment["author"] == author
         if (writer.can_push or is_authors) and not comment["isMinimized"]:
-            comments.append(Remark(writer.login, plain(comment["body"]).strip(), writer.can_push, writer.is_bot))
+            at = seconds(comment["lastEditedAt"] or comment["createdAt"])
+            comments.append(Remark(writer.login, plain(comment["body"]).strip(), writer.can_push, writer.is_bot, at=at))
         else:
             left_out += 1
     return Discussion(issue, await who(author), tuple(comments), left_out)

@@ -8,13 +8,15 @@ from paneward.core.adapters.github.client import Client
 from paneward.core.adapters.github.details import read_details
 from paneward.core.adapters.github.discussion import read_discussion
 from paneward.core.adapters.github.follow_ups import FollowUps
-from paneward.core.adapters.github.issues import issue_node_id, list_issues, read_issues
+from paneward.core.adapters.github.issues import issue_filters, issue_node_id, issue_page, list_issues, read_issues
 from paneward.core.adapters.github.locate import Address
 from paneward.core.adapters.github.mutations import Mutation
 from paneward.core.adapters.github.poll import poll
 from paneward.core.adapters.github.pulls import existing_pulls, open_pulls, pull_body
+from paneward.core.adapters.github.replies import Json
 from paneward.core.adapters.github.repository import missing_permissions, must_be_readable, read_repo
 from paneward.core.model.github import Budget, Discussion, IssueText, Poll, PullDetails, PullFacts, Repo, is_bot_name
+from paneward.core.model.selection import Selection
 
 
 class GitHub:
@@ -25,6 +27,7 @@ class GitHub:
         self._client = Client(address.api_url, token, timeout)
         self._follow_ups = FollowUps(self._client)
         self._look_then_write = asyncio.Lock()
+        self._filters: dict[Selection, Json] = {}
 
     @property
     def budget(self) -> Budget | None:
@@ -61,6 +64,18 @@ class GitHub:
         """Open issues that match every filter, in ascending order."""
         with must_be_readable(self.address.slug):
             return await list_issues(self._client, self.address.slug, labels, milestone, assignee, limit)
+
+    async def issue_page(self, selection: Selection, after: str | None) -> tuple[list[IssueText], str | None]:
+        client, slug = self._client, self.address.slug
+        if selection not in self._filters:
+            self._filters[selection] = await issue_filters(
+                client, slug, selection.labels, selection.milestone, selection.assignee
+            )
+        return await issue_page(client, slug, selection.labels, self._filters[selection], after)
+
+    async def create_issue(self, title: str, body: str) -> int:
+        made = await self._client.write(Mutation.CREATE_ISSUE, id=(await self.repo()).node_id, title=title, body=body)
+        return int(made["issue"]["number"])
 
     async def poll(self, issues: Mapping[str, str | None], pulls: Sequence[int]) -> Poll:
         """`issues` maps "12" or "owner/name#7" to the issue's branch, if it has one."""

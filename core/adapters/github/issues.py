@@ -6,7 +6,7 @@ from paneward.core.adapters.github.client import Client
 from paneward.core.adapters.github.document import about
 from paneward.core.adapters.github.pulls import has_labels, pull_link
 from paneward.core.adapters.github.queries import Query
-from paneward.core.adapters.github.replies import Answer, Json, dig, label_names, nodes
+from paneward.core.adapters.github.replies import Answer, CutOffError, Json, dig, label_names, nodes
 from paneward.core.model.errors import UserError
 from paneward.core.model.github import IssueState, IssueText, IssueUpdate, PullLink
 from paneward.core.model.text import one_line
@@ -50,6 +50,19 @@ async def issue_node_id(client: Client, slug: str, number: int) -> str:
 async def list_issues(
     client: Client, slug: str, labels: Sequence[str], milestone: str | None, assignee: str | None, limit: int
 ) -> list[IssueText]:
+    filters = await issue_filters(client, slug, labels, milestone, assignee)
+    found: dict[int, IssueText] = {}
+    async for issue in client.pages(about(Query.OPEN_ISSUES, slug, filter=filters), "issues"):
+        if has_labels(issue, labels):
+            found[issue["number"]] = await _text(client, issue)
+        if len(found) >= limit:
+            break
+    return [found[number] for number in sorted(found)]
+
+
+async def issue_filters(
+    client: Client, slug: str, labels: Sequence[str], milestone: str | None, assignee: str | None
+) -> Json:
     # A filter that is null means "has none", so those not in use are left out.
     filters: Json = {}
     if labels:
@@ -58,13 +71,21 @@ async def list_issues(
         filters["milestoneNumber"] = str(await _milestone_number(client, slug, milestone))
     if assignee:
         filters["assignee"] = await client.viewer() if assignee == "@me" else assignee.removeprefix("@")
-    found: dict[int, IssueText] = {}
-    async for issue in client.pages(about(Query.OPEN_ISSUES, slug, filter=filters), "issues"):
-        if has_labels(issue, labels):
-            found[issue["number"]] = await _text(client, issue)
-        if len(found) >= limit:
-            break
-    return [found[number] for number in sorted(found)]
+    return filters
+
+
+async def issue_page(
+    client: Client, slug: str, labels: Sequence[str], filters: Json, after: str | None
+) -> tuple[list[IssueText], str | None]:
+    """One page of the open issues that match, and where the next begins; None after the last."""
+    ask = about(Query.OPEN_ISSUES, slug, filter=filters, size=2 * client.batch_size, after=after)
+    try:
+        page = (await client.ask(ask)).whole()["issues"]
+    except CutOffError as error:
+        await client.shrink_batch(client.batch_size, error)
+        raise
+    texts = [await _text(client, issue) for issue in nodes(page) if has_labels(issue, labels)]
+    return texts, page["pageInfo"]["endCursor"] if page["pageInfo"]["hasNextPage"] else None
 
 
 async def _milestone_number(client: Client, slug: str, wanted: str) -> int:

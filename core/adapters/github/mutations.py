@@ -17,6 +17,7 @@ class Mutation(Enum):
     CREATE_LABEL = _call("createLabel", 'repositoryId: $id, name: $label, color: "d93f0b"', "label { id }")
     ADD_LABELS = _call("addLabelsToLabelable", "labelableId: $id, labelIds: $labelIds")
     REMOVE_LABELS = _call("removeLabelsFromLabelable", "labelableId: $id, labelIds: $labelIds")
+    CREATE_ISSUE = _call("createIssue", "repositoryId: $id, title: $title, body: $body", "issue { number }")
     CLOSE_PULL = _call("closePullRequest", "pullRequestId: $id")
     SET_PULL_BODY = _call("updatePullRequest", "pullRequestId: $id, body: $body")
     MARK_READY = _call("markPullRequestReadyForReview", "pullRequestId: $id")

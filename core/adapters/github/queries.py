@@ -94,7 +94,9 @@ class Query(Enum):
     ISSUE_ID = _in_repo("issue(number: $number) { id }")
     ISSUE_AUTHOR = _in_repo("issue(number: $number) { author { ...Who } }")
     ISSUE_COMMENTS = _in_repo("""issue(number: $number) {
-        comments(first: $size, after: $after) { pageInfo { ...Page } nodes { body isMinimized author { ...Who } } }
+        comments(first: $size, after: $after) { pageInfo { ...Page } nodes {
+            body isMinimized createdAt lastEditedAt author { ...Who }
+        } }
     }""")
     BLOCKERS = _in_repo("issue(number: $number) { blockedBy(first: $size, after: $after) { ...Blockers } }")
     OPEN_ISSUES = _in_repo("""

@@ -1,16 +1,19 @@
 """GitHub's issues as a source of work."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 
 from paneward.core.adapters.github.discussion import as_text
 from paneward.core.adapters.github.gateway import GitHub
-from paneward.core.model.batch import MAX_ISSUES, Batch, Outside, Plan
+from paneward.core.model.batch import MAX_ISSUES, Batch, Current, Outside, Plan, Scan
 from paneward.core.model.errors import NO_GITHUB, UserError
-from paneward.core.model.github import Discussion, IssueUpdate, Poll
+from paneward.core.model.github import IssueText, IssueUpdate, Poll
 from paneward.core.model.issue import Issue, Task
 from paneward.core.model.selection import Selection
-from paneward.core.model.text import one_line
+from paneward.core.model.text import one_line, plain
+from paneward.core.parsing.choices import from_labels, with_wishes
 from paneward.core.parsing.dependencies import declared
+from paneward.core.parsing.markdown import TooIntricateError
 from paneward.core.parsing.selection import check_size, numbers
 from paneward.core.rules.scheduling import admission, outside
 
@@ -21,6 +24,9 @@ class GitHubIssues:
     def __init__(self, github: GitHub | None) -> None:
         """A command that needs no word from GitHub runs with None, and so with no token."""
         self._github = github
+        self._after: str | None = None
+        self._matching: set[str] = set()
+        """These two are of the scan's present pass."""
 
     @property
     def github(self) -> GitHub:
@@ -31,13 +37,42 @@ class GitHubIssues:
     async def read(self, batch: Batch, selection: Selection) -> Plan:
         return await _plan_issues(self.github, batch, selection)
 
-    async def discussion(self, issue: Issue) -> Discussion | None:
-        """The issue as it is now; None if it is gone."""
-        return await self.github.discussion(int(issue.id))
-
     async def text(self, issue: Issue) -> str:
-        found = await self.discussion(issue)
+        found = await self.github.discussion(int(issue.id))
         return as_text(found) if found else ""
+
+    async def current(self, batch: Batch, issue: Issue) -> Current:
+        found = await self.github.discussion(int(issue.id))
+        if found is None:
+            raise UserError(f"{issue.label} is no longer on GitHub")
+        wrote_at = max((comment.at for comment in found.comments if not comment.can_push), default=0)
+        return Current(
+            _task(found.issue, self.github.address.slug), as_text(found), not found.author.can_push, wrote_at
+        )
+
+    async def create(self, text: str) -> str:
+        title, _, rest = plain(text).strip().partition("\n")
+        if not title:
+            raise UserError("the new task has no text; say what is to be done")
+        return str(
+            await self.github.create_issue(one_line(title, 120), rest.strip() if len(title) <= 120 else plain(text))
+        )
+
+    async def scan(self, batch: Batch, selection: Selection) -> Scan:
+        texts, self._after = await self.github.issue_page(selection, self._after)
+        self._matching |= {str(text.number) for text in texts}
+        new = tuple(
+            str(text.number)
+            for text in texts
+            if str(text.number) not in batch.issues and not admission.why_left_out(batch, text, is_named=False)
+        )
+        if self._after:
+            return Scan(new)
+        matching, self._matching = frozenset(self._matching), set()
+        return Scan(new, matching)
+
+    async def set_label(self, issue: Issue, name: str, *, is_on: bool) -> None:
+        await (self.github.label_issue if is_on else self.github.unlabel_issue)(int(issue.id), name)
 
     async def poll(self, refs: Mapping[str, str | None], pulls: Sequence[int]) -> Poll:
         return await self.github.poll(refs, pulls)
@@ -51,7 +86,7 @@ async def _plan_issues(github: GitHub, batch: Batch, selection: Selection) -> Pl
         matches = await github.list_issues(selection.labels, selection.milestone, selection.assignee, MAX_ISSUES + 1)
         found = {**{text.number: text for text in matches}, **found}
         check_size(len(found))
-    if not found:
+    if not (found or batch.watch):
         raise UserError(f"no open issue of {slug} matches; check the label, milestone or assignee")
     issues, texts, notes = [], {}, []
     for number, text in found.items():
@@ -64,10 +99,11 @@ async def _plan_issues(github: GitHub, batch: Batch, selection: Selection) -> Pl
         ):
             notes.append(f"left out #{number}: {why}")
         elif text:
-            depends_on = admission.dependencies_from(
-                ("blocked-by link", text.blocked_by), ("body", declared(text.body, slug))
-            )
-            issues.append(Issue(str(number), Task(one_line(text.title), text.url, depends_on)))
+            try:
+                issues.append(Issue(str(number), _task(text, slug)))
+            except TooIntricateError as error:
+                notes.append(f"left out #{number}: {error}")
+                continue
             texts[str(number)] = text.body
     refs = admission.outside_refs(batch, issues)
     answers = (await github.poll(dict.fromkeys(refs), ())).issues if refs else {}
@@ -75,3 +111,9 @@ async def _plan_issues(github: GitHub, batch: Batch, selection: Selection) -> Pl
         ref: outside.state_of(news) if isinstance(news, IssueUpdate) else Outside() for ref, news in answers.items()
     }
     return Plan(tuple(issues), texts, looked_up, tuple(notes))
+
+
+def _task(text: IssueText, slug: str) -> Task:
+    depends_on = admission.dependencies_from(("blocked-by link", text.blocked_by), ("body", declared(text.body, slug)))
+    digest = hashlib.sha256(f"{text.title}\n{text.body}".encode(errors="replace")).hexdigest()[:20]
+    return with_wishes(Task(one_line(text.title), text.url, depends_on, digest=digest), **from_labels(text.labels))

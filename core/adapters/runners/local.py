@@ -70,7 +70,7 @@ class LocalRunner:
     async def _prepare(self, cwd: Path, env: Mapping[str, str], *, is_setup: bool = False) -> dict[str, str]:
         """Make the folder ready for a command, and return the command's environment."""
         lease = self.leases.take(self._lease_key(cwd, env.get("PANEWARD_ISSUE", "")), cwd)
-        if cwd.is_relative_to(self.area.worktrees):
+        if cwd != self.area.folder:
             if not is_setup:  # It may install its own.
                 await self.environment.link_packages(cwd, env)
             env = await self.environment.turned_to(cwd, env)
@@ -78,4 +78,4 @@ class LocalRunner:
 
     def _lease_key(self, cwd: Path, issue_id: str) -> str:
         """The worktree, or with `worktrees = false` the one that the issue would have."""
-        return str(cwd if cwd.is_relative_to(self.area.worktrees) else self.area.worktrees / issue_id)
+        return str(cwd if cwd != self.area.folder else self.area.worktrees / issue_id)

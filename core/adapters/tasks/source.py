@@ -11,13 +11,14 @@ from paneward.core.adapters.tasks.catalog import Catalog, Entry
 from paneward.core.adapters.threads import in_thread
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.assignment import label
-from paneward.core.model.batch import Batch, Outside, Plan
+from paneward.core.model.batch import Batch, Current, Outside, Plan, Scan
 from paneward.core.model.errors import UserError
 from paneward.core.model.github import IssueState, IssueUpdate, Poll
 from paneward.core.model.issue import Issue, Status, Task
 from paneward.core.model.record import Unknown
 from paneward.core.model.selection import Selection
 from paneward.core.model.text import one_line, plain
+from paneward.core.parsing.choices import with_wishes
 from paneward.core.parsing.selection import split_words
 from paneward.core.parsing.statuses import Meaning
 from paneward.core.rules.scheduling import admission
@@ -54,24 +55,41 @@ class LocalTasks(ABC):
     async def text(self, issue: Issue) -> str:
         return await in_thread(lambda: self.text_of(self._entry(self.catalog(), issue)))
 
-    async def current(self, batch: Batch, issue: Issue) -> tuple[Task, str]:
-        """The task and its text as they are now. Raises UserError if it is gone, empty or unreadable."""
-
-        def read() -> tuple[Task, str]:
+    async def current(self, batch: Batch, issue: Issue) -> Current:
+        def read() -> Current:
             catalog = self.catalog().as_known_to([*batch.issues.values(), issue])
             entry = self._entry(catalog, issue)
-            return self._task(catalog, entry)[0], self.text_of(entry)
+            return Current(self._task(catalog, entry)[0], self.text_of(entry))
 
         return await in_thread(read)
 
     async def create(self, text: str) -> str:
-        """Make a task of free text, and return its id."""
         if not (text := plain(text.replace("\r\n", "\n").replace("\r", "\n")).strip().lstrip("# ").strip()):
             raise UserError("the new task has no text; say what is to be done")
         try:
             return await in_thread(partial(self.write_new, text))
         except OSError as error:
             raise UserError(f"no task can be written to {self.place}: {error.strerror or error}") from None
+
+    async def scan(self, batch: Batch, selection: Selection) -> Scan:
+        def read() -> Scan:
+            # One that cannot be read is not known to have stopped matching. Planning it says what is wrong.
+            tasks = [
+                e
+                for e in self.catalog().as_known_to(batch.issues.values()).tasks
+                if e.error or not e.meaning.is_finished
+            ]
+            new = (
+                e.id
+                for e in tasks
+                if (e.id not in batch.issues if e.error else not self._why_left_out(batch, e, is_named=False))
+            )
+            return Scan(tuple(new), frozenset(e.id for e in tasks if e.meaning is not Meaning.HELD))
+
+        return await in_thread(read)
+
+    async def set_label(self, issue: Issue, name: str, *, is_on: bool) -> None:
+        raise UserError("task files have no labels")
 
     async def poll(self, refs: Mapping[str, str | None], pulls: Sequence[int]) -> Poll:
         def read() -> Poll:
@@ -99,7 +117,8 @@ class LocalTasks(ABC):
 
     def _task(self, catalog: Catalog, entry: Entry) -> tuple[Task, list[str]]:
         depends_on, warnings = edges.read(catalog, cache(partial(self._find, catalog)), entry, self.place)
-        return Task(entry.require_file().title, entry.source, depends_on), warnings
+        file = entry.require_file()
+        return with_wishes(Task(file.title, entry.source, depends_on), file.agent, file.model, file.priority), warnings
 
     def _named(self, catalog: Catalog, words: Sequence[str]) -> list[Entry]:
         found = {}
@@ -121,14 +140,16 @@ class LocalTasks(ABC):
         if entry.meaning is Meaning.HELD:
             return f"{entry.why}; name it to run it"
         is_done = entry.id in batch.issues and batch.issues[entry.id].status is Status.COMPLETED
-        if is_done and FileStore(self.area).text(entry.id) == self.text_of(entry):
+        if (is_done or FileStore(self.area).was_retired(entry.id)) and FileStore(self.area).text(
+            entry.id
+        ) == self.text_of(entry):
             return "an earlier batch completed it; name it, or change it, to run it again"
         return None
 
     def _plan(self, batch: Batch, words: Sequence[str]) -> Plan:
         catalog = self.catalog().as_known_to(batch.issues.values())
         named = self._named(catalog, words) if catalog.entries else []
-        if not (named or catalog.tasks):
+        if not (named or catalog.tasks or batch.watch):
             raise self.no_tasks()
         issues, texts, warnings = [], {}, []
         left_out: dict[str, list[str]] = {}

@@ -7,7 +7,8 @@ from paneward.core.engine import saver
 from paneward.core.engine.commands import merge, reply_delivery
 from paneward.core.engine.modes import StoppingMode
 from paneward.core.engine.observers.agent_monitor import AgentMonitor
-from paneward.core.engine.observers.branch_monitor import BranchMonitor
+from paneward.core.engine.observers.settings_monitor import SettingsMonitor
+from paneward.core.engine.observers.task_monitor import TaskMonitor
 from paneward.core.engine.reconciler import Reconciler
 from paneward.core.engine.waiting import until
 from paneward.core.engine.workers import Key, Work
@@ -15,7 +16,6 @@ from paneward.core.model import commands as ask
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.commands import Answer, Command
 from paneward.core.model.errors import RefusedError, UnavailableError, UserError
-from paneward.core.model.selection import Selection
 from paneward.core.rules import commands
 from paneward.core.rules.lifecycle import completion
 from paneward.core.rules.preconditions import find
@@ -23,15 +23,18 @@ from paneward.core.rules.scheduling import slots
 
 
 class CommandHandler:
-    def __init__(self, monitor: AgentMonitor, branches: BranchMonitor, reconciler: Reconciler) -> None:
-        self.branches = branches
+    def __init__(
+        self, monitor: AgentMonitor, settings: SettingsMonitor, tasks: TaskMonitor, reconciler: Reconciler
+    ) -> None:
+        self.settings = settings
+        self.branches = settings.branches
+        self.tasks = tasks
         self.monitor = monitor
         self.reconciler = reconciler
         self.poller = monitor.poller
         self.ledger = monitor.ledger
         self.adapters = monitor.adapters
         self.stopped = False
-        self._adding = asyncio.Lock()
 
     async def handle(self, command: Command) -> Answer:
         """Never raises."""
@@ -59,7 +62,10 @@ class CommandHandler:
                 await self.branches.look()
                 return await merge.merge_many(self.poller, command)
             case ask.Add():
-                return await self._add(command)
+                return await self.tasks.add(command)
+            case ask.Reload():
+                await self.branches.look()
+                return self.settings.reload()
             case ask.LookAfterPulls(numbers, chosen):
                 self.poller.take_on(dict.fromkeys(numbers, chosen))
                 await self.poller.poll((), numbers)
@@ -96,15 +102,6 @@ class CommandHandler:
         await self.monitor.workers.attempt(Key(Work.SIGNAL, work.id), 3, lambda: self.monitor.take_signal(work.id))
         return self.ledger.batch.assignment(work.id).session.signal_seen != work.session.signal_seen
 
-    async def _add(self, command: ask.Add) -> Answer:
-        async with self._adding:
-            plan = await self.adapters.planner(self.ledger.batch, Selection(command.words))
-            self.adapters.store.keep_texts(plan.texts)
-            self.ledger.mode = self.ledger.mode.after_add()
-            answer = self.ledger.apply(lambda tx: commands.add(tx, plan))
-        self.ledger.advance()
-        return answer
-
     async def _stop(self, command: ask.Stop) -> Answer:
         self.ledger.mode = StoppingMode(self.ledger.mode)
         for work in self.ledger.batch.assignments:
@@ -112,5 +109,6 @@ class CommandHandler:
         answer = self.ledger.apply(lambda tx: commands.on_batch(tx, command))
         self.reconciler.reconcile()
         is_over = await until(lambda: not any(work.session.terminations for work in self.ledger.batch.assignments))
+        await self.tasks.set_labels()
         self.stopped = True
         return answer if is_over else Answer(False, "some agents could not be ended; see `paneward status`")

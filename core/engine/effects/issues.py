@@ -58,8 +58,8 @@ def checks_deadline(config: Config) -> float:
 
 async def perform(checker: Checker, batch: Batch, work: Assignment, job: Job) -> Outcome:
     adapters = checker.adapters
-    if end := await last_look.closed_meanwhile(adapters, work, job):
-        return end
+    if news := await last_look.news_of(adapters, batch, work, job):
+        return news
     match job:
         case Prepare():
             needed = stack.new_parents_work if adapters.worktrees.exists(work) else stack.parents_work

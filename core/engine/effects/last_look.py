@@ -1,38 +1,66 @@
-"""Reading an issue once more before work on it begins. While it waited, it was polled only now and then."""
+"""Reading an issue once more before work on it begins. It may have been closed or edited while it waited."""
 
 import asyncio
+import contextlib
 from collections.abc import Callable
 
 from paneward.core.model.assignment import Assignment
+from paneward.core.model.batch import Batch
+from paneward.core.model.errors import RefusedError, UnavailableError, UserError
 from paneward.core.model.github import IssueState, IssueUpdate
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Job, Launch, Prepare, Purpose
 from paneward.core.ports import Adapters
-from paneward.core.rules.lifecycle import completion
+from paneward.core.rules.lifecycle import completion, rereading
 from paneward.core.rules.transaction import Transaction
 
 DEADLINE = 20.0
 
 
-async def closed_meanwhile(adapters: Adapters, work: Assignment, job: Job) -> Callable[[Transaction], None] | None:
-    """The rule that ends the issue, if the job would begin one that is closed.
+Rule = Callable[[Transaction], None]
 
-    With no answer the work begins, so that an outage does not stop the night. From then on, each poll reads the issue.
+
+async def news_of(adapters: Adapters, batch: Batch, work: Assignment, job: Job) -> Rule | None:
+    """The rule to apply in place of the job, if that would begin an issue which is closed or has changed.
+
+    With no answer the work begins as it was planned, so that an outage does not stop the night.
     """
-    begins = isinstance(job, Prepare) or (
-        isinstance(job, Launch) and job.purpose is Purpose.TASK and not work.checkout.path
-    )
-    if not (begins and isinstance(work, Issue) and not work.is_final and adapters.source.reports_on_issues):
+    launch = job.then if isinstance(job, Prepare) else None if work.checkout.path else job
+    if not (isinstance(work, Issue) and isinstance(launch, Launch) and launch.purpose is Purpose.TASK):
         return None
-    try:
+    if await adapters.runner.is_claimed(launch.token):
+        return None
+    with contextlib.suppress(TimeoutError, UnavailableError, RefusedError, UserError):
         async with asyncio.timeout(DEADLINE):
-            update = (await adapters.source.poll({work.id: work.branch.name}, ())).issues[work.id]
-    except TimeoutError:
+            return await _closed(adapters, work) or await _changed(adapters, batch, work)
+    return None
+
+
+async def _closed(adapters: Adapters, issue: Issue) -> Rule | None:
+    if not adapters.source.reports_on_issues:
         return None
+    update = (await adapters.source.poll({issue.id: issue.branch.name}, ())).issues[issue.id]
     if not isinstance(update, IssueUpdate) or update.state in (IssueState.OPEN, IssueState.GONE):
         return None
 
     def end(tx: Transaction) -> None:
-        completion.take_update(tx, tx.current(work), update)
+        completion.take_update(tx, tx.current(issue), update)
 
     return end
+
+
+async def _changed(adapters: Adapters, batch: Batch, issue: Issue) -> Rule | None:
+    current, before = await adapters.source.current(batch, issue), adapters.store.text(issue.id)
+    if rereading.is_unaccepted(batch, issue, current):
+        return lambda tx: rereading.ask(tx, tx.current(issue), before or "", current)
+    # A bash monitor's dependencies stand nowhere else.
+    handed_on = tuple(each for each in issue.task.depends_on if each.origin == "bash monitor")
+    task = current.task.but(
+        depends_on=handed_on or current.task.depends_on, source=issue.task.source or current.task.source
+    )
+    has_new_text = before is None or before.split() != current.text.split()
+    if has_new_text:
+        adapters.store.keep_texts({issue.id: current.text})
+    if task == issue.task and not has_new_text:
+        return None
+    return lambda tx: rereading.changed(tx, tx.current(issue), task, has_new_text=has_new_text and before is not None)

@@ -1,10 +1,12 @@
 """Pushing a checked commit, and opening its pull request."""
 
+import contextlib
 from functools import partial
 
 from paneward.core.engine.effects.shell import Checker
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import RefusedError, UnavailableError
+from paneward.core.model.evidence import Evidence
 from paneward.core.model.github import PullStatus
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Restack
@@ -12,7 +14,7 @@ from paneward.core.model.outcomes import Diverged, Published, Refusal, Restacked
 from paneward.core.model.record import Unknown
 from paneward.core.ports import Adapters
 from paneward.core.rules.pulls import ownership
-from paneward.core.rules.pulls.body import inert, pull_body
+from paneward.core.rules.pulls.body import inert, pull_body, renewed
 from paneward.core.rules.scheduling import stack
 
 
@@ -33,8 +35,11 @@ async def publish(adapters: Adapters, batch: Batch, issue: Issue) -> Published |
         return Published(branch.head, number)
     if failure := await adapters.worktrees.push(issue, branch.head):
         return failure
-    if number is None:
-        head_repo, body = batch.fork or batch.repo.slug, pull_body(batch, issue, adapters.summaries.read(issue.id))
+    body = pull_body(batch, issue, adapters.summaries.read(issue.id))
+    if number is not None:
+        await renew_body(adapters, batch, number, body)
+    else:
+        head_repo = batch.fork or batch.repo.slug
         open_pull = partial(forge.open_pull, batch.repo, branch.name, head_repo, batch.base, issue.title, body)
         try:
             number = await open_pull(draft=bool(branch.failed_dependencies))
@@ -43,6 +48,13 @@ async def publish(adapters: Adapters, batch: Batch, issue: Issue) -> Published |
                 raise
             number = await open_pull(draft=False)  # Some plans have no drafts.
     return Published(branch.head, number)
+
+
+async def renew_body(adapters: Adapters, batch: Batch, number: int, own_part: str) -> None:
+    forge, pull = adapters.require_forge(), batch.pulls.get(number)
+    with contextlib.suppress(RefusedError):  # The work is delivered all the same.
+        if pull and pull.facts and (new := renewed(old := await forge.pull_body(number), own_part)) != old:
+            await forge.set_pull_body(pull.facts, new)
 
 
 async def restack(checker: Checker, batch: Batch, issue: Issue, job: Restack) -> Restacked:
@@ -60,6 +72,12 @@ async def restack(checker: Checker, batch: Batch, issue: Issue, job: Restack) ->
             return result
     if failure := await adapters.worktrees.push(issue, result.head):
         raise RefusedError(failure.reason if isinstance(failure, Refusal) else "someone else pushed to its branch")
+    if issue.branch.pull:
+        checks = result.verdict.evidence if result.verdict else issue.evidence.checks
+        now = issue.with_branch(flags=result.work.flags if result.work else ()).but(
+            evidence=Evidence(checks, commit=result.head)
+        )
+        await renew_body(adapters, batch, issue.branch.pull, pull_body(batch, now, adapters.summaries.read(issue.id)))
     return result
 
 
@@ -72,3 +90,4 @@ async def close_pull(adapters: Adapters, issue: Issue) -> None:
         raise UnavailableError(facts.reason, poll.retry_at)
     if facts.status is PullStatus.OPEN:
         await forge.comment_once(facts, "rejected", inert(f"This was {issue.reason}"))
+        await forge.close_pull(facts)

@@ -18,7 +18,8 @@ class Checker:
         """`recorded` are the tokens of the jobs that an earlier engine may have begun."""
         self.adapters = adapters
         self._begun = set(recorded)
-        self._permits = asyncio.Semaphore(adapters.area.config.verify.parallel or sys.maxsize)
+        self._permits: dict[int | None, asyncio.Semaphore] = {}
+        """For each value that `verify.parallel` has had."""
 
     async def set_up(self, work: Assignment, job: SetUp) -> Ran:
         trees = self.adapters.worktrees
@@ -83,7 +84,7 @@ class Checker:
 
     async def _commands(self, issue: Issue, token: str, folder: Path, verdict: Verdict) -> Verdict:
         config = self.adapters.area.config.verify
-        async with self._permits:
+        async with self._permits.setdefault(config.parallel, asyncio.Semaphore(config.parallel or sys.maxsize)):
             for index, command in enumerate(config.commands):
                 if verdict.problem:
                     break

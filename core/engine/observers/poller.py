@@ -97,8 +97,9 @@ class Poller:
             self.updates.pop(new.id, None)
 
     async def run(self) -> None:
-        loop, interval = asyncio.get_running_loop(), self.ledger.config.poll
+        loop = asyncio.get_running_loop()
         while True:
+            interval = self.ledger.config.poll
             due = loop.time() + interval
             await self._ask(everything=True)
             with contextlib.suppress(TimeoutError):

@@ -29,7 +29,7 @@ class UsageMonitor:
 
     async def read_last(self, subject: str) -> None:
         """Take the final figures of an agent that has ended."""
-        await self._read(self._last_run.pop(subject, None) or self.ledger.batch.assignment(subject))
+        await self._read(self._last_run.pop(subject, self.ledger.batch.assignment(subject)))
         work = self.ledger.batch.assignment(subject)
         if work.spending.first_run is None and work.spending.sessions:
             self.ledger.apply(lambda tx: tx.put(work.but(spending=work.spending.but(first_run=work.spending.total))))

@@ -3,13 +3,13 @@
 from functools import cached_property
 
 from paneward.core.model.alert import AlertKind
-from paneward.core.model.github import PullFacts
+from paneward.core.model.github import PullFacts, is_copilot
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.jobs import PullJob
 from paneward.core.model.pull_request import Owner, PullRequest, PullState, Standing
 from paneward.core.model.text import one_line
 from paneward.core.rules.lifecycle import alerts
-from paneward.core.rules.pulls.classifier import Context, classify, is_copilot
+from paneward.core.rules.pulls.classifier import Context, classify
 from paneward.core.rules.transaction import Transaction
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 
 from paneward.core.model.assignment import label
+from paneward.core.model.github import is_copilot
 from paneward.core.model.issue import Merged
 from paneward.core.model.jobs import MarkReady, Unlabel
 from paneward.core.model.pull_request import Owner, Situation
 from paneward.core.rules.lifecycle import transitions
 from paneward.core.rules.pulls import merging
 from paneward.core.rules.pulls.case import Case
-from paneward.core.rules.pulls.classifier import human_labels, is_copilot
+from paneward.core.rules.pulls.classifier import human_labels
 from paneward.core.rules.pulls.fix_requests import hand_back
 from paneward.core.rules.pulls.reviewing import ask_for_review
 

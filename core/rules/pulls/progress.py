@@ -4,9 +4,8 @@ from collections.abc import Iterable
 
 from paneward.core.config import Config
 from paneward.core.model.batch import Batch
-from paneward.core.model.github import Ci
+from paneward.core.model.github import Ci, is_copilot
 from paneward.core.model.pull_request import Owner, PullRequest, Situation
-from paneward.core.rules.pulls.classifier import is_copilot
 
 
 def any_awaited(batch: Batch, config: Config, numbers: Iterable[int]) -> bool:

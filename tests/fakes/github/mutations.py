@@ -32,6 +32,14 @@ class Mutations:
         pull = site.add_pull(branch, title, body, site.viewer, draft, repo, base=baseRefName)
         return {"pullRequest": item_node(site, pull)}
 
+    def createIssue(self, repositoryId, title, body=""):
+        site = self.site
+        assert repositoryId == f"repo:{site.slug}"
+        if not 0 < len(title) <= 256:
+            raise ApiError("Title is too long, or blank")
+        number = max([0, *site.pulls, *(issue.number for issue in site.issues.values())]) + 1
+        return {"issue": item_node(site, site.add_issue(number, title, body))}
+
     def closePullRequest(self, pullRequestId):
         self.site.close_pull(self._open(pullRequestId).number)
 

@@ -171,6 +171,8 @@ def _comment(site: "FakeGitHub", comment: Comment) -> dict:
     return {
         "author": actor(comment.author),
         "body": comment.body,
+        "createdAt": moment(comment.created_at),
+        "lastEditedAt": moment(comment.edited_at),
         "isMinimized": comment.hidden,
         "viewerDidAuthor": comment.author == site.viewer,
     }

@@ -1,6 +1,7 @@
 """What the fake holds. Tests may change any of it. A login that ends in [bot] is a bot; None is a deleted account."""
 
 import itertools
+import time
 from dataclasses import dataclass, field
 
 COPILOT_REVIEWER = "copilot-pull-request-reviewer[bot]"
@@ -65,6 +66,8 @@ class Comment:
     author: str | None
     body: str
     hidden: bool = False
+    created_at: float = field(default_factory=time.time, compare=False)
+    edited_at: float | None = None
 
 
 @dataclass

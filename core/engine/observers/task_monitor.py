@@ -1,0 +1,138 @@
+"""Following the task source: new matches, features' ticked boxes, and the label on issues that are taken."""
+
+import asyncio
+import math
+from collections.abc import Iterable
+from functools import partial
+
+from paneward.core.engine.ledger import Ledger
+from paneward.core.model.batch import Plan
+from paneward.core.model.commands import Add, Answer
+from paneward.core.model.errors import RefusedError, UnavailableError, UserError
+from paneward.core.model.issue import Issue, Status
+from paneward.core.model.selection import Selection
+from paneward.core.rules import commands
+from paneward.core.rules.scheduling import watching
+from paneward.core.rules.transaction import Transaction
+
+PROGRESS_EVERY = 3.0
+FOLDER_EVERY = 1.0
+MOST_AT_ONCE = 200
+"""New matches that are taken on while as many still wait. The rest are found again later."""
+
+
+class TaskMonitor:
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger = ledger
+        self.adapters = ledger.adapters
+        self._adding = asyncio.Lock()
+        self._label_trouble = False
+
+    async def add(self, command: Add, *, is_named: bool = True) -> Answer:
+        async with self._adding:
+            try:
+                plan = await self._plan(command.words) if command.words else None
+            except UserError:
+                if not command.text:
+                    raise
+                plan = None
+            plan = plan or await self._plan((await self.adapters.source.create(command.text),))
+            self.adapters.store.keep_texts(plan.texts)
+            self.ledger.mode = self.ledger.mode.after_add()
+            answer = self.ledger.apply(lambda tx: commands.add(tx, plan, is_named=is_named))
+        self.ledger.advance()
+        return answer
+
+    async def _plan(self, words: tuple[str, ...]) -> Plan:
+        return await self.adapters.planner(self.ledger.batch, Selection(words))
+
+    async def watch(self) -> None:
+        ledger, loop = self.ledger, asyncio.get_running_loop()
+        while True:
+            began = loop.time()
+            if selection := ledger.batch.watch:
+                with ledger.health.containing("watching for tasks"):
+                    await self._scan(selection)
+            # A folder is read as often as that stays cheap.
+            is_free = not self.adapters.source.reports_on_issues
+            await asyncio.sleep(
+                min(ledger.config.poll, max(FOLDER_EVERY, 50 * (loop.time() - began)) if is_free else math.inf)
+            )
+
+    async def _scan(self, selection: Selection) -> None:
+        ledger, store = self.ledger, self.adapters.store
+        scan = await self.adapters.source.scan(ledger.batch, selection)
+        if (matching := scan.matching) is not None:
+            ledger.apply(lambda tx: watching.drop_unmatched(tx, matching))
+        if over := watching.to_retire(ledger.batch):
+            for issue in over:
+                store.retire(issue.id)
+            ledger.apply(lambda tx: watching.retire(tx, over))
+        room = MOST_AT_ONCE - ledger.batch.counts[Status.PENDING]
+        new = tuple(name for name in scan.new if not store.was_retired(name))[: max(room, 0)]
+        try:
+            await self._take_on(new)
+        except UserError:  # One bad task must not keep the others out.
+            errors = await asyncio.gather(*(self._take_on((name,)) for name in new), return_exceptions=True)
+            if error := next(filter(None, errors), None):
+                raise error from None
+
+    async def _take_on(self, names: tuple[str, ...]) -> None:
+        if names:
+            await self.add(Add(names), is_named=False)
+
+    async def follow_progress(self) -> None:
+        issues: Iterable[Issue] = self.ledger.batch.tasks
+        while True:
+            self.ledger.apply(partial(self._note_progress, issues))
+            was = {issue.id for issue in issues if issue.is_busy}
+            await asyncio.sleep(PROGRESS_EVERY)
+            issues = [
+                i
+                for i in self.ledger.batch.tasks
+                if i.task.source.endswith("/") and (i.is_busy or i.id in was or not i.progress)
+            ]
+
+    def _note_progress(self, issues: Iterable[Issue], tx: Transaction) -> None:
+        for issue in issues:
+            tx.put(tx.current(issue).but(progress=self.adapters.goals.progress(issue)))
+
+    def _wanted_label(self, issue: Issue) -> str | None:
+        """An issue is taken from its dispatch until it has failed, or has nothing left on its way to the base."""
+        pull = self.ledger.batch.pull_of(issue)
+        is_taken = issue.status is Status.DISPATCHED or (
+            issue.status is Status.COMPLETED and (issue.is_busy or bool(pull and pull.is_open))
+        )
+        return self.ledger.config.issues.label if is_taken and self.adapters.source.reports_on_issues else None
+
+    @property
+    def is_behind(self) -> bool:
+        issues = self.ledger.batch.issues.values()
+        return not self._label_trouble and any(issue.marked != self._wanted_label(issue) for issue in issues)
+
+    async def keep_labels(self) -> None:
+        while True:
+            await self.set_labels()
+            await asyncio.sleep(60 if self._label_trouble else 1)
+
+    async def set_labels(self) -> None:
+        ledger, source = self.ledger, self.adapters.source
+        if not source.reports_on_issues:
+            return
+        with ledger.health.containing("issues.label"):
+            self._label_trouble = False
+            try:
+                for issue in [i for i in ledger.batch.issues.values() if i.marked != self._wanted_label(i)]:
+                    wanted = self._wanted_label(issue)
+                    if issue.marked:
+                        await source.set_label(issue, issue.marked, is_on=False)
+                    if wanted:
+                        await source.set_label(issue, wanted, is_on=True)
+                    ledger.apply(partial(_marked, issue, wanted))
+            except (UnavailableError, RefusedError, UserError):
+                self._label_trouble = True
+                raise
+
+
+def _marked(issue: Issue, name: str | None, tx: Transaction) -> None:
+    tx.put(tx.current(issue).but(marked=name))

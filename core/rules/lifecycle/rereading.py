@@ -1,0 +1,63 @@
+"""What it means when a task, read again at its dispatch, is no longer as it was planned."""
+
+import difflib
+
+from paneward.core.model.alert import AlertKind
+from paneward.core.model.batch import Batch, Current, Outside
+from paneward.core.model.errors import UserError
+from paneward.core.model.issue import Issue, Task, Wording
+from paneward.core.rules.lifecycle import alerts, transitions
+from paneward.core.rules.scheduling import agent_choice
+from paneward.core.rules.scheduling.graph import unmet, waves
+from paneward.core.rules.transaction import Transaction
+
+
+def is_unaccepted(batch: Batch, issue: Issue, current: Current) -> bool:
+    """Whether a stranger has changed what the agent would be told, since the batch took it."""
+    accepted = issue.accepted or Wording(issue.task.digest, batch.created_at)
+    is_edited = current.is_by_stranger and accepted.digest not in ("", current.task.digest)
+    return is_edited or current.stranger_wrote_at > accepted.at
+
+
+def ask(tx: Transaction, issue: Issue, before: str, current: Current) -> None:
+    old, new = (
+        f"{title}\n{text}".splitlines() for title, text in ((issue.title, before), (current.task.title, current.text))
+    )
+    changes = [
+        line
+        for line in difflib.unified_diff(old[:2000], new[:2000], n=0, lineterm="")
+        if line[:2] not in ("--", "++", "@@")
+    ]
+    reason = "someone with no write access changed its text after the batch took it; read it, then retry to go on"
+    issue = transitions.park(
+        tx, issue.but(unaccepted=Wording(current.task.digest, max(tx.now, current.stranger_wrote_at)))
+    )
+    alerts.raise_alert(tx, issue, AlertKind.CHANGED, reason, "\n".join(changes))
+
+
+def accept(issue: Issue) -> Issue:
+    return issue.but(accepted=issue.unaccepted or issue.accepted, unaccepted=None)
+
+
+def changed(tx: Transaction, issue: Issue, task: Task, *, has_new_text: bool) -> None:
+    """Take the task as it is now, and begin its dispatch again."""
+    was, batch = issue.task, tx.batch
+    issue = issue.but(task=task, accepted=issue.accepted and issue.accepted.but(digest=task.digest))
+    try:
+        waves({**batch.issues, issue.id: issue}.values())
+    except UserError as error:
+        alerts.raise_alert(tx, transitions.park(tx, issue.but(task=was)), AlertKind.ERROR, f"its task changed: {error}")
+        return
+    parts = {"text": has_new_text, "title": task.title != was.title, "dependencies": task.depends_on != was.depends_on}
+    parts |= {"agent or model": task.choice != was.choice}
+    if what := [name for name, differs in parts.items() if differs]:
+        tx.log(issue.id, f"the task has changed since it was planned: its {', '.join(what)}")
+    for warning in agent_choice.warnings(batch, tx.config, [issue] * (task.choice != was.choice)):
+        tx.log(issue.id, warning)
+    unknown = {d.id: Outside() for d in task.depends_on if d.id not in batch.issues and d.id not in batch.outside}
+    tx.change(outside=batch.outside | unknown)
+    if unmet(tx.batch, tx.config, issue) or task.choice != was.choice:  # The scheduler decides afresh.
+        issue = transitions.rest(tx, issue.with_tries(attempt=issue.tries.attempt - 1))
+        transitions.requeue(tx, issue, issue.session.note)
+    else:
+        transitions.renew_job(tx, issue)

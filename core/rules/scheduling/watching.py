@@ -1,0 +1,52 @@
+"""A batch that stays open: what it drops, and what it forgets so as not to grow without end."""
+
+from paneward.core.model.batch import Batch, Outside
+from paneward.core.model.issue import Issue, Status
+from paneward.core.rules import settings
+from paneward.core.rules.scheduling.graph import dependents
+from paneward.core.rules.transaction import Transaction
+
+KEPT = 100
+"""How many finished issues with nothing left to do a watching batch holds."""
+
+
+def drop_unmatched(tx: Transaction, matching: frozenset[str]) -> None:
+    """Drop the issues that have not started and no longer match. What waits on one goes on waiting for it."""
+    waiting = (i for i in tx.batch.tasks if i.status in (Status.PENDING, Status.BLOCKED) and not i.is_in_use)
+    dropped = [issue for issue in waiting if not (issue.tries.attempt or issue.is_named or issue.id in matching)]
+    for issue in dropped:
+        tx.log(issue.id, "dropped, since it no longer matches")
+    if dropped:
+        tx.remove({issue.id for issue in dropped})
+        needed = dependents(tx.batch)
+        tx.change(outside=tx.batch.outside | {i.id: Outside(title=i.title) for i in dropped if i.id in needed})
+
+
+def to_retire(batch: Batch) -> list[Issue]:
+    def is_over(issue: Issue) -> bool:
+        branch, pull = issue.branch, batch.pull_of(issue)
+        has_no_work = branch.merged or issue.checkout.start is None or (branch.unchanged and not branch.flags)
+        is_quiet = not (issue.is_in_use or issue.alert or issue.marked or (pull and (pull.is_open or pull.job)))
+        return issue.status is Status.COMPLETED and bool(has_no_work) and is_quiet
+
+    over = {issue.id: issue for issue in batch.issues.values() if is_over(issue)}
+    children, changers = dependents(batch), {issue.id for issue in settings.changers(batch)}
+    oldest = sorted(over.values(), key=lambda issue: issue.finished_at or 0)[:-KEPT]
+    return [i for i in oldest if i.id not in changers and all(child in over for child in children.get(i.id, ()))]
+
+
+def retire(tx: Transaction, issues: list[Issue]) -> None:
+    batch, gone = tx.batch, {issue.id for issue in issues}
+    tx.remove(gone)
+    needed = dependents(tx.batch)
+    tx.change(
+        retired=batch.retired + len(gone),
+        retired_usage=sum((issue.spending.total for issue in issues), batch.retired_usage),
+        pulls={number: pull for number, pull in batch.pulls.items() if pull.issue not in gone},
+        reviews={
+            name: each
+            for name, each in batch.reviews.items()
+            if each.is_in_use or batch.pulls[each.pull].issue not in gone
+        },
+        outside={ref: state for ref, state in batch.outside.items() if ref in needed},
+    )

@@ -1,0 +1,47 @@
+"""When a changed paneward.toml takes effect, and what it changes in a running batch."""
+
+from paneward.core.config import CUSTOM_AGENT, FILE_NAME, Config
+from paneward.core.model.activity import Merging
+from paneward.core.model.batch import Batch
+from paneward.core.model.issue import Issue
+from paneward.core.rules.transaction import Transaction
+
+DEFAULT_AGENT = "claude"
+
+
+def changers(batch: Batch) -> list[Issue]:
+    """The issues whose work may be why the file has changed, and that no person has yet allowed to change it."""
+
+    def has_changed_it(issue: Issue) -> bool:
+        branch = issue.branch
+        touches = FILE_NAME in branch.files or any(FILE_NAME in flag.text for flag in branch.flags)
+        return touches and bool(branch.merged or branch.pull or isinstance(issue.activity, Merging))
+
+    return [
+        issue for issue in batch.issues.values() if has_changed_it(issue) and issue.id not in batch.accepted_settings
+    ]
+
+
+def why_held(batch: Batch) -> str | None:
+    if issues := changers(batch):
+        return f"the work of {issues[0].label} changes it, so the earlier settings stay until `paneward reload`"
+    return None
+
+
+def configured(batch: Batch, config: Config, agent: str | None = None, parallel: int | None = None) -> Batch:
+    """The batch's agent and `parallel`. A flag stays with the batch until that setting is changed in the file."""
+    now = CUSTOM_AGENT if config.agent.command else config.agent.name or DEFAULT_AGENT, config.parallel
+    was_agent, was_parallel = batch.configured or (None, None)
+    return batch.but(
+        agent=agent or (batch.agent if now[0] == was_agent else now[0]),
+        parallel=parallel or (batch.parallel if now[1] == was_parallel else now[1]),
+        configured=now,
+    )
+
+
+def taken(tx: Transaction, *, on_request: bool) -> None:
+    tx.log(None, f"{FILE_NAME} was read again")
+    tx.batch = configured(tx.batch, tx.config)
+    if on_request:
+        merged = (issue.id for issue in changers(tx.batch) if issue.branch.merged)
+        tx.change(accepted_settings=(*tx.batch.accepted_settings, *merged))
