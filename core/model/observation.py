@@ -11,6 +11,8 @@ class AgentState(StrEnum):
     IDLE = "idle"
     ASKING = "asking"
     LIMITED = "limited"
+    LOST = "lost"
+    """Its session cannot go on: the context is full, or the program cannot resume it."""
     EXITED = "exited"
     UNKNOWN = "unknown"
 
@@ -67,6 +69,8 @@ class AgentStatus(Record, frozen=True):
     session: str | None = None
     mark: str = ""
     """Changes with each sign of life."""
+    failed: bool = False
+    """Its turn ended with the error in `text`, whatever its exit status says."""
 
 
 class Observation(Record, frozen=True):

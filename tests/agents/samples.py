@@ -1,4 +1,4 @@
-"""Screens captured from Claude Code 2.1.358 and Codex 0.177.3."""
+"""Screens captured from the versions in .ci/real-tools."""
 
 from pathlib import Path
 
@@ -10,8 +10,8 @@ FILES = [*(DATA / "screens").glob("*.txt"), *Path(__file__).with_name("screens")
 SCREENS = {path.stem: path.read_text() for path in FILES}
 
 
-def read(agent, screen, title=""):
-    return read_screen(screen, title, screen_rules(agent, screen))
+def read(agent, screen, title="", exit_code=None, resumed=True):
+    return read_screen(screen, title, screen_rules(agent, screen), exit_code, resumed=resumed)
 
 
 def edited(name, old, new):

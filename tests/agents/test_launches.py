@@ -13,6 +13,7 @@ from paneward.core.adapters.launch_files import wrapped
 from paneward.core.adapters.runners.local import LocalRunner
 from paneward.core.adapters.workspace import Area
 from paneward.core.config import parse_config
+from paneward.core.model.errors import UserError
 from paneward.core.model.jobs import Launch, Purpose
 from paneward.core.model.review import ReviewAssignment
 from tests.builders import make_issue
@@ -25,12 +26,12 @@ ID = "01a2ad52-9a84-7df3-9f9f-65f61db13aca"
 def launch(tmp_path):
     """What the wrapper would be told to run."""
 
-    def launch(agent, purpose=Purpose.TASK, prompt="P", config='args = ["-x"]', env=(), **fields):
+    def launch(agent, purpose=Purpose.TASK, prompt="P", config='args = ["-x"]', env=(), model=None, **fields):
         area = Area(tmp_path, "main", parse_config(f"[agent]\n{config}"))
         launches = AgentPrograms(area, {"HOME": str(tmp_path), **dict(env)})
         issue, job = make_issue("1", "Login", **{"worktree": "/tree", **fields}), Launch(uuid.uuid4().hex, purpose)
         issue = ReviewAssignment("review-1", 1, "head") if purpose is Purpose.REVIEW else issue
-        spec = msgspec.to_builtins(asyncio.run(launches.program(agent, issue, job, prompt, {})))
+        spec = msgspec.to_builtins(asyncio.run(launches.program(agent, issue, job, prompt, {}, model)))
         spec["argv"] = list(spec["argv"])
         names = {
             launches.session_for(agent, issue.with_session(id=None), job)[0]: "NEW",
@@ -39,7 +40,8 @@ def launch(tmp_path):
             str(launches.folder / f"{job.token}.settings.json"): "SETTINGS",
         }
         spec["line"] = " ".join(
-            "NOTIFY" if word.startswith("notify=") else names.get(word, word) for word in spec["argv"]
+            "NOTIFY" if word.startswith("notify=") else names.get(word, word.partition(f"={tmp_path}")[0])
+            for word in spec["argv"]
         )
         return spec
 
@@ -48,6 +50,8 @@ def launch(tmp_path):
     return launch
 
 
+GEMINI = "-x --policy --include-directories"
+AIDER = "-x --chat-history-file --analytics-log"
 CODEX = "-x --add-dir SIGNALS -c NOTIFY -c tui.alternate_screen=never"
 
 
@@ -58,10 +62,12 @@ CODEX = "-x --add-dir SIGNALS -c NOTIFY -c tui.alternate_screen=never"
         ("codex", "S", f"{CODEX} P", f"resume {CODEX} S P"),
         ("codex", "last", f"{CODEX} P", f"resume {CODEX} --last P"),
         ("codex", "launch:never-seen", f"{CODEX} P", f"resume {CODEX} --last P"),
-        ("gemini", "S", "-x --session-id NEW -i P", "-x -r S -i P"),
-        ("copilot", "S", "-x --session-id NEW -i P", "-x --resume=S -i P"),
-        ("opencode", "last", "-x --prompt P", "-x --prompt P"),
-        ("aider", "last", "-x -f FILE", "-x --restore-chat-history -f FILE"),
+        ("gemini", "with-no-chat", f"{GEMINI} --session-id NEW -i P", f"{GEMINI} --session-id NEW -i P"),
+        ("copilot", "S", "-x --plugin-dir --session-id NEW -i P", "-x --plugin-dir --resume=S -i P"),
+        ("opencode", "S", "-x --mini --prompt P", "-x --mini --session S --prompt P"),
+        ("opencode", "last", "-x --mini --prompt P", "-x --mini --prompt P"),
+        ("aider", "S", f"{AIDER} -f FILE", f"{AIDER} --restore-chat-history -f FILE"),
+        ("aider", "last", f"{AIDER} -f FILE", "-x --restore-chat-history -f FILE"),
     ],
 )
 def test_start_and_resume(launch, agent, session, start, resume):
@@ -118,6 +124,49 @@ def test_a_read_only_codex_gets_no_add_dir_and_keeps_its_own_folders(launch, tmp
     assert "--add-dir" not in argv
     folders = tomllib.loads(argv[3])["sandbox_workspace_write"]["writable_roots"]
     assert folders == ["/cache", f"{tmp_path}/.workspace/orchestrate/main"]
+
+
+PARENT_S = ["CHILD_SESSION", "SESSION_ID", "MESSAGING_TOKEN", "ENTRYPOINT", "EXECPATH", "SSE_PORT"]
+USER_S = ["USE_BEDROCK", "OAUTH_TOKEN", "MAX_RETRIES", "DISABLE_NONESSENTIAL_TRAFFIC"]
+
+
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [([*PARENT_S, *USER_S, "NOT_YET_INVENTED"], USER_S), (["SSE_PORT", "SHELL", *USER_S], ["SHELL", *USER_S])],
+    ids=["inside Claude Code", "in an editor's terminal"],
+)
+def test_no_variable_of_a_parent_session_reaches_an_agent(launch, given, kept):
+    env = launch("codex", env={f"CLAUDE_CODE_{name}": "1" for name in given})["env"]
+    assert [name.removeprefix("CLAUDE_CODE_") for name in env if name.startswith("CLAUDE")] == kept
+
+
+def test_the_summary_and_the_usage_are_beside_the_signal(launch, tmp_path):
+    env = launch("claude", env={"PANEWARD_SUMMARY_FILE": "a parent's"})["env"]
+    files = [env[f"PANEWARD_{name}_FILE"] for name in ("SIGNAL", "SUMMARY", "USAGE")]
+    assert files == [
+        f"{tmp_path}/.workspace/orchestrate/main/issue-1.{end}" for end in ("exit", "summary.md", "usage.json")
+    ]
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "copilot", "opencode", "aider"])
+@pytest.mark.parametrize("purpose", [Purpose.TASK, Purpose.REPLY])
+def test_a_model_is_one_argument_in_place_of_any_in_args(launch, agent, purpose):
+    config, odd = 'args = ["--model", "old", "-x", "--model=old"]', "--yolo {prompt} $(x)"
+    spec = launch(agent, purpose, config=config, model=odd, session="S")
+    assert [
+        word for word in spec["argv"] if "model" in word.partition("/")[0] or "yolo" in word or word in ("old", "-x")
+    ] == ["-x", f"--model={odd}"]
+    assert spec["env"]["PANEWARD_MODEL"] == odd
+    assert "old" in launch(agent, purpose, config=config, session="S")["argv"]
+
+
+def test_a_custom_command_gets_the_model_only_if_there_is_one(launch):
+    config = 'command = ["run", "-m", "{model}", "--also={model}", "{prompt}"]'
+    assert launch("command", config=config, model="big one")["argv"] == ["run", "-m", "big one", "--also=big one", "P"]
+    spec = launch("command", config=config, env={"PANEWARD_MODEL": "a parent's"})
+    assert (spec["argv"], spec["env"].get("PANEWARD_MODEL")) == (["run", "P"], None)
+    with pytest.raises(UserError, match="would be read as an option"):
+        launch("command", config=config, model="--yolo")
 
 
 def claim_in(folder):

@@ -94,6 +94,14 @@ def test_an_error_that_waiting_does_not_mend_is_no_limit():
         ("resets 4pm (Europe)", "UTC", None),
         ("resets 25:00", "UTC", None),
         ("resets soon", "UTC", None),
+        ("Access resets at 7:17 PM UTC. · /stats", "Asia/Tokyo", "2026-07-01T19:17:00Z"),
+        ("Access resets at 9:00 AM GMT+2.", "UTC", "2026-07-02T07:00:00Z"),
+        ("Your quota will reset after 3h20m5s.", "UTC", "2026-07-01T15:20:05Z"),
+        ("try again at 18:30. Or buy 2 more credits.", "UTC", "2026-07-01T18:30:00Z"),
+        ("try again at 3. Juli 2026, 20:15.", "UTC", "2026-07-03T20:15:00Z"),
+        ("resets 3 juil. à 20:15 (Europe/Paris)", "UTC", "2026-07-03T18:15:00Z"),
+        ("resets 3 de jul., 20:15 (UTC)", "UTC", "2026-07-03T20:15:00Z"),
+        ("resets 7月3日 20:15 (Asia/Tokyo)", "UTC", "2026-07-03T11:15:00Z"),
     ],
 )
 def test_reset_time(message, zone, expected):

@@ -1,12 +1,14 @@
 import pytest
 
-from paneward.core.adapters.agents.screens import NO_SESSION
+from paneward.core.adapters.agents.sessions import NO_SESSION
 from paneward.core.model.observation import AgentState
 from tests.agents.samples import SCREENS, edited, last_word, read
 
 ANSWER_THERE = "Run the agent once in the repo, and answer there"
 TOUCH = "Bash command · Create a file · touch made-by-agent.txt · Do you want to proceed?"
 WOULD_YOU = "Would you like to run the following command? · Environment: local"
+YES_OR_NO = "(Y)es/(N)o/(D)on't ask again [Yes]:"
+TOKENS = "Tokens: 2.8k sent, 13 received. Cost: $0.0056 message, $0.0056 session."
 EXPECTED = {
     "claude-401": ("asking", "it needs a login: Please run /login · API Error: 401 mock authentication_error"),
     "claude-429": ("limited", "API Error: Request rejected (429) · mock rate_limit_error"),
@@ -48,17 +50,77 @@ EXPECTED = {
     "codex-trust-worktree": ("asking", f"Trust this folder? {ANSWER_THERE}"),
     "codex-working": ("working", ""),
     "codex-working-queued-message": ("working", ""),
+    "aider-400": ("idle", "litellm.BadRequestError: OpenAIException - bad thing"),
+    "aider-401": ("asking", "it needs a login: litellm.AuthenticationError: …"),
+    "aider-429": ("limited", "litellm.RateLimitError: …"),
+    "aider-429-retrying": ("working", ""),
+    "aider-context-full": ("lost", "Model gpt-4.1 has hit a token limit! …"),
+    "aider-finished": ("unknown", ""),
+    "aider-permission": (
+        "asking",
+        f"touch made-by-agent · {TOKENS} · touch made-by-agent · Run shell command? {YES_OR_NO}",
+    ),
+    "aider-question": ("asking", f"README.md · Add file to the chat? {YES_OR_NO}"),
+    "aider-working": ("working", ""),
+    "claude-background-agent": ("working", ""),
+    "claude-background-shell-then-offer": ("asking", "Make auto mode your default permission mode? …"),
+    "claude-context-full": ("lost", "Prompt is too long · …"),
+    "claude-no-session": ("lost", "No conversation found with session ID: …"),
+    "codex-background-shell": ("working", ""),
+    "codex-context-full": ("lost", "Codex ran out of room …"),
+    "codex-no-session": ("lost", "ERROR: No saved session found …"),
+    "copilot-401": ("asking", "it needs a login: Authentication failed …"),
+    "copilot-429": ("limited", "Failed to get response from the AI model; …"),
+    "copilot-background-shell": ("working", ""),
+    "copilot-context-full": ("lost", "400 This model's maximum context length is 128000 tokens."),
+    "copilot-idle": ("idle", ""),
+    "copilot-no-session": ("lost", "Error: No session, task, or name matched …"),
+    "copilot-permission": ("asking", "Run a command · touch made-by-agent · Do you want to run this command?"),
+    "copilot-trust": ("asking", f"Do you trust the files in this folder? {ANSWER_THERE}"),
+    "copilot-working": ("working", ""),
+    "gemini-401": ("asking", "it needs a login: [API Error: …"),
+    "gemini-429": ("limited", "Usage limit reached for gemini-2.5-flash. · Access resets at 7:17 PM UTC. …"),
+    "gemini-background-shell": ("working", ""),
+    "gemini-context-full": ("lost", "[API Error: …"),
+    "gemini-idle": ("idle", ""),
+    "gemini-permission": ("asking", "? Shell touch made-by-agent · touch made-by-agent · Allow execution of [Shell]?"),
+    "gemini-trust": ("asking", f"Do you trust the files in this folder? {ANSWER_THERE}"),
+    "gemini-working": ("working", ""),
+    "opencode-429": ("idle", ""),  # Only its database tells.
+    "opencode-idle": ("idle", ""),
+    "opencode-no-session": ("lost", "Error: Session not found"),
+    "opencode-permission": ("asking", "△ Permission required · # Shell command · $ touch made-by-agent"),
+    "opencode-working": ("working", ""),
 }
+
+
+def exit_code(name):
+    return (
+        1 if "no-session" in name else 0 if name in ("aider-400", "aider-401", "aider-429", "aider-finished") else None
+    )
 
 
 @pytest.mark.parametrize("name", sorted(SCREENS.keys() | EXPECTED.keys()))
 def test_real_screen(name):
-    reading = read(name.split("-")[0], SCREENS[name])
-    assert (reading.state, reading.text) == EXPECTED[name]
+    reading, (state, text) = read(name.split("-")[0], SCREENS[name], exit_code=exit_code(name)), EXPECTED[name]
+    assert reading.state == state
+    assert reading.text.startswith(text.removesuffix("…")) if text.endswith("…") else reading.text == text
     assert (reading.session == NO_SESSION) == (ANSWER_THERE in reading.text)
 
 
-@pytest.mark.parametrize("name", ["claude-permission", "claude-429", "codex-working", "codex-idle"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "claude-permission",
+        "claude-429",
+        "codex-working",
+        "codex-idle",
+        "gemini-401",
+        "copilot-working",
+        "opencode-idle",
+        "aider-question",
+    ],
+)
 def test_a_custom_command_round_a_known_program_is_read_as_that_program(name):
     assert read("command", SCREENS[name]).state == EXPECTED[name][0]
 
@@ -91,7 +153,7 @@ def test_the_title_tells_of_a_question_that_the_screen_does_not():
     assert read("codex", "something new", "[ ! ] Action Required | shop").state is AgentState.ASKING
 
 
-@pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "command"])
+@pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "copilot", "opencode", "aider", "command"])
 @pytest.mark.parametrize("screen", ["", "Loading…", "─" * 80, "❯ 1. Yes", "esc to cancel"])
 def test_no_match_is_unknown(agent, screen):
     assert read(agent, screen).state is AgentState.UNKNOWN
@@ -107,6 +169,8 @@ def test_no_match_is_unknown(agent, screen):
         ("codex-working", "◦ Working (5s", "• Working (2m 05s", False),
         ("codex-overloaded-retrying", "3/5 (10s", "4/5 (14s", False),
         ("claude-working", "✽ Considering…", "● Read(shop.py)\n✽ Considering…", True),
+        ("copilot-working", "◉ Working", "○ Thinking", False),
+        ("gemini-working", "Thinking... (esc to cancel, 3s", "Pondering... (esc to cancel, 1m 4s", False),
         ("codex-working", "◦ Working", "• Ran make test\n◦ Working", True),
     ],
 )

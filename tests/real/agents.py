@@ -1,35 +1,26 @@
-"""A project whose agent is the real Claude Code or Codex, with a throw-away home and a made-up key."""
+"""A project whose agent is a real one, with a throw-away home and a made-up key."""
 
 import json
 import os
 import shlex
 from pathlib import Path
 
+from paneward.core.adapters.agents.programs import AgentPrograms
 from paneward.core.adapters.store import FileStore
 from paneward.core.adapters.workspace import Area
 from paneward.core.config import Config
-from tests.project import Project
-
-KEY = "made-up-key-0123456789abcdefghij"
+from tests.project import Project, wait_for
+from tests.real import homes
 
 
 class RealProject(Project):
     def __init__(self, top, folder, agent, model):
         super().__init__(top, folder)
         self.agent, self.model, self.home = agent, model, self.top / "home"
-        modules = Path(os.environ["PANEWARD_REAL_TOOLS"], "node_modules").resolve()
-        # Without its install script, the claude in .bin is only a stub.
-        (self.bin / "claude").symlink_to(next(modules.glob("@anthropic-ai/claude-code-*/claude")))
-        (self.bin / "codex").symlink_to(modules / ".bin" / "codex")
-        self.env |= {
-            "SHELL": "/bin/bash",
-            "ANTHROPIC_BASE_URL": model.url,
-            "ANTHROPIC_API_KEY": KEY,
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-            "CLAUDE_CODE_MAX_RETRIES": "1",
-            "DISABLE_AUTOUPDATER": "1",
-            "MOCK_KEY": KEY,
-        }
+        (self.bin / agent).symlink_to(
+            min(Path(os.environ["PANEWARD_REAL_TOOLS"]).resolve().glob(homes.PROGRAMS[agent]))
+        )
+        self.env["SHELL"] = "/bin/bash"
         self.set_up_agent(trusted=True)
         self.settle()
 
@@ -37,35 +28,12 @@ class RealProject(Project):
         self.configure(text, agent=f'name = "{self.agent}"')
 
     def set_up_agent(self, *, trusted):
-        """Each in the mode in which it asks: Claude's manual mode, and Codex's default sandbox."""
-        claude = {
-            "hasCompletedOnboarding": True,
-            "customApiKeyResponses": {"approved": [KEY[-20:]]},
-            "projects": {str(self.root): {"hasTrustDialogAccepted": trusted}},
-        }
-        codex = f"""\
-model = "mock-model"
-model_provider = "mock"
-check_for_update_on_startup = false
-analytics.enabled = false
-
-[model_providers.mock]
-name = "mock"
-base_url = "{self.model.url}/v1"
-env_key = "MOCK_KEY"
-wire_api = "responses"
-request_max_retries = 0
-stream_max_retries = 0
-"""
-        trust = f'\n[projects.{json.dumps(str(self.root))}]\ntrust_level = "trusted"\n'
-        for name, text in {
-            ".profile": f"PATH={shlex.quote(self.env['PATH'])}",  # Codex runs commands in a login shell.
-            ".claude.json": json.dumps(claude),
-            ".claude/settings.json": json.dumps({"permissions": {"defaultMode": "manual"}}),
-            ".codex/config.toml": codex + trust * trusted,
-        }.items():
-            (self.home / name).parent.mkdir(exist_ok=True)
-            (self.home / name).write_text(text)
+        env, files = getattr(homes, self.agent)(self.model.url, str(self.root), trusted)
+        self.env |= env
+        files[".profile"] = f"PATH={shlex.quote(self.env['PATH'])}"  # Codex runs commands in a login shell.
+        for name, content in files.items():
+            (self.home / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.home / name).write_text(content if isinstance(content, str) else json.dumps(content))
 
     def plays(self, task, *steps):
         self.task(task)
@@ -75,8 +43,21 @@ stream_max_retries = 0
         """The user's messages in the model's latest request."""
         return "\n".join(self.model.requests[task][-1].heard)
 
+    def issue(self, task):
+        return FileStore(Area(self.root, "main", Config())).load().issues[task]
+
     def session(self, task):
-        return FileStore(Area(self.root, "main", Config())).load().issues[task].session.id
+        return self.issue(task).session.id
+
+    def records(self):
+        """A new reader of the agents' records."""
+        return AgentPrograms(Area(self.root, "main", Config()), self.env)
+
+    def finishes(self, engine, code=0):
+        """With no further question, which would otherwise hold the engine until the test's deadline."""
+        asked = self.output().count("ALERT")
+        wait_for(lambda: engine.poll() is not None or self.output().count("ALERT") > asked, self.output, timeout=200)
+        assert engine.poll() == code, self.output()
 
     def screen(self, task):
         return self.tmux("capture-pane", "-pJ", "-t", self.issues()[task]["pane"])

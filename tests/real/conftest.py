@@ -8,7 +8,8 @@ from tests.real.agents import RealProject
 from tests.real.mock_model import MockModel
 
 
-def pytest_configure():
+def pytest_configure(config):
+    config.addinivalue_line("markers", "long: waits out real retries, or repeats a case with another agent")
     isolation.isolate()
 
 
@@ -27,7 +28,7 @@ def real(agent, folder):
     if not isolation.is_isolated():
         pytest.fail("the real agents run only in a network namespace; name tests/real, where `unshare -rn` works")
     # Codex's sandbox may write anywhere in /tmp, so a test there would prove nothing.
-    top, model = tempfile.mkdtemp(prefix="paneward", dir="/var/tmp"), MockModel()
+    top, model = tempfile.mkdtemp(prefix="paneward", dir="/var/tmp"), MockModel(agent)
     made = RealProject(top, folder, agent, model)
     yield made
     made.close()

@@ -14,19 +14,10 @@ in_each_layout = pytest.mark.parametrize(
 )
 
 
-def finishes(real, engine, code=0):
-    """With no further question, which would otherwise hold the engine until the test's deadline."""
-    asked = real.output().count("ALERT")
-    wait_for(lambda: engine.poll() is not None or real.output().count("ALERT") > asked, real.output, timeout=90)
-    assert engine.poll() == code, real.output()
-
-
 def settings_of(real):
-    files = (real.home / ".claude" / "settings.json", *real.root.rglob("settings*.json"))
+    files = [*real.home.glob(".claude/settings.json"), *real.home.glob(".codex/config.toml")]
     # Codex keeps notes of its own in its config, under [tui].
-    return [path.read_text() for path in files], (real.home / ".codex" / "config.toml").read_text().partition("\n[tui")[
-        0
-    ]
+    return [path.read_text().partition("\n[tui")[0] for path in (*files, *real.root.rglob("settings*.json"))]
 
 
 def test_an_issue_completes_with_no_question_and_leaves_a_transcript(real):
@@ -34,7 +25,7 @@ def test_an_issue_completes_with_no_question_and_leaves_a_transcript(real):
     real.plays("1", Run("echo looked-around"), Signal(), Say(steps))
     before = settings_of(real)
 
-    finishes(real, real.start())
+    real.finishes(real.start())
 
     assert real.statuses() == {"1": "completed"}
     assert real.panes() == []
@@ -47,7 +38,7 @@ def test_an_issue_completes_with_no_question_and_leaves_a_transcript(real):
 @pytest.mark.parametrize("folder", ["shop [1] $x"])
 def test_a_path_that_looks_like_a_pattern_needs_no_question(real):
     real.plays("1", Signal())
-    finishes(real, real.start())
+    real.finishes(real.start())
 
 
 def test_the_other_ways_to_signal_need_no_question(real):
@@ -55,7 +46,7 @@ def test_the_other_ways_to_signal_need_no_question(real):
     real.plays("2", Run("paneward signal fail no key"))
     real.plays("3", Signal("no database"))
 
-    finishes(real, real.start(), code=1)
+    real.finishes(real.start(), code=1)
 
     for outcome in ("#1  completed", "#2  failed: no key", "#3  failed: no database"):
         assert outcome in real.output()
@@ -87,7 +78,7 @@ def test_an_early_stop_is_resumed_in_the_same_session(real, worktrees):
         wait_for(lambda task=task: f"First turn of {task}." in real.screen(task), real.output)
     real.open_gate("both")
 
-    finishes(real, engine)
+    real.finishes(engine)
 
     for task, other in ("12", "21"):
         assert "missing-piece" in real.heard(task)
@@ -107,7 +98,7 @@ def test_a_permission_question_alerts_and_a_reply_does_not_approve_it(real, work
     assert re.search(r"Do you want to proceed\?|Would you like to run the following command\?", reason)
     assert "the reply arrived" in real.run("reply", "1", "yes, 1, go ahead").stdout
 
-    finishes(real, engine)
+    real.finishes(engine)
     assert "yes, 1, go ahead" in real.heard("1")
     assert "touch made-by-agent" in real.model.requests["1"][-1].whole
     assert not list(real.root.rglob("made-by-agent"))
@@ -138,7 +129,7 @@ def test_a_trust_dialog_alerts_and_the_issue_goes_on_when_a_person_answers(real)
         real.tmux("send-keys", "-t", issue["pane"], "Down")
         wait_for(lambda: "❯ Yes" in real.screen("1"), lambda: real.screen("1"))
     real.tmux("send-keys", "-t", issue["pane"], "Enter")
-    finishes(real, engine)
+    real.finishes(engine)
 
 
 @pytest.mark.parametrize(("agent", "status"), [("claude", 529), ("codex", 429)])
@@ -147,7 +138,7 @@ def test_an_api_error_is_waited_out_and_the_session_resumed(real, status):
     engine = real.start()
 
     real.wait("1", phase="limited")
-    finishes(real, engine)
+    real.finishes(engine)
 
     assert re.search(rf"{real.agent} is held until .*{status}", real.output())
     assert real.output().count("is held until") == 1

@@ -1,6 +1,6 @@
 import pytest
 
-from paneward.core.model.commands import Inspect, Retry, Skip
+from paneward.core.model.commands import Inspect, Reply, Retry, Skip
 from paneward.core.model.github import Ci, PullFacts, PullStatus
 from paneward.core.model.observation import AgentState, AgentStatus, Pane, Pipeline
 from paneward.core.model.pull_request import PullRequest
@@ -125,6 +125,38 @@ def test_an_idle_agent_is_reminded_twice_unless_a_person_is_in_its_pane():
         1,
         "nudge",
     )
+
+
+@pytest.mark.parametrize("config", ["", COMMITS])
+def test_an_agent_that_changes_files_is_not_idle(config):
+    scene = Scene(config)
+    for number in range(6):
+        scene.see(60, agent=IDLE, worktree=(edited := LOOK.but(files=str(number), changed_at=scene.now + 50)))
+    scene.see(49, agent=IDLE, worktree=edited), scene.see(1, agent=IDLE, worktree=None)
+    assert scene.batch.issues["1"].tries.nudges == 0
+    scene.see(agent=IDLE, worktree=edited)
+    assert scene.batch.issues["1"].tries.nudges == 1
+
+
+def test_a_lost_session_is_replaced_at_no_cost_but_not_for_ever():
+    scene, lost = Scene(graph={"1": "", "2": ""}), AgentStatus(AgentState.LOST, "too long", failed=True)
+    scene.ask(Reply(subject="1", text="Use SQLite."))
+    for _ in range(3):
+        assert scene.see(5, agent=lost, exit_code=1) == "working"
+        assert scene.last_launch.message.count("Use SQLite.") == scene.last_launch.message.count("git status") == 1
+    tries = scene.batch.issues["1"].tries
+    assert (tries.reminders, tries.nudges, tries.auto_retries, scene.batch.limits) == (0, 0, 0, {})
+    assert (scene.see(5, agent=lost), scene.state("2")) == ("parked error!", "working")
+    assert scene.batch.issues["1"].session.id is None
+
+
+@pytest.mark.parametrize(
+    ("state", "states"),
+    [("asking", ["parked question!"] * 2), ("limited", ["limited"] * 2), ("idle", ["working x2", "working crash! x2"])],
+)
+def test_status_0_after_an_error_is_no_signal(state, states):
+    scene, failed = Scene("[agent]\nexit_is_signal = true"), AgentStatus(AgentState(state), "refused", failed=True)
+    assert [scene.see(1, agent=failed, exit_code=0) for _ in states] == states
 
 
 def test_a_limit_holds_dispatch_and_every_stall_clock_and_uses_no_retry():

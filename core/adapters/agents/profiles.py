@@ -20,29 +20,44 @@ CUSTOM = "command"
 class ScreenRules(msgspec.Struct, frozen=True):
     own: str
     """Found only on this program's screen."""
-    cursor: str
-    busy_line: str
-    error: str
     noise: str
     """Lines that change while nothing happens."""
+    ignored: str | None = None
+    """Deleted from the whole screen first."""
+    cursor: str | None = None
+    """Begins an input box that stands between two rules."""
+    input_line: str | None = None
+    """An input of any other shape."""
+    busy_line: str | None = None
     busy_footer: str | None = None
+    background: str | None = None
+    """Says in the last line or the footer that work of its own still runs."""
+    question_line: str | None = None
     asking_title: str | None = None
+    error: str | None = None
+    recovered: str | None = None
+    """For a program whose errors look like its model's words: one counts only if it stops with no such line after."""
 
 
 class Profile(msgspec.Struct, frozen=True):
     start: tuple[str, ...]
     resume: tuple[str, ...] = ()
     resume_last: tuple[str, ...] = ()
+    model_args: tuple[str, ...] = ()
+    model_options: tuple[str, ...] = ("--model",)
+    """Those of agent.args that a chosen model replaces."""
     env: dict[str, str] = {}
     """The user's own values come first."""
     session_file: str | None = None
     """Finds the session's id in the path of a file that the program has open."""
+    names_session: bool = False
+    """The program makes up the id, and only its own records tell it."""
     screen: ScreenRules | None = None
     exit_is_signal: bool = False
 
     @property
     def presets_session(self) -> bool:
-        return "{session}" in self.start
+        return not {"{session}", "--chat-history-file={history}"}.isdisjoint(self.start)
 
 
 @cache

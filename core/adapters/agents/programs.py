@@ -1,39 +1,45 @@
-"""Starting and status agent programs: the command of a launch, and its state from hooks and screen."""
+"""Starting and reading agent programs: the command of a launch, its state, and what it has used."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import datetime, tzinfo
 from functools import partial
 
 import msgspec
 
-from paneward.core.adapters import processes
 from paneward.core.adapters.agents import command_lines
-from paneward.core.adapters.agents.profiles import profile, screen_rules
+from paneward.core.adapters.agents.gemini import GeminiTranscript
+from paneward.core.adapters.agents.inheritance import inherited
+from paneward.core.adapters.agents.launch_setup import LaunchSetup
+from paneward.core.adapters.agents.opencode import OpencodeTranscript, Origin
+from paneward.core.adapters.agents.permissions import Outputs
+from paneward.core.adapters.agents.profiles import CUSTOM, profile, screen_rules
+from paneward.core.adapters.agents.records import Records
 from paneward.core.adapters.agents.screens import read_screen
 from paneward.core.adapters.agents.sessions import LAST_SESSION, OF_LAUNCH, new_session, open_session
 from paneward.core.adapters.agents.state import HookEvent, combine
+from paneward.core.adapters.agents.troubles import of_error
 from paneward.core.adapters.files import read_end, write_atomically
-from paneward.core.adapters.launch_files import WRAPPER, LaunchFiles
+from paneward.core.adapters.launch_files import LaunchFiles
 from paneward.core.adapters.threads import in_thread
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.jobs import Launch
 from paneward.core.model.observation import AgentState, AgentStatus
 from paneward.core.model.outcomes import Program
+from paneward.core.model.usage import UsageReport
 from paneward.core.parsing.reset_times import reset_time
 
 LIMIT_LAG = 600.0
 """A limit's message is taken to be at most this much younger than the last change that was seen on the screen."""
-# Those of paneward's own terminal, and one that makes Claude Code believe that it runs inside itself.
-_NOT_INHERITED = ("TMUX", "TMUX_PANE", "COLUMNS", "LINES", "CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", processes.MARK)
 
 
 class AgentPrograms:
     def __init__(self, area: Area, env: Mapping[str, str]) -> None:
         self.area = area
-        self.env = {name: value for name, value in env.items() if name not in _NOT_INHERITED}
+        self.env = inherited(env)
         self.files = LaunchFiles(area)
         self.folder = self.files.folder
+        self.records = Records(area, self.env)
 
     def environment(self, issue: Assignment | None) -> dict[str, str]:
         """For agents, hooks and checks."""
@@ -45,7 +51,7 @@ class AgentPrograms:
                 "PANEWARD_TITLE": issue.title,
                 "PANEWARD_ATTEMPT": str(issue.tries.attempt),
                 "PANEWARD_PROMPT_FILE": str(area.prompt_file(issue.id)),
-                "PANEWARD_SIGNAL_FILE": str(area.signal_file(issue.id)),
+                **Outputs.of(area, issue.id).variables(),
                 "ISSUE": issue.id,
             }
         return env
@@ -53,8 +59,13 @@ class AgentPrograms:
     def session_for(self, agent: str, issue: Assignment, job: Launch) -> tuple[str, bool]:
         """The session of this launch, and whether it continues an earlier one."""
         program, issue = profile(self.area, agent), self._with_session(issue)
-        if job.resumes and issue.session.id and command_lines.resume_words(program, issue):
-            return issue.session.id, True
+        session, words = issue.session.id, command_lines.resume_words(program, issue) if job.resumes else ()
+        if (
+            session
+            and words
+            and ("{next_chat}" not in words or GeminiTranscript(session, self.env, self.folder).find())
+        ):
+            return session, True
         return new_session(program, job.token), False
 
     def _with_session(self, issue: Assignment) -> Assignment:
@@ -66,36 +77,43 @@ class AgentPrograms:
     def exit_is_signal(self, agent: str) -> bool:
         return profile(self.area, agent).exit_is_signal
 
-    async def program(self, agent: str, issue: Assignment, job: Launch, prompt: str, env: Mapping[str, str]) -> Program:
+    async def program(
+        self, agent: str, issue: Assignment, job: Launch, prompt: str, env: Mapping[str, str], model: str | None = None
+    ) -> Program:
+        """With no `model`, the program chooses as it would by itself. A session may go on with another model."""
         area, program, issue = self.area, profile(self.area, agent), self._with_session(issue)
         session, resumed = self.session_for(agent, issue, job)
-        words = command_lines.resume_words(program, issue) if resumed else program.start
-        prompt_file, settings = area.prompt_file(issue.id), self.folder / f"{job.token}.settings.json"
-        argument = command_lines.as_argument(prompt, prompt_file)
-        hook = [*WRAPPER, "hook", str(self.folder / f"{job.token}.hook")]
-        args = command_lines.args_for(area, agent, issue)
-        lists: dict[str, Sequence[str]] = {"{args}": args}
-        write_atomically(prompt_file, prompt.encode())
-        if "{settings}" in words:
-            write_atomically(settings, command_lines.claude_settings(area.signal_file(issue.id), hook))
-        if "notify={notify}" in words:
-            write_atomically(self.folder / f"{job.token}.opening", argument.strip()[:40].encode())
-        if program.session_file:
-            write_atomically(self.folder / f"{job.token}.session", b"")
-        if "{writable}" in words:
-            lists["{writable}"] = command_lines.codex_writable(area, args, self.env)
-        fields = {"prompt": argument, "prompt_file": str(prompt_file), "session": session}
-        fields |= {"settings": str(settings), "notify": command_lines.as_toml(hook)}
-        env = {**program.env, **self.environment(issue), **env}
-        argv = command_lines.expand(words, fields, lists)
-        return Program(tuple(argv), issue.checkout.path or str(area.folder), env)
+        words = command_lines.model_words(
+            command_lines.resume_words(program, issue) if resumed else program.start, model
+        )
+        if "{next_chat}" in words:
+            prompt = await in_thread(partial(GeminiTranscript(session, self.env, self.folder).retold, prompt))
+        cwd, args = issue.checkout.path or str(area.folder), command_lines.args_for(area, agent, issue)
+        setup = LaunchSetup(
+            area, self.env, issue.id, job.token, session, command_lines.with_model(program, args, model)
+        )
+        argv, defaults = setup.prepare(program, words, prompt, model)
+        if resumed:
+            self.files.path(job.token, ".resumed").touch()
+        if agent != CUSTOM:
+            setup.note_origin(program, prompt, cwd)
+        if not self.files.path(job.token).exists():  # Else the file is this launch's own.
+            self.records.usage_file(issue.id).begin(job.token, resumed=resumed)
+        chosen = {"PANEWARD_MODEL": model} if model else {}
+        return Program(tuple(argv), cwd, {**defaults, **self.environment(issue), **chosen, **env})
 
     async def read(self, agent: str, token: str, screen: str, title: str, now: float, calm_at: float) -> AgentStatus:
         """The agent's state. A limit's "resets 4pm" is the first 4pm after `calm_at`, the screen's last change."""
-        record = read_end(self.folder / f"{token}.hook", 10_000)
+        record, code = (read_end(self.files.path(token, suffix), 10_000) for suffix in (".hook", ".exit"))
         hook = msgspec.json.decode(record, type=HookEvent) if record else None
-        status = combine(hook, read_screen(screen, title, screen_rules(agent, screen)), now)
-        status = status.but(session=(hook and hook.session) or await self.note_session(token) or status.session)
+        resumed = bool(code) and self.files.path(token, ".resumed").exists()
+        shown = read_screen(screen, title, screen_rules(agent, screen), int(code) if code else None, resumed=resumed)
+        status = combine(hook, shown, now)
+        session = (hook and hook.session) or await self.note_session(token) or status.session
+        has_stopped = not status.failed and (code or status.state is AgentState.IDLE)
+        if has_stopped and (error := await self.records.error(agent, session, token)):
+            status = of_error(error).but(mark=status.mark)
+        status = status.but(session=session)
         if status.state is not AgentState.LIMITED:
             return status
         said_at = hook.at if hook and hook.event == "StopFailure" else min(now, calm_at + LIMIT_LAG)
@@ -103,11 +121,34 @@ class AgentPrograms:
 
     async def note_session(self, token: str) -> str | None:
         """Fill in the launch's empty session note. The note outlives the launch, which may end before it is read."""
-        note = self.folder / f"{token}.session"
-        pid = self.files.wrapper_pid(token) if note.exists() and not read_end(note, 100) else None
-        if pid and (session := await in_thread(partial(open_session, pid))):
+        note = self.files.path(token, ".session")
+        if (
+            note.exists()
+            and not read_end(note, 100)
+            and (session := await in_thread(partial(self._find_session, token)))
+        ):
             write_atomically(note, session.encode())
         return read_end(note, 100) or None
+
+    def _find_session(self, token: str) -> str | None:
+        if origin := read_end(self.files.path(token, ".origin"), 10_000):
+            return OpencodeTranscript("", self.env, self.folder).session_of(msgspec.json.decode(origin, type=Origin))
+        pid = self.files.wrapper_pid(token)
+        return open_session(pid) if pid else None
+
+    async def _with_found_session(self, work: Assignment) -> Assignment:
+        """An agent can signal before it has been read once."""
+        if work.session.id and work.session.id.startswith(OF_LAUNCH):
+            await self.note_session(work.session.id.removeprefix(OF_LAUNCH))
+        return self._with_session(work)
+
+    async def usage(self, agent: str, work: Assignment) -> UsageReport | None:
+        """What its present session has used, or None while nothing is known. Only what is new is read."""
+        return await self.records.usage(agent, await self._with_found_session(work))
+
+    async def last_message(self, agent: str, work: Assignment) -> str:
+        """The last words of its model in the present session, or "" if its records do not give them."""
+        return await self.records.last_message(agent, await self._with_found_session(work))
 
 
 def _local_zone() -> tzinfo:

@@ -7,17 +7,24 @@ import uuid
 
 from paneward.core.adapters.agents.profiles import Profile, built_in
 
+NO_SESSION = "none"
+"""A session that never began, so there is nothing to resume."""
 LAST_SESSION = "last"
 """A session whose id is not known."""
 OF_LAUNCH = "launch:"
 """Before a token: whichever session that launch turns out to have begun."""
 
 
+def is_named(session: str | None) -> bool:
+    """Whether it is an id that the program itself knows."""
+    return session is not None and session not in (NO_SESSION, LAST_SESSION) and not session.startswith(OF_LAUNCH)
+
+
 def new_session(program: Profile, token: str) -> str:
     """Made from the token, so that it is the same after a crash."""
     if program.presets_session:
         return str(uuid.UUID(bytes=hashlib.sha256(token.encode()).digest()[:16], version=4))
-    return OF_LAUNCH + token if program.session_file else LAST_SESSION
+    return OF_LAUNCH + token if program.session_file or program.names_session else LAST_SESSION
 
 
 def open_session(pid: int) -> str | None:

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from paneward.core.adapters.agents.screens import of_error
+from paneward.core.adapters.agents.troubles import of_error
 from paneward.core.model.observation import AgentState, AgentStatus
 from paneward.core.model.text import one_line, redact
 
@@ -17,6 +17,8 @@ class HookEvent(msgspec.Struct, frozen=True):
     session: str | None = None
     text: str = ""
     error: str = ""
+    waits: bool = False
+    """Subagents or shells of its own still run, and will wake it."""
 
 
 def combine(hook: HookEvent | None, screen: AgentStatus, now: float) -> AgentStatus:
@@ -48,7 +50,7 @@ def _told(hook: HookEvent) -> AgentStatus:
         case "PermissionRequest":
             return AgentStatus(AgentState.ASKING, f"it asks for permission: {text}")
         case "Stop" | "agent-turn-complete":
-            return AgentStatus(AgentState.IDLE)
+            return AgentStatus(AgentState.WORKING if hook.waits else AgentState.IDLE)
         case "StopFailure":
             return of_error(f"{text} · {hook.error}" if hook.error else text)
         case _:

@@ -2,6 +2,7 @@
 
 wrapper.py launch CLAIM SPEC    claim the launch, run the agent, record its exit status
 wrapper.py hook FILE [JSON]     record the agent's latest event
+wrapper.py permit COMMANDS FILE...    allow Copilot's request if it matches COMMANDS or writes one of the files
 """
 
 import json
@@ -60,11 +61,24 @@ def hook(record: str, payload: str) -> int:
             f"{event['tool_name']} {wanted}" if "tool_name" in event else event.get("last_assistant_message") or ""
         )[:500],
         "error": str(event.get("error") or "")[:100],
+        "waits": any(task.get("status") in ("running", "pending") for task in event.get("background_tasks") or ()),
         "at": time.time(),
     }
     if kept["event"] not in ("PermissionRequest", "StopFailure"):
         kept["text"] = ""
     _write(record, json.dumps(kept))
+    return 0
+
+
+def permit(commands: str, files: list[str], payload: str) -> int:
+    """With no answer, the request goes on to the user's own rules, and then to a question."""
+    import re
+
+    request = json.loads(payload)
+    tool, wanted = request.get("toolName"), request.get("toolInput") or {}
+    is_command = tool == "bash" and re.fullmatch(commands, wanted.get("command", ""))
+    if is_command or (tool == "edit" and wanted.get("file_path") in files):
+        print(json.dumps({"behavior": "allow"}))
     return 0
 
 
@@ -83,4 +97,6 @@ def _write(path: str, text: str) -> None:
 
 if __name__ == "__main__":
     mode, path, *rest = sys.argv[1:]
+    if mode == "permit":
+        sys.exit(permit(path, rest, sys.stdin.read()))
     sys.exit(launch(path, rest[0]) if mode == "launch" else hook(path, rest[0] if rest else sys.stdin.read()))

@@ -41,13 +41,12 @@ def track(
     counts_all = config.activity == "any"
     if seen.agent.mark and seen.agent.mark != run.mark:
         run = run.but(mark=seen.agent.mark, silent=Stopwatch(now) if run.mark else run.silent)
-    if (
-        isinstance(seen.worktree, WorktreeState)
-        and last_state
-        and (at := _changed_at(last_state, seen.worktree, counts_all)) is not None
-    ):
-        # A time that cannot be right (a deletion has none, and commits can be backdated) counts as now.
-        run = active(run, at if run.quiet.since < at < now else now)
+    if isinstance(seen.worktree, WorktreeState) and last_state:
+        # A background job that changes files shows on no screen.
+        if run.idle and (at := _changed_at(run, last_state, seen.worktree, True, now)) is not None:
+            run = run.but(idle=Stopwatch(max(at, run.idle.since)))
+        if (at := _changed_at(run, last_state, seen.worktree, counts_all, now)) is not None:
+            run = active(run, at)
     if pull and pull.head != run.pull_head:
         is_new = run.pull_head is not None or pull.created_at >= run.started_at - 1
         run = (active(run, now) if is_new else run).but(pull_head=pull.head)
@@ -56,13 +55,16 @@ def track(
     return run
 
 
-def _changed_at(old: WorktreeState, new: WorktreeState, counts_files: bool) -> float | None:
+def _changed_at(run: Run, old: WorktreeState, new: WorktreeState, counts_files: bool, now: float) -> float | None:
     times = []
     if new.head and new.head != old.head:
         times.append(new.committed_at + 1)  # git rounds down to the second.
     if new.head and counts_files and new.files != old.files:
         times.append(new.changed_at)
-    return max(times, default=None)
+    if not times:
+        return None
+    # A time that cannot be right (a deletion has none, and commits can be backdated) counts as now.
+    return max(times) if run.quiet.since < max(times) < now else now
 
 
 def active(run: Run, at: float) -> Run:

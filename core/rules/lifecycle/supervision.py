@@ -12,7 +12,7 @@ from paneward.core.model.record import Unknown
 from paneward.core.model.review import ReviewAssignment
 from paneward.core.model.stopwatch import Stopwatch
 from paneward.core.model.text import tail
-from paneward.core.rules.lifecycle import alerts, completion, limits, prompts, stall, transitions
+from paneward.core.rules.lifecycle import alerts, completion, limits, prompts, renewal, stall, transitions
 from paneward.core.rules.pulls.ownership import own_pull
 from paneward.core.rules.transaction import Transaction
 
@@ -86,6 +86,9 @@ def _judge(tx: Transaction, issue: Assignment, seen: Observation, pull: PullLink
     if status.state is AgentState.LIMITED and run.tagged:
         limits.hit(tx, issue, status)
         return None
+    if status.state is AgentState.LOST and run.tagged:
+        renewal.start_afresh(tx, issue, status)
+        return None
     if run.state is not AgentState.ASKING:
         issue = alerts.close(tx, issue, AlertKind.QUESTION, "it is no longer asking")
     if run.state is AgentState.EXITED:
@@ -98,16 +101,22 @@ def _judge(tx: Transaction, issue: Assignment, seen: Observation, pull: PullLink
         if not (issue.alert and issue.alert.kind is AlertKind.QUESTION):
             alerts.raise_alert(tx, issue, AlertKind.QUESTION, status.text, seen.screen, cause=status.text)
         return None
-    if _should_nudge(tx, issue, run):
+    if may_nudge(issue, tx.now) and not _waits(tx, issue) and _worktree_was_read(issue, seen):
         tx.log(issue.id, f"idle for a minute with no signal; reminded ({issue.tries.nudges + 1} of {NUDGES})")
         transitions.resume(tx, issue.with_tries(nudges=issue.tries.nudges + 1), Purpose.NUDGE, prompts.NUDGE)
         return None
     return _stalled(tx, issue, seen)
 
 
-def _should_nudge(tx: Transaction, issue: Assignment, run: Run) -> bool:
-    long_idle = run.idle is not None and run.idle.elapsed(tx.now) >= IDLE_FOR
-    return long_idle and run.tagged and issue.tries.nudges < NUDGES and not issue.alert and not _waits(tx, issue)
+def may_nudge(issue: Assignment, now: float) -> bool:
+    """Whether it has seemed idle for so long that its worktree must be read, to see if it really is."""
+    run = issue.run
+    long_idle = run is not None and run.tagged and run.idle is not None and run.idle.elapsed(now) >= IDLE_FOR
+    return long_idle and issue.tries.nudges < NUDGES and not issue.alert
+
+
+def _worktree_was_read(issue: Assignment, seen: Observation) -> bool:
+    return not issue.checkout.start or isinstance(seen.worktree, WorktreeState)
 
 
 def _pipeline_ended(issue: Assignment, pull: PullLink | None) -> bool:
@@ -140,7 +149,12 @@ def _exited(tx: Transaction, issue: Assignment, seen: Observation, pull: PullLin
         return None
     exit_is_signal = isinstance(issue, Issue) and (run.exit_is_signal or tx.config.agent.exit_is_signal)
     own = issue.branch.pull if isinstance(issue, Issue) else None
-    if run.purpose is Purpose.REMINDER and not (code and exit_is_signal and code < 126):
+    if seen.agent.failed and seen.agent.state is AgentState.ASKING:
+        text = seen.agent.text
+        alerts.raise_alert(tx, transitions.park(tx, issue), AlertKind.QUESTION, text, seen.screen, cause=text)
+    elif seen.agent.failed and exit_is_signal:  # Aider exits 0 whatever its model answered.
+        _crashed(tx, issue, run, seen)
+    elif run.purpose is Purpose.REMINDER and not (code and exit_is_signal and code < 126):
         completion.claim(tx, issue, "the reminded agent ended with no signal; checking again")
     elif exit_is_signal and code == 0:
         completion.claim(tx, issue, "exited with status 0")
@@ -152,13 +166,17 @@ def _exited(tx: Transaction, issue: Assignment, seen: Observation, pull: PullLin
         completion.claim(tx, issue, f"exited with PR #{own} open, which counts as ok")
     elif isinstance(issue, Issue) and _pipeline_ended(issue, pull):
         transitions.fail(tx, issue, _ended_without(pull))
-    elif issue.alert is None or issue.alert.kind is not AlertKind.CRASH:
+    else:
         _crashed(tx, tx.current(issue), run, seen)
     return None
 
 
 def _crashed(tx: Transaction, issue: Assignment, run: Run, seen: Observation) -> None:
-    if seen.exit_code is not None:
+    if issue.alert and issue.alert.kind is AlertKind.CRASH:
+        return
+    if seen.agent.failed:
+        reason = f"the agent exited after an error: {seen.agent.text}"
+    elif seen.exit_code is not None:
         reason = f"the agent exited with status {seen.exit_code} and no signal"
     else:
         reason = "the agent's pane is gone" if seen.pane is None else "the agent exited with no signal"
@@ -182,7 +200,7 @@ def _stalled(tx: Transaction, issue: Assignment, seen: Observation) -> Unknown |
         return None
     if isinstance(seen.worktree, Unknown):
         return seen.worktree
-    if (issue.alert and not issue.alert.passing) or (issue.checkout.start and seen.worktree is None):
+    if (issue.alert and not issue.alert.passing) or not _worktree_was_read(issue, seen):
         return None
     if (doubt := _confirm(tx, issue, seen, "stall")) is True and run.quiet.stopped_at is None:
         reason = stall.reason(run, config, tx.now)
