@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from paneward.core.model.durations import parse_duration
 
 _WHEN = re.compile(
-    r"\b(?:resets?|try again|retry)\s+(?:(?P<within>in|after)\s+|(?:at|on)\s+)?"
+    r"\b(?:resets?|try again|retry(?= in | after ))\s+(?:(?P<within>in|after)\s+|(?:at|on)\s+)?"
     r"(?P<when>[^()·\"]+)(?:\((?P<zone>[\w/+-]+)\))?",
     re.IGNORECASE,
 )

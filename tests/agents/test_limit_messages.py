@@ -94,6 +94,7 @@ def test_an_error_that_waiting_does_not_mend_is_no_limit():
         ("resets 4pm (Europe)", "UTC", None),
         ("resets 25:00", "UTC", None),
         ("resets soon", "UTC", None),
+        ("exceeded retry limit, last status: 429. Please retry in 90s.", "UTC", "2026-07-01T12:01:30Z"),
         ("Access resets at 7:17 PM UTC. · /stats", "Asia/Tokyo", "2026-07-01T19:17:00Z"),
         ("Access resets at 9:00 AM GMT+2.", "UTC", "2026-07-02T07:00:00Z"),
         ("Your quota will reset after 3h20m5s.", "UTC", "2026-07-01T15:20:05Z"),

@@ -89,7 +89,7 @@ def test_it_reports_unasked_is_resumed_with_its_history_and_its_tokens_are_count
     assert report.allowance == ("63% left of 5 hours" if real.agent == "codex" else "")
 
 
-@each(OTHERS)
+@each(OTHERS, long=["copilot", "opencode"])
 def test_a_question_alerts_and_a_reply_does_not_approve_it(real):
     # A redirection to any file but its own still needs leave.
     real.plays("1", Run("echo ok > made-by-agent"), *turn(real))
@@ -112,8 +112,7 @@ def test_a_refused_key_is_a_question(real):
     real.start()
 
     wait_for(lambda: "ALERT" in real.output() or "completed" in real.output(), real.output, timeout=120)
-    issue = real.issues()["1"]
-    assert (issue["status"], issue["alert"]["kind"]) == ("dispatched", "question")
+    issue = real.wait("1", status="dispatched", alert="question")
     assert issue["alert"]["reason"].startswith("it needs a login: ")
 
 
@@ -124,7 +123,7 @@ def test_a_rate_limit_is_waited_out(real):
     engine = real.start()
 
     wait_for(lambda: "is held until" in real.output() or engine.poll() is not None, real.output, timeout=200)
-    assert real.issues()["1"]["phase"] == "limited"
+    real.wait("1", phase="limited")
     if real.agent == "gemini":
         assert "Usage limit reached" in real.output()
     else:
