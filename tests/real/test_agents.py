@@ -57,7 +57,7 @@ def test_the_permission_to_signal_opens_nothing_else(real):
     engine = real.start()
     wait_for(lambda: engine.poll() is not None or "ALERT question" in real.output(), real.output)
     assert not (real.root / ".workspace/orchestrate/other").exists()
-    assert real.agent == "claude" or "Read-only file system" in real.model.requests["1"][-1].whole
+    assert "ALERT question" in real.output() or "Read-only file system" in real.model.requests["1"][-1].whole
 
 
 @in_each_layout

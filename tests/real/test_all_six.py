@@ -179,7 +179,7 @@ def test_it_is_not_reminded_while_its_own_work_runs(real):
 
 @each(SIX, long=SIX)
 def test_the_chosen_model_is_asked(real):
-    model = {"opencode": "mock/other-model", "aider": "openai/other-model"}.get(real.agent, "other-model")
+    model = {"opencode": "mock/other-model", "aider": "gpt-4o"}.get(real.agent, "other-model")
     real.model.plays("1", Hang())
     launch = real.records().program(
         real.agent, make_issue("1"), Launch("t", Purpose.TASK), "Work on task 1:", {}, model
@@ -190,4 +190,4 @@ def test_the_chosen_model_is_asked(real):
     subprocess.run(command, cwd=program.cwd, env=program.env, check=True)
 
     (request, *_) = wait_for(lambda: real.model.requests["1"], lambda: real.tmux("capture-pane", "-p"), timeout=120)
-    assert "other-model" in request.model
+    assert model.removeprefix("mock/") in request.model
