@@ -12,7 +12,7 @@ from paneward.core.adapters.workspace import Area
 
 WRAPPER = (sys.executable, "-I", "-S", str(Path(__file__).with_name("agents") / "wrapper.py"))
 """Running agents name this path in their hooks, so it must stay the same in every release."""
-_RECORDS = (".exit", ".hook", ".opening", ".settings.json")
+_RECORDS = (".exit", ".hook", ".opening", ".settings.json", ".origin", ".resumed", ".policy.toml")
 
 
 def wrapped(claim: Path, argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> list[str]:

@@ -49,6 +49,8 @@ class Run(Record, frozen=True):
     empty_since: float | None = None
     exit_is_signal: bool = False
     """Its program says how it went by its exit status."""
+    message: str = ""
+    """What it was resumed with, in case that session is lost."""
 
 
 class _Tagged(Record, frozen=True, tag_field="is", tag=True):

@@ -49,6 +49,7 @@ class Tries(Record, frozen=True):
     nudges: int = 0
     fix_rounds: int = 0
     limit_hits: int = 0
+    lost_sessions: int = 0
     clock: Stopwatch | None = None
     """How long the agent has worked in this attempt or fix round. It is kept only while `budget.time` is set."""
 

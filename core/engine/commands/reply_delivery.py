@@ -7,7 +7,8 @@ from paneward.core.engine.waiting import until
 from paneward.core.model.activity import Phase
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.commands import Answer
-from paneward.core.model.text import tail
+from paneward.core.model.observation import AgentState
+from paneward.core.model.text import plain, tail
 
 SURVIVES = 2.0
 """A resumed agent that still runs after this long has taken its message."""
@@ -31,8 +32,12 @@ async def await_delivery(ledger: Ledger, issue_id: str) -> Answer:
         code = await adapters.runner.exit_code(run.token)
         if code == 0 or await adapters.signals.read(issue_id):
             break
-        if code or now().tries.attempt != issue.tries.attempt:
-            words = tail(await adapters.terminal.scrollback(run, 20), 1)
+        if code or now().tries.attempt != issue.tries.attempt or now().tries.lost_sessions > issue.tries.lost_sessions:
+            screen, at = await adapters.terminal.scrollback(run, 20), ledger.now()
+            status = await adapters.agents.read(issue.session.agent or "", run.token, plain(screen), "", at, at)
+            if status.state is AgentState.LOST or now().tries.lost_sessions > issue.tries.lost_sessions:
+                return Answer(True, f"{name}: its session cannot go on, so a new one gets the task and the reply")
+            words = tail(screen, 1)
             return Answer(False, f"{name}: the reply did not arrive: the agent exited at once. {words}".strip())
         await asyncio.sleep(0.05)
     return Answer(True, f"{name}: the reply arrived; the agent runs in pane {run.pane}")

@@ -29,7 +29,7 @@ async def launch(adapters: Adapters, batch: Batch, work: Assignment, job: Launch
         job,
         text=await _text_of(adapters, work) if isinstance(work, Issue) and not resumed else "",
         signal_file=str(adapters.area.signal_file(work.id)),
-        summary_file=str(adapters.summaries.path(work.id)),
+        summary_file="" if launched.exit_is_signal else str(adapters.summaries.path(work.id)),
         goal=adapters.goals.path(work),
         resumed=resumed,
     )

@@ -174,11 +174,9 @@ class AgentMonitor:
         screen = self.screens.get(subject, "")
         screen = plain(screen) if "\x1b" in screen else screen
         status = AgentStatus()
-        if isinstance(pane, Pane):
-            agent = agent_of(self.ledger.batch, self.ledger.config, work)
-            status = await adapters.agents.read(
-                agent, run.token, screen, pane.title, self.ledger.now(), run.silent.since
-            )
+        if isinstance(pane, Pane) or code == 0:  # Status 0 may hide an error, even if the pane is gone.
+            agent, title = agent_of(self.ledger.batch, self.ledger.config, work), getattr(pane, "title", "")
+            status = await adapters.agents.read(agent, run.token, screen, title, self.ledger.now(), run.silent.since)
         seen = Observation(None, await adapters.signals.pipeline(subject), pane, code, screen, status)
         if has_exited and run.state is not AgentState.EXITED and work.checkout.start:
             with contextlib.suppress(UnavailableError, RefusedError):  # It is for the alert. No verdict rests on it.
@@ -201,7 +199,9 @@ class AgentMonitor:
     async def _read_worktree(self, work: Assignment, run: Run) -> WorktreeState | None:
         clock, last = asyncio.get_running_loop().time(), self._worktree_read_at
         is_shown = work.id == self.on_screen and (not last or clock - last >= WORKTREE_EVERY)
-        if not work.checkout.start or not (is_shown or stall.is_due(run, self.ledger.config.stall, self.ledger.now())):
+        now = self.ledger.now()
+        is_needed = stall.is_due(run, self.ledger.config.stall, now) or supervision.may_nudge(work, now)
+        if not work.checkout.start or not (is_shown or is_needed):
             return None
         if is_shown:
             self._worktree_read_at = clock

@@ -125,12 +125,15 @@ def _terms(batch: Batch, config: Config, issue: Issue, goal: str | None) -> list
 
 
 def _how_to_sum_up(summary_file: str, *, is_pull: bool, resumed: bool) -> str:
+    if not summary_file:  # Aider would ask before it makes the file, so its last message is taken.
+        return "End your reply with a short summary: what changed, and what is doubtful or left undone."
     if resumed:
         return f"Keep your summary in {summary_file} up to date, so that it covers all of your work."
     template = " If the repo has a pull request template, write the summary by filling that in." * is_pull
     return (
         f"Before you signal, write a short summary for the person who reviews this to {summary_file} "
-        f"($PANEWARD_SUMMARY_FILE): what changed, how it was tested, and what is doubtful or left undone.{template}"
+        "($PANEWARD_SUMMARY_FILE): what changed, how it was tested, and what is doubtful or left undone. "
+        f"Use your tool for writing files, since a shell command may need a permission.{template}"
     )
 
 

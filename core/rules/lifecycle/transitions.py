@@ -73,7 +73,9 @@ def first_job(tx: Transaction, work: Assignment, purpose: Purpose, message: str)
 
 def _new_attempt(tx: Transaction, issue: Issue) -> tuple[Issue, SlotJob]:
     issue = issue.but(status=Status.DISPATCHED, dispatched_at=issue.dispatched_at or tx.now)
-    issue = issue.with_tries(attempt=issue.tries.attempt + 1, reminders=0, nudges=0, limit_hits=0, clock=None)
+    issue = issue.with_tries(
+        attempt=issue.tries.attempt + 1, reminders=0, nudges=0, limit_hits=0, lost_sessions=0, clock=None
+    )
     tx.log(issue.id, f"dispatched, attempt {issue.tries.attempt}", EventKind.ATTEMPT)
     return issue.with_session(id=None, agent=None), first_job(tx, issue, Purpose.TASK, issue.session.note)
 
@@ -102,7 +104,9 @@ def resume(tx: Transaction, work: A, purpose: Purpose, message: str, *, kill: bo
 def start_fix(tx: Transaction, issue: Issue, request: str, pending_merges: tuple[str, ...] = ()) -> Issue:
     """Send completed work back to its agent. The status stays."""
     issue = issue.with_session(note=request).with_branch(pending_merges=pending_merges)
-    issue = issue.with_tries(reminders=0, nudges=0, auto_retries=0, clock=None).but(evidence=Evidence())
+    issue = issue.with_tries(reminders=0, nudges=0, auto_retries=0, lost_sessions=0, clock=None).but(
+        evidence=Evidence()
+    )
     return restart(tx, issue, first_job(tx, issue, Purpose.FIX, request))
 
 
