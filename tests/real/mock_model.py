@@ -13,8 +13,9 @@ from tests.real.model_apis import Reply, Tokens
 # Agents that obey the first give up sooner. The others are a plan's allowance.
 HEADERS = {"retry-after-ms": "10", "x-codex-primary-used-percent": "37", "x-codex-primary-window-minutes": "300"}
 SHELL_TOOLS = {"claude": "Bash", "codex": "exec_command", "gemini": "run_shell_command"}
-# Codex wants a title, and Gemini's router a score.
-SIDE_ANSWER = '{"title": "A title", "complexity_reasoning": "None.", "complexity_score": 1}'
+TITLE = '{"title": "A title"}'
+SCORE = '{"complexity_reasoning": "None.", "complexity_score": 1}'
+"""For Gemini's router."""
 
 
 @dataclass
@@ -86,7 +87,7 @@ class MockModel(ThreadingHTTPServer):
         found = re.search(r"(?m)^Work on task (\w+):", "\n".join(request.heard))
         if found is None or not (body.get("tools") or self.agent == "aider"):  # Aider has no tools.
             self.side_requests.append(request)
-            return None, Say(SIDE_ANSWER)
+            return None, Say(SCORE if self.agent == "gemini" else TITLE)
         task, script = found[1], self.scripts[found[1]]
         self.requests[task].append(request)
         prompts = [text for text in request.heard if "write the signal file" in text]
