@@ -1,15 +1,16 @@
 """Gets a command from a key to the engine: refuse it, confirm it, send it, and show the answer."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
+from paneward.core.model.batch import Batch
 from paneward.core.model.commands import Command, Done, IssueCommand, Merge, Reply, Retry, SetParallel, Skip, Stop
 from paneward.core.model.durations import counted
 from paneward.core.model.issue import Issue
 from paneward.core.rules.preconditions import has_foreign_pane, refusal
 from paneward.tui.host import Host
-from paneward.tui.marks import names
+from paneward.tui.marks import FLAG, names
 
 
 class CommandSender:
@@ -30,6 +31,8 @@ class CommandSender:
         if self.is_refused(command):
             return
         issue = self._app.client.snapshot.batch.issues.get(command.subject)
+        if issue and isinstance(command, Merge):  # The question names the flags of this head, and of no later one.
+            command = command.but(seen=issue.branch.head)
         warning = "" if command.alert_id else self._warning(command, issue)
         if issue and has_foreign_pane(issue) and isinstance(command, Retry | Skip | Done | Reply):
             command = command.but(kill=True)
@@ -115,8 +118,18 @@ class CommandSender:
                 return ends + "It is completed on your word: nothing is checked or pushed."
             case Merge():
                 issue, pull = self._app.view.behind(command.subject)
-                unchecked = " It passed none of paneward's checks." if issue and not issue.evidence.checks else ""
                 what = f"PR #{pull.number}" if pull else issue.branch.name if issue else command.subject
                 base = pull.facts.base_branch if pull and pull.facts else snapshot.batch.base
-                return f"{what} is merged into {base}.{unchecked}"
+                return "\n".join([f"{what} is merged into {base}.", *(_doubts(snapshot.batch, issue) if issue else ())])
         return ""
+
+
+def _doubts(batch: Batch, issue: Issue) -> Iterator[str]:
+    """All that speaks against its merge."""
+    yield from (f"{FLAG.symbol} Flagged: {flag.text}" for flag in issue.branch.flags)
+    if not issue.evidence.checks:
+        yield "It passed none of paneward's checks."
+    elif not batch.is_checked(issue):
+        yield "It has changed since its checks."
+    if issue.branch.failed_dependencies:
+        yield f"It was made without {names(issue.branch.failed_dependencies)}, which failed."

@@ -44,6 +44,7 @@ ALERT = {
         AlertKind.ERROR: "error",
     }.items()
 }
+FLAG = Mark("⚑", "flagged", "bold magenta")
 PULL = {
     PullState.READY_TO_MERGE: Mark("◆", "ready", "green"),
     PullState.PENDING_REVIEW: Mark("○", "in review", "cyan"),

@@ -11,8 +11,8 @@ from paneward.core.model.durations import in_short, iso
 from paneward.core.model.issue import Status
 from paneward.core.views.report import Entry, Report
 from paneward.tui.lines import clean
-from paneward.tui.marks import STATUS, clock, name_of
-from paneward.tui.report_page import STAGES, consequences, period, report_page, tally
+from paneward.tui.marks import FLAG, STATUS, clock, name_of
+from paneward.tui.report_page import STAGES, consequences, evidence_of, period, report_page, tally
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&$!@]")
 
@@ -73,6 +73,7 @@ def _entry_json(entry: Entry) -> dict[str, object]:
         "status": entry.status.value,
         "result": entry.result,
         "evidence": list(entry.evidence),
+        "checkedCommit": entry.checked_commit,
         "flags": [{"kind": flag.kind, "text": flag.text} for flag in entry.flags],
         "notes": list(entry.notes),
         "summary": entry.summary or None,
@@ -90,8 +91,8 @@ def _table_row(entry: Entry) -> str:
     cells = [
         f"{_link(label(entry.id), entry.source)} {_text(entry.title)}",
         str(STATUS[entry.status]),
-        _text(entry.result),
-        "; ".join(map(_text, entry.evidence)),
+        _text("; ".join([entry.result, *(f"{FLAG.symbol} {flag.text}" for flag in entry.flags)])),
+        _text("; ".join(filter(None, [evidence_of(entry), *entry.notes]))),
         str(entry.attempt),
         f"{_link(f'#{pull.number}', pull.url)} {pull.state.replace('_', ' ')}" if pull else "",
     ]

@@ -10,7 +10,7 @@ from paneward.core.model.event import Stage
 from paneward.core.model.issue import Status
 from paneward.core.views.report import Entry, Report
 from paneward.tui.lines import Line, cell, gap, hanging, joined, line, rule, span, spread, width_of
-from paneward.tui.marks import STATUS, Mark, clock, moment, name_of, names
+from paneward.tui.marks import FLAG, STATUS, Mark, clock, moment, name_of, names
 
 STAGES = {
     Stage.BLOCKED: Mark("·", "blocked", "dim"),
@@ -53,6 +53,11 @@ def period(report: Report) -> str:
     return f"Started {start}, not finished after {taken}"
 
 
+def evidence_of(entry: Entry) -> str:
+    commit = f", on commit {entry.checked_commit[:7]}" if entry.checked_commit else ""
+    return "; ".join(entry.evidence) + commit
+
+
 def consequences(entry: Entry) -> Iterator[str]:
     if entry.held_up:
         yield f"holds up {names(entry.held_up)}"
@@ -79,9 +84,13 @@ def _entry(entry: Entry, name_width: int, width: int) -> Iterator[Line]:
     attempts = line(counted(entry.attempt, "attempt"), "dim") if entry.attempt > 1 else ()
     yield spread((*lead, span(entry.title)), joined([attempts, line(mark.word, mark.style)]), width)
     indent = [gap(name_width + 3)]
-    evidence = ": " + "; ".join(entry.evidence) if entry.evidence else ""
+    evidence = ": " + evidence_of(entry) if entry.evidence else ""
     if entry.result or evidence:
         yield from hanging(indent, entry.result + evidence, width, "dim")
+    for flag in entry.flags:
+        yield from hanging([*indent, span(f"{FLAG.symbol} ", FLAG.style)], flag.text, width, "magenta")
+    for note in entry.notes:
+        yield from hanging(indent, note, width, "yellow")
     if pull := entry.pull:
         yield from hanging(indent, f"PR #{pull.number} {pull.state.replace('_', ' ')}  {pull.url}", width, "blue")
     for text in consequences(entry):

@@ -38,6 +38,7 @@ class Entry(Record, frozen=True):
     status: Status
     result: str
     evidence: tuple[str, ...]
+    checked_commit: str | None
     flags: tuple[Flag, ...]
     notes: tuple[str, ...]
     summary: str
@@ -91,6 +92,7 @@ def build_report(
             status=issue.status,
             result=result_of(batch, config, issue),
             evidence=issue.evidence.checks if batch.is_checked(issue) else (),
+            checked_commit=issue.evidence.commit if batch.is_checked(issue) else None,
             flags=issue.branch.flags,
             notes=tuple(check_notes(issue)),
             summary=summary_of(issue.id),

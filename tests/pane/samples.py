@@ -5,9 +5,11 @@ from paneward.core.model.activity import Run, Working
 from paneward.core.model.alert import Alert, AlertKind, Fault
 from paneward.core.model.batch import Batch, Limit, Outside
 from paneward.core.model.event import Event, EventKind
+from paneward.core.model.flag import Flag, FlagKind
 from paneward.core.model.github import Ci, IssueState, IssueText, Opinion, PullFacts, PullStatus, Review
-from paneward.core.model.issue import Dependency, Issue, Merged, Status
+from paneward.core.model.issue import Dependency, Issue, Merged, Size, Status
 from paneward.core.model.jobs import Purpose
+from paneward.core.model.merge_queue import MergeQueue, RedBase
 from paneward.core.model.observation import AgentState, Pipeline, WorktreeState
 from paneward.core.model.pull_request import Owner, PullRequest, PullState, Situation, Standing
 from paneward.core.model.stopwatch import Stopwatch
@@ -17,6 +19,8 @@ from tests.pane import texts
 from tests.pane.client import NOW, ScriptedClient
 
 REPO = "https://github.com/example/shop"
+HEAD = "4be91d7" + "0" * 33
+FLAG = Flag(FlagKind.TESTS, "tests removed: test_refund_rounds_down")
 
 
 def ago(minutes: float) -> float:
@@ -47,7 +51,7 @@ def running(number, title, *after, minutes=10, quiet=0, commit="", step="", **fi
 def ended(number, title, *after, minutes=(60, 30), **fields) -> Issue:
     known = started(number, minutes[0]) | {"status": Status.COMPLETED, "finished_at": ago(minutes[1])}
     known["evidence"] = () if fields.get("status") is Status.FAILED else ("`make test` passed", "`make lint` passed")
-    return issue(number, title, *after, **known | fields)
+    return issue(number, title, *after, **{"head": HEAD} | known | fields)
 
 
 def pull(number, owner: Issue, situation, state, reason, mover, step, minutes, ci=Ci.GREEN, **facts) -> PullRequest:
@@ -58,7 +62,7 @@ def pull(number, owner: Issue, situation, state, reason, mover, step, minutes, c
         f"{REPO}/pull/{number}",
         "shop-bot",
         PullStatus.OPEN,
-        "h",
+        HEAD,
         owner.branch.name,
         "",
         "main",
@@ -70,7 +74,7 @@ def pull(number, owner: Issue, situation, state, reason, mover, step, minutes, c
 
 
 def review(opinion: Opinion) -> tuple[Review, ...]:
-    return (Review("maintainer", opinion, "h", ago(20), can_push=True),)
+    return (Review("maintainer", opinion, HEAD, ago(20), can_push=True),)
 
 
 def alert(kind=AlertKind.STALL, reason="no activity for 10 minutes", detail=texts.STALLED, **fields) -> Alert:
@@ -86,11 +90,14 @@ ALERTS = {
     AlertKind.VERIFICATION: alert(AlertKind.VERIFICATION, "make test fails after 2 reminders", texts.FAILED_TESTS),
     AlertKind.CONFLICT: alert(AlertKind.CONFLICT, "it still conflicts with main", "CONFLICT in src/orders.py"),
     AlertKind.PULL_REQUEST: alert(AlertKind.PULL_REQUEST, "CI still fails after 3 fix rounds", "", countdown=None),
+    AlertKind.BASE: alert(
+        AlertKind.BASE, "main fails by itself: `make test` failed", texts.FAILED_TESTS, countdown=None
+    ),
     AlertKind.ERROR: alert(AlertKind.ERROR, "reading the worktree failed 5 times", texts.TRACEBACK, countdown=None),
 }
 
 ISSUES = [
-    ended(101, "Add the users table", minutes=(190, 168), pull=201, merged=Merged("h")),
+    ended(101, "Add the users table", minutes=(190, 168), pull=201, merged=Merged(HEAD)),
     ended(102, "Sign in with a password", 101, minutes=(167, 121), pull=202),
     ended(103, "Cache product pages", minutes=(190, 139), pull=203, attempt=2),
     ended(104, "Upgrade the payment SDK", minutes=(190, 104), status=Status.FAILED, reason="the sandbox key expired"),
@@ -193,6 +200,9 @@ def alerted(kind=AlertKind.STALL, **fields) -> ScriptedClient:
     if kind is AlertKind.PULL_REQUEST:
         stuck = Standing(_S.LABELLED, _P.BLOCKED, raised.reason, Owner.PERSON, "fix it, then remove needs-human")
         client.change_batch(pulls=client.snapshot.batch.pulls | {203: PULLS[2].but(alert=raised, standing=stuck)})
+    elif kind is AlertKind.BASE:
+        client.change("105", alert=raised)
+        client.change_batch(queue=MergeQueue(red_base=RedBase("7d03e5a" + "0" * 33, "`make test` failed")))
     else:
         client.change("108", alert=raised)
         client.publish(events=(*EVENTS, Event(raised.raised_at, EventKind.ALERT, f"{kind}: {raised.reason}", "108")))
@@ -217,6 +227,15 @@ def finished() -> ScriptedClient:
     log = [event for event in evening().log if event.subject in list(_OF)[:6]]
     events = tuple(event for event in log if event.kind is not EventKind.STAGE)
     return client_of(ISSUES[:6], PULLS, events, log, finished_at=ago(44))
+
+
+def task(number, title, *after, **fields) -> Issue:
+    """A finished task file."""
+    return ended(number, title, *after, **{"source": f"tasks/{number}.md", "size": Size(2, 14, 3)} | fields)
+
+
+def tasks(*issues, **fields) -> ScriptedClient:
+    return client_of(issues, tasks_dir="tasks", **fields)
 
 
 def crowd(size: int) -> ScriptedClient:

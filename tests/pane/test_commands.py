@@ -39,7 +39,7 @@ async def test_what_is_easy_to_undo_is_sent_at_once():
         ("107", "r", "Retry #107?", Retry(subject="107")),
         ("108", "s", "(#111) go ahead without it", Skip(subject="108")),
         ("107", "c", "Mark #107 done?", Done(subject="107")),
-        ("102", "m", "PR #202 is merged into main", Merge(subject="102")),
+        ("102", "m", "PR #202 is merged into main", Merge(subject="102", seen=samples.HEAD)),
         ("102", "2m", "Merge PR #202?", Merge(subject="pr-202")),
         ("107", "S", "This ends 3 agents", Stop()),
     ],

@@ -7,6 +7,9 @@ from markdown_it import MarkdownIt
 from rich.cells import cell_len
 from rich.console import Console
 
+from paneward.core.model.evidence import CheckHistory
+from paneward.core.model.flag import Flag, FlagKind
+from paneward.core.model.issue import Merged
 from paneward.core.views.report import build_report
 from paneward.tui.report import as_json, as_markdown, as_terminal
 from tests.pane import samples
@@ -22,7 +25,8 @@ def test_json():
     found = json.loads(json.dumps(as_json(report_of(samples.finished()))))
     assert (found["schemaVersion"], found["area"], found["until"]) == (1, "main", "2026-03-03T22:56:00Z")
     assert found["counts"] == {"blocked": 0, "pending": 0, "dispatched": 0, "completed": 5, "failed": 1}
-    assert found["needs"][0] == {
+    assert [need["subject"] for need in found["needs"]] == ["104", "pr-202", "pr-204"]
+    assert found["needs"][1] == {
         "subject": "pr-202",
         "what": "approved, CI green; merge it",
         "command": "paneward merge pr-202",
@@ -38,6 +42,10 @@ def test_json():
         "status": "completed",
         "result": "checked, merged",
         "evidence": ["`make test` passed", "`make lint` passed"],
+        "checkedCommit": samples.HEAD,
+        "flags": [],
+        "notes": [],
+        "summary": None,
         "attempt": 1,
         "branch": "paneward/main/101",
         "pr": {"number": 201, "url": f"{samples.REPO}/pull/201", "state": "merged", "reason": "merged"},
@@ -68,6 +76,24 @@ def test_the_terminal_form_fits_its_width(width):
     assert max(map(cell_len, rows)) == width
     assert all(row.isprintable() for row in rows)
     assert any("#108" in row and "[/] 漢字" in row for row in rows)
+
+
+def terminal_text(report, width=120):
+    console = Console(width=300, color_system=None)
+    with console.capture() as capture:
+        console.print(as_terminal(report, width))
+    return capture.get()
+
+
+@pytest.mark.parametrize("form", [terminal_text, as_markdown, lambda report: json.dumps(as_json(report))])
+def test_each_form_has_the_flags_the_notes_and_the_checked_commit(form):
+    history = CheckHistory(2, flaky=("make test",))
+    flags = (Flag(FlagKind.CHECKS, "the checks changed: Makefile"),)
+    client = samples.tasks(samples.task(1, "One", flags=flags, history=history, merged=Merged(samples.HEAD)))
+    text = form(report_of(client))
+    assert all(words in text for words in ("checks changed: Makefile", "2 times before it", "is flaky", "4be91d7"))
+    client.change("1", merged=Merged("another"))
+    assert not any(words in form(report_of(client)) for words in ("4be91d7", "make lint"))
 
 
 def test_an_empty_batch_has_a_report():

@@ -3,13 +3,16 @@
 from collections.abc import Iterator
 
 from paneward.core.model.activity import Phase
+from paneward.core.model.alert import AlertKind
+from paneward.core.model.issue import Issue
 from paneward.core.model.text import tail
 from paneward.core.rules.lifecycle.timeouts import on_timeout, seconds_left
 from paneward.core.views.overview import Waiting
 from paneward.tui.lines import Line, fit, line, span, wrap
 from paneward.tui.marks import minutes, names
 from paneward.tui.view import View
-from paneward.tui.widgets.facts import Fact, fact_lines, last_commit
+from paneward.tui.widgets.facts import fact_lines, last_commit
+from paneward.tui.widgets.merge_facts import Fact, flag_facts
 from paneward.tui.widgets.preview import subject_title
 
 
@@ -18,7 +21,8 @@ def alert_text(view: View, waiting: Waiting, width: int, height: int) -> list[Li
     room = height - 4 - (2 if height >= 20 else 0)
     pause: list[Line] = [()] if height >= 20 else []
     top = [fit(subject_title(view, waiting.subject), width), *wrap(waiting.alert.reason, width, "yellow")[:3], *pause]
-    countdown = [*pause, *wrap(_countdown(view, waiting), width, "bold")]
+    retry = wrap(effect, width) if (effect := _retry_effect(view, waiting)) else []
+    countdown = [*pause, *retry, *wrap(_countdown(view, waiting), width, "bold")]
     facts = fact_lines(_facts(view, waiting), width)[: max(room - len(top + countdown), 0)]
     room = min(room - len(top + facts + countdown + pause), 16)
     screen = _screen(view, waiting, width - 2)[-room:] if room > 0 else []
@@ -28,6 +32,8 @@ def alert_text(view: View, waiting: Waiting, width: int, height: int) -> list[Li
 
 def _facts(view: View, waiting: Waiting) -> Iterator[Fact]:
     issue, pull = waiting.issue, waiting.pull
+    if isinstance(issue, Issue):
+        yield from flag_facts(issue)
     if issue and issue.tries.attempt:
         pane = issue.pane or ("closed; the issue is parked" if issue.phase is Phase.PARKED else "closed")
         yield "Pane", f"{pane} · attempt {issue.tries.attempt} · alert raised {_age(view, waiting)} ago", ""
@@ -37,6 +43,22 @@ def _facts(view: View, waiting: Waiting) -> Iterator[Fact]:
     if pull and pull.standing:
         yield "Next", pull.standing.next, ""
         yield "Link", pull.facts.url if pull.facts else "", "blue"
+
+
+def _retry_effect(view: View, waiting: Waiting) -> str:
+    """What Retry does for finished work, where it starts no new attempt; "" for any other."""
+    issue, base = waiting.issue, view.batch.base
+    if not isinstance(issue, Issue) or waiting.subject != issue.id or not issue.is_final or issue.phase:
+        return ""
+    if issue.job and issue.fault:
+        return "Retry runs the step that failed again. The work stays as it is."
+    if issue.branch.dropped:
+        return f"Retry carries only this task's own commits over to {base}, and checks them again."
+    if issue.branch.is_undelivered:
+        return "Retry pushes the same work again, so first mend what refused it. No agent runs."
+    if waiting.alert.kind is AlertKind.BASE:
+        return f"Retry checks {base} afresh. A new commit on {base} does that too."
+    return ""
 
 
 def _age(view: View, waiting: Waiting) -> str:

@@ -11,10 +11,8 @@ from paneward.core.views.overview import outcome, phase_word
 from paneward.tui.lines import Line, cell, hanging
 from paneward.tui.marks import CI, STATUS, minutes, moment, names, pull_mark
 from paneward.tui.view import View
+from paneward.tui.widgets.merge_facts import Fact, evidence_facts, flag_facts, merge_progress
 from paneward.tui.widgets.pull_list import MOVERS, review_word
-
-Fact = tuple[str, str, str]
-"""A label, a text and the text's style."""
 
 
 def fact_lines(facts: Iterator[Fact], width: int) -> list[Line]:
@@ -37,10 +35,12 @@ def issue_progress(view: View, issue: Issue) -> Iterator[Fact]:
         yield "Alert", f"{issue.alert.kind}: {issue.alert.reason}", "yellow"
     if fault := issue.fault:
         yield "Error", str(fault) + (f", {fault.count} times in a row" if fault.count > 1 else ""), "red"
+    yield from flag_facts(issue)
     yield "Remark", issue.remark, "magenta"
     if issue.is_final:
         yield "Outcome", outcome(view.batch, issue), "red" if issue.status is Status.FAILED else ""
-    yield "Evidence", "\n".join(issue.evidence.checks), "green"
+    yield from evidence_facts(view, issue)
+    yield "Merge", *merge_progress(view, issue)
     yield "Waits on", waits_on(view.batch, view.config, issue), ""
     yield "Step", issue.run.pipeline.step if issue.run and issue.run.pipeline else "", ""
     yield "Commit", last_commit(view, issue), ""
@@ -81,6 +81,8 @@ def pull_progress(view: View, pull: PullRequest) -> Iterator[Fact]:
     if pull.alert and not pull.alert.dismissed:
         yield "Alert", pull.alert.reason, "yellow"
     yield "Error", str(pull.fault or ""), "red"
+    if issue := view.batch.issue_of(pull):
+        yield from flag_facts(issue)
     if facts:
         yield "CI", str(CI[facts.ci]), CI[facts.ci].style
         word, style = review_word(pull, view.config)
@@ -94,7 +96,7 @@ def pull_progress(view: View, pull: PullRequest) -> Iterator[Fact]:
     ]
     yield "Used", ", ".join(filter(None, tries)) if pull.is_open else "", ""
     yield "Refused", pull.last_refusal, "yellow"
-    if issue := view.batch.issues.get(pull.issue or ""):
+    if issue:
         yield "Issue", f"{issue.label} {issue.title}", ""
     if facts:
         yield "Branch", f"{facts.head_branch} → {facts.base_branch}, by {facts.author}", ""

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from paneward.core.model.durations import counted, in_short
 from paneward.core.model.issue import Status
 from paneward.core.rules.lifecycle.timeouts import on_timeout, seconds_left
+from paneward.core.views.merges import queue_line
 from paneward.core.views.overview import Waiting
 from paneward.tui.lines import Line, bar, gap, joined, line, span, spread, width_of
 from paneward.tui.marks import ALERT, STATUS, minutes, moment, pull_mark
@@ -70,6 +71,8 @@ def _notices(view: View, alerts: int) -> Iterator[tuple[Line, Line]]:
     for index, waiting in enumerate(queue[:alerts]):
         hint = _hint("a", counted(len(queue), "alert")) if index == 0 else ()
         yield _alert(view, waiting), hint
+    if red := batch.queue.red_base:
+        yield (span(f"✗ {batch.base} fails by itself ", "bold red"), span(f"at {red.commit[:7]}: {red.problem}")), ()
     if batch.paused:
         yield (span("‖ Paused ", "bold yellow"), span(batch.paused)), _hint("p", "resume")
     for part, trouble in view.snapshot.health.troubles.items():
@@ -77,6 +80,8 @@ def _notices(view: View, alerts: int) -> Iterator[tuple[Line, Line]]:
     for agent, limit in batch.limits.items():
         until = f"{'about ' * limit.is_guess}{moment(limit.until, view.now)} (in {minutes(limit.until - view.now)})"
         yield (span(f"~ {agent} is limited until {until} ", "magenta"), span(limit.text, "dim")), ()
+    if doing := queue_line(batch, view.config):
+        yield (span("● Merge queue ", "cyan"), span(doing)), ()
     if batch.finished_at and view.outline.tasks:
         taken = in_short(batch.finished_at - batch.created_at)
         yield line(f"✓ Finished at {moment(batch.finished_at, view.now)}, in {taken}", "green"), _hint("R", "report")

@@ -11,8 +11,9 @@ from paneward.core.model.issue import Issue, Status
 from paneward.core.rules.scheduling.graph import waits_on
 from paneward.core.views.overview import outcome, phase_word
 from paneward.tui.lines import Line, cell, fit, joined, line, width_of
-from paneward.tui.marks import ALERT, STATUS, Mark, minutes, moment, pull_mark
+from paneward.tui.marks import ALERT, FLAG, STATUS, Mark, minutes, moment, pull_mark
 from paneward.tui.view import Outline, View
+from paneward.tui.widgets.merge_facts import merge_progress
 from paneward.tui.widgets.row_list import RowList
 
 Notes = tuple[tuple[str, str], ...]
@@ -26,6 +27,7 @@ class Row(NamedTuple):
     time: str
     quiet: str
     notes: Notes
+    is_flagged: bool = False
 
 
 class IssueList(RowList):
@@ -59,7 +61,8 @@ class IssueList(RowList):
     def _words(self, issue: Issue) -> str:
         alert = self.view.batch.alert_of(issue)
         alerted = f"alert {alert.kind} {ALERT[alert.kind].word}" if alert else ""
-        return f"{issue.label} {issue.title} {issue.status} {phase_word(issue) or ''} {alerted}"
+        flagged = FLAG.word if issue.branch.flags else ""
+        return f"{issue.label} {issue.title} {issue.status} {phase_word(issue) or ''} {alerted} {flagged}"
 
     def when_empty(self) -> str:
         return "This batch has no issues. Press n to add some, or ? for all keys."
@@ -75,7 +78,8 @@ class IssueList(RowList):
         has_time = began is not None and issue.status not in (Status.BLOCKED, Status.PENDING)
         time = minutes(ended - began) if has_time and began and ended else ""
         quiet = minutes(view.now - issue.run.last_activity) if issue.run and issue.is_watched else ""
-        row = Row(issue_mark(view, issue), issue.label, issue.title, time, quiet, _notes(view, issue))
+        notes, is_flagged = _notes(view, issue), bool(issue.branch.flags)
+        row = Row(issue_mark(view, issue), issue.label, issue.title, time, quiet, notes, is_flagged)
         return _laid_out(row, width, *self._widths)
 
 
@@ -97,6 +101,11 @@ def _notes(view: View, issue: Issue) -> Notes:
     if alert := batch.alert_of(issue):
         lead = "▲ " if issue.is_final else "parked: " if issue.phase is Phase.PARKED else ""
         notes.append((lead + alert.reason, "yellow"))
+    merge = merge_progress(view, issue)
+    if merge[0]:
+        notes.append(merge)
+    if flags := issue.branch.flags:
+        notes.append((f"flagged: {'; '.join(flag.text for flag in flags)}", "magenta"))
     if issue.remark:
         notes.append((issue.remark, "magenta"))
     if issue.status is Status.BLOCKED:
@@ -104,7 +113,7 @@ def _notes(view: View, issue: Issue) -> Notes:
     elif issue.status is Status.PENDING:
         is_held = batch.paused or batch.agent in batch.limits
         notes.append(("dispatch is paused" if is_held else "waits for a slot", "dim"))
-    elif issue.is_final and (phase := phase_word(issue)):
+    elif issue.is_final and (phase := phase_word(issue)) and (issue.phase or not merge[0]):
         notes.append((f"● {phase}", "cyan"))
     elif issue.phase is Phase.LIMITED and (limit := batch.limits.get(batch.agent)):
         notes.append((f"until {moment(limit.until, view.now)}", "magenta"))
@@ -114,7 +123,7 @@ def _notes(view: View, issue: Issue) -> Notes:
         notes.append((outcome(batch, issue), "red" if issue.status is Status.FAILED else "dim"))
     if (pull := batch.pull_of(issue)) and pull.is_open:
         # That work is unchecked matters more than its pull request; that it is checked, less.
-        place = len(notes) - bool(issue.is_final and issue.evidence.checks)
+        place = len(notes) - bool(issue.is_final and batch.is_checked(issue))
         notes.insert(place, (f"PR #{pull.number} {pull_mark(pull).word}", pull_mark(pull).style))
     if issue.tries.attempt > 1:
         notes.append((f"attempt {issue.tries.attempt}", "dim"))
@@ -128,11 +137,14 @@ def _laid_out(row: Row, width: int, label_width: int, longest_title: int) -> Lin
     label_width = min(label_width, width // 5)
     clocks = [row.time, row.quiet][: 2 if width >= 72 else 1]
     rest = width - 14 - label_width - 6 * len(clocks) - 2
-    title_width = max(min(longest_title, rest // 2), min(5, rest))
+    title_width = max(min(longest_title + 2, rest // 2), min(5, rest))
+    # Before the title, where no note can crowd it out.
+    flag = line(f"{FLAG.symbol} ", FLAG.style) if row.is_flagged else ()
     return (
         *cell(str(row.mark), 12, row.mark.style),
         *cell(row.label, label_width, "bold"),
-        *cell(row.title, title_width, "dim" if row.mark.style == "dim" else ""),
+        *flag,
+        *cell(row.title, title_width - width_of(flag), "dim" if row.mark.style == "dim" else ""),
         *line("".join(f"{clock:>5} " for clock in clocks) + " ", "dim"),
         *_as_many_as_fit(row.notes, rest - title_width),
     )

@@ -9,7 +9,7 @@ from paneward.core.model.github import Opinion
 from paneward.core.model.pull_request import Owner, PullRequest
 from paneward.core.rules.pulls.classifier import opinions
 from paneward.tui.lines import Line, cell, fit, joined, line, width_of
-from paneward.tui.marks import CI, Mark, minutes, pull_mark
+from paneward.tui.marks import CI, FLAG, Mark, minutes, pull_mark
 from paneward.tui.view import Outline, View
 from paneward.tui.widgets.row_list import RowList
 
@@ -26,6 +26,7 @@ class Row(NamedTuple):
     mover: str
     reason: tuple[str, str]
     next: str
+    is_flagged: bool = False
 
 
 class PullList(RowList):
@@ -66,7 +67,7 @@ class PullList(RowList):
         return _laid_out(self._row(self.view.outline.pulls[row_id]), width, self._label_width)
 
     def _row(self, pull: PullRequest) -> Row:
-        facts, standing = pull.facts, pull.standing
+        facts, standing, issue = pull.facts, pull.standing, self.view.batch.issue_of(pull)
         reason = (standing.reason if standing else "not read from GitHub yet", "")
         if pull.fault:
             reason = (f"! {pull.fault.what}: {pull.fault.error}", "red")
@@ -82,6 +83,7 @@ class PullList(RowList):
             MOVERS[standing.owner] if standing else "",
             reason,
             standing.next if standing and pull.is_open else "",
+            bool(issue and issue.branch.flags),
         )
 
 
@@ -116,4 +118,5 @@ def _laid_out(row: Row, width: int, label_width: int) -> Line:
     rest = width - width_of(start + middle)
     title_width = min(rest * 2 // 5, 40)
     end = joined([line(*row.reason), line(row.next, "dim") if row.next else ()], " → ")
-    return (*start, *cell(row.title, title_width), *middle, *fit(end, rest - title_width - 1))
+    flag = line(f"{FLAG.symbol} ", FLAG.style) if row.is_flagged else ()
+    return (*start, *flag, *cell(row.title, title_width - width_of(flag)), *middle, *fit(end, rest - title_width - 1))
