@@ -26,7 +26,7 @@ BREATH = 0.025
 class PaneApp(BaseApp[None]):
     BINDINGS = [
         Binding("ctrl+p", "command_palette", "commands", tooltip="Search all commands by name", id="commands"),
-        key("ctrl+c", "quit", "quit now", "Quit from anywhere; the agents keep running"),
+        key("ctrl+c", "quit", "quit now", "Quit from anywhere; the batch goes on in the background"),
     ]
 
     def __init__(self, client: EngineClient, title: str = "", memory: Memory | None = None, greeting: str = "") -> None:
@@ -59,6 +59,8 @@ class PaneApp(BaseApp[None]):
         try:
             while not self.client.snapshot.stopped:
                 self._changed.clear()
+                with self.containing("the accepted work"):
+                    self.sender.release()
                 with self.containing("the display"):
                     self.catch_up()
                 with self.containing("the alert queue"):
@@ -100,10 +102,10 @@ class PaneApp(BaseApp[None]):
         finished_at = self.view.batch.finished_at
         if entry := next(fresh, None):
             self.show_alert(entry.alert.id)
-        elif finished_at not in (None, memory.reported) and not queue and self.screen is self.board:
+        elif finished_at not in (None, memory.reported) and self.view.outline.is_finished and self.screen is self.board:
             memory.reported = finished_at
             if self.view.outline.tasks:
-                self.call_later(self.run_action, "report", self.board)
+                self.call_later(self.run_action, "conclude", self.board)
 
     def show_alert(self, alert_id: str) -> AwaitMount:
         from paneward.tui.screens.alert import AlertDialog

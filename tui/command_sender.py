@@ -5,10 +5,24 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from paneward.core.model.batch import Batch
-from paneward.core.model.commands import Command, Done, IssueCommand, Merge, Reply, Retry, SetParallel, Skip, Stop
+from paneward.core.model.commands import (
+    Answer,
+    Command,
+    Done,
+    IssueCommand,
+    Merge,
+    Reject,
+    Reply,
+    Retry,
+    SetParallel,
+    Skip,
+    Stop,
+)
 from paneward.core.model.durations import counted
 from paneward.core.model.issue import Issue
 from paneward.core.rules.preconditions import has_foreign_pane, refusal
+from paneward.core.rules.scheduling.graph import descendants
+from paneward.tui import acceptances
 from paneward.tui.host import Host
 from paneward.tui.marks import FLAG, names
 
@@ -17,6 +31,24 @@ class CommandSender:
     def __init__(self, app: Host) -> None:
         self._app = app
         self.in_flight: list[Command] = []
+
+    @property
+    def is_sending(self) -> bool:
+        """A merge does not count: its answer comes when the queue has finished, and its row says where it is."""
+        return any(not isinstance(command, Merge) for command in self.in_flight)
+
+    def decision(self, subject: str) -> Merge | Reject | Reply | None:
+        """The person's word on finished work, while the engine has not answered it."""
+        sent = (command for command in reversed(self.in_flight) if isinstance(command, Merge | Reject | Reply))
+        return self._app.memory.held.get(subject) or next((each for each in sent if each.subject == subject), None)
+
+    def accept(self, command: Merge) -> None:
+        if self.decision(command.subject) != command:
+            self._app.memory.held[command.subject] = command
+            self.release()
+
+    def release(self) -> None:
+        acceptances.release(self._app, partial(self.send, quietly=True))
 
     def is_refused(self, command: IssueCommand) -> bool:
         """Whether the command cannot act. If so, the person is told why."""
@@ -67,6 +99,23 @@ class CommandSender:
             f"Reply to {self._app.view.batch.name_of(subject)}", hint, drafts.get(subject, ""), typed
         )
 
+    async def reject(self, subject: str, on_sent: Callable[[], None] = lambda: None) -> None:
+        if self.is_refused(Reject(subject=subject)):
+            return
+
+        async def typed(reason: str | None) -> None:
+            if reason is not None:
+                await self.give(Reject(subject=subject, reason=reason), on_sent)
+
+        view = self._app.view
+        issue, pull = view.behind(subject)
+        hint = f"{issue.title}\n" if issue else ""
+        hint += "It is marked failed, and its branch stays."
+        hint += f" PR #{pull.number} is closed." if pull and pull.is_open else ""
+        if built := descendants(view.outline.children, subject):
+            hint += f" What builds on it is held: {names(list(built))}."
+        await self._app.prompt(f"Reject {view.batch.name_of(subject)}?", f"{hint} Say why, if you like.", "", typed)
+
     async def stop(self) -> None:
         running = [issue for issue in self._app.client.snapshot.batch.issues.values() if issue.run]
         warning = f"This ends {counted(len(running), 'agent')} and closes the pane. "
@@ -84,7 +133,9 @@ class CommandSender:
         else:
             self.send(SetParallel(parallel))
 
-    def send(self, command: Command) -> None:
+    def send(self, command: Command, *, quietly: bool = False) -> None:
+        """With `quietly`, an answer is shown only if it tells more than the issue's own state."""
+
         async def deliver() -> None:
             try:
                 # Quitting the pane must not cut a command short.
@@ -92,14 +143,27 @@ class CommandSender:
             finally:
                 self.in_flight.remove(command)
                 self._app.wake()
-            if answer.ok and isinstance(command, Reply):
-                self._app.memory.drafts.pop(command.subject, None)
-            if answer.text:
-                self._app.say(answer.text, "information" if answer.ok else "warning")
+            self._answered(command, answer, quietly)
 
+        if isinstance(command, Merge | Reject | Reply | Retry):  # The later word stands.
+            self._app.memory.held.pop(command.subject, None)
+            self._app.memory.refusals.pop(command.subject, None)
         self.in_flight.append(command)
         self._app.wake()
         self._app.spawn(f"the command {type(command).__name__.lower()}", deliver)
+
+    def _answered(self, command: Command, answer: Answer, quietly: bool) -> None:
+        memory = self._app.memory
+        if answer.ok and isinstance(command, Reply):
+            memory.drafts.pop(command.subject, None)
+        if answer.ok and (isinstance(command, Reject) or (isinstance(command, Reply) and command.seen)):
+            memory.notes.get(command.subject, {}).clear()
+        elif isinstance(command, Merge) and (issue := self._app.client.snapshot.batch.issues.get(command.subject)):
+            quietly = quietly and answer.ok and not issue.branch.left_out
+            if not answer.ok:
+                memory.refusals[issue.id] = answer.text
+        if answer.text and not quietly:
+            self._app.say(answer.text, "information" if answer.ok else "warning")
 
     def _warning(self, command: IssueCommand, issue: Issue | None) -> str:
         """What a command does that is hard to undo; "" if nothing."""

@@ -1,7 +1,8 @@
-"""The browser and the clipboard."""
+"""The browser, the clipboard and a shell."""
 
 import asyncio
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -27,6 +28,14 @@ async def copy_through_tmux(text: str) -> None:
         await _run(["tmux", "load-buffer", "-w", "-"], text)
 
 
+async def open_window(folder: Path, name: str) -> bool:
+    """Open a shell in a tmux window beside the pane's own."""
+    if not os.environ.get("TMUX"):
+        return False
+    # tmux runs #(command) in a name or in -c. With no -c, the window starts in this client's folder as it is.
+    return await _run(["tmux", "new-window", "-a", "-n", re.sub(r"[^\w.-]+", "-", name)[-24:]], folder=folder)
+
+
 def _browser() -> list[str] | None:
     for choice in os.environ.get("BROWSER", "").split(os.pathsep):
         with suppress(ValueError):
@@ -40,14 +49,19 @@ def _browser() -> list[str] | None:
     return next(([name] for name in ("wslview", *["xdg-open"] * bool(has_display)) if shutil.which(name)), None)
 
 
-async def _run(command: list[str], text: str = "") -> bool:
+async def _run(command: list[str], text: str = "", folder: Path | None = None) -> bool:
     """True unless it fails within two seconds. A browser may run for hours, and must outlive the pane."""
     try:
         with tempfile.TemporaryFile() as stdin:
             stdin.write(text.encode())
             stdin.seek(0)
             process = subprocess.Popen(
-                command, stdin=stdin, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True
+                command,
+                cwd=folder,
+                stdin=stdin,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
             )
     except OSError:
         return False

@@ -32,6 +32,10 @@ def gap(width: int) -> Segment:
     return span(" " * width)
 
 
+def hint(key: str, text: str) -> Line:
+    return (span(key, "bold blue"), span(" " + text))
+
+
 def width_of(parts: Iterable[Segment]) -> int:
     return sum(cell_len(part.text) for part in parts)
 
@@ -104,6 +108,12 @@ def hanging(lead: Sequence[Segment], text: str, width: int, style: str = "") -> 
     indent = width_of(lead)
     first, *rest = wrap(text, width - indent, style)
     return [(*lead, *first), *((gap(indent), *row) for row in rest)]
+
+
+@lru_cache(maxsize=4)
+def quoted(text: str, width: int) -> Sequence[Line]:
+    """Someone else's words, behind a bar on each line, so that they cannot pass for paneward's."""
+    return tuple((span("▏ ", "dim"), *row) for row in wrap(text.strip(), width - 2)) if text.strip() else ()
 
 
 def rule(title: Sequence[Segment], note: Sequence[Segment], width: int, ends: str = "──") -> Line:

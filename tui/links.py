@@ -1,7 +1,9 @@
 """Opening and copying what a row stands for."""
 
 from functools import partial
+from pathlib import Path
 
+from paneward.core.model.issue import Issue
 from paneward.tui.host import Host
 from paneward.tui.view import View
 
@@ -36,3 +38,18 @@ def copy(app: Host, text: str, message: str) -> None:
     app.copy_to_clipboard(text)
     app.spawn("the clipboard", partial(copy_through_tmux, text))
     app.say(message)
+
+
+def open_shell(app: Host, issue: Issue) -> None:
+    from paneward.tui.desktop import open_window
+
+    folder = issue.checkout.path or ""
+
+    async def open_it() -> None:
+        if not await open_window(Path(folder), f"{issue.id}-shell"):
+            copy(app, folder, f"tmux opened no window, so the worktree's path is copied: {folder}")
+
+    if folder and Path(folder).is_dir():
+        app.spawn("the shell", open_it)
+    else:
+        app.say(f"{issue.label} has no worktree now; its work is on {issue.branch.name}", "warning")

@@ -9,10 +9,11 @@ from rich.segment import SegmentLines
 from paneward.core.model.assignment import label
 from paneward.core.model.durations import in_short, iso
 from paneward.core.model.issue import Status
+from paneward.core.views.needs import Need, Urgency
 from paneward.core.views.report import Entry, Report
 from paneward.tui.lines import clean
 from paneward.tui.marks import FLAG, STATUS, clock, name_of
-from paneward.tui.report_page import STAGES, consequences, evidence_of, period, report_page, tally
+from paneward.tui.report_page import STAGES, all_clear, consequences, evidence_of, period, report_page, tally
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&$!@]")
 
@@ -24,15 +25,16 @@ def as_terminal(report: Report, width: int) -> RenderableType:
 def as_markdown(report: Report) -> str:
     totals = ", ".join(f"{count} {status}" for status, count in tally(report).items())
     rows = [f"# Batch report: {_text(report.area)}", "", f"{period(report)}. {totals or 'No issues'}."]
-    rows += ["", "## Needs you", ""]
-    for need in report.needs:
-        name = f"**{_text(need.name)}** " if need.subject else ""
-        rows.append(f"- {name}{_text(need.what)}: {_code(need.command)}")
-    if not report.needs:
-        rows.append("Nothing.")
+    rows += ["", "## Needs you", "", *([_need_row(need) for need in report.urgent] or [all_clear(report)])]
+    if report.to_review:
+        rows += ["", "## Ready to review", "", *map(_need_row, report.to_review)]
     if report.issues:
         rows += ["", "## Issues", "", "| Issue | Status | Result | Evidence | Attempts | Pull request |"]
         rows += ["|---|---|---|---|--:|---|", *map(_table_row, report.issues)]
+    if told := [entry for entry in report.issues if entry.summary.strip()]:
+        rows += ["", "## The agents' own words"]
+        for entry in told:
+            rows += ["", f"**{_text(label(entry.id))}** {_text(entry.title)}", "", *_block(entry.summary)]
     if held := [(entry, text) for entry in report.issues for text in consequences(entry)]:
         rows += ["", "## Held up", "", *(f"- **{_text(label(entry.id))}** {_text(text)}" for entry, text in held)]
     if report.timeouts:
@@ -57,11 +59,29 @@ def as_json(report: Report) -> dict[str, object]:
         "until": iso(report.until),
         "finished": report.finished,
         "counts": {status.value: counts.get(status, 0) for status in Status},
-        "needs": [{"subject": n.subject, "what": n.what, "command": n.command} for n in report.needs],
+        "needs": [_need_json(need) for need in report.needs],
         "issues": [_entry_json(entry) for entry in report.issues],
         "timeouts": [{"at": iso(e.at), "subject": e.subject, "text": e.text} for e in report.timeouts],
         "seconds": {stage.value: round(seconds) for stage, seconds in report.seconds.items()},
     }
+
+
+def _need_json(need: Need) -> dict[str, object]:
+    return {
+        "subject": need.subject,
+        "what": need.what,
+        "command": need.command,
+        "urgency": need.urgency.name.lower(),
+        "title": need.title or None,
+        "size": need.size or None,
+    }
+
+
+def _need_row(need: Need) -> str:
+    name = f"**{_text(need.name)}** " if need.subject else ""
+    title = need.title + f" ({need.size})" * bool(need.size) if need.urgency is not Urgency.TROUBLE else ""
+    words = filter(None, [title, "" if need.is_routine and title else need.what])
+    return f"- {name}{_text('; '.join(words))}: {_code(need.command)}"
 
 
 def _entry_json(entry: Entry) -> dict[str, object]:
@@ -106,6 +126,13 @@ def _text(text: str) -> str:
 def _code(text: str) -> str:
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     return f"`{clean(text)}`" if fence == "`" else f"{fence} {clean(text)} {fence}"
+
+
+def _block(text: str) -> list[str]:
+    """Inside a fence nothing is a link, a mention or markup."""
+    rows = [clean(row) for row in text.strip().expandtabs(4).split("\n")]
+    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", "\n".join(rows))))
+    return [f"{fence}text", *rows, fence]
 
 
 def _link(text: str, url: str) -> str:

@@ -1,16 +1,20 @@
 """The report as lines, for the terminal and for the pane."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from paneward.core.model.assignment import label
 from paneward.core.model.durations import counted, in_short
 from paneward.core.model.event import Stage
 from paneward.core.model.issue import Status
+from paneward.core.views.needs import Need, Urgency
 from paneward.core.views.report import Entry, Report
-from paneward.tui.lines import Line, cell, gap, hanging, joined, line, rule, span, spread, width_of
+from paneward.tui.lines import Line, cell, gap, hanging, joined, line, quoted, rule, span, spread, width_of
 from paneward.tui.marks import FLAG, STATUS, Mark, clock, moment, name_of, names
+
+SUMMARY_LINES = 8
+"""Of each summary. The detail, Markdown and JSON have all of it."""
 
 STAGES = {
     Stage.BLOCKED: Mark("·", "blocked", "dim"),
@@ -22,6 +26,11 @@ STAGES = {
     Stage.ALERTED: Mark("▲", "waiting for you", "yellow"),
     Stage.OVER: Mark(" ", "over", ""),
 }
+_NEEDS = {
+    Urgency.TROUBLE: Mark("▲", "", "yellow"),
+    Urgency.FLAGGED: FLAG,
+    Urgency.REVIEW: Mark("◆", "", "green"),
+}
 
 
 def report_page(report: Report, width: int) -> list[Line]:
@@ -30,7 +39,9 @@ def report_page(report: Report, width: int) -> list[Line]:
     rows = hanging([span(report.area, "bold"), gap(2)], period(report), width)
     rows += _flowed([line(f"{STATUS[s].symbol} {n} {s}", STATUS[s].style) for s, n in tally(report).items()], width)
     sections = {
-        "Needs you": list(_needs(report, name_width, width)),
+        "Needs you": list(_needs(report.urgent, name_width, width))
+        or [line(all_clear(report), "" if report.needs else "green")],
+        "Ready to review": list(_needs(report.to_review, name_width, width)),
         "Issues": [row for entry in report.issues for row in _entry(entry, name_width, width)],
         "Decided by timeout": list(_timeouts(report, name_width, width)),
         "Where the hours went": list(_timeline(report, name_width, width)),
@@ -65,17 +76,29 @@ def consequences(entry: Entry) -> Iterator[str]:
         yield f"{names(entry.went_without)} went ahead without it"
 
 
-def _needs(report: Report, name_width: int, width: int) -> Iterator[Line]:
-    if not report.needs:
-        yield line("Nothing.", "green")
-    for need in report.needs:
-        lead = (span("▲ ", "yellow"), *cell(need.name, name_width, "bold"))
-        what, command = (*lead, span(need.what)), line(need.command, "cyan")
-        if width_of(what + command) + 2 <= width:
-            yield spread(what, command, width)
+def all_clear(report: Report) -> str:
+    """What "Needs you" says when nothing is urgent."""
+    return "Only the review below." if report.needs else "Nothing."
+
+
+def _needs(needs: Sequence[Need], name_width: int, width: int) -> Iterator[Line]:
+    indent = (gap(name_width + 3),)
+    for need in needs:
+        mark = _NEEDS[need.urgency]
+        lead: Line = (span(f"{mark.symbol} ", mark.style), *cell(need.name, name_width, "bold"))
+        what, command = need.what, line(need.command, "cyan")
+        if need.urgency is not Urgency.TROUBLE and need.title:
+            title, size = (*lead, span(need.title)), line(need.size, "dim") if need.size else ()
+            if need.is_routine and width_of(lead + size + command) + 24 <= width:
+                yield spread(title, joined([size, command]), width)
+                continue
+            yield spread(title, size, width)
+            lead = indent
+        if width_of((*lead, span(what), *command)) + 2 <= width:
+            yield spread((*lead, span(what)), command, width)
         else:
-            yield from hanging(lead, need.what, width)
-            yield from hanging([gap(name_width + 3)], need.command, width, "cyan")
+            yield from hanging(lead, what, width)
+            yield from hanging(indent, need.command, width, "cyan")
 
 
 def _entry(entry: Entry, name_width: int, width: int) -> Iterator[Line]:
@@ -95,6 +118,11 @@ def _entry(entry: Entry, name_width: int, width: int) -> Iterator[Line]:
         yield from hanging(indent, f"PR #{pull.number} {pull.state.replace('_', ' ')}  {pull.url}", width, "blue")
     for text in consequences(entry):
         yield from hanging(indent, text, width, "yellow")
+    if words := quoted(entry.summary[:2000], width - name_width - 3):
+        yield (*indent, span("The agent's own words:", "dim"))
+        yield from ((*indent, *row) for row in words[:SUMMARY_LINES])
+        if len(words) > SUMMARY_LINES or len(entry.summary) > 2000:
+            yield from hanging(indent, "… the rest is in the detail, and in the report as Markdown", width, "dim")
 
 
 def _timeouts(report: Report, name_width: int, width: int) -> Iterator[Line]:

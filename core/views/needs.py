@@ -36,6 +36,8 @@ class Need(Record, frozen=True):
     title: str = ""
     size: str = ""
     """Such as "3 files, +40 -2"."""
+    is_routine: bool = False
+    """`what` says only that the work is not merged."""
 
 
 def needs(batch: Batch, config: Config) -> list[Need]:
@@ -106,22 +108,28 @@ def _flags(issue: Issue | None) -> str:
     return "".join(f"flagged, {flag.text}; " for flag in issue.branch.flags) if issue else ""
 
 
+def _without(issue: Issue | None) -> str:
+    failed = issue.branch.failed_dependencies if issue else ()
+    return f"; it was made without {', '.join(map(label, failed))}, which failed" if failed else ""
+
+
 def _for_pull(batch: Batch, config: Config, pull: PullRequest, standing: Standing) -> Need:
-    is_ready, flags = standing.state is PullState.READY_TO_MERGE, _flags(batch.issue_of(pull))
+    issue = batch.issue_of(pull)
+    is_ready, flags = standing.state is PullState.READY_TO_MERGE, _flags(issue)
     link = shlex.quote(pull.facts.url if pull.facts else str(pull.number))
     command = f"paneward merge {pull.subject}" if is_ready and config.merge != "never" else f"gh pr view --web {link}"
     is_for_review = is_ready or standing.state is PullState.PENDING_REVIEW
     urgency = Urgency.FLAGGED if flags else Urgency.REVIEW if is_for_review else Urgency.TROUBLE
-    return Need(pull.subject, f"{flags}{standing.reason}; {standing.next}", command, urgency)
+    return Need(pull.subject, f"{flags}{standing.reason}; {standing.next}{_without(issue)}", command, urgency)
 
 
 def _for_branch(batch: Batch, config: Config, issue: Issue) -> Need:
     branch, flags = issue.branch, _flags(issue)
-    what = f"{flags}{branch.name} is not merged"
+    unmerged = f"{branch.name} is not merged"
+    what = flags + unmerged
     if branch.was_unmerged:
         what += "; its merge was undone"
-    if branch.failed_dependencies:
-        what += f"; it was made without {', '.join(map(label, branch.failed_dependencies))}, which failed"
+    what += _without(issue)
     if issue.evidence.checks and not batch.is_checked(issue):
         what += "; it has changed since its checks"
     if parents := unmerged_parents(batch, issue):
@@ -131,7 +139,7 @@ def _for_branch(batch: Batch, config: Config, issue: Issue) -> Need:
         if config.merge == "never"
         else f"paneward merge {shlex.quote(issue.id)}"
     )
-    return Need(issue.id, what, command, Urgency.FLAGGED if flags else Urgency.REVIEW)
+    return Need(issue.id, what, command, Urgency.FLAGGED if flags else Urgency.REVIEW, is_routine=what == unmerged)
 
 
 def _trouble(batch: Batch, config: Config, children: dict[str, list[str]], issue: Issue) -> Need | None:

@@ -11,7 +11,7 @@ from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.record import Record
 from paneward.core.rules.scheduling.graph import dependents, waits_on
-from paneward.core.views.needs import Need, held_up, needs
+from paneward.core.views.needs import Need, Urgency, held_up, needs
 from paneward.core.views.overview import check_notes, outcome, phase_word
 
 
@@ -60,6 +60,15 @@ class Report(Record, frozen=True):
     issues: tuple[Entry, ...]
     needs: tuple[Need, ...]
     timeouts: tuple[Event, ...]
+
+    @property
+    def urgent(self) -> list[Need]:
+        """Failures and questions, then flagged work."""
+        return [need for need in self.needs if need.urgency is not Urgency.REVIEW]
+
+    @property
+    def to_review(self) -> list[Need]:
+        return [need for need in self.needs if need.urgency is Urgency.REVIEW]
 
     @property
     def seconds(self) -> dict[Stage, float]:

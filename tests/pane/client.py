@@ -17,6 +17,8 @@ class ScriptedClient:
         self.time = NOW
         self.log = list(snapshot.events) if log is None else log
         self.details = detail or Detail()
+        self.work: dict[str, Changes | Exception] = {}
+        self.summaries: dict[str, str] = {}
         self.answer = Answer(True, "")
         self.answering = asyncio.Event()
         """Clear it to have commands hang."""
@@ -45,10 +47,13 @@ class ScriptedClient:
         return self.details.but(history=tuple(event for event in self.log if event.subject == issue_id))
 
     async def changes(self, issue_id):
-        return Changes(self.snapshot.batch.issues[issue_id].branch.head, self.details.diff)
+        found = self.work.get(issue_id)
+        if isinstance(found, Exception):
+            raise found
+        return found or Changes(self.snapshot.batch.issues[issue_id].branch.head, self.details.diff)
 
     def summary(self, issue_id):
-        return ""
+        return self.summaries.get(issue_id, "")
 
     async def history(self):
         return self.log

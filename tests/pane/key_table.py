@@ -16,7 +16,9 @@ INTRODUCTION = """\
 <!-- `make screenshots` writes this page from the pane's bindings. -->
 
 `?` shows the keys of the screen that you are on, and `:` searches them by name. A key that cannot act says why.
-Skip, mark done, merge, stop and the retry of a running agent ask first; `y` or Enter agrees.
+On the main screen and in the detail, skip, mark done, merge, stop and the retry of a running agent ask first; `y` or
+Enter agrees. Reject asks for a reason. An answer in the alert dialog, Skip included, and accept in the
+[review](review.md) act at once.
 
 The mouse works too: click a row, a tab, a button or a key in the bottom line; double-click a row to go there.
 Hold Shift to select text with it.
@@ -38,7 +40,9 @@ async def key_page() -> str:
         await person.press("escape")
         read("Main screen", person)
         screens["Alert dialog\n\nIt ignores keys and clicks for its first 400 ms."] = alert_keys
-        await person.press("R")
+        await person.press("v")
+        read("Review", person)
+        await person.press("escape", "R")
         read("Report, events and help", person)
         await person.press("escape", "space")
         read("Detail\n\nThe keys of the report work here too.", person, without="Report, events and help")

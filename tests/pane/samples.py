@@ -5,7 +5,9 @@ from paneward.core.model.activity import Run, Working
 from paneward.core.model.alert import Alert, AlertKind, Fault
 from paneward.core.model.batch import Batch, Limit, Outside
 from paneward.core.model.event import Event, EventKind
+from paneward.core.model.evidence import CheckHistory
 from paneward.core.model.flag import Flag, FlagKind
+from paneward.core.model.forecast import Clash
 from paneward.core.model.github import Ci, IssueState, IssueText, Opinion, PullFacts, PullStatus, Review
 from paneward.core.model.issue import Dependency, Issue, Merged, Size, Status
 from paneward.core.model.jobs import Purpose
@@ -13,7 +15,7 @@ from paneward.core.model.merge_queue import MergeQueue, RedBase
 from paneward.core.model.observation import AgentState, Pipeline, WorktreeState
 from paneward.core.model.pull_request import Owner, PullRequest, PullState, Situation, Standing
 from paneward.core.model.stopwatch import Stopwatch
-from paneward.core.snapshot import Health, Snapshot
+from paneward.core.snapshot import Changes, Health, Snapshot
 from tests.builders import make_issue
 from tests.pane import texts
 from tests.pane.client import NOW, ScriptedClient
@@ -236,6 +238,25 @@ def task(number, title, *after, **fields) -> Issue:
 
 def tasks(*issues, **fields) -> ScriptedClient:
     return client_of(issues, tasks_dir="tasks", **fields)
+
+
+def morning() -> ScriptedClient:
+    """The night is over, and its work waits. Commands hang, as a merge does while the queue checks it."""
+    client = tasks(
+        task(1, "Add the users table", merged=Merged(HEAD)),
+        task(2, "Sign in with a password", 1, size=Size(6, 212, 9)),
+        task(3, "Cache product pages", size=Size(3, 58, 12), history=CheckHistory(1)),
+        task(4, "Upgrade the payment SDK", status=Status.FAILED, reason="the sandbox key expired"),
+        task(5, "Export orders as CSV", size=Size(2, 71, 0)),
+        task(6, "Reset a lost password", 2, size=Size(4, 133, 2)),
+        task(7, "Refund part of an order", flags=(FLAG,), size=Size(3, 11, 8)),
+        task(8, "Search by product code", size=Size(2, 24, 5)),
+        finished_at=ago(30),
+    )
+    client.work["7"], client.summaries["7"] = Changes(HEAD, texts.REFUNDS), texts.SUMMARY
+    client.publish(forecast=(Clash(("5", "7"), ("src/orders/refunds.py",)),))
+    client.answering.clear()
+    return client
 
 
 def crowd(size: int) -> ScriptedClient:

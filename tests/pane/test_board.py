@@ -122,15 +122,17 @@ async def test_only_the_rows_in_sight_are_laid_out(monkeypatch):
 
 @in_loop
 async def test_the_report_opens_once_when_the_batch_ends_and_no_alert_waits():
-    client = samples.alerted(inspected_at=samples.NOW)
+    alert = samples.alert(inspected_at=samples.NOW)
+    client = samples.client_of([samples.running(108, "Split the address fields", alert=alert)])
     async with pane(client) as person:
         client.change_batch(finished_at=samples.NOW)
-        await person.sees("Finished at 23:40")
         await person.waits_a_turn()
         assert "Needs you" not in person.text
-        client.change("108", alert=None)
+        assert "Finished" not in person.text
+        client.change("108", alert=None, activity=Idle())
         await person.sees("Needs you")
         await person.press("escape")
+        await person.sees("Finished at 23:40")
         await person.waits_a_turn()
         assert "Needs you" not in person.text
 

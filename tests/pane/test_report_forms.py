@@ -30,6 +30,9 @@ def test_json():
         "subject": "pr-202",
         "what": "approved, CI green; merge it",
         "command": "paneward merge pr-202",
+        "urgency": "review",
+        "title": "Sign in with a password",
+        "size": None,
     }
     assert [timeout["subject"] for timeout in found["timeouts"]] == ["103"]
     assert found["seconds"]["limited"] == 28 * 60

@@ -4,7 +4,7 @@ import pytest
 
 from tests.pane.scenes import SCENES
 
-MAIN = ["pane", "alert", "pull-requests", "report"]
+MAIN = ["pane", "alert", "pull-requests", "report", "review", "review-end"]
 
 
 def matches(snap_compare, name, size=(80, 24)) -> bool:
@@ -23,7 +23,7 @@ def test_size(snap_compare, name, size):
 
 
 @pytest.mark.parametrize(("variable", "value"), [("COLORFGBG", "0;15"), ("NO_COLOR", "1")], ids=["light", "no-color"])
-@pytest.mark.parametrize("name", ["pane", "alert"])
+@pytest.mark.parametrize("name", ["pane", "alert", "review"])
 def test_colours(snap_compare, monkeypatch, name, variable, value):
     monkeypatch.setenv(variable, value)
     assert matches(snap_compare, name)

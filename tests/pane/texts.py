@@ -88,3 +88,50 @@ index 3b18e51..a9c2f04 100644
     verification=FAILED_TESTS,
     transcript=WORKING,
 )
+
+SUMMARY = """\
+`refund` now takes an amount, and refuses more than is left. Tested with `make test`.
+Doubtful: I removed the rounding test, since amounts are whole cents now."""
+
+REFUNDS = """\
+diff --git a/src/orders/refunds.py b/src/orders/refunds.py
+index 3b18e51..a9c2f04 100644
+--- a/src/orders/refunds.py
++++ b/src/orders/refunds.py
+@@ -12,4 +12,8 @@ class Refunds:
+-    def refund(self, order: Order) -> Receipt:
+-        amount = round_down(order.total)
++    def refund(self, order: Order, cents: int | None = None) -> Receipt:
++        left = order.total - sum(past.cents for past in order.refunds)
++        amount = left if cents is None else cents
++        # The gateway would pay out any amount.
++        if not 0 < amount <= left:
++            raise RefundError(f"only {left} cents are left to refund")
+         receipt = self.gateway.pay_back(order.payment, amount)
+         return self.record(order, receipt)
+diff --git a/tests/test_refunds.py b/tests/test_refunds.py
+index 51be07d..9f2c41a 100644
+--- a/tests/test_refunds.py
++++ b/tests/test_refunds.py
+@@ -8,3 +8,3 @@ def test_full_refund(shop):
+-def test_refund_rounds_down(shop):
+-    assert shop.refund(order(9.999)).cents == 999
++def test_partial_refund(shop):
++    assert shop.refund(order(1000), 250).cents == 250
+     assert shop.gateway.calls == 1
+@@ -30,2 +30,2 @@ def test_refund_is_recorded(shop):
+     shop.refund(order(1000))
+-    assert shop.ledger == [-10.0]
++    assert shop.ledger == [-1000]
+diff --git a/uv.lock b/uv.lock
+index 0c1d2e3..4f5a6b7 100644
+--- a/uv.lock
++++ b/uv.lock
+@@ -90,4 +90,3 @@
+ name = "gateway"
+-version = "2.3.0"
+-source = "wheel"
+-requires = ["money"]
++version = "2.4.1"
++source = "sdist"
+"""

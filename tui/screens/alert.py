@@ -93,7 +93,7 @@ class AlertDialog(Dialog[None]):
         self._box.border_title = Content(f"▲ {waiting.alert.kind.replace('_', ' ').capitalize()}")
         self._box.border_subtitle = Content(f"{place} of {len(ids)} · n next") if len(ids) > 1 else ""
         offered = {choice.lower() for choice in waiting.choices} | {"later"}
-        if waiting.alert.kind is AlertKind.QUESTION:
+        if waiting.alert.kind in (AlertKind.QUESTION, AlertKind.VERIFICATION):
             offered.add("reply")
         for made in self.query(Button):
             made.display = made.id in offered

@@ -9,6 +9,7 @@ from paneward.core.model.commands import Add, Pause, Resume
 from paneward.tui.keys import MOVES, WAYS_IN, Key, key
 from paneward.tui.lines import Line, clean
 from paneward.tui.links import copy, url_of
+from paneward.tui.marks import names
 from paneward.tui.screens.hints import suggested_keys
 from paneward.tui.screens.subject import SUBJECT_KEYS, SubjectPage
 from paneward.tui.widgets.canvas import Canvas
@@ -34,6 +35,7 @@ class Board(SubjectPage):
         key("space", "detail('summary')", "detail", "Show all about it: screen, text, diff, checks and history"),
         key("l", "detail('logs')", "logs", "Show the agent's transcript"),
         key("d", "detail('diff')", "diff", "Show its commits and its diff"),
+        key("v", "review", "review", "Go through the finished work: accept it, reject it or send notes"),
         *SUBJECT_KEYS,
         key("y", "copy", "copy", "Copy its link, or a task's branch"),
         key("slash", "filter", "filter", "Show only the rows that hold some words"),
@@ -52,7 +54,7 @@ class Board(SubjectPage):
         key("T", "app.next_theme", "theme", "Switch between dark, light and the terminal's own colours"),
         *MOVES,
         *WAYS_IN,
-        key("q", "app.quit", "quit", "Close the pane; the agents keep running"),
+        key("q", "quit", "quit", "Close the pane; the batch goes on in the background"),
     ]
 
     def __init__(self, note: str) -> None:
@@ -104,8 +106,8 @@ class Board(SubjectPage):
         # and more so behind a dialog, where any change has the whole screen painted again.
         is_on_top = self.app.screen is self
         tick = view.now // (5 if is_on_top else 60)
-        news = (view.outline, snapshot.config, snapshot.health, snapshot.events[-1:], tick)
-        state = (news, rows, rows.filter, self.subject, bool(pane.sender.in_flight))
+        news = (view.outline, snapshot.config, snapshot.health, snapshot.events[-1:], snapshot.forecast, tick)
+        state = (news, rows, rows.filter, self.subject, pane.sender.is_sending)
         screen = snapshot.screens.get(issue.id) if issue else None
         if state != self._drawn:
             self._arrange()
@@ -140,19 +142,19 @@ class Board(SubjectPage):
         return Frame(width, height, self.app.size.height >= ROOMY)
 
     def _paint_header(self, width: int, height: int) -> Sequence[Line]:
-        return header(self.pane.view, self._note, bool(self.pane.sender.in_flight), width, height)
+        return header(self.pane.view, self._note, self.pane.sender.is_sending, width, height)
 
     def _titles(self) -> list[str]:
         pulls = sum(pull.is_open for pull in self.pane.view.outline.pulls.values())
-        names = ["Issues", "PRs", "Deps"] if self.app.size.width < 72 else ["Issues", "Pull requests", "Dependencies"]
-        return [names[0], names[1] + (f" ({pulls})" if pulls else ""), names[2]]
+        words = ["Issues", "PRs", "Deps"] if self.app.size.width < 72 else ["Issues", "Pull requests", "Dependencies"]
+        return [words[0], words[1] + (f" ({pulls})" if pulls else ""), words[2]]
 
     def _tabs(self) -> Line:
         return tabs(self._titles(), TABS.index(self.pane.memory.tab))
 
     def hints(self) -> list[Key]:
-        names = ["clear filter"] * bool(self.rows.filter) + suggested_keys(self.pane.view, self.subject)
-        return [self.keys[name] for name in names]
+        wanted = ["clear filter"] * bool(self.rows.filter) + suggested_keys(self.pane.view, self.subject)
+        return [self.keys[name] for name in wanted]
 
     def _show_tab(self, tab: str) -> None:
         memory = self.pane.memory
@@ -226,6 +228,31 @@ class Board(SubjectPage):
         from paneward.tui.screens.history import ReportPage
 
         await self.app.push_screen(ReportPage())
+
+    async def action_review(self) -> None:
+        await self.show_review(is_unasked=False)
+
+    async def action_conclude(self) -> None:
+        """Show the end of the batch: the review if work waits for it, and else the report."""
+        await (self.show_review(is_unasked=True) if self.pane.view.outline.to_review else self.action_report())
+
+    async def show_review(self, *, is_unasked: bool) -> None:
+        from paneward.tui.screens.review import ReviewPage
+
+        if self.pane.view.outline.to_review:
+            await self.app.push_screen(ReviewPage(is_unasked=is_unasked))
+        else:
+            self.pane.say("No finished work waits for your word")
+
+    async def action_quit(self) -> None:
+        memory = self.pane.memory
+        noted = [subject for subject, notes in memory.notes.items() if notes]
+        lost = [f"Your notes on {names(noted)} have not been sent."] * bool(noted)
+        lost += [f"Your acceptance of {names(list(memory.held))} waits for other work."] * bool(memory.held)
+        if lost:
+            await self.pane.confirm("Quit?", "", " ".join([*lost, "Quitting forgets that."]), self.app.exit)
+        else:
+            await self.app.action_quit()
 
     async def action_add(self) -> None:
         from paneward.tui.screens.prompt import Prompt

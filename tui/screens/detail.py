@@ -20,11 +20,11 @@ REREAD = 5
 
 _TABS = list(Tab)
 _TOOLTIPS = {
-    Tab.SUMMARY: "Show its state, its dependencies and any contained error",
+    Tab.SUMMARY: "Show its state, its flags, the agent's own words and any contained error",
     Tab.SCREEN: "Show the agent's live screen",
     Tab.ISSUE: "Show the text of the issue",
     Tab.DIFF: "Show its commits and its diff",
-    Tab.CHECKS: "Show the output of its verification",
+    Tab.CHECKS: "Show the output of its checks, the newest first",
     Tab.HISTORY: "Show its events, attempt by attempt",
     Tab.LOGS: "Show the agent's transcript",
 }
@@ -113,7 +113,7 @@ class DetailPage(Reader, SubjectPage):
         tab = self._tab = Tab(name)
         self.pager.load(
             lambda width: tab_text(self.pane.view, self._subject, tab, self._detail, width),
-            from_end=tab in (Tab.SCREEN, Tab.CHECKS, Tab.HISTORY, Tab.LOGS),
+            from_end=tab in (Tab.SCREEN, Tab.HISTORY, Tab.LOGS),
         )
         self.catch_up()
 

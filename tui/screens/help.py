@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from paneward.core.model.issue import Status
 from paneward.tui.keys import Key
 from paneward.tui.lines import Line, cell, hanging, line, rule
-from paneward.tui.marks import STATUS
+from paneward.tui.marks import FLAG, STATUS
 from paneward.tui.screens.reader import Reader
 
 _LEGEND = [
@@ -14,6 +14,7 @@ _LEGEND = [
     ("● working", STATUS[Status.DISPATCHED].style, "It is dispatched; the word is its phase"),
     ("▲ stalled", "yellow", "It needs you; the word is the kind of alert"),
     ("! error", "red", "One of its checks failed, and is tried again; the detail has the traceback"),
+    (str(FLAG), FLAG.style, "It may have bought its pass, so it is merged only on your word"),
     ("TIME", "dim", "Since it was dispatched"),
     ("QUIET", "dim", "Since its last commit, changed file or pipeline step"),
 ]

@@ -9,7 +9,8 @@ _ALWAYS = ["filter", "report", "add", "pause", "events", "open", "copy", "help",
 
 def suggested_keys(view: View, subject: str | None) -> list[str]:
     """Binding ids, the most useful first."""
-    return list(dict.fromkeys(["alerts"] * bool(view.outline.queue) + _for_row(view, subject) + _ALWAYS))
+    first = ["alerts"] * bool(view.outline.queue) + ["review"] * bool(view.outline.to_review)
+    return list(dict.fromkeys(first + _for_row(view, subject) + _ALWAYS))
 
 
 def _for_row(view: View, subject: str | None) -> list[str]:
@@ -23,6 +24,6 @@ def _for_row(view: View, subject: str | None) -> list[str]:
         Status.BLOCKED: ["detail", "dependencies", "skip"],
         Status.PENDING: ["detail", "more slots", "skip"],
         Status.DISPATCHED: ["go there", "detail", "reply", "retry", "skip", "diff"],
-        Status.COMPLETED: ["detail", "diff", *(["logs"] if issue.branch.merged else ["merge", "reply"])],
+        Status.COMPLETED: ["detail", "diff", *(["logs"] if issue.branch.merged else ["merge", "reject", "reply"])],
         Status.FAILED: ["detail", "logs", "retry"],
     }[issue.status]

@@ -61,7 +61,7 @@ class ReportPage(HistoryPage):
 
     def _report(self) -> Report:
         view = self.pane.view
-        return build_report(view.batch, view.config, self._events or (), view.now)
+        return build_report(view.batch, view.config, self._events or (), view.now, self.pane.client.summary)
 
     def text(self, events: Sequence[Event], width: int) -> list[Line]:
         return report_page(self._report(), min(width, 120))

@@ -27,14 +27,15 @@ class TextField(Input):
 class Prompt(Dialog[str]):
     BINDINGS = [key("escape", "close", "cancel", "Close without sending")]
 
-    def __init__(self, title: str, hint: str, text: str = "") -> None:
+    def __init__(self, title: str, hint: str, text: str = "", enter: str = "sends") -> None:
         super().__init__()
+        self._enter = enter
         self._title, self._hint, self._field = title, hint, TextField(text)
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="box") as box:
             box.border_title = Content(clean(self._title))
-            box.border_subtitle = "enter sends · esc cancels"
+            box.border_subtitle = f"enter {self._enter} · esc cancels"
             yield Canvas(lambda width, _: wrap(self._hint, width, "dim"), id="hint")
             yield self._field
 

@@ -12,6 +12,7 @@ SUBJECT_KEYS = [
     key("t", "reply", "reply", "Tell the agent something: its session is resumed with your message"),
     key("c", "order('done')", "mark done", "Complete the issue on your word, with no check and no push"),
     key("m", "order('merge')", "merge", "Merge its pull request, or a task's branch"),
+    key("x", "reject", "reject", "Turn finished work down: it is marked failed, and its branch stays"),
     key("o", "open", "open", "Open the issue or pull request in the browser"),
     key("a", "alerts", "alerts", "Open the alert queue"),
 ]
@@ -48,6 +49,11 @@ class SubjectPage(Page[None]):
             issue, _ = self.pane.view.behind(subject)
             await self.pane.sender.reply(issue.id if issue else subject)
 
+    async def action_reject(self) -> None:
+        if subject := self.chosen():
+            issue, _ = self.pane.view.behind(subject)
+            await self.pane.sender.reject(issue.id if issue else subject)
+
     async def action_open(self) -> None:
         if subject := self.chosen():
             await open_subject(self.pane, subject)
@@ -55,7 +61,7 @@ class SubjectPage(Page[None]):
     async def action_alerts(self) -> None:
         queue = self.pane.view.outline.queue
         if not queue:
-            self.pane.say("No alerts: nothing needs you")
+            self.pane.say("No alerts; the report (R) has all that needs you")
             return
         own = (e for e in queue if self.subject in (e.subject, e.issue and e.issue.id) and self.subject)
         await self.pane.show_alert(next(own, queue[0]).alert.id)

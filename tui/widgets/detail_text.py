@@ -1,5 +1,6 @@
 """What each tab of the detail says."""
 
+import re
 from enum import StrEnum
 from itertools import chain
 from typing import assert_never
@@ -8,13 +9,15 @@ from paneward.core.model.issue import Issue
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.snapshot import Detail
 from paneward.tui.ansi import screen_lines
-from paneward.tui.lines import Line, chop, line, rule, span, wrap
+from paneward.tui.lines import Line, chop, line, quoted, rule, span, wrap
 from paneward.tui.view import View
 from paneward.tui.widgets.event_log import all_events
 from paneward.tui.widgets.facts import fact_lines, issue_places, issue_progress, pull_progress
 
 MOST_LINES = 20_000
 """Laying out more would hold up the engine, which shares the loop."""
+
+_ENTRY = re.compile(r"^(?=── \w+ \d\d \d\d:\d\d:\d\d .* ──$)", re.MULTILINE)
 
 
 class Tab(StrEnum):
@@ -42,7 +45,7 @@ def tab_text(view: View, subject: str, tab: Tab, detail: Detail | None, width: i
         case Tab.DIFF:
             rows, empty = _changes(read, width), "No commits or changes yet."
         case Tab.CHECKS:
-            rows, empty = _end_of(read.verification, width), "No check has run yet."
+            rows, empty = _checks(read.verification, width), "No check has run yet."
         case Tab.HISTORY:
             rows, empty = all_events(read.history, width, of_one=True), "Nothing has happened yet."
         case Tab.LOGS:
@@ -60,6 +63,8 @@ def _summary(view: View, subject: str, width: int) -> list[Line]:
     if issue:
         own = {issue.label: fact_lines(chain(issue_progress(view, issue), issue_places(view, issue)), width)}
         sections = own | sections if subject == issue.id else sections | own
+        if words := quoted(view.summary(issue), width):
+            sections["The agent's own words"] = list(words)
     owners: list[Issue | PullRequest | None] = [issue, pull]
     for owner in filter(None, owners):
         if owner.alert and owner.alert.detail:
@@ -102,6 +107,17 @@ def _changes(detail: Detail, width: int) -> list[Line]:
     if len(diff) > MOST_LINES:
         rows.append(line(f"… and {len(diff) - MOST_LINES} more lines; use git diff in the worktree", "yellow"))
     return rows
+
+
+def _checks(log: str, width: int) -> list[Line]:
+    """The newest entry first: the last verdict, then the command that decided it. On disk the oldest is first."""
+    rows: list[Line] = []
+    for entry in reversed(_ENTRY.split(log)):
+        heading, _, output = entry.partition("\n") if _ENTRY.match(entry) else ("", "", entry)
+        title = [rule(line(heading.strip("─ "), "bold"), (), width)] if heading else []
+        if len(rows) < MOST_LINES and entry.strip():
+            rows += [*title, *_end_of(output, width), ()]
+    return rows[:-1]
 
 
 def _end_of(text: str, width: int) -> list[Line]:

@@ -11,7 +11,7 @@ from paneward.core.views.overview import outcome, phase_word
 from paneward.tui.lines import Line, cell, hanging
 from paneward.tui.marks import CI, STATUS, minutes, moment, names, pull_mark
 from paneward.tui.view import View
-from paneward.tui.widgets.merge_facts import Fact, evidence_facts, flag_facts, merge_progress
+from paneward.tui.widgets.merge_facts import Fact, evidence_facts, flag_facts, forecast_facts, merge_progress
 from paneward.tui.widgets.pull_list import MOVERS, review_word
 
 
@@ -41,6 +41,7 @@ def issue_progress(view: View, issue: Issue) -> Iterator[Fact]:
         yield "Outcome", outcome(view.batch, issue), "red" if issue.status is Status.FAILED else ""
     yield from evidence_facts(view, issue)
     yield "Merge", *merge_progress(view, issue)
+    yield from forecast_facts(view, issue)
     yield "Waits on", waits_on(view.batch, view.config, issue), ""
     yield "Step", issue.run.pipeline.step if issue.run and issue.run.pipeline else "", ""
     yield "Commit", last_commit(view, issue), ""
@@ -75,7 +76,7 @@ def pull_progress(view: View, pull: PullRequest) -> Iterator[Fact]:
         since = f" for {minutes(view.now - pull.since)}" if pull.since else ""
         yield "State", f"{mark.symbol} {standing.state.replace('_', ' ')}{since}: {standing.reason}", mark.style
         yield "Next", standing.next, ""
-        yield "Move", MOVERS[standing.owner], ""
+        yield "Waits on", MOVERS[standing.owner], ""
     else:
         yield "State", str(mark), mark.style
     if pull.alert and not pull.alert.dismissed:

@@ -8,8 +8,8 @@ from paneward.core.model.issue import Status
 from paneward.core.rules.lifecycle.timeouts import on_timeout, seconds_left
 from paneward.core.views.merges import queue_line
 from paneward.core.views.overview import Waiting
-from paneward.tui.lines import Line, bar, gap, joined, line, span, spread, width_of
-from paneward.tui.marks import ALERT, STATUS, minutes, moment, pull_mark
+from paneward.tui.lines import Line, bar, gap, hint, joined, line, span, spread, width_of
+from paneward.tui.marks import ALERT, FLAG, STATUS, minutes, moment, pull_mark
 from paneward.tui.view import View
 
 _BAR = {Status.COMPLETED: "━", Status.FAILED: "━", Status.DISPATCHED: "╍", Status.PENDING: "─", Status.BLOCKED: "─"}
@@ -18,7 +18,7 @@ _BAR = {Status.COMPLETED: "━", Status.FAILED: "━", Status.DISPATCHED: "╍",
 def header(view: View, note: str, is_sending: bool, width: int, height: int) -> list[Line]:
     width -= 2
     rows = [_title(view, note, is_sending, width), _progress(view, width)]
-    rows += [spread(text, hint, width) for text, hint in _notices(view, 3 if height >= 36 else 1)]
+    rows += [spread(text, keys, width) for text, keys in _notices(view, 3 if height >= 36 else 1)]
     most = max(height // 4, 4)
     if len(rows) > most:
         rows[most - 1 :] = [spread(rows[most - 1], line(f"+{len(rows) - most} more", "yellow"), width)]
@@ -69,12 +69,12 @@ def _notices(view: View, alerts: int) -> Iterator[tuple[Line, Line]]:
     """Each with a hint for the right edge."""
     batch, queue = view.batch, view.outline.queue
     for index, waiting in enumerate(queue[:alerts]):
-        hint = _hint("a", counted(len(queue), "alert")) if index == 0 else ()
-        yield _alert(view, waiting), hint
+        keys = hint("a", counted(len(queue), "alert")) if index == 0 else ()
+        yield _alert(view, waiting), keys
     if red := batch.queue.red_base:
         yield (span(f"✗ {batch.base} fails by itself ", "bold red"), span(f"at {red.commit[:7]}: {red.problem}")), ()
     if batch.paused:
-        yield (span("‖ Paused ", "bold yellow"), span(batch.paused)), _hint("p", "resume")
+        yield (span("‖ Paused ", "bold yellow"), span(batch.paused)), hint("p", "resume")
     for part, trouble in view.snapshot.health.troubles.items():
         yield (span(f"! {part} ", "bold red"), span(trouble)), ()
     for agent, limit in batch.limits.items():
@@ -82,9 +82,13 @@ def _notices(view: View, alerts: int) -> Iterator[tuple[Line, Line]]:
         yield (span(f"~ {agent} is limited until {until} ", "magenta"), span(limit.text, "dim")), ()
     if doing := queue_line(batch, view.config):
         yield (span("● Merge queue ", "cyan"), span(doing)), ()
-    if batch.finished_at and view.outline.tasks:
+    if finished := view.outline.to_review.values():
+        flagged = sum(bool(issue.branch.flags) for issue in finished)
+        flags = line(f"{FLAG.symbol} {flagged} {FLAG.word}", FLAG.style) if flagged else ()
+        yield joined([line(f"◆ {len(finished)} to review", "green"), flags]), hint("v", "review")
+    if batch.finished_at and view.outline.is_finished and view.outline.tasks:
         taken = in_short(batch.finished_at - batch.created_at)
-        yield line(f"✓ Finished at {moment(batch.finished_at, view.now)}, in {taken}", "green"), _hint("R", "report")
+        yield line(f"✓ Finished at {moment(batch.finished_at, view.now)}, in {taken}", "green"), hint("R", "report")
 
 
 def _alert(view: View, waiting: Waiting) -> Line:
@@ -97,7 +101,3 @@ def _alert(view: View, waiting: Waiting) -> Line:
             [*parts, line(f"{on_timeout(waiting.issue, alert, view.config)} in {minutes(left)}", "dim")], " · "
         )
     return parts[0]
-
-
-def _hint(key: str, text: str) -> Line:
-    return (span(key, "bold blue"), span(" " + text))

@@ -13,7 +13,7 @@ from paneward.core.views.overview import outcome, phase_word
 from paneward.tui.lines import Line, cell, fit, joined, line, width_of
 from paneward.tui.marks import ALERT, FLAG, STATUS, Mark, minutes, moment, pull_mark
 from paneward.tui.view import Outline, View
-from paneward.tui.widgets.merge_facts import merge_progress
+from paneward.tui.widgets.merge_facts import forecast_note, merge_progress
 from paneward.tui.widgets.row_list import RowList
 
 Notes = tuple[tuple[str, str], ...]
@@ -106,6 +106,8 @@ def _notes(view: View, issue: Issue) -> Notes:
         notes.append(merge)
     if flags := issue.branch.flags:
         notes.append((f"flagged: {'; '.join(flag.text for flag in flags)}", "magenta"))
+    if forecast := forecast_note(view, issue):
+        notes.append((forecast, "yellow"))
     if issue.remark:
         notes.append((issue.remark, "magenta"))
     if issue.status is Status.BLOCKED:

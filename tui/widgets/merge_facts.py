@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from paneward.core.model.forecast import Clash
 from paneward.core.model.issue import Issue
 from paneward.core.rules.merging import readiness
 from paneward.core.views.overview import check_notes
-from paneward.tui.marks import FLAG
+from paneward.tui.marks import FLAG, names
 from paneward.tui.view import View
 
 Fact = tuple[str, str, str]
@@ -42,3 +43,20 @@ def merge_progress(view: View, issue: Issue) -> tuple[str, str]:
         return "in the merge queue", "cyan"
     why = readiness.why_waiting(batch, config, issue)
     return (why, "yellow") if why else ("waits for the merge queue", "cyan")
+
+
+def clash_partner(view: View, issue: Issue, clash: Clash) -> str:
+    return names([other for other in clash.issues if other != issue.id]) or view.batch.base
+
+
+def forecast_facts(view: View, issue: Issue) -> Iterator[Fact]:
+    for clash in view.clashes(issue):
+        rest = f" and {len(clash.files) - 5} more" * (len(clash.files) > 5)
+        files = ", ".join(clash.files[:5]) + rest
+        yield "Forecast", f"will conflict with {clash_partner(view, issue, clash)} in {files}", "yellow"
+
+
+def forecast_note(view: View, issue: Issue) -> str:
+    """Short enough for a row."""
+    partners = [clash_partner(view, issue, clash) for clash in view.clashes(issue)]
+    return f"will conflict: {', '.join(partners)}" if partners else ""

@@ -13,7 +13,7 @@ from paneward.tui.marks import CI, FLAG, Mark, minutes, pull_mark
 from paneward.tui.view import Outline, View
 from paneward.tui.widgets.row_list import RowList
 
-MOVERS = {Owner.AGENT: "agent", Owner.PANEWARD: "paneward", Owner.CI: "CI", Owner.PERSON: "person", Owner.NOBODY: ""}
+MOVERS = {Owner.AGENT: "agent", Owner.PANEWARD: "paneward", Owner.CI: "CI", Owner.PERSON: "you", Owner.NOBODY: ""}
 
 
 class Row(NamedTuple):
@@ -60,7 +60,7 @@ class PullList(RowList):
 
     def heading(self, width: int) -> Line:
         mark = Mark(" ", "STATE", "")
-        row = Row(mark, "PR", "TITLE", ("CI", ""), ("REVIEW", ""), "FOR", "MOVE", ("REASON", ""), "NEXT")
+        row = Row(mark, "PR", "TITLE", ("CI", ""), ("REVIEW", ""), "FOR", "WAITS ON", ("REASON", ""), "NEXT")
         return line("".join(part.text for part in _laid_out(row, width, self._label_width)), "dim")
 
     def row(self, row_id: str, width: int) -> Line:
@@ -107,16 +107,17 @@ def review_word(pull: PullRequest, config: Config) -> tuple[str, str]:
 
 @lru_cache(maxsize=256)
 def _laid_out(row: Row, width: int, label_width: int) -> Line:
-    review_width, mover_width = 8 * (width >= 72), 8 * (width >= 95)
+    # The reason and the next step say the most, so the other columns give way to them.
+    review_width = mover_width = 8 * (width >= 105)
     start = (*cell(str(row.mark), 11, row.mark.style), *cell(row.label, label_width, "bold"))
     middle = (
-        *cell(row.ci[0], 6, row.ci[1]),
+        *(cell(row.ci[0], 6, row.ci[1]) if width >= 90 else cell(row.ci[0].partition(" ")[0], 2, row.ci[1])),
         *cell(row.review[0], review_width, row.review[1]),
         *cell(f"{row.time:>5}", 5, "dim"),
         *cell(row.mover, mover_width, "bold yellow" if row.mover == MOVERS[Owner.PERSON] else "dim"),
     )
     rest = width - width_of(start + middle)
-    title_width = min(rest * 2 // 5, 40)
+    title_width = min(rest * 3 // 8, 40)
     end = joined([line(*row.reason), line(row.next, "dim") if row.next else ()], " → ")
     flag = line(f"{FLAG.symbol} ", FLAG.style) if row.is_flagged else ()
     return (*start, *flag, *cell(row.title, title_width - width_of(flag)), *middle, *fit(end, rest - title_width - 1))

@@ -1,0 +1,137 @@
+"""The review screen: a walk through finished work, to accept it, reject it or send notes on it."""
+
+from functools import partial
+
+from paneward.core.model.commands import Merge, Reply
+from paneward.core.model.durations import counted
+from paneward.core.model.issue import Issue
+from paneward.tui.acceptances import why_not
+from paneward.tui.keys import WAYS_IN, Key, key
+from paneward.tui.links import open_shell, open_subject
+from paneward.tui.notes import message
+from paneward.tui.screens.alert import GUARD
+from paneward.tui.screens.history import ReportPage
+from paneward.tui.screens.prompt import Prompt
+from paneward.tui.screens.review_reading import READING_KEYS, ReviewReading
+
+
+class ReviewPage(ReviewReading):
+    BINDINGS = [
+        key("m", "accept", "accept", "Accept it and move on, with no question; it goes through the merge queue"),
+        key("x", "reject", "reject", "Reject it and move on: it is marked failed, and its branch stays"),
+        key("c", "note", "note", "Leave a note on the line under the cursor, or change the one that is there"),
+        key("t", "send", "send notes", "Send all its notes to the agent's session as one message, and move on"),
+        key("exclamation_mark", "shell", "shell", "Open a shell in its worktree, in a new tmux window"),
+        key("space", "detail", "detail", "Show all about it: text, checks, history and transcript"),
+        key("o", "open", "open", "Open its pull request in the browser"),
+        key("R", "report", "report", "Show the report: outcomes, what needs you, where the hours went"),
+        key("a", "alerts", "alerts", "Open the alert queue"),
+        *READING_KEYS,
+        *WAYS_IN,
+        key("escape,q", "close", "back", "Go back; what is accepted goes on"),
+    ]
+
+    def __init__(self, *, is_unasked: bool) -> None:
+        super().__init__()
+        self.surprised_at = self.pane.client.now() if is_unasked else None
+
+    def hints(self) -> list[Key]:
+        if self.issue is None:
+            return [self.keys[name] for name in ("report", "previous task", "help", "back")]
+        has_notes, has_rounds = bool(self.pane.memory.notes.get(self.issue.id)), self.work and self.work.since_notes
+        names = ["accept", "reject", "note", *["send notes"] * has_notes, *["whole diff"] * bool(has_rounds)]
+        names += ["next task", "file", "report", "hunk", "shell", "fold", "detail", "help", "back"]
+        return [self.keys[name] for name in names]
+
+    def _chosen(self) -> Issue | None:
+        if self.issue is None:
+            self.pane.say("Nothing waits for your word")
+        return self.issue
+
+    def _move_on(self) -> None:
+        self.walk.move_on()
+        self.turned()
+
+    async def action_accept(self) -> None:
+        if (issue := self._chosen()) is None:
+            return
+        # The key may have been meant for what was on screen before.
+        if self.surprised_at is not None and 0 <= self.pane.client.now() - self.surprised_at < GUARD:
+            return
+        if self.work is None:
+            self.pane.say(f"{issue.label} is not accepted, since its diff is not on screen yet", "warning")
+            return
+        command, notes = Merge(subject=issue.id, seen=self.work.changes.head), self.pane.memory.notes.get(issue.id)
+        if why := why_not(self.pane.client.snapshot, command) or self._unseen_commits(issue):
+            self.pane.say(why, "warning")
+        elif notes:
+            warning = f"This drops {counted(len(notes), 'note')} that you have not sent."
+            await self.pane.confirm(f"Accept {issue.label}?", issue.title, warning, partial(self._accept, command))
+        else:
+            self._accept(command)
+
+    def _unseen_commits(self, issue: Issue) -> str | None:
+        """The diff is of the local branch, while it is the pull request that would be merged."""
+        pull = self.pane.view.batch.pull_of(issue)
+        if not (pull and pull.facts) or pull.pushed_at or issue.branch.head in (pull.facts.head, *pull.same_heads):
+            return None
+        return f"PR #{pull.number} has commits that this diff lacks; read it with o, and merge it from the main screen"
+
+    def _accept(self, command: Merge) -> None:
+        self.pane.memory.notes.get(command.subject, {}).clear()
+        self.pane.sender.accept(command)
+        self._move_on()
+
+    async def action_reject(self) -> None:
+        if issue := self._chosen():
+            await self.pane.sender.reject(issue.id, self._move_on)
+
+    async def action_note(self) -> None:
+        if (issue := self._chosen()) is None:
+            return
+        place, notes = self.diff.place, self.pane.memory.notes.setdefault(issue.id, {})
+
+        def typed(text: str | None) -> None:
+            if text:
+                notes[place] = text
+            elif text is not None:
+                notes.pop(place, None)
+            self.catch_up()
+
+        hint = "\n".join(filter(None, [str(place), place.code.strip()[:200]]))
+        await self.app.push_screen(Prompt("Note", hint, notes.get(place, ""), enter="keeps"), typed)
+
+    async def action_send(self) -> None:
+        issue, sender = self._chosen(), self.pane.sender
+        if issue is None or sender.is_refused(Reply(subject=issue.id, text="…")):
+            return
+        notes, seen = self.pane.memory.notes.setdefault(issue.id, {}), self.work and self.work.changes.head
+
+        async def typed(text: str | None) -> None:
+            if text is not None and (text or notes):
+                await sender.give(Reply(subject=issue.id, text=message(notes, text), seen=seen), self._move_on)
+
+        hint = "Add anything else, or just press enter." if notes else "It has no notes, so this is the whole message."
+        title = f"Send {counted(len(notes), 'note')} to {issue.label}" if notes else f"Reply to {issue.label}"
+        await self.pane.prompt(title, hint, "", typed)
+
+    def action_shell(self) -> None:
+        if issue := self._chosen():
+            open_shell(self.pane, issue)
+
+    async def action_detail(self) -> None:
+        if issue := self._chosen():
+            await self.pane.show_detail(issue.id)
+
+    async def action_open(self) -> None:
+        if issue := self._chosen():
+            await open_subject(self.pane, issue.subjects[-1])
+
+    async def action_report(self) -> None:
+        await self.app.push_screen(ReportPage())
+
+    async def action_alerts(self) -> None:
+        if queue := self.pane.view.outline.queue:
+            await self.pane.show_alert(queue[0].alert.id)
+        else:
+            self.pane.say("No alerts")

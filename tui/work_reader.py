@@ -1,0 +1,63 @@
+"""Reads the diffs for the review, a little ahead of the person."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+
+from textual.dom import DOMNode
+
+from paneward.core.model.errors import RefusedError, UnavailableError
+from paneward.core.model.issue import Issue
+from paneward.core.snapshot import Changes
+from paneward.tui.diff import Diff, parse_diff
+from paneward.tui.host import Host
+
+Version = tuple[str, str | None, str | None, str | None]
+
+
+class Work:
+    def __init__(self, changes: Changes) -> None:
+        self.changes = changes
+
+    @cached_property
+    def whole(self) -> Diff:
+        return parse_diff(self.changes.diff)
+
+    @cached_property
+    def since_notes(self) -> Diff | None:
+        return None if self.changes.since_reviewed is None else parse_diff(self.changes.since_reviewed)
+
+
+class WorkReader:
+    def __init__(self, app: Host, owner: DOMNode, on_read: Callable[[], None]) -> None:
+        self._app, self._owner, self._on_read = app, owner, on_read
+        self._found: dict[Version, Work | str | None] = {}
+
+    def get(self, issue: Issue) -> Work | str | None:
+        """Its work, or why that cannot be read, or None while it is being read."""
+        return self._found.get(_version(issue)) if issue.branch.head else "it has no commit"
+
+    def want(self, issues: Sequence[Issue]) -> None:
+        """Read these, and forget all others."""
+        wanted = [_version(issue) for issue in issues if issue.branch.head]
+        known, self._found = self._found, {version: self._found.get(version) for version in wanted}
+        for version in self._found:
+            if version not in known:
+                self._app.spawn("reading the diff", partial(self._read, version), self._owner)
+
+    def forget_failures(self) -> None:
+        self._found = {version: work for version, work in self._found.items() if not isinstance(work, str)}
+
+    async def _read(self, version: Version) -> None:
+        found: Work | str = "the error is in the log"
+        try:
+            found = Work(await self._app.client.changes(version[0]))
+        except (RefusedError, UnavailableError) as error:
+            found = str(error)
+        finally:
+            if version in self._found:
+                self._found[version] = found
+        self._on_read()
+
+
+def _version(issue: Issue) -> Version:
+    return issue.id, issue.branch.head, issue.branch.own_base, issue.branch.reviewed
