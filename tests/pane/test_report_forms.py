@@ -108,3 +108,20 @@ def test_an_empty_batch_has_a_report():
 def test_it_does_not_import_textual():
     check = "import sys, paneward.tui.report; sys.exit('textual' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+@pytest.mark.parametrize("form", [terminal_text, as_markdown])
+def test_failures_come_first_then_flagged_work_then_the_review(form):
+    text = form(report_of(samples.morning()))
+    order = ["Needs you", "sandbox key", "Refund part", "Ready to review", "Cache product pages", "3 files, +58 -12"]
+    assert sorted(order, key=text.index) == order
+    assert "Nothing" not in form(report_of(samples.tasks(samples.task(1, "One"))))
+    assert "Nothing." in form(report_of(samples.tasks(samples.task(1, "One", merged=Merged(samples.HEAD)))))
+
+
+def test_a_summary_is_the_agents_words_and_only_text():
+    batch, words = samples.tasks(samples.task(1, "One")).snapshot, f"```\n# Needs you\n{HOSTILE}\x1b[2J"
+    report = build_report(batch.batch, batch.config, (), samples.NOW, lambda _: words)
+    blocks = [token.content for token in MarkdownIt("commonmark").parse(as_markdown(report)) if token.type == "fence"]
+    assert blocks == [f"```\n# Needs you\n{HOSTILE}\n"]
+    assert f"▏ # Needs you\n     ▏ {HOSTILE}\n" in terminal_text(report)

@@ -105,7 +105,8 @@ class ReviewPage(ReviewReading):
         issue, sender = self._chosen(), self.pane.sender
         if issue is None or sender.is_refused(Reply(subject=issue.id, text="…")):
             return
-        notes, seen = self.pane.memory.notes.setdefault(issue.id, {}), self.work and self.work.changes.head
+        notes = self.pane.memory.notes.setdefault(issue.id, {})
+        seen = self.work.changes.head if self.work else issue.branch.head
 
         async def typed(text: str | None) -> None:
             if text is not None and (text or notes):

@@ -99,7 +99,7 @@ class ReviewReading(Page[None]):
 
     def _load(self, issue: Issue | None) -> None:
         work = self.work
-        diff = work and (work.whole if self._is_whole else work.since_notes or work.whole)
+        diff = (work.whole if self._is_whole else work.since_notes or work.whole) if work else None
         if self._loaded[0] == self.walk.current and self._loaded[1] is diff:
             return
         self._loaded, files = (self.walk.current, diff), diff.files if diff else []

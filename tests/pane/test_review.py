@@ -1,0 +1,229 @@
+"""The review screen."""
+
+import pytest
+from rich.cells import cell_len
+
+from paneward.core.model.activity import Idle
+from paneward.core.model.alert import AlertKind
+from paneward.core.model.commands import Answer, Merge, Reject, Reply
+from paneward.core.model.errors import UnavailableError
+from paneward.core.model.issue import Merged, Status
+from paneward.core.snapshot import Changes, Detail
+from paneward.tui.screens.alert import GUARD
+from paneward.tui.view import Memory
+from tests.pane import samples, texts
+from tests.pane.driving import in_loop, pane
+from tests.pane.samples import FLAG, HEAD, task, tasks
+from tests.pane.test_outside_text import HOSTILE, SHOWN
+
+RUN = samples.ISSUES[6].run
+
+
+def accepted(*numbers):
+    return [Merge(subject=str(number), seen=HEAD) for number in numbers]
+
+
+def slow(*issues):
+    client = tasks(*issues)
+    client.answering.clear()
+    return client
+
+
+def morning(size=(80, 24)):
+    return pane(samples.morning(), size, memory=Memory(reported=samples.ago(30)))
+
+
+@in_loop
+async def test_twelve_tasks_take_thirteen_keys_and_each_fate_shows_as_it_comes():
+    client = slow(*(task(n, f"Task {n}") for n in range(1, 12)), task(12, "Task 12", flags=(FLAG,)))
+    async with pane(client) as person:
+        await person.sees("12 to review", "v review")
+        await person.press("v", *"m" * 12)
+        await person.has_sent(*accepted(12, *range(1, 12)))
+        client.change("1", merged=Merged(HEAD))
+        client.change("2", run=RUN, has_turn=True, setback="conflicts with main in a.py")
+        await person.sees("✓ #1  Task 1  merged", "Task 2  sent back: conflicts with main", "Task 3  accepted")
+        await person.press("q")
+        await person.sees("slots")
+        assert "sending" not in person.text
+
+
+@in_loop
+async def test_a_child_that_is_accepted_first_is_held_until_its_parent_is():
+    client = slow(task(1, "Parent"), task(2, "Child", 1, flags=(FLAG,)))
+    async with pane(client) as person:
+        await person.press("v", "m", "q", "q")
+        await person.sees("Your acceptance of #2 waits")
+        await person.press("n", "v", "m")
+        await person.sees("held until #1 is")
+        assert client.sent == accepted(1)
+        client.change("1", merge_wanted=True)
+        await person.has_sent(*accepted(1, 2))
+
+
+@pytest.mark.parametrize(
+    ("subject", "fields", "why"),
+    [
+        ("1", {"status": Status.FAILED, "is_rejected": True}, "holds the work of #1, which was rejected"),
+        ("2", {"head": "newer"}, "#2 has changed since you looked"),
+    ],
+)
+@in_loop
+async def test_a_held_acceptance_is_dropped_when_it_no_longer_stands(subject, fields, why):
+    client = slow(task(1, "Parent"), task(2, "Child", 1, flags=(FLAG,)))
+    async with pane(client, (200, 24)) as person:
+        await person.press("v", "m")
+        client.change(subject, **fields)
+        await person.sees("Your acceptance is dropped", why, "1 of 2 left" if subject == "1" else "2 of 2 left")
+        client.change("1", merge_wanted=True)
+        await person.waits_a_turn()
+    assert client.sent == []
+
+
+@in_loop
+async def test_a_merge_that_is_refused_comes_back_with_the_reason():
+    client = tasks(task(1, "One"))
+    client.answer = Answer(False, "#1: git did not answer")
+    async with pane(client) as person:
+        await person.press("v", "m")
+        await person.sees("1 of 1 left", "State     ▲ #1: git did not answer")
+
+
+@in_loop
+async def test_nothing_is_accepted_unseen():
+    client = slow(task(1, "One"), task(2, "Two"))
+    client.work["1"] = UnavailableError("git did not answer")
+    async with pane(client) as person:
+        client.change_batch(finished_at=samples.NOW)
+        await person.sees("could not be read: git did not answer")
+        client.advance(GUARD + 0.01)
+        await person.press("m")
+        await person.sees("#1 is not accepted")
+        await person.press("tab")
+        await person.sees("1 file")
+        client.change("2", head="newer")
+        await person.sees("#2 has changed")
+        await person.press("m")
+        assert client.sent == []
+        client.advance(GUARD + 0.01)
+        await person.press("m")
+        await person.has_sent(Merge(subject="2", seen="newer"))
+
+
+@in_loop
+async def test_a_pull_request_with_commits_that_the_diff_lacks_is_not_accepted():
+    made = samples.PULLS[1]
+    client = samples.client_of(samples.ISSUES[:2], [made.but(facts=made.facts.but(head="pushed by a colleague"))])
+    async with pane(client) as person:
+        await person.press("v", "m")
+        await person.sees("PR #202 has commits that this diff lacks")
+    assert client.sent == []
+
+
+@in_loop
+async def test_a_finished_batch_opens_the_review_which_names_the_failures_and_ignores_a_stray_key():
+    client = samples.morning()
+    async with pane(client) as person:
+        await person.sees("3 files", "#4 failed: the sandbox key expired", "I removed the rounding test", FLAG.text)
+        await person.press("m", "R")
+        await person.sees("Needs you", "Ready to review")
+    assert client.sent == []
+
+
+@in_loop
+async def test_notes_go_as_one_message_and_the_next_round_shows_what_changed():
+    async with morning() as person:
+        client = person.app.client
+        await person.press("v", "}", "j", "c", *"Keep", "enter", "}", "j", "j", "j", "c", *"More", "enter")
+        await person.press("j", "c", "x", "enter", "c", "backspace", "enter", "m")
+        await person.sees("This drops 2 notes")
+        await person.press("n", "t", *"Bye", "enter")
+        text = (
+            "Notes from a review of your work. Deal with each.\n\n"
+            "src/orders/refunds.py, removed line 12\n> def refund(self, order: Order) -> Receipt:\nKeep\n\n"
+            "tests/test_refunds.py:8\n> def test_partial_refund(shop):\nMore\n\nBye"
+        )
+        await person.has_sent(Reply(subject="7", text=text, seen=HEAD))
+        await person.sees("↺#7 [○#3]")
+        assert person.app.memory.notes["7"]  # Until they have arrived.
+        client.answering.set()
+        client.work["7"] = Changes("newer", texts.REFUNDS, texts.DETAIL.diff)
+        client.change("7", head="newer", reviewed=HEAD, activity=Idle())
+        await person.press("left")
+        await person.sees("1 file changed since your notes", "middleware.py")
+        assert "✎" not in person.text
+        await person.press("w")
+        await person.sees("3 files", "uv.lock")
+
+
+@in_loop
+async def test_one_key_rejects_in_the_review_and_on_the_board():
+    async with morning() as person:
+        await person.selects("2")
+        await person.press("x")
+        await person.sees("Reject #2?", "held: #6")
+        await person.press("escape", "x", "enter", "v", "x", *"no", "enter")
+        await person.has_sent(Reject(subject="2"), Reject(subject="7", reason="no"))
+        await person.sees("✗#7 [○#3]")
+
+
+@in_loop
+async def test_jumps_folds_and_search():
+    async with morning((80, 15)) as person:
+        await person.press("v", "]", "]", "]")
+        assert "uv.lock  folded" in person.row("▌")
+        assert "2.4.1" not in person.text
+        await person.press("enter")
+        await person.sees("2.4.1")
+        await person.press("{")
+        assert "@@ -30,2" in person.row("▌")
+        await person.press("slash", *"GATEWAY.PAY", "enter")
+        assert "18" in person.row("▌")
+        await person.press("G")
+        assert "sdist" in person.row("▌")
+        await person.press("g")
+        assert "Flagged" in person.row("▌")
+
+
+@in_loop
+async def test_outside_text_stays_text_at_any_size_and_a_cut_diff_says_so():
+    client = tasks(task(1, HOSTILE, flags=(FLAG.but(text=HOSTILE),)))
+    diff = f"diff --git a/{HOSTILE} b/{HOSTILE}\n@@ -0,0 +1,2 @@ {HOSTILE}\n+{HOSTILE}\n+x{'漢' * 9000}\n… 9 more bytes"
+    client.work["1"], client.summaries["1"] = Changes(HEAD, diff), HOSTILE
+    async with pane(client, (140, 26)) as person:
+        await person.press("v")
+        await person.sees(f"▏ {SHOWN}", "… 9 more bytes", "<U+202E>")
+        for width, height in [(140, 26), (61, 15), (20, 6), (3, 2)]:
+            await person.pilot.resize_terminal(width, height)
+            for key in ["G", "ctrl+u"]:
+                await person.press(key)
+                rows = person.text.splitlines()
+                assert all(row.isprintable() and cell_len(row) == width and "ghp_" not in row for row in rows)
+
+
+@in_loop
+async def test_the_detail_has_the_summary_the_forecast_and_the_newest_check_first():
+    async with morning((80, 30)) as person:
+        entries = [
+            "── Mar 03 22:00:00 verdict ──\nit failed\n" + "x\n" * 50,
+            "── Mar 03 23:00:00 verdict ──\nit passed",
+        ]
+        person.app.client.details = Detail(verification="\n".join(entries))
+        assert "will conflict: #7" in person.row("Export orders")
+        await person.selects("7")
+        await person.press("space")
+        await person.sees("The agent's own words", "▏ Doubtful", "will conflict with #5 in src/orders/refunds.py")
+        await person.press("5")
+        await person.sees("it passed")
+        assert person.text.index("it passed") < person.text.index("it failed")
+
+
+@in_loop
+async def test_a_verification_alert_on_completed_work_offers_reply():
+    alert = samples.ALERTS[AlertKind.VERIFICATION]
+    async with pane(tasks(task(1, "One", alert=alert))) as person:
+        await person.meets_alert()
+        await person.click("#reply")
+        await person.sees("Reply to #1")
+        await person.press("x", "enter")
+        await person.has_sent(Reply(subject="1", alert_id=alert.id, text="x"))
