@@ -50,6 +50,10 @@ class PaneApp(BaseApp[None]):
         if self._greeting:
             self.say(self._greeting, "error")
 
+    @property
+    def is_reviewing(self) -> bool:
+        return any(isinstance(screen, Page) and screen.SHOWS_FATES for screen in self.screen_stack)
+
     def wake(self) -> None:
         self._changed.set()
 

@@ -48,7 +48,7 @@ class CommandSender:
             self.release()
 
     def release(self) -> None:
-        acceptances.release(self._app, partial(self.send, quietly=True))
+        acceptances.release(self._app, self.send)
 
     def is_refused(self, command: IssueCommand) -> bool:
         """Whether the command cannot act. If so, the person is told why."""
@@ -133,9 +133,7 @@ class CommandSender:
         else:
             self.send(SetParallel(parallel))
 
-    def send(self, command: Command, *, quietly: bool = False) -> None:
-        """With `quietly`, an answer is shown only if it tells more than the issue's own state."""
-
+    def send(self, command: Command) -> None:
         async def deliver() -> None:
             try:
                 # Quitting the pane must not cut a command short.
@@ -143,7 +141,7 @@ class CommandSender:
             finally:
                 self.in_flight.remove(command)
                 self._app.wake()
-            self._answered(command, answer, quietly)
+            self._answered(command, answer)
 
         if isinstance(command, Merge | Reject | Reply | Retry):  # The later word stands.
             self._app.memory.held.pop(command.subject, None)
@@ -152,18 +150,24 @@ class CommandSender:
         self._app.wake()
         self._app.spawn(f"the command {type(command).__name__.lower()}", deliver)
 
-    def _answered(self, command: Command, answer: Answer, quietly: bool) -> None:
+    def _answered(self, command: Command, answer: Answer) -> None:
         memory = self._app.memory
         if answer.ok and isinstance(command, Reply):
             memory.drafts.pop(command.subject, None)
         if answer.ok and (isinstance(command, Reject) or (isinstance(command, Reply) and command.seen)):
             memory.notes.get(command.subject, {}).clear()
-        elif isinstance(command, Merge) and (issue := self._app.client.snapshot.batch.issues.get(command.subject)):
-            quietly = quietly and answer.ok and not issue.branch.left_out
-            if not answer.ok:
-                memory.refusals[issue.id] = answer.text
-        if answer.text and not quietly:
+        elif isinstance(command, Merge) and not answer.ok:
+            memory.refusals[command.subject] = answer.text
+        if answer.text and not self._is_on_screen(command, answer):
             self._app.say(answer.text, "information" if answer.ok else "warning")
+
+    def _is_on_screen(self, command: Command, answer: Answer) -> bool:
+        """Whether the review shows this answer as the task's fate. A toast for each would cover the next diff."""
+        if not (self._app.is_reviewing and isinstance(command, Merge | Reject | Reply)):
+            return False
+        issue = self._app.client.snapshot.batch.issues.get(command.subject)
+        is_sent_back = isinstance(command, Merge) and issue is not None and issue.branch.has_turn and bool(issue.phase)
+        return answer.ok or is_sent_back
 
     def _warning(self, command: IssueCommand, issue: Issue | None) -> str:
         """What a command does that is hard to undo; "" if nothing."""

@@ -16,6 +16,9 @@ class Host(Protocol):
     view: View
     memory: Memory
 
+    @property
+    def is_reviewing(self) -> bool: ...
+
     def say(self, text: str, severity: SeverityLevel = "information") -> None: ...
 
     def spawn(self, part: str, work: Callable[[], Awaitable[None]], owner: DOMNode | None = None) -> None: ...

@@ -2,6 +2,7 @@
 
 from paneward.core.model.commands import Merge, Reject, Reply
 from paneward.core.model.issue import Issue, Status
+from paneward.core.rules.merging.landing import left_out
 from paneward.core.rules.merging.readiness import is_accepted
 from paneward.core.views.overview import outcome
 from paneward.tui.acceptances import awaited_parents
@@ -49,7 +50,10 @@ class Walk:
         view, decision = self._app.view, self._sender.decision(issue.id)
         batch, pull = view.batch, view.batch.pull_of(issue)
         if issue.branch.merged:
-            return Mark("✓", "merged", "green")
+            left = issue.branch.left_out
+            return (
+                Mark("✓", f"merged; it leaves out {left_out(left)}", "yellow") if left else Mark("✓", "merged", "green")
+            )
         if issue.status is Status.FAILED or isinstance(decision, Reject):
             return Mark("✗", issue.reason if issue.status is Status.FAILED else "rejected", "red")
         if alert := batch.alert_of(issue):

@@ -12,7 +12,7 @@ from paneward.core.snapshot import Changes, Detail
 from paneward.tui.screens.alert import GUARD
 from paneward.tui.view import Memory
 from tests.pane import samples, texts
-from tests.pane.driving import in_loop, pane
+from tests.pane.driving import in_loop, pane, until
 from tests.pane.samples import FLAG, HEAD, task, tasks
 from tests.pane.test_outside_text import HOSTILE, SHOWN
 
@@ -164,7 +164,13 @@ async def test_one_key_rejects_in_the_review_and_on_the_board():
         await person.sees("Reject #2?", "held: #6")
         await person.press("escape", "x", "enter", "v", "x", *"no", "enter")
         await person.has_sent(Reject(subject="2"), Reject(subject="7", reason="no"))
+        person.app.client.answer = Answer(True, "an answer")
+        person.app.client.change("7", status=Status.FAILED, is_rejected=True)
+        person.app.client.answering.set()
+        await until(lambda: not person.app.sender.in_flight)
+        await person.waits_a_turn()
         await person.sees("✗#7 [○#3]")
+        assert "an answer" not in person.text
 
 
 @in_loop
@@ -204,18 +210,16 @@ async def test_outside_text_stays_text_at_any_size_and_a_cut_diff_says_so():
 @in_loop
 async def test_the_detail_has_the_summary_the_forecast_and_the_newest_check_first():
     async with morning((80, 30)) as person:
-        entries = [
-            "── Mar 03 22:00:00 verdict ──\nit failed\n" + "x\n" * 50,
-            "── Mar 03 23:00:00 verdict ──\nit passed",
-        ]
+        runs = [("verdict", "it passed"), ("`make test` failed", "x\n" * 50 + "the cause"), ("verdict", "it failed")]
+        entries = [f"── Mar 03 22:00:00 {heading} ──\n{text}\n" for heading, text in runs]
         person.app.client.details = Detail(verification="\n".join(entries))
         assert "will conflict: #7" in person.row("Export orders")
         await person.selects("7")
         await person.press("space")
         await person.sees("The agent's own words", "▏ Doubtful", "will conflict with #5 in src/orders/refunds.py")
         await person.press("5")
-        await person.sees("it passed")
-        assert person.text.index("it passed") < person.text.index("it failed")
+        await person.sees("it failed", "the cause")
+        assert "it passed" not in person.text
 
 
 @in_loop

@@ -22,6 +22,8 @@ class Page(Screen[Result], inherit_bindings=False):
     AUTO_FOCUS = ""
     HINTS: Sequence[str] = ()
     """The ids of the bindings for the key bar."""
+    SHOWS_FATES = False
+    """Whether it shows what becomes of each accepted, rejected or answered task."""
 
     @property
     def pane(self) -> PaneHost:

@@ -30,6 +30,7 @@ class ReviewPage(ReviewReading):
         *WAYS_IN,
         key("escape,q", "close", "back", "Go back; what is accepted goes on"),
     ]
+    SHOWS_FATES = True
 
     def __init__(self, *, is_unasked: bool) -> None:
         super().__init__()

@@ -108,7 +108,11 @@ class ReviewReading(Page[None]):
         self.diff.load(files, folded, self.pane.memory.notes.setdefault(issue.id, {}) if issue else {})
 
     def _title(self) -> Line:
-        return subject_title(self.pane.view, self.walk.current) if self.issue else line("Nothing is left", "bold")
+        return (
+            subject_title(self.pane.view, self.walk.current)
+            if self.issue
+            else line("Nothing is left to review", "bold")
+        )
 
     def _introduce(self, width: int) -> list[Line]:
         view, issue, diff = self.pane.view, self.issue, self._loaded[1]

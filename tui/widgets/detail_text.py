@@ -7,6 +7,7 @@ from typing import assert_never
 
 from paneward.core.model.issue import Issue
 from paneward.core.model.pull_request import PullRequest
+from paneward.core.model.text import tail
 from paneward.core.snapshot import Detail
 from paneward.tui.ansi import screen_lines
 from paneward.tui.lines import Line, chop, line, quoted, rule, span, wrap
@@ -17,6 +18,8 @@ from paneward.tui.widgets.facts import fact_lines, issue_places, issue_progress,
 MOST_LINES = 20_000
 """Laying out more would hold up the engine, which shares the loop."""
 
+LAST_WORDS = 12
+"""So many lines from the end of a long failure stand under the last verdict, since that is where it says why."""
 _ENTRY = re.compile(r"^(?=── \w+ \d\d \d\d:\d\d:\d\d .* ──$)", re.MULTILINE)
 
 
@@ -112,9 +115,11 @@ def _changes(detail: Detail, width: int) -> list[Line]:
 def _checks(log: str, width: int) -> list[Line]:
     """The newest entry first: the last verdict, then the command that decided it. On disk the oldest is first."""
     rows: list[Line] = []
-    for entry in reversed(_ENTRY.split(log)):
+    for age, entry in enumerate(reversed(_ENTRY.split(log))):
         heading, _, output = entry.partition("\n") if _ENTRY.match(entry) else ("", "", entry)
         title = [rule(line(heading.strip("─ "), "bold"), (), width)] if heading else []
+        if age == 1 and heading and not heading.endswith("passed ──") and output.count("\n") > LAST_WORDS:
+            rows += [line("Its output ends:", "dim"), *quoted(tail(output, LAST_WORDS), width), ()]
         if len(rows) < MOST_LINES and entry.strip():
             rows += [*title, *_end_of(output, width), ()]
     return rows[:-1]

@@ -90,12 +90,17 @@ class DiffView(Canvas):
         used += len(self._drawn(top, width, room)) if top < len(self._rows) else 0
         while top > first and (used := used + len(self._drawn(top - 1, width, room))) <= room:
             top -= 1
-        self._top, self._shown, body = top, [], list[Line]()
+        self._shown, body = [], list[Line]()
         for index in range(top, len(self._rows)):
             if len(body) >= room:
                 break
             body += (drawn := self._drawn(index, width, room))
             self._shown += [index] * len(drawn)
+        # Near the end, what is above fills the room that is left.
+        while top > -len(self._introduction) and len(body + (drawn := self._drawn(top - 1, width, room))) <= room:
+            top -= 1
+            body, self._shown = drawn + body, [top] * len(drawn) + self._shown
+        self._top = top
         return [self._heading(width), *body[:room]]
 
     def _heading(self, width: int) -> Line:
