@@ -95,6 +95,7 @@ ALERTS = {
     AlertKind.BASE: alert(
         AlertKind.BASE, "main fails by itself: `make test` failed", texts.FAILED_TESTS, countdown=None
     ),
+    AlertKind.BUDGET: alert(AlertKind.BUDGET, "it has cost $5.10; raise the limit to go on", "", countdown=None),
     AlertKind.ERROR: alert(AlertKind.ERROR, "reading the worktree failed 5 times", texts.TRACEBACK, countdown=None),
 }
 
