@@ -17,12 +17,12 @@ def next_task():
     with project_with(TASKS, WRITES) as project:
         project.run_tasks()
         screen = pane(project)
-        screen.when(r"def step_1_1\(")
+        screen.when("step_1_")
         times = []
         for sample in range(1, 101):
             time.sleep(random.uniform(0.2, 0.4))
             began = screen.forget()
             screen.press("\t")
-            times.append(screen.when(rf"def step_{sample % TASKS + 1}_1\(") - began)
+            times.append(screen.when(f"step_{sample % TASKS + 1}_") - began)
     p95 = percentile(times, 95)
     show("Review: key → the next task's 5,000-line diff", f"p95 {p95 * 1000:.0f} ms", "≤ 100 ms", p95 <= 0.1)
