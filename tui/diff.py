@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from paneward.core.model.record import Record
+
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 _LOCK_FILE = re.compile(r"(\.lock|\.lockb|\.lockfile|[-.]lock\.(json|yaml|hcl)|shrinkwrap\.json|(^|/)go\.sum)$")
 _GENERATED_FILE = re.compile(r"(\.min\.(js|css)|\.(js|css)\.map|_pb2(_grpc)?\.pyi?|\.pb\.(go|cc|h)|\.generated\.\w+)$")
@@ -20,7 +22,7 @@ _REMARKS = {
 }
 
 
-class DiffLine(NamedTuple):
+class DiffLine(Record, frozen=True, gc=False):
     sign: str
     """"+", "-" or " "; "@" for a hunk's heading, and a backslash for a remark of git's."""
     text: str

@@ -45,30 +45,30 @@ def visible(text: str) -> str:
 class Highlighter:
     def __init__(self, file: FileDiff) -> None:
         self._file = file
-        self._sections: dict[tuple[int, str], tuple[dict[int, Line], Iterator[tuple[int, Line]]]] = {}
+        self._sections: dict[int, tuple[dict[int, Line], Iterator[tuple[int, Line]]]] = {}
 
     def line(self, index: int) -> Line:
         rows = self._file.lines
+        if rows[index].sign == "-":  # With 256 colours both tints are grey, so the text must tell old from new.
+            return (Segment(visible(rows[index].text), Style.parse("red")),)
         start = next((i for i in range(index, index - index % SECTION, -1) if rows[i].sign == "@"), None)
         start = index - index % SECTION if start is None else start
-        # The old and the new text are each a program; their lines in turn are not.
-        side = "-" if rows[index].sign == "-" else "+"
-        if (start, side) not in self._sections:
-            self._sections[start, side] = {}, self._lexed(start, side)
-        done, rest = self._sections[start, side]
+        if start not in self._sections:
+            self._sections[start] = {}, self._lexed(start)
+        done, rest = self._sections[start]
         while index not in done and (found := next(rest, None)):
             done[found[0]] = found[1]
         text, coloured = visible(rows[index].text), done.get(index, ())
         # Whatever a lexer makes of it, the text on screen is the diff's.
         return coloured if "".join(part.text for part in coloured) == text else (Segment(text, Style.null()),)
 
-    def _lexed(self, start: int, side: str) -> Iterator[tuple[int, Line]]:
+    def _lexed(self, start: int) -> Iterator[tuple[int, Line]]:
         path, rows = PurePosixPath(self._file.path), self._file.lines
         if (lexer := _lexer(f"a{path.suffix}" if path.suffix else path.name)) is None:
             return
         end = min(start - start % SECTION + SECTION, len(rows))
         end = next((i for i in range(start + 1, end) if rows[i].sign == "@"), end)
-        indexes = [i for i in range(start, end) if rows[i].sign in (side, " ")]
+        indexes = [i for i in range(start, end) if rows[i].new]
         code = "".join((visible(rows[i].text) if len(rows[i].text) <= LONGEST else "") + "\n" for i in indexes)
         yield from zip(indexes, _lines(lexer.get_tokens(code)), strict=False)
 
@@ -78,7 +78,7 @@ def _lines(tokens: Iterator[tuple[Sequence[str], str]]) -> Iterator[Line]:
     for kind, text in tokens:
         *whole, rest = text.split("\n")
         for piece in whole:
-            yield (*parts, Segment(piece, _style(kind)))
+            yield tuple(Segment.simplify([*parts, Segment(piece, _style(kind))]))
             parts = []
         parts.append(Segment(rest, _style(kind)))
 

@@ -1,14 +1,14 @@
 """Reads the diffs for the review, a little ahead of the person."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import partial
 
 from textual.dom import DOMNode
 
 from paneward.core.model.errors import RefusedError, UnavailableError
 from paneward.core.model.issue import Issue
 from paneward.core.snapshot import Changes
-from paneward.tui.diff import Diff, parse_diff
+from paneward.tui.diff import parse_diff
 from paneward.tui.host import Host
 
 Version = tuple[str, str | None, str | None, str | None]
@@ -16,15 +16,9 @@ Version = tuple[str, str | None, str | None, str | None]
 
 class Work:
     def __init__(self, changes: Changes) -> None:
-        self.changes = changes
-
-    @cached_property
-    def whole(self) -> Diff:
-        return parse_diff(self.changes.diff)
-
-    @cached_property
-    def since_notes(self) -> Diff | None:
-        return None if self.changes.since_reviewed is None else parse_diff(self.changes.since_reviewed)
+        self.head = changes.head
+        self.whole = parse_diff(changes.diff)
+        self.since_notes = None if changes.since_reviewed is None else parse_diff(changes.since_reviewed)
 
 
 class WorkReader:
@@ -37,12 +31,15 @@ class WorkReader:
         return self._found.get(_version(issue)) if issue.branch.head else "it has no commit"
 
     def want(self, issues: Sequence[Issue]) -> None:
-        """Read these, and forget all others."""
+        """Read these, and forget all others. The first is for the screen; the rest wait until that is drawn."""
         wanted = [_version(issue) for issue in issues if issue.branch.head]
         known, self._found = self._found, {version: self._found.get(version) for version in wanted}
         for version in self._found:
-            if version not in known:
-                self._app.spawn("reading the diff", partial(self._read, version), self._owner)
+            read = partial(self._app.spawn, "reading the diff", partial(self._read, version), self._owner)
+            if version not in known and version == wanted[0]:
+                read()
+            elif version not in known:
+                self._owner.call_after_refresh(read)
 
     def forget_failures(self) -> None:
         self._found = {version: work for version, work in self._found.items() if not isinstance(work, str)}

@@ -66,7 +66,7 @@ SCENES = {
     "alert": Scene(on(samples.alerted), "Later"),
     "pull-requests": Scene(on(samples.evening), "merge it", "2"),
     "report": Scene(on(samples.finished, reported=samples.ago(44)), "Needs you", "R"),
-    "review": Scene(on(samples.morning), "3 files"),
+    "review": Scene(on(samples.morning), "── 3 files"),
     "review-note": Scene(on(samples.morning, reported=samples.ago(30)), "✎", "v ] j j j j c W h y ? enter"),
     "review-end": Scene(on(samples.morning, reported=samples.ago(30)), "been through", "v m m m m m m"),
     "morning": Scene(on(samples.morning, "7", reported=samples.ago(30)), "to review"),

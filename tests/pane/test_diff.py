@@ -63,7 +63,7 @@ def test_what_is_folded(path, remarks, first, made):
     assert FileDiff(path, remarks, [first]).made_by_tool == made
 
 
-def test_each_side_is_coloured_as_its_own_program():
+def test_a_removed_line_does_not_colour_those_after_it():
     (file,) = parse_diff(
         'diff --git a/x.py b/x.py\n@@ -1,2 +1,2 @@\n-x = """\n+def f(): # \u202e\x1b[2J\n return\n'
     ).files

@@ -62,7 +62,7 @@ class ReviewPage(ReviewReading):
         if self.work is None:
             self.pane.say(f"{issue.label} is not accepted, since its diff is not on screen yet", "warning")
             return
-        command, notes = Merge(subject=issue.id, seen=self.work.changes.head), self.pane.memory.notes.get(issue.id)
+        command, notes = Merge(subject=issue.id, seen=self.work.head), self.pane.memory.notes.get(issue.id)
         if why := why_not(self.pane.client.snapshot, command) or self._unseen_commits(issue):
             self.pane.say(why, "warning")
         elif notes:
@@ -107,7 +107,7 @@ class ReviewPage(ReviewReading):
         if issue is None or sender.is_refused(Reply(subject=issue.id, text="…")):
             return
         notes = self.pane.memory.notes.setdefault(issue.id, {})
-        seen = self.work.changes.head if self.work else issue.branch.head
+        seen = self.work.head if self.work else issue.branch.head
 
         async def typed(text: str | None) -> None:
             if text is not None and (text or notes):

@@ -87,7 +87,7 @@ class ReviewReading(Page[None]):
         self._reader.want([issue, *self.walk.ahead()[:READ_AHEAD]] if issue else [])
         found = issue and self._reader.get(issue)
         work = found if isinstance(found, Work) else None
-        if work and self.work and work.changes.head != self.work.changes.head and self._loaded[0] == self.walk.current:
+        if work and self.work and work.head != self.work.head and self._loaded[0] == self.walk.current:
             self.surprised_at = self.pane.client.now()
             self.pane.say(f"{self.pane.view.batch.name_of(self.walk.current or '')} has changed; this is its new work")
         if work or self._loaded[0] != self.walk.current:

@@ -57,7 +57,7 @@ def _retry_effect(view: View, waiting: Waiting) -> str:
     if issue.branch.is_undelivered:
         return "Retry pushes the same work again, so first mend what refused it. No agent runs."
     if waiting.alert.kind is AlertKind.BASE:
-        return f"Retry checks {base} afresh. A new commit on {base} does that too."
+        return f"Retry checks {base} afresh, and the merges go on if it passes. No agent runs."
     return ""
 
 

@@ -1,11 +1,11 @@
 """The rows of a diff under review, and how each is drawn."""
 
 from enum import Enum, auto
-from typing import NamedTuple
 
 from rich.cells import chop_cells
 from rich.segment import Segment
 
+from paneward.core.model.record import Record
 from paneward.tui.diff import FileDiff
 from paneward.tui.lines import Line, gap, joined, line, rule, span, spread, width_of
 from paneward.tui.notes import Place
@@ -19,7 +19,7 @@ class Kind(Enum):
     CODE = auto()
 
 
-class Row(NamedTuple):
+class Row(Record, frozen=True, gc=False):
     kind: Kind
     file: FileDiff
     at: int = 0

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from rich.style import Style
 from textual import events
 
+from paneward.core.model.durations import counted
 from paneward.tui.diff import FileDiff
 from paneward.tui.lines import Line, fit, gap, hanging, line, rule, span, tinted
 from paneward.tui.notes import Notes, Place
@@ -30,6 +31,7 @@ class DiffView(Canvas):
     def load(self, files: list[FileDiff], folded: Iterable[FileDiff], notes: Notes) -> None:
         self._files, self._folded, self._notes = files, set(folded), notes
         self._rows = diff_rows.rows_of(files, self._folded)
+        self._cache: dict[tuple[Row, int, int], list[Line]] = {}
         self._colours: dict[FileDiff, Highlighter] = {}
         # Both count from the diff's first row, so that they stay on their code as the introduction grows.
         self._top = self._cursor = -1_000_000_000
@@ -104,7 +106,7 @@ class DiffView(Canvas):
         return [self._heading(width), *body[:room]]
 
     def _heading(self, width: int) -> Line:
-        row, note = self.row, ""
+        row, note = self.row, f"{counted(len(self._files), 'file')} " if self._files else ""
         if row and row.kind is not Kind.LISTED:
             note = f"{row.file.path} · file {self._files.index(row.file) + 1}/{len(self._files)} "
         more = "↑" * (self._top > -len(self._introduction)) + "↓" * (len(self._rows) - 1 not in self._shown)
@@ -113,15 +115,27 @@ class DiffView(Canvas):
 
     def _drawn(self, index: int, width: int, room: int) -> list[Line]:
         row = self._rows[index] if index >= 0 else None
+        if row and row.kind is Kind.CODE and index != self._cursor:
+            if (key := (row, width, room)) not in self._cache:
+                self._cache[key] = self._tinted(index, row, width, room)
+            lines = self._cache[key]
+        else:
+            lines = self._tinted(index, row, width, room)
+        is_anchor = row and (row.kind is Kind.TITLE or row.sign in ("+", "-", " "))
+        if row and is_anchor and (note := self._notes.get(row.place)):
+            return lines + hanging([gap(6), span("✎ ", "bold yellow")], note, width - 1, "bold yellow")
+        return lines
+
+    def _tinted(self, index: int, row: Row | None, width: int, room: int) -> list[Line]:
         lines = self._laid_out(row, width - 2, room) if row else [self._introduction[index]]
         tint = "cursor" if index == self._cursor else {"+": "added", "-": "removed"}.get(row.sign if row else "")
         if tint and (colour := self.get_component_rich_style(f"diff-view--{tint}").bgcolor):
             lines = [tinted(fit(each, width - 1), Style(bgcolor=colour)) for each in lines]
-        lines = [(span("▌", "blue") if index == self._cursor else gap(1), *each) for each in lines]
-        is_anchor = row and (row.kind is Kind.TITLE or row.sign in ("+", "-", " "))
-        if row and is_anchor and (note := self._notes.get(row.place)):
-            lines += hanging([gap(6), span("✎ ", "bold yellow")], note, width - 1, "bold yellow")
-        return lines
+        return [(span("▌", "blue") if index == self._cursor else gap(1), *each) for each in lines]
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._cache = {}
 
     def _laid_out(self, row: Row, width: int, room: int) -> list[Line]:
         if row.kind is Kind.SPACE:
