@@ -104,6 +104,8 @@ class PaneApp(BaseApp[None]):
             return
         fresh = (entry for entry in queue if entry.alert.id not in memory.shown and entry.alert.inspected_at is None)
         finished_at = self.view.batch.finished_at
+        if self.is_reviewing:  # Leaving the review must not open it again.
+            memory.reported = finished_at
         if entry := next(fresh, None):
             self.show_alert(entry.alert.id)
         elif finished_at not in (None, memory.reported) and self.view.outline.is_finished and self.screen is self.board:

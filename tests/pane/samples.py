@@ -96,6 +96,7 @@ ALERTS = {
         AlertKind.BASE, "main fails by itself: `make test` failed", texts.FAILED_TESTS, countdown=None
     ),
     AlertKind.BUDGET: alert(AlertKind.BUDGET, "it has cost $5.10; raise the limit to go on", "", countdown=None),
+    AlertKind.CHANGED: alert(AlertKind.CHANGED, "its text was changed by a stranger", "", countdown=None),
     AlertKind.ERROR: alert(AlertKind.ERROR, "reading the worktree failed 5 times", texts.TRACEBACK, countdown=None),
 }
 

@@ -231,3 +231,15 @@ async def test_a_verification_alert_on_completed_work_offers_reply():
         await person.sees("Reply to #1")
         await person.press("x", "enter")
         await person.has_sent(Reply(subject="1", alert_id=alert.id, text="x"))
+
+
+@in_loop
+async def test_a_batch_that_ends_during_the_review_does_not_open_it_again():
+    client = tasks(task(1, "One"))
+    async with pane(client) as person:
+        await person.press("v")
+        client.change_batch(finished_at=samples.NOW)
+        await person.waits_a_turn()
+        await person.press("q")
+        await person.waits_a_turn()
+        assert "Finished at" in person.text

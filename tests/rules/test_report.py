@@ -48,6 +48,7 @@ BUILT = task("1", "completed", start="abc")
         ([BUILT], TASKS, ["paneward merge 1"]),
         ([BUILT], TASKS | {"config": Config(merge="never")}, ["git merge work/1"]),
         ([changed(BUILT, merged=Merged("abc"))], TASKS, []),
+        ([changed(BUILT, is_carried=True)], TASKS, ["paneward merge 1"]),
         ([changed(BUILT, unchanged=True)], TASKS, []),
         ([changed(BUILT, alert=alert(AlertKind.CONFLICT))], TASKS, ["paneward retry 1"]),
         ([BUILT], {}, []),
