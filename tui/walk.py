@@ -9,7 +9,7 @@ from paneward.tui.acceptances import awaited_parents
 from paneward.tui.command_sender import CommandSender
 from paneward.tui.host import Host
 from paneward.tui.marks import FLAG, Mark
-from paneward.tui.widgets.merge_facts import merge_progress
+from paneward.tui.merge_facts import merge_progress
 
 WAITING = Mark("○", "waits for your word", "")
 

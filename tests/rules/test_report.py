@@ -104,4 +104,7 @@ def test_only_the_issues_that_were_asked_for_are_listed():
 def test_a_pull_request_made_without_a_failed_dependency_says_so():
     issue = task("1", "completed", start="abc", pull=40, failed_dependencies=("7",))
     (need,) = report(issue, **pulls(PullState.READY_TO_MERGE, Owner.PERSON, issue="1")).needs
-    assert (need.command, need.what.rpartition("; ")[2]) == ("paneward merge pr-40", "it was made without #7, which failed")
+    assert (need.command, need.what.rpartition("; ")[2]) == (
+        "paneward merge pr-40",
+        "it was made without #7, which failed",
+    )

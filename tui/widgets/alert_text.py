@@ -10,9 +10,9 @@ from paneward.core.rules.lifecycle.timeouts import on_timeout, seconds_left
 from paneward.core.views.overview import Waiting
 from paneward.tui.lines import Line, fit, line, span, wrap
 from paneward.tui.marks import minutes, names
+from paneward.tui.merge_facts import Fact, flag_facts
 from paneward.tui.view import View
 from paneward.tui.widgets.facts import fact_lines, last_commit
-from paneward.tui.widgets.merge_facts import Fact, flag_facts
 from paneward.tui.widgets.preview import subject_title
 
 

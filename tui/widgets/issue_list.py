@@ -12,8 +12,8 @@ from paneward.core.rules.scheduling.graph import waits_on
 from paneward.core.views.overview import outcome, phase_word
 from paneward.tui.lines import Line, cell, fit, joined, line, width_of
 from paneward.tui.marks import ALERT, FLAG, STATUS, Mark, minutes, moment, pull_mark
+from paneward.tui.merge_facts import forecast_note, merge_progress
 from paneward.tui.view import Outline, View
-from paneward.tui.widgets.merge_facts import forecast_note, merge_progress
 from paneward.tui.widgets.row_list import RowList
 
 Notes = tuple[tuple[str, str], ...]

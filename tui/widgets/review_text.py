@@ -25,11 +25,11 @@ from paneward.tui.lines import (
     wrap,
 )
 from paneward.tui.marks import names
+from paneward.tui.merge_facts import Fact, evidence_facts, flag_facts, forecast_facts
 from paneward.tui.notes import Notes
 from paneward.tui.view import View
 from paneward.tui.walk import WAITING, Walk
 from paneward.tui.widgets.facts import fact_lines
-from paneward.tui.widgets.merge_facts import Fact, evidence_facts, flag_facts, forecast_facts
 
 
 def review_header(view: View, walk: Walk, has_list: bool, width: int) -> list[Line]:
