@@ -26,7 +26,7 @@ BREATH = 0.025
 class PaneApp(BaseApp[None]):
     BINDINGS = [
         Binding("ctrl+p", "command_palette", "commands", tooltip="Search all commands by name", id="commands"),
-        key("ctrl+c", "quit", "quit now", "Quit from anywhere; the agents keep running"),
+        key("ctrl+c", "quit", "quit now", "Quit from anywhere; the batch goes on in the background"),
     ]
 
     def __init__(self, client: EngineClient, title: str = "", memory: Memory | None = None, greeting: str = "") -> None:
@@ -50,6 +50,10 @@ class PaneApp(BaseApp[None]):
         if self._greeting:
             self.say(self._greeting, "error")
 
+    @property
+    def is_reviewing(self) -> bool:
+        return any(isinstance(screen, Page) and screen.SHOWS_FATES for screen in self.screen_stack)
+
     def wake(self) -> None:
         self._changed.set()
 
@@ -59,6 +63,8 @@ class PaneApp(BaseApp[None]):
         try:
             while not self.client.snapshot.stopped:
                 self._changed.clear()
+                with self.containing("the accepted work"):
+                    self.sender.release()
                 with self.containing("the display"):
                     self.catch_up()
                 with self.containing("the alert queue"):
@@ -98,12 +104,14 @@ class PaneApp(BaseApp[None]):
             return
         fresh = (entry for entry in queue if entry.alert.id not in memory.shown and entry.alert.inspected_at is None)
         finished_at = self.view.batch.finished_at
+        if self.is_reviewing:  # Leaving the review must not open it again.
+            memory.reported = finished_at
         if entry := next(fresh, None):
             self.show_alert(entry.alert.id)
-        elif finished_at not in (None, memory.reported) and not queue and self.screen is self.board:
+        elif finished_at not in (None, memory.reported) and self.view.outline.is_finished and self.screen is self.board:
             memory.reported = finished_at
             if self.view.outline.tasks:
-                self.call_later(self.run_action, "report", self.board)
+                self.call_later(self.run_action, "conclude", self.board)
 
     def show_alert(self, alert_id: str) -> AwaitMount:
         from paneward.tui.screens.alert import AlertDialog

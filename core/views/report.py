@@ -11,7 +11,7 @@ from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.record import Record
 from paneward.core.rules.scheduling.graph import dependents, waits_on
-from paneward.core.views.needs import Need, held_up, needs
+from paneward.core.views.needs import Need, Urgency, held_up, needs
 from paneward.core.views.overview import check_notes, outcome, phase_word
 
 
@@ -38,6 +38,7 @@ class Entry(Record, frozen=True):
     status: Status
     result: str
     evidence: tuple[str, ...]
+    checked_commit: str | None
     flags: tuple[Flag, ...]
     notes: tuple[str, ...]
     summary: str
@@ -59,6 +60,15 @@ class Report(Record, frozen=True):
     issues: tuple[Entry, ...]
     needs: tuple[Need, ...]
     timeouts: tuple[Event, ...]
+
+    @property
+    def urgent(self) -> list[Need]:
+        """Failures and questions, then flagged work."""
+        return [need for need in self.needs if need.urgency is not Urgency.REVIEW]
+
+    @property
+    def to_review(self) -> list[Need]:
+        return [need for need in self.needs if need.urgency is Urgency.REVIEW]
 
     @property
     def seconds(self) -> dict[Stage, float]:
@@ -91,6 +101,7 @@ def build_report(
             status=issue.status,
             result=result_of(batch, config, issue),
             evidence=issue.evidence.checks if batch.is_checked(issue) else (),
+            checked_commit=issue.evidence.commit if batch.is_checked(issue) else None,
             flags=issue.branch.flags,
             notes=tuple(check_notes(issue)),
             summary=summary_of(issue.id),
