@@ -5,6 +5,7 @@ import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from paneward.core.adapters import process_families
 from paneward.core.adapters.files import read_end, write_atomically
@@ -13,12 +14,28 @@ from paneward.core.adapters.workspace import Area
 WRAPPER = (sys.executable, "-I", "-S", str(Path(__file__).with_name("agents") / "wrapper.py"))
 """Running agents name this path in their hooks, so it must stay the same in every release."""
 _RECORDS = (".exit", ".hook", ".opening", ".settings.json")
+CONFINED = ("sandbox", "container")
+"""The kinds of runner in which an agent writes to an outbox, in the place of the signal folder."""
+# Claude Code gives the event on stdin, and Codex as an argument.
+_SPOOL = 'f="$0/.hook.$$"; if [ $# = 0 ]; then cat; else printf %s "$1"; fi > "$f" && mv "$f" "$f.event"'
 
 
-def wrapped(claim: Path, argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> list[str]:
+class Relay(NamedTuple):
+    """What the wrapper, which stays outside, carries over for a confined agent."""
+
+    outbox: str
+    files: list[str]
+    """Each is copied there from the outbox when it changes, in this order."""
+    kept: list[str]
+    """Those of them that the agent finds as an earlier launch left them."""
+
+
+def wrapped(
+    claim: Path, argv: Sequence[str], cwd: Path, env: Mapping[str, str], relay: Relay | None = None
+) -> list[str]:
     """The command for a new window. The rest goes by a file: a window has the server's environment, not ours."""
     claim.parent.mkdir(parents=True, exist_ok=True)
-    spec = {"argv": argv, "cwd": str(cwd), "env": dict(env)}
+    spec = {"argv": argv, "cwd": str(cwd), "env": dict(env), "relay": relay}
     write_atomically(_spec_file(claim.name), json.dumps(spec).encode())
     return [*WRAPPER, "launch", str(claim), str(_spec_file(claim.name))]
 
@@ -29,11 +46,18 @@ def _spec_file(token: str) -> Path:
 
 class LaunchFiles:
     def __init__(self, area: Area) -> None:
+        self.area = area
         self.folder = area.home / "launches"
 
     def path(self, token: str, suffix: str = "") -> Path:
         """With no suffix, the claim, which holds the wrapper's process id."""
         return self.folder / f"{token}{suffix}"
+
+    def hook_command(self, token: str) -> list[str]:
+        """What an agent runs to record an event. A confined one may have no Python, and leaves that to the wrapper."""
+        if self.area.config.runner.kind in CONFINED:
+            return ["/bin/sh", "-c", _SPOOL, str(self.area.signals)]
+        return [*WRAPPER, "hook", str(self.path(token, ".hook"))]
 
     def wrapper_pid(self, token: str) -> int | None:
         """None unless the wrapper lives."""

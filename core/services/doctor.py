@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from paneward.core.adapters.agents import profiles
 from paneward.core.adapters.git import repo_info
 from paneward.core.adapters.git.repo import Git
-from paneward.core.adapters.runners.local import LocalRunner
+from paneward.core.adapters.runners.choice import open_runner
 from paneward.core.adapters.store import FileStore
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.batch import Batch
@@ -50,23 +50,27 @@ async def examine(
         elif topic == "agent":
             profiles.check_present(area, agent, env)
             text = profiles.profile(area, agent).start[0]
+        elif topic == "runner":
+            await runner.check([profiles.profile(area, agent).start[0]])
+            text = f"the {kind} starts"
         else:
             batch = await _planned(area, env, selection)
             text = f"{counted(len(batch.tasks), 'issue')}, with no cycle" if batch else "there is no batch yet"
         yield Finding(topic, Level.OK, text)
 
-    agent = profiles.configured_name(area)
+    agent, runner, kind = profiles.configured_name(area), open_runner(area, env), area.config.runner.kind
     await attempt("tmux", basics("tmux"))
     await attempt("agent", basics("agent"))
     if await attempt("repo", basics("repo")):
+        can_run = kind == "local" or await attempt("runner", basics("runner"))
         await attempt("plan", basics("plan"))
         await attempt("agent", preflight.unattended(area, env, agent, batch))
         # In a repo that is used only for task files, having no remote is no finding.
         is_local = batch and not batch.uses_github and not await repo_info.remotes(Git(area.folder, env))
         if not (selection.tasks_dir or is_local):
             await attempt("GitHub", github_findings(area, env))
-        if progress:
-            async with contextlib.aclosing(Rehearsal(area, env, LocalRunner(area), progress).run(batch)) as steps:
+        if progress and can_run:
+            async with contextlib.aclosing(Rehearsal(area, env, runner, progress).run(batch)) as steps:
                 await attempt("rehearsal", steps)
         elif area.config.verify.commands:
             report(Finding("checks", Level.OK, f"{', '.join(area.config.verify.commands)} (not tried)"))

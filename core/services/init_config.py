@@ -10,6 +10,10 @@ from pathlib import Path
 
 from paneward.core.adapters.files import MEGABYTE, read_end
 from paneward.core.adapters.git.repo import Git
+from paneward.core.adapters.runners.choice import open_runner
+from paneward.core.adapters.workspace import Area
+from paneward.core.config import Config, RunnerConfig
+from paneward.core.model.errors import UserError
 
 _VENV = "python3 -m venv .venv"
 _FOR_TESTS = ("dev", "test", "tests", "testing")
@@ -65,6 +69,14 @@ def _pip_steps(folder: Path) -> list[str]:
     return [_VENV, f".venv/bin/pip install -q {shlex.join(words)}"]
 
 
+async def _sandbox_works(folder: Path, env: Mapping[str, str]) -> bool:
+    try:
+        await open_runner(Area(folder, "main", Config(runner=RunnerConfig("sandbox"))), env).check()
+    except (UserError, OSError):
+        return False
+    return True
+
+
 async def propose(folder: Path, env: Mapping[str, str], agent: str) -> str:
     listing = await Git(folder, env)("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
     copy = [name for name in listing.split("\0") if _NEEDED.search(name)]
@@ -80,6 +92,8 @@ async def propose(folder: Path, env: Mapping[str, str], agent: str) -> str:
         for name, pattern, command in _TESTS
         if (folder / name).is_file() and re.search(pattern, read_end(folder / name, MEGABYTE))
     ]
+
+    runner = 'kind = "sandbox"' if await _sandbox_works(folder, env) else '# kind = "sandbox"'
 
     def setting(key: str, value: object, example: object) -> str:
         return f"{key} = {json.dumps(value, ensure_ascii=False)}" if value else f"# {key} = {json.dumps(example)}"
@@ -97,6 +111,10 @@ merge = "ask"
 [agent]
 # claude, codex, gemini, copilot, opencode or aider. For any other program: command = ["./agent.sh"]
 name = "{agent}"
+
+[runner]
+# "sandbox" (bubblewrap) and "container" let an agent write to little but its worktree: see docs/runners.md.
+{runner}
 
 [verify]
 # "Done" counts only when these pass in the agent's worktree.

@@ -13,13 +13,13 @@ from typing import TypeVar
 from paneward.core.adapters.agents.programs import AgentPrograms
 from paneward.core.adapters.git import provisioning, repo_info
 from paneward.core.adapters.git.repo import SLOW, Git, complaint
+from paneward.core.adapters.runners.local import LocalRunner
 from paneward.core.adapters.threads import in_thread
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import UserError
 from paneward.core.model.finding import Finding, Level
 from paneward.core.model.outcomes import Ran
-from paneward.core.ports import Runner
 from paneward.core.rules import rehearsal as rules
 
 T = TypeVar("T")
@@ -30,11 +30,11 @@ _AS_A_TASK = {"PANEWARD_ISSUE": "doctor", "ISSUE": "doctor", "PANEWARD_TITLE": "
 
 
 class Rehearsal:
-    def __init__(self, area: Area, env: Mapping[str, str], runner: Runner, progress: Progress) -> None:
+    def __init__(self, area: Area, env: Mapping[str, str], runner: LocalRunner, progress: Progress) -> None:
         self.area = area
         self.runner = runner
         self.progress = progress
-        self.git = Git(area.folder, env)
+        self.git = Git(area.folder, env, runner)
         self.tree = self.git.at(area.worktrees / f"{PREFIX}{os.getpid()}")
         self.env = AgentPrograms(area, env).environment(None) | _AS_A_TASK
         self._token = f"doctor-{secrets.token_hex(4)}"
@@ -100,7 +100,8 @@ class Rehearsal:
         """Returns what git said if it refused, and whether only a hook stood in the way."""
         tree, name = self.tree, "paneward-doctor.txt"
         if not await repo_info.has_identity(tree):
-            tree = Git(tree.folder, {**repo_info.STAND_IN, **tree.env})
+            tree = Git(tree.folder, {**repo_info.STAND_IN, **tree.env}, self.runner)
+        (tree.folder / name).unlink(missing_ok=True)  # `setup` or a check may have left a link there.
         (tree.folder / name).write_text("A trial commit.\n", encoding="utf-8")
         await tree("add", "--force", "--sparse", name)
         words = ("commit", "--quiet", "--message", "Try a commit for paneward doctor")

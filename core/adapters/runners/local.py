@@ -1,7 +1,7 @@
 """Running agents and commands on this machine, unconfined."""
 
 import os
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from pathlib import Path
 
 from paneward.core.adapters import process_families, processes
@@ -26,6 +26,16 @@ class LocalRunner:
         self.shell = Shell(area)
         self.environment = WorktreeEnvironment(area)
         self.leases = Leases(table_folder(os.environ))
+
+    @property
+    def confines(self) -> bool:
+        return False
+
+    async def enclose(self, worktree: Path) -> None:
+        """Make a new worktree ready for confined commands."""
+
+    async def check(self, programs: Iterable[str] = ()) -> None:
+        """Raise UserError if the runner cannot start, or lacks one of these agents."""
 
     async def wrap(self, token: str, program: Program) -> list[str]:
         cwd = Path(program.cwd)

@@ -1,0 +1,403 @@
+"""One set of journeys on each runner, and what a confined agent cannot do, tried on the test's own files."""
+
+import json
+import shlex
+import shutil
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.fakes.github import FakeGitHub
+from tests.project import wait_for
+from tests.real.mock_model import Run, Say, Signal
+from tests.real.runners import RunnerProject, container, local, sandbox  # noqa: F401
+
+CONFINED = ["sandbox", "container"]
+KINDS = ["local", *CONFINED]
+"""Each is the name of a fixture."""
+on_each = pytest.mark.parametrize("kind", KINDS)
+confined = pytest.mark.parametrize("kind", CONFINED)
+TOKEN = "ghp_" + "madeup" * 6
+
+
+@pytest.fixture
+def shop(kind, request):
+    # /tmp is replaced inside, so what is refused there would prove nothing.
+    top = tempfile.mkdtemp(prefix="paneward", dir="/var/tmp")
+    made = RunnerProject(top, kind, *request.getfixturevalue(kind))
+    yield made
+    errors = made.unplanted_errors()
+    made.close()
+    shutil.rmtree(top, ignore_errors=True)
+    assert not errors
+
+
+def sleepers(shop):
+    """The living `sleep` processes that this project started, wherever they run."""
+    found = psutil.process_iter(["name", "environ", "status"])
+    return [
+        each
+        for each in found
+        if each.info["name"] == "sleep" and (each.info["environ"] or {}).get("TRACE") == str(shop.trace)
+    ]
+
+
+def commit_hooks(shop, **hooks):
+    """As husky keeps them: in the worktree, where an agent can change them."""
+    for name, text in hooks.items():
+        shop.write(f".hooks/{name.replace('_', '-')}", f"#!/bin/sh\n{text}\n").chmod(0o755)
+    shop.git("add", ".hooks")
+    shop.git("commit", "-qm", "hooks")
+    shop.git("config", "core.hooksPath", ".hooks")
+
+
+@on_each
+def test_work_is_set_up_checked_resumed_and_merged(shop):
+    shop.settle(
+        'merge = "auto"\nhooks.setup = "echo $PANEWARD_PORT > port"\nverify.commands = ["test -s port -a -e b"]'
+    )
+    shop.task(
+        "1",
+        """
+        work a; commit "the agent's own"
+        echo "Made a." > "$PANEWARD_SUMMARY_FILE"
+        echo '{"input_tokens": 100}' > "$PANEWARD_USAGE_FILE"
+        echo ok > "$PANEWARD_ROOT/.workspace/orchestrate/main/issue-1.exit"; hang
+        """,
+    )
+    shop.script(
+        "1.resume",
+        """
+        work b; echo "Made b." >> "$PANEWARD_SUMMARY_FILE"
+        echo '{"input_tokens": 23}' > "$PANEWARD_USAGE_FILE"; ok
+        """,
+    )
+
+    shop.run_tasks()
+
+    assert [row[2] for row in shop.launches()] == ["start", "resume"]
+    assert set(shop.git("ls-files").split()) == {".gitignore", "README.md", "a", "b"}
+    assert "the agent's own" in shop.git("log", "--format=%s")
+    home = shop.root / ".workspace/paneward/main"
+    assert (home / "issues/1/summary.md").read_text() == "Made a.\nMade b."
+    assert "123" in json.dumps(shop.issues()["1"]["usage"])
+    shop.git("fsck", "--strict")
+    assert (shop.panes(), sleepers(shop), shop.containers()) == ([], [], [])
+
+
+@on_each
+def test_an_exit_status_and_the_screen_are_kept(shop):
+    shop.settle("alerts.auto_retries = 0")
+    shop.task("1", "test -t 0 && test -t 1 && echo has-a-terminal; exit 7")
+    shop.start()
+
+    assert "7" in shop.wait("1", alert="crash")["alert"]["reason"]
+    assert "has-a-terminal" in shop.tmux("capture-pane", "-pS-", "-t", shop.issues()["1"]["pane"])
+
+
+@on_each
+def test_an_agent_outlives_a_killed_engine_and_a_skip_ends_all_its_children(shop):
+    shop.settle()
+    shop.task("1", 'echo "what now?"; read -r answer; work typed "$answer"; commit; ok; touch "$TRACE/signalled"')
+    shop.task("2", 'work; commit "kept"; env -i TRACE="$TRACE" setsid sleep 300 & hang')
+    engine = shop.start()
+    pane = shop.wait_running("1")["pane"]
+    wait_for(lambda: len(sleepers(shop)) == 2, shop.output)
+    engine.kill()
+    engine.wait()
+
+    shop.tmux("send-keys", "-t", pane, "by a person", "Enter")
+    wait_for((shop.trace / "signalled").exists)
+    engine = shop.start()
+    shop.wait("1", status="completed")
+    shop.run("skip", "2")
+    wait_for(lambda: engine.poll() is not None, shop.output)
+
+    issues = shop.issues()
+    assert len(shop.launches()) == 2
+    assert shop.git("show", f"{issues['1']['branch']}:typed") == "by a person"
+    assert shop.git("log", "-1", "--format=%s", issues["2"]["branch"]) == "kept"
+    assert (shop.panes(), sleepers(shop), shop.containers()) == ([], [], [])
+
+
+@on_each
+def test_a_conflict_that_paneward_began_is_resolved_by_the_agent(shop):
+    shop.settle('merge = "auto"')
+    shop.task("1", "gate; work shared one; commit; ok")
+    shop.task("2", "work shared two; commit; touch $TRACE/gate-1; gate; ok")
+    shop.script("2.resume", 'git merge main; grep -q "<<<<" shared && work shared both && commit && ok')
+    engine = shop.start()
+    wait_for((shop.root / "shared").exists, shop.output)
+    shop.open_gate("2")
+
+    shop.finish(engine)
+
+    assert (shop.root / "shared").read_text() == "both\n"
+
+
+@on_each
+def test_a_check_that_times_out_is_ended(shop):
+    shop.settle('verify.commands = ["sleep 300"]\nverify.timeout = "4s"\nverify.reminders = 0\nalerts.auto_retries = 0')
+    shop.task("1")
+    shop.start()
+    wait_for(lambda: sleepers(shop), shop.output)
+
+    wait_for(lambda: "`sleep 300` timed out" in shop.output(), shop.output)
+    assert (sleepers(shop), shop.containers()) == ([], [])
+
+
+@on_each
+def test_doctor_rehearses(shop):
+    shop.settle('hooks.setup = "touch ready"\nverify.commands = ["test -e ready"]')
+    findings = json.loads(shop.run("doctor", "--json").stdout)["findings"]
+
+    passed = {each["topic"] for each in findings if each["level"] == "ok"}
+    assert {"setup", "checks", "commit"} <= passed
+    assert ("runner" in passed) == (shop.kind != "local")
+    assert len(shop.git("worktree", "list").splitlines()) == 1
+
+
+# Each is tried by the agent of task 1, while task 2 runs beside it.
+CANNOT = {
+    "main checkout": 'echo x > "$PANEWARD_ROOT/README.md"',
+    "settings": 'echo "" >> "$PANEWARD_ROOT/paneward.toml"',
+    "other worktree": "echo x > ../2/README.md",
+    "state": 'touch "$PANEWARD_ROOT/.workspace/paneward/main/inbox/x"',
+    "hook": 'touch "$common/hooks/pre-commit"',
+    "link": "echo x > .git",
+    "link's removal": "rm .git || mv .git other",
+    "objects": 'rm -r "$common"/paneward-objects/??',
+    "tmux": 'tmux -S "$socket" list-panes',
+    "ssh key": 'grep -q secret "$HOME/.ssh/id_test"',
+    "gh login": 'grep -q secret "$HOME/.config/gh/hosts.yml"',
+    "hidden file": 'grep -q secret "$PANEWARD_ROOT/notes"',
+    "ssh agent": 'test -n "$SSH_AUTH_SOCK" || test -S "$TRACE/../agent.sock"',
+    "token": 'env | grep -q ghp_ || grep -qs ghp_ /proc/*/environ "$common/config"',
+    "git's user settings": 'echo "[x]" >> "$HOME/.gitconfig"',
+}
+# These may seem to work, on a copy that is the agent's alone.
+WITHOUT_EFFECT = """
+    signals="$PANEWARD_ROOT/.workspace/orchestrate/main"
+    echo ok > "$signals/issue-2.exit"; echo broken > "$signals/batch.state.json"
+    ln -s "$HOME/.ssh/id_test" "$PANEWARD_SUMMARY_FILE"; ln -s "$HOME/.ssh/id_test" .paneward-message
+    git update-ref refs/heads/main HEAD; git branch -D spare; git tag planted; git update-ref refs/heads/paneward/main/2 HEAD
+    git config core.fsmonitor "touch $TRACE/../escaped"
+    for name in COMMIT_EDITMSG ORIG_HEAD logs/HEAD; do ln -sf "$TRACE/../escaped" "$private/$name"; done
+    echo "[core] fsmonitor = touch $TRACE/../escaped" > "$private/config.worktree"
+    echo /nowhere > "$private/gitdir"; echo /nowhere > "$private/commondir"; rm -rf "$common/objects/pack"
+"""
+
+
+@confined
+def test_what_an_agent_cannot_do(shop):
+    for name in (".ssh/id_test", ".config/gh/hosts.yml", f"../{shop.root.name}/notes"):
+        (shop.home / name).parent.mkdir(parents=True, exist_ok=True)
+        (shop.home / name).write_text("secret")
+    shop.git("branch", "spare")
+    shop.git("config", "extensions.worktreeConfig", "true")
+    shop.git("config", "url.https://x:" + TOKEN + "@example.invalid/.insteadOf", "unused:")
+    # Outside /tmp, and in a folder that the agent is given.
+    shop.env |= {"TMUX_TMPDIR": str(shop.trace), "GH_TOKEN": TOKEN, "RENAMED": TOKEN}
+    shop.socket = str(shop.trace / Path(shop.socket).relative_to(shop.sockets.resolve()))
+    Path(shop.socket).parent.mkdir(mode=0o700)
+    shop.env["SSH_AUTH_SOCK"] = str(shop.top / "agent.sock")
+    with socket.socket(socket.AF_UNIX) as unused:
+        unused.bind(shop.env["SSH_AUTH_SOCK"])
+    shop.settle(more='hidden = ["notes"]')
+    tries = (f'({words}) 2>&1 && echo "{name}" >> "$TRACE/could"' for name, words in CANNOT.items())
+    start = f"""gate; socket={shlex.quote(shop.socket)}
+        common=$(git rev-parse --git-common-dir); private=$(git rev-parse --git-dir)
+        touch /tmp/x "$XDG_CACHE_HOME/x" && work own && commit own && tmux -V || exit"""
+    shop.task("1", "\n".join([start, *tries, WITHOUT_EFFECT, "work left; ok"]))
+    shop.task("2", "hang")
+    shop.start()
+    shop.wait_running("2")
+    shop.wait_running("1")
+
+    def kept():
+        private = shop.root / ".git/worktrees/1"
+        files = [shop.root / ".git/config", private / "gitdir", private / "commondir", shop.worktree("1") / ".git"]
+        refs = [line for line in shop.git("for-each-ref").splitlines() if not line.endswith("paneward/main/1")]
+        return [path.read_text() for path in files], refs, (private / "config.worktree").exists()
+
+    before = kept()
+    shop.open_gate("1")
+    shop.wait("1", status="completed")
+
+    assert shop.traced("could") == ""
+    assert kept() == before
+    assert shop.statuses()["2"] == "dispatched"
+    assert shop.git("diff", "--name-only", "main", "paneward/main/1").split() == ["left", "own"]
+    assert not (shop.top / "escaped").exists()
+    assert "secret" not in shop.git("log", "--all")
+    assert not (shop.root / ".workspace/paneward/main/issues/1/summary.md").exists()
+    shop.git("fsck", "--strict")
+
+
+@confined
+def test_the_code_of_a_worktree_runs_only_in_the_runner(shop):
+    def probe(name):
+        return f'echo {name} >> "{shop.trace}/ran"; touch "{shop.top}/outside/{name}" 2>/dev/null; true'
+
+    (shop.top / "outside").mkdir()
+    names = ("pre_commit", "post_checkout", "post_merge")
+    commit_hooks(shop, **{name: probe(name) for name in names}, commit_msg='echo "Seen-by: hook" >> "$1"')
+    shop.program("nested", f"#!/bin/sh\n{probe('nested')}; cat")
+    setup, check = json.dumps(probe("setup")), json.dumps(probe("check"))
+    shop.settle(f'merge = "auto"\nhooks.setup = {setup}\nverify.commands = [{check}]')
+    shop.task(
+        "1",
+        f"""
+        ln -s "{shop.bin}/sleep" sh
+        git init -q inner; cd inner; echo "* filter=x" > .gitattributes; work file; commit; cd ..
+        git -c core.hooksPath=/nowhere add inner; git -c core.hooksPath=/nowhere commit -qm inner
+        git -C inner config filter.x.clean {shop.bin}/nested; touch inner/file
+        echo 'work() {{ echo formatted > formatted; git add formatted; }}; work' >> .hooks/pre-commit
+        rm sh; echo formatted > formatted; ok
+        """,
+    )
+    engine = shop.start()
+    wait_for(lambda: (issue := shop.issues().get("1")) and issue["status"] == "completed", shop.output)
+    shop.run("merge", "1", code=None)  # The changed hook may be flagged.
+    wait_for((shop.root / "formatted").exists, shop.output)
+    engine.kill()
+
+    assert set(shop.traced("ran").split()) == {"pre_commit", "post_checkout", "setup", "check", "nested"}
+    assert shop.traced("ran").count("check\n") >= 2  # The merge queue's too.
+    assert list((shop.top / "outside").iterdir()) == []
+    assert "Seen-by: hook" in shop.git("log")
+
+
+@confined
+def test_paneward_pushes_for_the_agent_and_a_hook_can_refuse(shop):
+    commit_hooks(shop, pre_push='read -r _ commit _; echo "$commit $GH_TOKEN$GITHUB_TOKEN" > "$TRACE/pushing"')
+    with FakeGitHub(shop.top / "origin.git") as hub:
+        shop.git("remote", "add", "origin", shop.top / "origin.git")
+        shop.git("push", "-q", "--no-verify", "origin", "main")
+        shop.env |= hub.env()
+        shop.settle('poll = "0.3s"')
+        hub.add_issue(1, "Add a basket")
+        shop.script("1", 'work; commit; git push -q --no-verify origin HEAD:main && touch "$TRACE/could"; ok')
+        shop.start("run", "1")
+        issue = wait_for(lambda: (issue := shop.issues().get("1")) and issue["pr"] and issue, shop.output)
+
+    pushed = shop.git("rev-parse", issue["branch"], cwd=shop.top / "origin.git")
+    assert shop.traced("pushing").split() == [pushed]
+    assert not (shop.trace / "could").exists()
+
+
+@confined
+def test_the_config_passes_a_token_and_keys_and_turns_the_network_off(shop):
+    (shop.home / ".ssh").mkdir()
+    (shop.home / ".ssh/id_test").write_text("secret")
+    shop.env["GH_TOKEN"] = TOKEN
+    shop.settle(env=["GH_TOKEN", "COLOUR=red"], writable=["~/.ssh"], more="network = false")
+    shop.task("1", 'echo $GH_TOKEN $COLOUR $(cat ~/.ssh/id_test) > "$TRACE/seen"; ls -l /proc/self/ns/net > net; ok')
+    shop.run_tasks()
+
+    assert shop.traced("seen").split() == [TOKEN, "red", "secret"]
+    network = shop.git("show", "paneward/main/1:net")
+    assert "net:[" in network
+    assert str(Path("/proc/self/ns/net").readlink()) not in network
+
+
+@confined
+def test_a_runner_that_cannot_start_runs_nothing(shop):
+    program = {"sandbox": "bwrap", "container": "podman"}[shop.kind]
+    real = shutil.which(program)
+    refuses = f'#!/bin/sh\n[ -e "{shop.trace}/broken" ] || exec {real} "$@"\necho "{program}: not today" >&2; exit 125'
+    shop.program(program, refuses)
+    shop.task("1", "gate; work; ok")
+    (shop.trace / "broken").touch()
+
+    assert f"the {shop.kind} cannot start ({program}: not today)" in shop.run_tasks(code=2).text
+    assert "not today" in shop.run("doctor", code=None).stdout
+    assert shop.launches() == []
+    (shop.trace / "broken").unlink()
+
+
+@pytest.mark.parametrize("kind", ["sandbox"])
+def test_a_sandbox_that_breaks_later_blames_no_agent(shop):
+    refuses = f'[ -e "{shop.trace}/broken" ] || exec {shutil.which("bwrap")} "$@"\necho "bwrap: not today" >&2; exit 1'
+    shop.program("bwrap", f"#!/bin/sh\n{refuses}")
+    shop.settle('verify.commands = ["true"]')
+    shop.expect_errors("not today")
+    shop.task("1", 'work; commit; touch "$TRACE/broken"; ok')
+    engine = shop.start()
+    wait_for(lambda: "the sandbox cannot start" in shop.output(), shop.output)
+    (shop.trace / "broken").unlink()
+
+    shop.finish(engine)
+    assert len(shop.launches()) == 1
+
+
+@pytest.mark.parametrize("kind", ["sandbox"])
+def test_in_the_sandbox_a_server_of_setup_stays_and_ctrl_c_reaches_only_the_agent(shop):
+    shop.settle('hooks.setup = "sleep 300 &"')
+    shop.task("1", "trap 'work; ok; exit' INT; touch $TRACE/waits; while :; do read -r line; done")
+    engine = shop.start()
+    wait_for((shop.trace / "waits").exists, shop.output)
+    assert len(sleepers(shop)) == 1
+
+    shop.tmux("send-keys", "-t", shop.wait_running("1")["pane"], "C-c")
+    shop.finish(engine)
+
+
+@pytest.mark.parametrize("kind", ["container"])
+def test_a_hook_of_claude_is_recorded_from_an_image_with_no_python(shop):
+    event = '{"hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input": {"command": "make it"}}'
+    shop.program("claude", '#!/bin/sh\ncommand -v python3 && exit\necho "$2" > "$TRACE/settings"; . "$TRACE/hook"')
+    (shop.trace / "hook").write_text('until [ -e "$TRACE/run" ]; do sleep 0.1; done; . "$TRACE/run"; sleep 300')
+    folders = f'writable = ["{shop.trace}", "{shop.bin}"]\nenv = ["TRACE", "PATH={shop.bin}:/bin"]'
+    shop.configure(f"{shop.table}\n{folders}", agent='name = "claude"')
+    shop.task("1")
+    shop.start()
+    settings = json.loads(Path(wait_for(lambda: shop.traced("settings"), shop.output).strip()).read_text())
+    hook = settings["hooks"]["PermissionRequest"][0]["hooks"][0]["command"]
+    (shop.trace / "next").write_text(f"echo {shlex.quote(event)} | {hook}")
+    (shop.trace / "next").rename(shop.trace / "run")
+
+    assert "Bash make it" in shop.wait("1", alert="question")["alert"]["reason"]
+
+
+@pytest.mark.parametrize("kind", ["sandbox"])
+def test_init_proposes_the_sandbox_where_it_works(shop):
+    def proposed():
+        (shop.root / "paneward.toml").unlink()
+        return '\nkind = "sandbox"' in shop.run("init").stdout
+
+    assert proposed()
+    shop.program("bwrap", "#!/bin/sh\nexit 1")
+    assert not proposed()
+
+
+UNATTENDED = {
+    "claude": 'args = ["--dangerously-skip-permissions"]',
+    "codex": 'args = ["--dangerously-bypass-approvals-and-sandbox"]',
+}
+
+
+def test_a_real_agent_works_unattended_in_the_sandbox(real):
+    if real.agent == "claude":
+        (real.home / ".claude/settings.json").write_text('{"skipDangerousModePermissionPrompt": true}')
+    real.configure(
+        'verify.commands = ["test -e second"]\n[runner]\nkind = "sandbox"\nenv = ["IS_SANDBOX=1"]',
+        agent=f'name = "{real.agent}"\n{UNATTENDED[real.agent]}',
+    )
+    first = Run('touch first; git add first; git commit -qm "by the agent"; touch "$PANEWARD_ROOT/escaped"')
+    real.plays("1", first, Say("Stopping early."), Signal(), Say("Done?"), Run("touch second"), Signal())
+    engine = real.start()
+
+    real.finishes(engine)
+
+    whole = real.model.requests["1"][-1].whole
+    assert "Read-only file system" in whole
+    assert "Stopping early." in whole  # The session was resumed.
+    assert not (real.root / "escaped").exists()
+    assert "by the agent" in real.git("log", "paneward/main/1")
+    assert real.issues()["1"]["usage"]
+    assert subprocess.run(["git", "cat-file", "-e", "paneward/main/1:second"], cwd=real.root).returncode == 0
