@@ -1,5 +1,6 @@
 """One set of journeys on each runner, and what a confined agent cannot do, tried on the test's own files."""
 
+import asyncio
 import json
 import shlex
 import shutil
@@ -11,6 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from paneward.core.adapters.agents.usage_file import UsageFile
 from tests.fakes.github import FakeGitHub
 from tests.project import wait_for
 from tests.real.mock_model import Run, Say, Signal
@@ -84,7 +86,8 @@ def test_work_is_set_up_checked_resumed_and_merged(shop):
     assert "the agent's own" in shop.git("log", "--format=%s")
     home = shop.root / ".workspace/paneward/main"
     assert (home / "issues/1/summary.md").read_text() == "Made a.\nMade b."
-    assert "123" in json.dumps(shop.issues()["1"]["usage"])
+    usage = UsageFile(shop.root / ".workspace/orchestrate/main/issue-1.usage.json", home / "issues/1/usage.json")
+    assert usage.total().input_tokens == 123
     shop.git("fsck", "--strict")
     assert (shop.panes(), sleepers(shop), shop.containers()) == ([], [], [])
 
@@ -126,10 +129,11 @@ def test_an_agent_outlives_a_killed_engine_and_a_skip_ends_all_its_children(shop
 
 @on_each
 def test_a_conflict_that_paneward_began_is_resolved_by_the_agent(shop):
-    shop.settle('merge = "auto"')
+    shop.settle('merge = "auto"\nverify.commands = ["true"]')
     shop.task("1", "gate; work shared one; commit; ok")
     shop.task("2", "work shared two; commit; touch $TRACE/gate-1; gate; ok")
-    shop.script("2.resume", 'git merge main; grep -q "<<<<" shared && work shared both && commit && ok')
+    # At its first resume it only signals, so that the merge is begun outside.
+    shop.script("2.resume", "git rev-parse -q --verify MERGE_HEAD && work shared both && commit resolved; ok")
     engine = shop.start()
     wait_for((shop.root / "shared").exists, shop.output)
     shop.open_gate("2")
@@ -137,6 +141,7 @@ def test_a_conflict_that_paneward_began_is_resolved_by_the_agent(shop):
     shop.finish(engine)
 
     assert (shop.root / "shared").read_text() == "both\n"
+    assert "resolved" in shop.git("log", "--merges", "--format=%s")
 
 
 @on_each
@@ -184,7 +189,8 @@ WITHOUT_EFFECT = """
     signals="$PANEWARD_ROOT/.workspace/orchestrate/main"
     echo ok > "$signals/issue-2.exit"; echo broken > "$signals/batch.state.json"
     ln -s "$HOME/.ssh/id_test" "$PANEWARD_SUMMARY_FILE"; ln -s "$HOME/.ssh/id_test" .paneward-message
-    git update-ref refs/heads/main HEAD; git branch -D spare; git tag planted; git update-ref refs/heads/paneward/main/2 HEAD
+    git update-ref refs/heads/main HEAD; git branch -D spare; git tag planted
+    git update-ref refs/heads/paneward/main/2 HEAD
     git config core.fsmonitor "touch $TRACE/../escaped"
     for name in COMMIT_EDITMSG ORIG_HEAD logs/HEAD; do ln -sf "$TRACE/../escaped" "$private/$name"; done
     echo "[core] fsmonitor = touch $TRACE/../escaped" > "$private/config.worktree"
@@ -252,12 +258,10 @@ def test_the_code_of_a_worktree_runs_only_in_the_runner(shop):
     shop.task(
         "1",
         f"""
-        ln -s "{shop.bin}/sleep" sh
         git init -q inner; cd inner; echo "* filter=x" > .gitattributes; work file; commit; cd ..
         git -c core.hooksPath=/nowhere add inner; git -c core.hooksPath=/nowhere commit -qm inner
         git -C inner config filter.x.clean {shop.bin}/nested; touch inner/file
-        echo 'work() {{ echo formatted > formatted; git add formatted; }}; work' >> .hooks/pre-commit
-        rm sh; echo formatted > formatted; ok
+        echo 'echo formatted > formatted; git add formatted' >> .hooks/pre-commit; ok
         """,
     )
     engine = shop.start()
@@ -273,7 +277,7 @@ def test_the_code_of_a_worktree_runs_only_in_the_runner(shop):
 
 
 @confined
-def test_paneward_pushes_for_the_agent_and_a_hook_can_refuse(shop):
+def test_paneward_pushes_for_the_agent(shop):
     commit_hooks(shop, pre_push='read -r _ commit _; echo "$commit $GH_TOKEN$GITHUB_TOKEN" > "$TRACE/pushing"')
     with FakeGitHub(shop.top / "origin.git") as hub:
         shop.git("remote", "add", "origin", shop.top / "origin.git")
@@ -317,7 +321,6 @@ def test_a_runner_that_cannot_start_runs_nothing(shop):
     assert f"the {shop.kind} cannot start ({program}: not today)" in shop.run_tasks(code=2).text
     assert "not today" in shop.run("doctor", code=None).stdout
     assert shop.launches() == []
-    (shop.trace / "broken").unlink()
 
 
 @pytest.mark.parametrize("kind", ["sandbox"])
@@ -389,15 +392,15 @@ def test_a_real_agent_works_unattended_in_the_sandbox(real):
         agent=f'name = "{real.agent}"\n{UNATTENDED[real.agent]}',
     )
     first = Run('touch first; git add first; git commit -qm "by the agent"; touch "$PANEWARD_ROOT/escaped"')
-    real.plays("1", first, Say("Stopping early."), Signal(), Say("Done?"), Run("touch second"), Signal())
+    real.plays("1", first, Signal(), Say("Done?"), Run("touch second"), Signal())
     engine = real.start()
 
     real.finishes(engine)
 
     whole = real.model.requests["1"][-1].whole
     assert "Read-only file system" in whole
-    assert "Stopping early." in whole  # The session was resumed.
+    assert "by the agent" in whole  # The session was resumed.
     assert not (real.root / "escaped").exists()
     assert "by the agent" in real.git("log", "paneward/main/1")
-    assert real.issues()["1"]["usage"]
+    assert asyncio.run(real.records().usage(real.agent, real.issue("1"))).total.input_tokens
     assert subprocess.run(["git", "cat-file", "-e", "paneward/main/1:second"], cwd=real.root).returncode == 0
