@@ -67,7 +67,7 @@ def test_work_is_set_up_checked_resumed_and_merged(shop):
         """
         work a; commit "the agent's own"
         echo "Made a." > "$PANEWARD_SUMMARY_FILE"
-        echo '{"input_tokens": 100}' > "$PANEWARD_USAGE_FILE"
+        echo '{"inputTokens": 100}' > "$PANEWARD_USAGE_FILE"
         echo ok > "$PANEWARD_ROOT/.workspace/orchestrate/main/issue-1.exit"; hang
         """,
     )
@@ -75,7 +75,7 @@ def test_work_is_set_up_checked_resumed_and_merged(shop):
         "1.resume",
         """
         work b; echo "Made b." >> "$PANEWARD_SUMMARY_FILE"
-        echo '{"input_tokens": 23}' > "$PANEWARD_USAGE_FILE"; ok
+        echo '{"inputTokens": 23}' > "$PANEWARD_USAGE_FILE"; ok
         """,
     )
 
