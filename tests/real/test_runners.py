@@ -276,6 +276,34 @@ def test_the_code_of_a_worktree_runs_only_in_the_runner(shop):
     assert "Seen-by: hook" in shop.git("log")
 
 
+@pytest.mark.parametrize("kind", ["sandbox"])
+def test_work_in_a_submodule_and_on_a_side_branch_reaches_its_own_branch(shop):
+    shop.init(shop.top / "library")
+    shop.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", shop.top / "library", "library")
+    shop.git("commit", "-qm", "library")
+    shop.task("1", "git switch -qc side; (cd library; work; commit inner); commit outer; git gc -q; work more; ok")
+    shop.run_tasks()
+
+    assert shop.git("diff", "--name-only", "main", "paneward/main/1").split() == ["library", "more"]
+    assert "outer" in shop.git("log", "--format=%s", "paneward/main/1")
+    assert shop.git("log", "-1", "--format=%s", cwd=shop.worktree("1") / "library") == "inner"
+    assert shop.git("branch", "--list", "side") == ""
+
+
+@pytest.mark.parametrize("kind", ["sandbox"])
+def test_nothing_is_copied_through_a_link_that_an_agent_committed(shop):
+    shop.write("local.env", "mine")
+    shop.write(".git/info/exclude", "local.env\n.workspace\n")
+    shop.settle('copy = ["local.env"]')
+    shop.expect_errors("leads out of the worktree")
+    shop.task("1", f'ln -sf "{shop.top}/escaped" local.env; git add -f local.env; git commit -qm link; ok')
+    shop.task("2", after=["1"])
+    shop.start()
+
+    wait_for(lambda: "leads out of the worktree" in shop.output() or shop.launches("2"), shop.output)
+    assert not (shop.top / "escaped").exists()
+
+
 @confined
 def test_paneward_pushes_for_the_agent(shop):
     commit_hooks(shop, pre_push='read -r _ commit _; echo "$commit $GH_TOKEN$GITHUB_TOKEN" > "$TRACE/pushing"')
