@@ -13,6 +13,7 @@ test: .venv/dev tmux
 
 test-real: .venv/dev tmux
 	.ci/real-tools
+	.ci/real-runners
 	$(BIN)/pytest -q tests/real
 	.ci/tmux-versions
 

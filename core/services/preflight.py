@@ -9,6 +9,7 @@ from paneward.core.adapters.agents import profiles, readiness
 from paneward.core.adapters.git import repo_info
 from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.goals import GoalFiles
+from paneward.core.adapters.runners.choice import open_runner
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import UserError
@@ -43,6 +44,7 @@ async def before_run(area: Area, env: Mapping[str, str], batch: Batch, *, is_res
         profiles.check_present(area, agent, env)
     if is_resumed:
         return []
+    await open_runner(area, env).check(profiles.profile(area, name).start[0] for name in wanted)
     findings = [finding async for finding in unattended(area, env, batch.agent, batch)]
     return [f"warning: {finding.text}" for finding in findings if finding.level is Level.WARNING]
 

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Mapping
 
 from paneward.core.adapters.launch_files import LaunchFiles
-from paneward.core.adapters.runners.local import LocalRunner
+from paneward.core.adapters.runners.choice import open_runner
 from paneward.core.adapters.tmux import Tmux, socket_of
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.errors import UnavailableError
@@ -24,7 +24,7 @@ def live_launches(area: Area) -> list[str]:
 
 async def end_agents(area: Area, env: Mapping[str, str]) -> int:
     """Returns how many there were. Their panes are closed if they are on this shell's tmux server."""
-    tokens, runner, tmux = live_launches(area), LocalRunner(area), Tmux(socket_of(env), "")
+    tokens, runner, tmux = live_launches(area), open_runner(area, env), Tmux(socket_of(env), "")
     for token in tokens:
         await runner.end(token)
     with contextlib.suppress(UnavailableError):

@@ -21,7 +21,7 @@ from paneward.core.adapters.goals import GoalFiles
 from paneward.core.adapters.inbox import FileInbox
 from paneward.core.adapters.kept_config import SettingsFile
 from paneward.core.adapters.lock import AreaLock
-from paneward.core.adapters.runners.local import LocalRunner
+from paneward.core.adapters.runners.choice import open_runner
 from paneward.core.adapters.signals import SignalFiles
 from paneward.core.adapters.store import FileStore
 from paneward.core.adapters.summaries import SummaryFiles
@@ -43,9 +43,10 @@ async def open_adapters(
 ) -> Adapters:
     for name in TOKEN_VARIABLES:
         keep_secret(env.get(name, "").strip())
-    git = Git(area.folder, env)
+    runner = open_runner(area, env, batch.socket)
+    git = Git(area.folder, env, runner)
     if not await repo_info.has_identity(git):
-        git = Git(area.folder, {**repo_info.STAND_IN, **env})
+        git = Git(area.folder, {**repo_info.STAND_IN, **env}, runner)
     remote = _remote(git, batch, await repo_info.remotes(git)) if batch.uses_github else None
     goals = GoalFiles(area)
     return Adapters(
@@ -54,7 +55,7 @@ async def open_adapters(
         planner=partial(planner.plan, area, git, github),
         forge=github,
         agents=AgentPrograms(area, env),
-        runner=LocalRunner(area),
+        runner=runner,
         terminal=TmuxTerminal(Tmux(batch.socket or socket_of(env), session_name(area), own_pane(batch, env))),
         worktrees=GitWorktrees(area, git, batch.base, remote, goals),
         base=GitBase(area, git, batch.base, remote),

@@ -12,7 +12,7 @@ from paneward.core.adapters.agents.opencode import Origin
 from paneward.core.adapters.agents.profiles import Profile
 from paneward.core.adapters.agents.sessions import is_named
 from paneward.core.adapters.files import write_atomically
-from paneward.core.adapters.launch_files import WRAPPER, LaunchFiles
+from paneward.core.adapters.launch_files import LaunchFiles
 from paneward.core.adapters.workspace import Area
 
 
@@ -37,7 +37,7 @@ class LaunchSetup:
         write_atomically(prompt_file, prompt.encode())
         self.files.folder.mkdir(parents=True, exist_ok=True)
         argument = command_lines.as_argument(prompt, prompt_file)
-        hook = [*WRAPPER, "hook", str(self.files.path(self.token, ".hook"))]
+        hook = self.files.hook_command(self.token)
         if "notify={notify}" in words:
             self._write(".opening", argument.strip()[:40].encode())
         makers: dict[str, Callable[[], str]] = {

@@ -104,6 +104,8 @@ def _located(area: Area, command: tuple[str, ...]) -> tuple[str, ...]:
 
 def check_present(area: Area, name: str, env: Mapping[str, str]) -> None:
     program = profile(area, name).start[0]
+    if area.config.runner.kind == "container":  # It is looked for in the image.
+        return
     if shutil.which(program, path=env.get("PATH", os.defpath)) and (
         os.sep not in program or Path(program).is_absolute()
     ):

@@ -11,6 +11,7 @@ import msgspec
 from paneward.core.adapters.files import read_end, stamp, write_atomically
 from paneward.core.adapters.git.flags import unfit_to_commit
 from paneward.core.adapters.git.repo import SLOW, Git
+from paneward.core.adapters.runners.git_view import read_own
 from paneward.core.adapters.threads import in_thread
 from paneward.core.model.flag import Flag
 from paneward.core.model.issue import Issue
@@ -70,7 +71,7 @@ def _set_aside(tree: Git) -> None:
 def put_back(tree: Git) -> None:
     aside = tree.private / _ASIDE
     for path in [path for path in aside.rglob("*") if path.is_symlink() or not path.is_dir()]:
-        if not os.path.lexists(target := tree.folder / path.relative_to(aside)):
+        if not os.path.lexists(target := tree.folder / path.relative_to(aside)) and tree.holds(target):
             os.renames(path, target)
     shutil.rmtree(aside, ignore_errors=True)
 
@@ -158,7 +159,8 @@ async def commit(tree: Git, issue: Issue) -> str | None:
         return None
     own, title = tree.folder / MESSAGE_FILE, issue.title or issue.label
     body = f"\n\nWork on {issue.label} that its agent left uncommitted."
-    said = await _try_commit(tree, read_end(own, 10_000).strip() or title + body)
+    written = (read_own(tree.folder, MESSAGE_FILE) or b"")[-10_000:]  # A link could name a file of the user's.
+    said = await _try_commit(tree, written.decode(errors="replace").strip() or title + body)
     hook = Path(await tree("rev-parse", "--path-format=absolute", "--git-path", "hooks/commit-msg")) if said else None
     # The usual reason to refuse a message is that it is no conventional commit.
     if (

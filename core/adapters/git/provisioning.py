@@ -9,6 +9,7 @@ from paneward.core.adapters.git import autocommit, submodules
 from paneward.core.adapters.git.repo import SLOW, Git
 from paneward.core.adapters.tasks.places import feature_of
 from paneward.core.adapters.threads import in_thread
+from paneward.core.model.errors import RefusedError
 from paneward.core.model.issue import Issue
 
 
@@ -21,7 +22,12 @@ async def add_worktree(git: Git, folder: Path, start: str, branch: str | None = 
     else:  # Tracking would write the config, whose lock parallel dispatches race for.
         how = ["--no-track", "-b", branch, str(folder), start]
     await git("worktree", "add", "--quiet", "--force", "--force", *how, timeout=SLOW)
-    return await complete(git, git.at(folder))
+    remark = await complete(git, tree := git.at(folder))
+    if git.runner and git.runner.confines:  # The hook was held back until it could run confined.
+        await git.runner.enclose(folder)
+        head = await tree("rev-parse", "HEAD")
+        await tree("hook", "run", "--ignore-missing", "post-checkout", "--", "0" * len(head), head, "1", timeout=SLOW)
+    return remark
 
 
 async def complete(git: Git, tree: Git) -> str:
@@ -46,6 +52,7 @@ async def seed(git: Git, tree: Git, issue: Issue, goal: str, seeds: Path) -> Non
         files = {goal: source if source.exists() else seeds.parent / "issue.md"}
     for name, path in files.items():
         write_atomically(seeds / name, data := path.read_bytes())
+        _refuse_links(tree, tree.folder / name)
         (tree.folder / name).parent.mkdir(parents=True, exist_ok=True)
         (tree.folder / name).write_bytes(data)
     changed = sorted(files.keys() & await tree.changes())
@@ -64,9 +71,17 @@ async def copy(git: Git, tree: Git, patterns: tuple[str, ...]) -> str:
         for source in sources:
             name = source.relative_to(git.folder)
             if name.parts and name.parts[0] not in (".git", ".workspace"):
+                _refuse_links(tree, tree.folder / name)
                 await in_thread(partial(_copy, source, tree.folder / name))
     await autocommit.after_making(tree, "copy", "copy")
     return f"copy: there is no {', '.join(missing)} to copy" if missing else ""
+
+
+def _refuse_links(tree: Git, target: Path) -> None:
+    """A link that an agent committed would have paneward write outside the worktree."""
+    targets = (target, *target.rglob("*")) if tree.runner and tree.runner.confines else ()
+    if link := next((path for path in targets if not tree.holds(path)), None):
+        raise RefusedError(f"{link} leads out of the worktree, so nothing is copied there; remove that link")
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -4,8 +4,8 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from paneward.core.adapters import processes
 from paneward.core.adapters.processes import Finished
+from paneward.core.adapters.runners import git_gate
 from paneward.core.model.errors import RefusedError
 from paneward.core.model.text import one_line, redact
 
@@ -16,8 +16,9 @@ _OF_ANOTHER_REPO = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DI
 
 
 class Git:
-    def __init__(self, folder: Path, env: Mapping[str, str]) -> None:
+    def __init__(self, folder: Path, env: Mapping[str, str], runner: git_gate.Encloser | None = None) -> None:
         self.folder = folder
+        self.runner = runner
         self.env = {name: value for name, value in env.items() if name not in _OF_ANOTHER_REPO} | {
             "LANGUAGE": "C",
             "GIT_TERMINAL_PROMPT": "0",
@@ -28,10 +29,10 @@ class Git:
         }
 
     def at(self, folder: Path | str) -> "Git":
-        return Git(Path(folder), self.env)
+        return Git(Path(folder), self.env, self.runner)
 
     async def attempt(self, *words: str, timeout: float = QUICK, stdin: bytes = b"") -> Finished:
-        return await processes.run(["git", *words], cwd=self.folder, env=self.env, timeout=timeout, stdin=stdin)
+        return await git_gate.run(words, self.folder, self.env, timeout, stdin, self.runner)
 
     async def __call__(self, *words: str, timeout: float = QUICK, stdin: bytes = b"") -> str:
         done = await self.attempt(*words, timeout=timeout, stdin=stdin)
@@ -83,6 +84,10 @@ class Git:
             if "worktree" in fields:
                 found[Path(fields["worktree"])] = fields.get("branch", "").removeprefix("refs/heads/") or None
         return found
+
+    def holds(self, path: Path) -> bool:
+        """Whether no link leads from that path out of the checkout."""
+        return path.resolve().is_relative_to(self.folder.resolve())
 
     @property
     def private(self) -> Path:
