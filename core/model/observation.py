@@ -73,6 +73,17 @@ class AgentStatus(Record, frozen=True):
     """Its turn ended with the error in `text`, whatever its exit status says."""
 
 
+class Placement(Record, frozen=True):
+    """How an agent or a command stands with a runner that must find it a place."""
+
+    waits_for: str = ""
+    started_at: float | None = None
+    lost: str = ""
+    """Why it will never give an exit status."""
+    unknown: str = ""
+    """Why the runner cannot tell whether it still has its place."""
+
+
 class Observation(Record, frozen=True):
     signal: Signal | None = None
     pipeline: Pipeline | None = None
@@ -87,3 +98,4 @@ class Observation(Record, frozen=True):
     """None: the batch's task source says nothing of running issues."""
     update_at: float = 0
     """When the poll that brought the update began."""
+    placement: Placement = Placement()

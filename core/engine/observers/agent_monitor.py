@@ -5,6 +5,7 @@ import contextlib
 from functools import partial
 
 from paneward.core.engine.observers.poller import NOT_YET, Poller
+from paneward.core.engine.observers.runner_monitor import RunnerMonitor
 from paneward.core.engine.observers.transcripts import TranscriptSaver
 from paneward.core.engine.workers import Key, Work, Workers
 from paneward.core.model.activity import Run
@@ -42,6 +43,7 @@ class AgentMonitor:
         self._worktree_read_at = 0.0
         self._pipelines: set[str] = set()
         self._transcripts = TranscriptSaver(workers)
+        self.runner = RunnerMonitor(self.ledger, self._woken.add)
         poller.on_update.append(self._woken.add)
 
     def show(self, subject: str | None) -> None:
@@ -169,6 +171,10 @@ class AgentMonitor:
             pane = Unknown("tmux's socket is gone, but the agent still runs")
         code = await adapters.runner.exit_code(run.token) if run.tagged else None
         has_exited = code is not None or pane is None or (isinstance(pane, Pane) and pane.dead)
+        is_doubted = code is None and (has_exited or stall.is_due(run, self.ledger.config.stall, self.ledger.now()))
+        placement = await self.runner.placement(run.token, afresh=is_doubted)
+        if placement.lost and isinstance(pane, Pane):  # srun can hang on a node that is gone.
+            pane, has_exited = pane.but(dead=True), True
         if has_exited and isinstance(pane, Pane) and run.state is not AgentState.EXITED:
             self.screens[subject] = await adapters.terminal.scrollback(run, 50)
         screen = self.screens.get(subject, "")
@@ -181,6 +187,9 @@ class AgentMonitor:
         if has_exited and run.state is not AgentState.EXITED and work.checkout.start:
             with contextlib.suppress(UnavailableError, RefusedError):  # It is for the alert. No verdict rests on it.
                 seen = seen.but(worktree=await adapters.worktrees.state(work))
+        seen = seen.but(placement=placement)
+        if placement.unknown and is_doubted and (has_exited or status.state is not AgentState.ASKING):
+            seen = seen.but(pane=Unknown(placement.unknown))
         try:
             worktree = seen.worktree if has_exited else await self._read_worktree(work, run)
         except (UnavailableError, RefusedError) as error:

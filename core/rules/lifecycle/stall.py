@@ -39,6 +39,10 @@ def track(
 ) -> Run:
     """Restart the clocks for whatever is new."""
     counts_all = config.activity == "any"
+    # The wait for a node never counts, even if no engine saw it.
+    placed_at = now if seen.placement.waits_for else min(seen.placement.started_at or 0, now)
+    if placed_at > run.quiet.since:
+        run = restarted(run, placed_at)
     if seen.agent.mark and seen.agent.mark != run.mark:
         run = run.but(mark=seen.agent.mark, silent=Stopwatch(now) if run.mark else run.silent)
     if isinstance(seen.worktree, WorktreeState) and last_state:

@@ -1,0 +1,94 @@
+"""Reading how much memory is free, and how much each agent uses with all its children."""
+
+import contextlib
+import os
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath
+
+from paneward.core.adapters.processes import MARK
+from paneward.core.model.memory import Memory
+
+_CGROUP_FILES = {
+    "": (("memory.max", "memory.high"), "memory.current", ("active_file", "inactive_file")),
+    "memory": (("memory.limit_in_bytes",), "memory.usage_in_bytes", ("total_active_file", "total_inactive_file")),
+}
+"""For cgroup v2 and v1: the limits, the use, and the parts of the use that are a cache which the kernel gives up."""
+_MARK = re.compile(rf"\0{MARK}=([^\0]*)".encode())
+
+
+def read(tokens: Sequence[str]) -> Memory:
+    return Memory(free(), used_by(tokens) if tokens else {})
+
+
+def free(root: Path = Path(os.sep)) -> int:
+    """What can be had without swapping, and within the limits of this process's cgroup and those above it."""
+    if sys.platform == "linux":  # psutil is slow to import, and this is read before the first frame.
+        return max(min([_numbers(root / "proc/meminfo")["MemAvailable:"] * 1024, *_cgroup_rooms(root)]), 0)
+    import psutil
+
+    return int(psutil.virtual_memory().available)
+
+
+def _cgroup_rooms(root: Path) -> Iterator[int]:
+    for line in _text(root / "proc/self/cgroup").splitlines():
+        _, controller, name = line.split(":", 2)
+        if controller not in _CGROUP_FILES:
+            continue
+        limits, usage, cache = _CGROUP_FILES[controller]
+        own = PurePosixPath(name.lstrip("/"))
+        for folder in (root / "sys/fs/cgroup" / controller / part for part in (own, *own.parents)):
+            used = _text(folder / usage)
+            for limit in (_text(folder / file) for file in limits):
+                if limit.isdecimal() and used.isdecimal():
+                    parts = _numbers(folder / "memory.stat")
+                    yield int(limit) - int(used) + sum(parts.get(part, 0) for part in cache)
+
+
+def used_by(tokens: Sequence[str]) -> dict[str, int]:
+    """One pass over all processes. Each counts for the token that it carries, or else for its parent's."""
+    import psutil
+
+    used, wanted = dict.fromkeys(tokens, 0), set(tokens)
+    members, children = list[tuple[int, str]](), dict[int, list[int]]()
+    for pid in psutil.pids():
+        with contextlib.suppress(psutil.Error, OSError, SystemError):
+            if (token := _token_of(pid)) in wanted:
+                members.append((pid, token))
+            else:
+                children.setdefault(_parent_of(pid), []).append(pid)
+    for pid, token in members:
+        members += [(child, token) for child in children.pop(pid, ())]
+        with contextlib.suppress(psutil.Error):
+            info = psutil.Process(pid).memory_info()
+            used[token] += info.rss - getattr(info, "shared", 0)  # A program's own files are in memory only once.
+    return used
+
+
+def _token_of(pid: int) -> str:
+    import psutil
+
+    with contextlib.suppress(psutil.Error, OSError, SystemError):
+        if sys.platform != "linux":
+            return psutil.Process(pid).environ().get(MARK, "")
+        found = _MARK.search(b"\0" + Path(f"/proc/{pid}/environ").read_bytes())  # Several times quicker than psutil.
+        return os.fsdecode(found[1]) if found else ""
+    return ""
+
+
+def _parent_of(pid: int) -> int:
+    import psutil
+
+    return psutil.Process(pid).ppid()
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text(errors="replace").strip()
+    except OSError:
+        return ""
+
+
+def _numbers(path: Path) -> dict[str, int]:
+    return {name: int(number) for name, number in re.findall(r"(?m)^(\S+) +(\d+)", _text(path))}
