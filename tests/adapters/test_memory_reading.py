@@ -12,7 +12,6 @@ from paneward.core.adapters.runners import memory
 V2 = {"a/b/memory.max": "max", "a/b/memory.current": "100", "a/memory.current": "600"}
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="cgroups are Linux's")
 @pytest.mark.parametrize(
     ("cgroup", "files", "free"),
     [

@@ -1,4 +1,4 @@
-"""A real Slurm of two nodes, on this run's own loopback. Import the fixture `slurm` to use it."""
+"""A real Slurm of two nodes, on this run's own loopback."""
 
 import contextlib
 import os
@@ -35,7 +35,6 @@ StateSaveLocation={folder}
 SlurmdSpoolDir={folder}/%n
 SlurmctldPidFile={folder}/controller.pid
 SlurmdPidFile={folder}/%n.pid
-ReturnToService=2
 MessageTimeout=3
 KillWait=2
 NodeName=n1 NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[1]} CPUs=8
@@ -74,12 +73,9 @@ class Cluster:
     def __exit__(self, *_):
         for name in list(self.daemons):
             self.kill(name)
-        # A job's slurmstepd leaves its daemon's family, but has this cluster's folder as its own.
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error):
-                if process.environ().get("SLURM_CONF") == self.env["SLURM_CONF"] or (
-                    process.name() == "slurmstepd" and Path(process.cwd()).is_relative_to(self.folder)
-                ):
+                if process.environ().get("SLURM_CONF") == self.env["SLURM_CONF"] or self._is_step(process):
                     process.kill()
         shutil.rmtree(self.folder, ignore_errors=True)
 
@@ -110,6 +106,26 @@ class Cluster:
         """Make new jobs wait, or let them start."""
         self.ask("scontrol", "update", "PartitionName=work", f"State={'DOWN' if is_held else 'UP'}")
 
+    @contextlib.contextmanager
+    def losing(self, node):
+        """The node and all running jobs fall silent, as at a power cut, and the controller gives the node up."""
+        silent = [psutil.Process(self.daemons[node].pid), *filter(self._is_step, psutil.process_iter())]
+        assert len(silent) > 1
+        for process in silent:
+            process.suspend()
+        self.ask("scontrol", "update", f"NodeName={node}", "State=DOWN", "Reason=test")
+        yield
+        for process in silent:
+            with contextlib.suppress(psutil.Error):
+                process.resume()
+        self.ask("scontrol", "update", f"NodeName={node}", "State=RESUME")
+
+    def _is_step(self, process):
+        """A job's slurmstepd leaves its daemon's family, but stays in this cluster's folder."""
+        with contextlib.suppress(psutil.Error):
+            return process.name() == "slurmstepd" and Path(process.cwd()).is_relative_to(self.folder)
+        return False
+
     def logs(self):
         return "\n".join(path.read_text()[-1500:] for path in self.folder.glob("*.log"))
 
@@ -126,6 +142,6 @@ def _program(name):
 
 @pytest.fixture
 def slurm():
-    """Put `slurm.toml` into paneward.toml, and add `slurm.env` to the environment."""
+    """The [runner] table, and the variables that it needs."""
     with Cluster() as cluster:
-        yield cluster
+        yield cluster.toml, cluster.env

@@ -1,5 +1,6 @@
 """What is particular to Slurm, on a real cluster of two nodes."""
 
+import asyncio
 import signal
 import sys
 import time
@@ -7,8 +8,12 @@ import time
 import psutil
 import pytest
 
+from paneward.core.adapters.runners.slurm import SlurmRunner
+from paneward.core.adapters.workspace import Area
+from paneward.core.config import parse_config
+from paneward.core.model.errors import UserError
 from tests.project import is_alive, wait_for
-from tests.real.slurm import slurm  # noqa: F401
+from tests.real.slurm import Cluster
 
 # A network file system sends no events.
 WITHOUT_EVENTS = """\
@@ -21,10 +26,11 @@ NOTE = "echo $SLURMD_NODENAME >> $TRACE"
 
 
 @pytest.fixture
-def cluster(slurm, project):  # noqa: F811
-    project.env |= slurm.env
-    project.configure(slurm.toml)
-    return slurm
+def cluster(project):
+    with Cluster() as made:
+        project.env |= made.env
+        project.configure(made.toml)
+        yield made
 
 
 def processes_of(project, name):
@@ -73,7 +79,7 @@ timeout = "3s"
 
 
 def test_a_lost_node_is_a_crash_and_never_an_exit_status_or_a_failed_check(project, cluster):
-    check = f"{NOTE}/checks; [ -e $TRACE/gate-check ] || sleep 300"
+    check = f"{NOTE}/checks; until [ -e $TRACE/gate-check ]; do sleep 0.1; done"
     agent = 'command = ["agent"]\nexit_is_signal = true'
     project.configure(f'{cluster.toml}[verify]\ncommands = ["{check}"]', agent)
     project.expect_errors("gave no result")
@@ -82,14 +88,15 @@ def test_a_lost_node_is_a_crash_and_never_an_exit_status_or_a_failed_check(proje
     engine = project.start()
     project.wait_running(1)
     [(_, node)] = cluster.jobs()
-    cluster.ask("scontrol", "update", f"NodeName={node}", "State=DOWN", "Reason=test")
-    other = wait_for(lambda: (project.trace / "checks").exists() and (project.trace / "checks").read_text().strip())
+    with cluster.losing(node):
+        checks = project.trace / "checks"
+        other = wait_for(lambda: checks.exists() and checks.read_text().strip(), project.output)
     assert other != node
     assert "crash: its node was lost; retrying" in project.output()
-    project.open_gate("check")
-    cluster.ask("scontrol", "update", f"NodeName={node}", "State=RESUME")
-    cluster.ask("scontrol", "update", f"NodeName={other}", "State=DOWN", "Reason=test")
-    project.finish(engine)
+    with cluster.losing(other):
+        wait_for(lambda: len(checks.read_text().split()) == 2, project.output)
+        project.open_gate("check")
+        project.finish(engine)
     assert project.wait(1, status="completed", attempt=2)["checked"]
     assert len(project.launches()) == 2  # The agent was not blamed for the check.
     assert cluster.jobs() == []
@@ -156,6 +163,28 @@ def test_no_job_outlives_kill_9(project, cluster):
     wait_for(lambda: cluster.jobs() == [], cluster.jobs)
 
 
+def test_a_new_engine_waits_for_a_killed_one_s_check_and_repeats_a_cancelled_one(project, cluster):
+    check = f"{NOTE}/checks; until [ -e $TRACE/gate-check ]; do sleep 0.1; done"
+    project.configure(f'{cluster.toml}[verify]\ncommands = ["{check}"]')
+    project.task("1")
+    checks = project.trace / "checks"
+    engine = project.start()
+    wait_for(checks.exists, project.output)
+    engine.kill()
+    engine.wait()
+    for keeper in processes_of(project, "slurm_keeper.py"):
+        keeper.terminate()
+    wait_for(lambda: cluster.jobs() == [], cluster.jobs)
+    engine = project.start()
+    wait_for(lambda: len(checks.read_text().split()) == 2, project.output)
+    engine.kill()
+    engine.wait()
+    project.open_gate("check")
+    project.run_tasks()
+    assert project.issues()["1"]["checked"]
+    assert (len(checks.read_text().split()), cluster.jobs()) == (2, [])
+
+
 def test_nothing_falls_back_to_this_machine(project, cluster):
     project.configure(cluster.toml.replace("=work", "=nowhere"))
     project.task("1")
@@ -165,8 +194,37 @@ def test_nothing_falls_back_to_this_machine(project, cluster):
     assert project.launches() == []
 
 
+@pytest.mark.parametrize("hooks", [".git/hooks", "our hooks"])
+def test_a_worktree_s_git_hook_runs_on_a_node_and_can_refuse(project, cluster, hooks):
+    hook = f'#!/bin/sh\n{NOTE}/hook; echo "$PWD" >> $TRACE/hook; echo says no; grep -q good "$1"\n'
+    project.write(f"{hooks}/commit-msg", hook).chmod(0o755)
+    if hooks != ".git/hooks":
+        project.git("add", hooks), project.git("commit", "-m", "hooks"), project.git("config", "core.hooksPath", hooks)
+    project.git("worktree", "add", "--detach", tree := project.top / "Pat's tree")
+    runner = SlurmRunner(Area(project.root, "main", parse_config(cluster.toml)), project.env)
+    commit = [*runner.git_options(tree, ["commit"]), "commit", "--allow-empty", "-m"]
+    with pytest.raises(AssertionError, match="says no"):
+        project.git(*commit, "bad", cwd=tree)
+    project.git(*commit, "good", cwd=tree)
+    node, folder = (project.trace / "hook").read_text().splitlines()[-2:]
+    assert (node in ("n1", "n2"), folder) == (True, str(tree))
+    wait_for(lambda: asyncio.run(runner.placements()) == {})
+    assert (runner.records.tokens(), cluster.jobs()) == ([], [])
+
+
+def test_check_says_why_no_job_can_start(project, cluster):
+    def check(toml, env):
+        asyncio.run(SlurmRunner(Area(project.root, "main", parse_config(toml)), env).check())
+
+    check(cluster.toml, project.env)
+    with pytest.raises(UserError, match="Invalid partition"):
+        check(cluster.toml.replace("=work", "=nowhere"), project.env)
+    with pytest.raises(UserError, match="srun is not on PATH"):
+        check(cluster.toml, project.env | {"PATH": str(project.bin)})
+
+
 def test_a_check_gives_its_own_status_output_and_timeout(project, cluster):
-    commands = {"echo \"it's $PWD\" >&2; exit 3": "exited with status 3", "sleep 300": "timed out after"}
+    commands = {'echo "it\'s $PWD" >&2; exit 3': "exited with status 3", "sleep 300": "timed out after"}
     check = "; ".join(f"[ $PANEWARD_ISSUE != {n} ] || {{ {command}; }}" for n, command in enumerate(commands, 1))
     project.configure(f"{cluster.toml}[verify]\ncommands = ['''{check}''']\ntimeout = '2s'\nreminders = 0")
     project.task("1"), project.task("2")

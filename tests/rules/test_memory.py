@@ -2,6 +2,8 @@
 
 import pytest
 
+from paneward.core.config import parse_config
+from paneward.core.model.commands import Skip
 from paneward.core.model.memory import Memory, Room
 from paneward.core.model.observation import Placement
 from paneward.core.rules.scheduling import memory, placing, schedule
@@ -61,6 +63,21 @@ def test_the_row_says_why_until_that_is_over(room, parallel, expected):
         "no further agent starts until there is memory (an agent needs about 1.3 GB)"
     ]
     assert advance(scene, room, parallel) == expected
+
+
+def test_a_crashed_agent_is_not_the_one_that_always_runs():
+    scene, room = scene_with([(60, 1000)], 0)
+    scene.config = parse_config("alerts.auto_retries = 0")
+    assert scene.see(pane=None) == "working crash!"
+    assert advance(scene, room) == [2, 4]
+
+
+def test_a_skipped_issue_no_longer_waits_for_a_node():
+    scene = Scene()
+    scene.apply(lambda tx: placing.note_waits(tx, {tx.batch.issues["1"].run.token: Placement("a node")}))
+    assert scene.batch.issues["1"].waits_for == "a node"
+    scene.ask(Skip(subject="1"))
+    assert scene.batch.issues["1"].waits_for == ""
 
 
 def test_peaks_count_and_old_agents_are_forgotten():

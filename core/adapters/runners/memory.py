@@ -24,11 +24,12 @@ def read(tokens: Sequence[str]) -> Memory:
 
 def free(root: Path = Path(os.sep)) -> int:
     """What can be had without swapping, and within the limits of this process's cgroup and those above it."""
-    if sys.platform == "linux":  # psutil is slow to import, and this is read before the first frame.
-        return max(min([_numbers(root / "proc/meminfo")["MemAvailable:"] * 1024, *_cgroup_rooms(root)]), 0)
-    import psutil
+    available = _numbers(root / "proc/meminfo").get("MemAvailable:", 0) * 1024
+    if not available:  # psutil is slow to import, and this is read before the first frame.
+        import psutil
 
-    return int(psutil.virtual_memory().available)
+        available = psutil.virtual_memory().available
+    return max(min([available, *_cgroup_rooms(root)]), 0)
 
 
 def _cgroup_rooms(root: Path) -> Iterator[int]:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from paneward.core.adapters.files import MEGABYTE, read_end
+from paneward.core.adapters.runners import slurm_hooks
 from paneward.core.adapters.runners.local import LocalRunner
 from paneward.core.adapters.runners.slurm_controller import Controller, outside_any_job
 from paneward.core.adapters.runners.slurm_jobs import JobTracker
@@ -34,16 +35,29 @@ class SlurmRunner(LocalRunner):
         """Raise UserError unless the cluster would take a job with `runner.args`."""
         if problem := self.controller.lacks():
             raise UserError(problem)
-        done = await self.controller.call("srun", *self.area.config.runner.args, "--test-only", "true")
+        done = await self.controller.call("srun", *self._args, "--test-only", "true")
         if done.code:
             raise UserError(f"Slurm takes no job: {tail(done.err, 1)}; check runner.args, and `sinfo`")
+
+    def git_options(self, folder: Path, words: Sequence[str]) -> list[str]:
+        """What makes this git command run its hooks on a node, if it is for a worktree and may run any."""
+        if folder == self.area.folder or not slurm_hooks.COMMANDS.intersection(words):
+            return []
+        slurm_hooks.install(hooks := self.area.home / "git-hooks", self.records, self._args)
+        return ["-c", f"core.hooksPath={hooks}"]
+
+    @property
+    def _args(self) -> Sequence[str]:
+        if (config := self.area.config.runner).kind != "slurm":
+            raise UnavailableError(f'runner.kind is now "{config.kind}"; quit paneward and start it again')
+        return config.args
 
     async def memory(self, tokens: Sequence[str]) -> Memory | None:
         return None
 
     async def wrap(self, token: str, program: Program) -> list[str]:
         await self.jobs.begin(token)
-        argv = self.records.command(token, [*self.area.config.runner.args, "--pty"], program.cwd, program.argv)
+        argv = self.records.command(token, [*self._args, "--pty"], program.cwd, program.argv)
         return await super().wrap(token, program.but(argv=tuple(argv), env=outside_any_job(program.env)))
 
     async def exit_code(self, token: str) -> int | None:
@@ -63,8 +77,11 @@ class SlurmRunner(LocalRunner):
         self, token: str, command: str, cwd: Path, env: Mapping[str, str], timeout: float, *, is_setup: bool = False
     ) -> Ran:
         """Raises UnavailableError if the job ended with no status, since that says nothing about the command."""
+        record = self.records.read(token)
+        if record.exit is None and self.records.is_abandoned(token, record):  # An earlier engine cancelled it.
+            await self._discard(token)
         await self.jobs.begin(token)
-        options = [*self.area.config.runner.args, "--quiet"]
+        options = [*self._args, "--quiet"]
         line = shlex.join(self.records.command(token, options, str(cwd), ["sh", "-c", command]))
         env = outside_any_job(await self._prepare(cwd, env, is_setup=is_setup))
         running = asyncio.create_task(self.shell.run(token, line, cwd, env, math.inf, keep_background=False))
@@ -73,9 +90,7 @@ class SlurmRunner(LocalRunner):
         if is_in_time and code is not None:
             return Ran(command, f"exited with status {code}" if code else "", output)
         lost = (await self.placements()).get(token, Placement()).lost or "its Slurm job was ended"
-        await self.end(token)
-        for suffix in (".status", ".pid"):  # With these, the next try would be given this one's result.
-            (self.shell.folder / f"{token}{suffix}").unlink(missing_ok=True)
+        await self._discard(token)
         if not is_in_time:
             return Ran(command, f"timed out after {in_words(timeout)}", output)
         raise UnavailableError(": ".join(filter(None, [f"`{command}` gave no result", lost, tail(output, 1)])))
@@ -86,6 +101,12 @@ class SlurmRunner(LocalRunner):
     def forget(self, token: str) -> None:
         super().forget(token)
         self.jobs.forget(token)
+
+    async def _discard(self, token: str) -> None:
+        """End a command's job, so that the next try runs it afresh."""
+        await self.end(token)
+        for suffix in (".status", ".pid"):
+            (self.shell.folder / f"{token}{suffix}").unlink(missing_ok=True)
 
     async def _wait(self, token: str, running: "asyncio.Task[Ran]", timeout: float) -> bool:
         """Wait until the command ends or its job is lost. Returns False if, once on a node, it took too long."""
@@ -106,4 +127,4 @@ class SlurmRunner(LocalRunner):
 
     async def _goes_on(self, token: str, running: "asyncio.Task[Ran]") -> bool:
         await asyncio.wait([running], timeout=0.5)
-        return not (running.done() or self.jobs.is_lost(token))
+        return not (running.done() or await self.jobs.is_lost(token))

@@ -6,6 +6,7 @@ import time
 from typing import NamedTuple
 
 from paneward.core.adapters.runners.slurm_controller import Controller, Job
+from paneward.core.adapters.runners.slurm_hooks import HOOK_PREFIX
 from paneward.core.adapters.runners.slurm_records import JobRecord, JobRecords, job_name
 from paneward.core.model.errors import UnavailableError
 from paneward.core.model.observation import Placement
@@ -21,8 +22,7 @@ class Stage(NamedTuple):
     """How far a job has come, by what this machine can see."""
 
     token: str
-    keeper: int | None
-    has_started: bool
+    record: JobRecord
     is_abandoned: bool
 
 
@@ -31,6 +31,7 @@ class JobTracker:
         self.controller = controller
         self.records = records
         self._noticed: dict[Stage, float] = {}
+        self._read_at = time.monotonic()
         self._lost: dict[str, str] = {}
         """The first reason for each, since cancelling what is left gives the job another."""
         self._earlier: dict[str, set[str]] = {}
@@ -47,35 +48,38 @@ class JobTracker:
             self._earlier[token] = {job.id for job in jobs if job.name == job_name(token)}
             self.records.begin(token)
 
-    def is_lost(self, token: str) -> bool:
-        """By the last call of `placements`."""
+    async def is_lost(self, token: str) -> bool:
+        if time.monotonic() - self._read_at > LIST_EVERY:  # An engine reads them more often by itself.
+            await self.placements()
         return token in self._lost
 
     async def placements(self) -> dict[str, Placement]:
         """Also cancels each job whose srun is gone."""
+        self._read_at = time.monotonic()
         stages = [self._stage(token) for token in self.records.tokens() if token not in self._finished]
         self._noticed = {stage: self._noticed.get(stage, time.monotonic()) for stage in stages}
         if not stages:
             return {}
         jobs = await self.controller.jobs(max(time.monotonic() - LIST_EVERY, *self._noticed.values()))
         if isinstance(jobs, Unknown):
-            return {s.token: placement(self.records.read(s.token), None).but(unknown=jobs.reason) for s in stages}
+            return {s.token: placement(s.record, None).but(unknown=jobs.reason) for s in stages}
         by_name = {job.name: job for job in sorted(jobs, key=lambda job: (not job.is_over, len(job.id), job.id))}
         found, abandoned = {}, []
         for stage in stages:
-            # Read after the listing, so that a job which is over has written all that it will.
-            token, record, job = stage.token, self.records.read(stage.token), by_name.get(job_name(stage.token))
-            if record.keeper != stage.keeper:  # It was ended or begun meanwhile.
-                continue
+            token, record, job = stage.token, stage.record, by_name.get(job_name(stage.token))
             job = None if job and job.is_over and job.id in self._earlier.get(token, ()) else job
             if record.exit is None and (why := loss(stage, job)):
-                self._lost.setdefault(token, why)
+                record = self.records.read(token)  # A job that is over has by now written all that it will.
+                if record.keeper != stage.record.keeper:  # It was ended or begun meanwhile.
+                    continue
+                if record.exit is None:
+                    self._lost.setdefault(token, why)
             found[token] = Placement(lost=self._lost[token]) if token in self._lost else placement(record, job)
             if stage.is_abandoned and job and not job.is_over:
                 abandoned.append(job)
-            elif stage.is_abandoned and token in self._forgotten:
+            elif stage.is_abandoned and (token in self._forgotten or token.startswith(HOOK_PREFIX)):
                 self._drop(token)
-            elif stage.is_abandoned and record.exit is not None:
+            elif stage.is_abandoned and record.exit is not None and self.records.read(token) == record:
                 self._finished.add(token)
         with contextlib.suppress(UnavailableError):  # The next listing shows them again.
             await self.controller.cancel(abandoned)
@@ -99,11 +103,13 @@ class JobTracker:
         """Drop the records of a job's commands, now or when the controller has said that they are over."""
         for each in self.records.tokens():
             if each.startswith(f"{token}."):
-                self._drop(each) if each in self._finished else self._forgotten.add(each)
+                self._forgotten.add(each)
+                if each in self._finished:
+                    self._drop(each)
 
     def _stage(self, token: str) -> Stage:
         record = self.records.read(token)
-        return Stage(token, record.keeper, record.started is not None, self.records.is_abandoned(token, record))
+        return Stage(token, record, self.records.is_abandoned(token, record))
 
     def _drop(self, token: str) -> None:
         self.records.remove(token)
@@ -126,6 +132,6 @@ def loss(stage: Stage, job: Job | None) -> str:
     """Why a job that has given no status never will; "" if it may. The listing must be younger than the stage."""
     if job:
         return job.ending or "its srun was killed" * stage.is_abandoned
-    if stage.has_started:
+    if stage.record.started is not None:
         return "its Slurm job is gone"
     return "srun could not start it" * stage.is_abandoned

@@ -49,7 +49,7 @@ class JobRecords:
     def command(self, token: str, options: Sequence[str], cwd: str, argv: Sequence[str]) -> list[str]:
         """The command that runs `argv` as a job. Of two like options, srun takes the later."""
         record, name = str(self.folder / token), job_name(token)
-        srun = ["srun", *options, "--nodes=1", "--ntasks=1", "--export=ALL", f"--job-name={name}", f"--chdir={cwd}"]
+        srun = ["srun", *options, "--nodes=1", "--ntasks=1", "--export=ALL", f"--job-name={name}"]
         return [*_KEEPER, record, name, *srun, "/bin/sh", "-c", _ON_NODE, record, cwd, *argv]
 
     def read(self, token: str) -> JobRecord:

@@ -172,7 +172,7 @@ class AgentMonitor:
         code = await adapters.runner.exit_code(run.token) if run.tagged else None
         has_exited = code is not None or pane is None or (isinstance(pane, Pane) and pane.dead)
         is_doubted = code is None and (has_exited or stall.is_due(run, self.ledger.config.stall, self.ledger.now()))
-        placement = await self.runner.placement(run.token, afresh=is_doubted)
+        placement = await self.runner.placement(run.token, afresh=is_doubted and not work.alert)
         if placement.lost and isinstance(pane, Pane):  # srun can hang on a node that is gone.
             pane, has_exited = pane.but(dead=True), True
         if has_exited and isinstance(pane, Pane) and run.state is not AgentState.EXITED:

@@ -65,6 +65,8 @@ class RunnerMonitor:
 
     async def read_memory(self) -> None:
         ledger = self.ledger
+        if not ledger.mode.watches:  # It starts only the agent that a person asked for.
+            return
         ages = {work.run.token: ledger.now() - work.run.started_at for work in ledger.batch.assignments if work.run}
         with ledger.health.containing("memory"):
             reading = await self.runner.memory(list(ages))

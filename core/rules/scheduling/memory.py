@@ -8,6 +8,7 @@ from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
 from paneward.core.model.jobs import Verify
 from paneward.core.model.memory import Memory, Room
+from paneward.core.model.observation import AgentState
 from paneward.core.rules.transaction import Transaction
 
 MEGABYTE = 1024 * 1024
@@ -41,7 +42,7 @@ def need(peaks: Mapping[str, int]) -> int:
 def spare(batch: Batch, room: Room) -> int:
     """The free memory, less what agents that are starting or have only just started will yet take."""
     each, promised = need(room.peaks), 0
-    for work in batch.assignments:
+    for work in _occupying(batch):
         if isinstance(work.activity, Starting):
             promised += each
         elif isinstance(work.activity, Working) and (token := work.activity.run.token) not in room.grown:
@@ -54,7 +55,7 @@ def admit(tx: Transaction, waiting: Sequence[Assignment], room: Room | None) -> 
     admitted, refused, why = list(waiting), set[str](), ""
     if room and waiting:
         each = need(room.peaks)
-        is_alone = not any(work.has_slot for work in tx.batch.assignments)  # Then waiting would free nothing.
+        is_alone = not _occupying(tx.batch)  # Then waiting would free nothing.
         fitting = max(spare(tx.batch, room) // each, int(is_alone))
         refused = {work.id for work in [work for work in waiting if not isinstance(work.queued, Verify)][fitting:]}
         admitted = [work for work in waiting if work.id not in refused]
@@ -69,6 +70,15 @@ def admit(tx: Transaction, waiting: Sequence[Assignment], room: Room | None) -> 
 
 def is_refused(work: Assignment) -> bool:
     return work.waits_for.startswith(LACK)
+
+
+def _occupying(batch: Batch) -> list[Assignment]:
+    """Those with a slot, but for crashed agents, which keep theirs while their alerts wait."""
+    return [
+        work
+        for work in batch.assignments
+        if work.has_slot and not (work.is_watched and work.run and work.run.state is AgentState.EXITED)
+    ]
 
 
 def _in_words(size: int) -> str:

@@ -20,6 +20,13 @@ def note_waits(tx: Transaction, placements: Mapping[str, Placement]) -> None:
                 tx.put(work.but(waits_for=waits_for))
 
 
+def unmark_ended(tx: Transaction) -> None:
+    """What no longer has a job waits for no node, even if no engine follows the cluster now."""
+    for work in tx.batch.assignments:
+        if work.waits_for and not (memory.is_refused(work) or _tokens(tx.batch, work)):
+            tx.put(work.but(waits_for=""))
+
+
 def strays(batch: Batch, tokens: Iterable[str]) -> list[str]:
     """Those that are this batch's, but belong to nothing that it still does."""
     wanted = {token for work in batch.assignments for token in _tokens(batch, work)}
