@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PANEWARD_REAL_TOOLS ?= $(HOME)/.cache/paneward-real-tools
 
-.PHONY: demo test lint format check tmux screenshots bench soak test-real test-wheel test-upgrade
+.PHONY: demo test lint format check tmux screenshots bench soak test-real test-real-long test-wheel test-upgrade
 
 demo: .venv/run tmux
 	@$(BIN)/paneward demo
@@ -14,8 +14,13 @@ test: .venv/dev tmux
 test-real: .venv/dev tmux
 	.ci/real-tools
 	.ci/real-runners
-	$(BIN)/pytest -q tests/real
+	.ci/real-slurm
+	$(BIN)/pytest -q tests/real -m "not long"
 	.ci/tmux-versions
+
+test-real-long: .venv/dev tmux
+	.ci/real-tools
+	$(BIN)/pytest -q tests/real -m long
 
 test-wheel: .venv/dev tmux
 	.ci/try-install wheel

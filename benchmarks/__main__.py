@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import baseline, history, large_inputs, latency, load, merging
+from benchmarks import baseline, history, large_inputs, latency, load, merging, review, task_reading
 
 ALL = [
     latency.signal_to_row,
@@ -10,6 +10,7 @@ ALL = [
     load.watching,
     load.calls,
     latency.key_to_redraw,
+    review.next_task,
     latency.first_frame,
     latency.commands,
     load.scaling,
@@ -20,6 +21,7 @@ ALL = [
     large_inputs.many_files,
     large_inputs.large_diff,
     large_inputs.cleaning,
+    task_reading.awkward_tasks,
     history.detail,
     baseline.polling_loop,
 ]

@@ -135,6 +135,10 @@ class Config(Section, frozen=True):
     hooks: HooksConfig = HooksConfig()
 
     @property
+    def default_agent(self) -> str:
+        return CUSTOM_AGENT if self.agent.command else self.agent.name or BUILT_IN_AGENTS[0]
+
+    @property
     def agent_names(self) -> Words:
         return tuple(dict.fromkeys((*BUILT_IN_AGENTS, *self.agents, *[CUSTOM_AGENT] * bool(self.agent.command))))
 
@@ -144,7 +148,9 @@ class Config(Section, frozen=True):
         `default` is the batch's agent. The result's `name` is the program, if that is a built-in one.
         """
         shared = self.agent
-        is_its = name == (CUSTOM_AGENT if shared.command else shared.name or default)
+        is_its = name in (shared.name or default, CUSTOM_AGENT)
+        if shared.command and name != CUSTOM_AGENT:
+            shared = msgspec.structs.replace(shared, command=(), resume_command=(), exit_is_signal=False)
         below = shared if is_its else AgentConfig(prompt=shared.prompt, fallback=shared.fallback)
         own, unset = self.agents.get(name, AgentConfig()), AgentConfig()
         given = {key: value for key, value in msgspec.structs.asdict(own).items() if value != getattr(unset, key)}

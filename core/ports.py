@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
 
-from paneward.core.config import Config
+from paneward.core.config import AgentConfig, Config
 from paneward.core.model.activity import Run
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch, Current, Plan, Scan
@@ -20,8 +20,9 @@ from paneward.core.model.forecast import Clash
 from paneward.core.model.github import Poll, PullDetails, PullFacts, PullLink, Repo
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import HookCall, Launch, Termination
+from paneward.core.model.memory import Memory
 from paneward.core.model.merge_queue import Built, Candidate, Entry, Survey
-from paneward.core.model.observation import AgentStatus, Listing, Pipeline, Signal, WorktreeState
+from paneward.core.model.observation import AgentStatus, Listing, Pipeline, Placement, Signal, WorktreeState
 from paneward.core.model.outcomes import (
     Committed,
     Diverged,
@@ -34,6 +35,7 @@ from paneward.core.model.outcomes import (
     Verdict,
 )
 from paneward.core.model.selection import Selection
+from paneward.core.model.usage import UsageReport
 from paneward.core.snapshot import Changes, Detail, Snapshot
 
 Maker = Literal["copy", "setup", "check", "check or agent"]
@@ -133,7 +135,7 @@ class Agents(Protocol):
     def exit_is_signal(self, agent: str) -> bool: ...
 
     async def program(
-        self, agent: str, work: Assignment, job: Launch, prompt: str, env: Mapping[str, str]
+        self, agent: str, work: Assignment, job: Launch, prompt: str, env: Mapping[str, str], settings: AgentConfig
     ) -> Program: ...
 
     async def read(
@@ -142,6 +144,12 @@ class Agents(Protocol):
 
     async def note_session(self, token: str) -> str | None:
         """Find out which session a launch began, while its process can still be asked."""
+
+    async def usage(self, agent: str, work: Assignment) -> UsageReport | None:
+        """What its present session has used; None while nothing is known."""
+
+    async def last_message(self, agent: str, work: Assignment) -> str:
+        """Its model's last words in the present session; "" if its records do not give them."""
 
 
 class Runner(Protocol):
@@ -173,6 +181,12 @@ class Runner(Protocol):
 
     async def run_hook(self, call: HookCall, env: Mapping[str, str], log: Callable[[Event], Awaitable[None]]) -> None:
         """Run a hook, and give its result to `log`. If this is cancelled, the hook runs on and logs for itself."""
+
+    async def placements(self) -> Mapping[str, Placement]:
+        """By token, the agents and commands that need a place elsewhere. It may be called each second."""
+
+    async def memory(self, tokens: Sequence[str]) -> Memory | None:
+        """What is free, and what these agents use; None if agents do not use this machine's."""
 
     def release(self, work: Assignment) -> None:
         """Let others have its PANEWARD_SLOT, if it has one."""

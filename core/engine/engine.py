@@ -16,6 +16,7 @@ from paneward.core.engine.observers.forecaster import Forecaster
 from paneward.core.engine.observers.poller import Poller
 from paneward.core.engine.observers.settings_monitor import SettingsMonitor
 from paneward.core.engine.observers.task_monitor import TaskMonitor
+from paneward.core.engine.observers.usage_monitor import UsageMonitor
 from paneward.core.engine.reconciler import Reconciler
 from paneward.core.engine.workers import Key, Step, Work, Workers
 from paneward.core.model.assignment import Assignment
@@ -49,7 +50,8 @@ class Engine:
         self.workers = Workers(self.ledger, longest_deadline)
         self.poller = Poller(self.workers)
         self.monitor = AgentMonitor(self.workers, self.poller)
-        self.reconciler = Reconciler(self.workers, self.monitor.screens)
+        self.usage = UsageMonitor(self.ledger)
+        self.reconciler = Reconciler(self.workers, self.monitor.screens, self.usage)
         self.branches = BranchMonitor(self.ledger)
         self.settings = SettingsMonitor(self.branches)
         self.tasks = TaskMonitor(self.ledger)
@@ -62,6 +64,7 @@ class Engine:
         asyncio.get_running_loop().set_exception_handler(
             lambda _loop, found: self.contain("event loop", found.get("exception") or RuntimeError(found["message"]))
         )
+        await self.monitor.runner.read_memory()
         self._start_part("saving", self.ledger.saver.run, 0)
         self.ledger.apply(lambda tx: clocks.compared(tx, self.ledger.clock_offset))
         if self.ledger.mode.watches:
@@ -81,6 +84,9 @@ class Engine:
             "watcher": partial(self.adapters.watcher.watch, self._scan),
             "timer": self._each_second,
             "pane reader": self.monitor.run,
+            "job reader": self.monitor.runner.follow_placements,
+            "memory reader": self.monitor.runner.follow_memory,
+            "usage reader": self.usage.run,
             "poller": self.poller.run,
             "branch reader": self.branches.run,
             "forecast": Forecaster(self.ledger).run,
@@ -103,6 +109,7 @@ class Engine:
         self.ledger.on_commit.clear()
         await self.workers.cancel_all()
         self.save_at_once()
+        await self.monitor.runner.end_strays()
 
     def _start_part(self, name: str, part: Step, delay: float) -> None:
         self.workers.start(Key(Work.PART, name), partial(self._keep_up, name, part, delay))

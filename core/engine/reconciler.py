@@ -5,6 +5,7 @@ from functools import partial
 
 from paneward.core.engine.effects import agents, hooks, issues, merge_queue, pulls
 from paneward.core.engine.effects.shell import Checker
+from paneward.core.engine.observers.usage_monitor import UsageMonitor
 from paneward.core.engine.workers import Key, Work, Workers
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.jobs import Intent, Job, MergePull, PullJob, Restack, SetUp, Termination, Verify
@@ -18,7 +19,8 @@ QUEUE = Key(Work.QUEUE, "")
 
 
 class Reconciler:
-    def __init__(self, workers: Workers, screens: dict[str, str]) -> None:
+    def __init__(self, workers: Workers, screens: dict[str, str], usage: UsageMonitor) -> None:
+        self.usage = usage
         self.workers = workers
         self.ledger = workers.ledger
         self.adapters = workers.ledger.adapters
@@ -103,6 +105,7 @@ class Reconciler:
             await agents.wait_out_grace(self.adapters, termination, lambda: min(each.due for each in left()))
             await agents.end_agent(self.adapters, key.owner, termination, self.screens.get(key.owner, ""))
             await agents.keep_summary(self.adapters, self.ledger.batch.assignment(key.owner))
+            await self.usage.read_last(key.owner)
             self.screens.pop(key.owner, None)
             self.ledger.apply(lambda tx: launching.terminated(tx, tx.batch.assignment(key.owner), termination.token))
 

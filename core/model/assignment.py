@@ -78,6 +78,8 @@ class Assignment(_Identified, frozen=True, kw_only=True):
     spending: Spending = Spending()
     alert: Alert | None = None
     fault: Fault | None = None
+    waits_for: str = ""
+    """What its runner lacks for it: a node, or memory."""
 
     @checks_fields
     def with_session(self, **changes: FieldsOf[Session]) -> Self:

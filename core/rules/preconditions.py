@@ -13,7 +13,7 @@ from paneward.core.model.jobs import MergePull
 from paneward.core.model.merge_queue import Land
 from paneward.core.model.observation import AgentState
 from paneward.core.model.pull_request import PullRequest
-from paneward.core.rules.lifecycle.budget import over_limit
+from paneward.core.rules.lifecycle.overspending import over_limit
 from paneward.core.rules.merging.readiness import is_accepted, why_never
 from paneward.core.rules.scheduling.agent_choice import known_name
 from paneward.core.rules.scheduling.graph import unmerged_parents, waits_on
@@ -123,9 +123,10 @@ def _for_issue(batch: Batch, config: Config, command: IssueCommand, issue: Assig
 
 def _for_merge(batch: Batch, config: Config, command: Merge, issue: Issue) -> str | None:
     name = issue.label
-    if command.seen not in (None, issue.branch.head):
+    pull = batch.pull_of(issue)
+    if command.seen not in (None, pull.facts.head if pull and pull.facts else issue.branch.head):
         return f"{name} has changed since you looked at it"
-    if pull := batch.pull_of(issue):
+    if pull:
         return _for_pull(batch, config, command, pull)
     if reason := _merging_is_off(config):
         return reason

@@ -1,12 +1,10 @@
 """When a changed paneward.toml takes effect, and what it changes in a running batch."""
 
-from paneward.core.config import CUSTOM_AGENT, FILE_NAME, Config
+from paneward.core.config import FILE_NAME, Config
 from paneward.core.model.activity import Merging
 from paneward.core.model.batch import Batch
 from paneward.core.model.issue import Issue
 from paneward.core.rules.transaction import Transaction
-
-DEFAULT_AGENT = "claude"
 
 
 def changers(batch: Batch) -> list[Issue]:
@@ -30,7 +28,7 @@ def why_held(batch: Batch) -> str | None:
 
 def configured(batch: Batch, config: Config, agent: str | None = None, parallel: int | None = None) -> Batch:
     """The batch's agent and `parallel`. A flag stays with the batch until that setting is changed in the file."""
-    now = CUSTOM_AGENT if config.agent.command else config.agent.name or DEFAULT_AGENT, config.parallel
+    now = config.default_agent, config.parallel
     was_agent, was_parallel = batch.configured or (None, None)
     return batch.but(
         agent=agent or (batch.agent if now[0] == was_agent else now[0]),

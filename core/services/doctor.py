@@ -58,7 +58,7 @@ async def examine(
             text = f"{counted(len(batch.tasks), 'issue')}, with no cycle" if batch else "there is no batch yet"
         yield Finding(topic, Level.OK, text)
 
-    agent, runner, kind = profiles.configured_name(area), open_runner(area, env), area.config.runner.kind
+    agent, runner, kind = area.config.default_agent, open_runner(area, env), area.config.runner.kind
     await attempt("tmux", basics("tmux"))
     await attempt("agent", basics("agent"))
     if await attempt("repo", basics("repo")):

@@ -50,7 +50,8 @@ async def before_run(area: Area, env: Mapping[str, str], batch: Batch, *, is_res
 
 
 async def unattended(area: Area, env: Mapping[str, str], agent: str, batch: Batch | None) -> AsyncIterator[Finding]:
-    config = area.config
+    config, args = area.config, area.config.agent_named(agent, agent).args
+    agent = profiles.program_name(area, agent)
     if await repo_info.has_identity(Git(area.folder, env)):
         yield Finding("git identity", Level.OK, "set")
     else:
@@ -65,7 +66,7 @@ async def unattended(area: Area, env: Mapping[str, str], agent: str, batch: Batc
     if (trusts := readiness.trusts(agent, area.folder, env)) is not None:
         text = f"{agent} has not been told to trust {area.folder}, so it will ask; run it there once and accept"
         yield Finding("trust", Level.OK if trusts else Level.WARNING, f"{agent} trusts this repo" if trusts else text)
-    if (asks := readiness.asks_permission(agent, config.agent.args, area.folder, env)) is not None:
+    if (asks := readiness.asks_permission(agent, args, area.folder, env)) is not None:
         text = f"{agent} may stop to ask for permissions; allow what it needs, or set agent.args = {_ALLOW[agent]}"
         yield Finding(
             "permissions", Level.WARNING if asks else Level.OK, text if asks else f"{agent} will not stop to ask"

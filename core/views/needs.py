@@ -18,6 +18,8 @@ from paneward.core.rules.scheduling.graph import dependents, unmerged_parents, u
 from paneward.core.views.merges import to_review
 from paneward.core.views.overview import Waiting, alert_queue
 
+EDIT_SETTINGS = "$EDITOR paneward.toml"
+
 
 class Urgency(IntEnum):
     TROUBLE = 0
@@ -60,6 +62,9 @@ def size_of(issue: Issue) -> str:
 def _needs(batch: Batch, config: Config) -> Iterator[Need]:
     if batch.paused:
         yield Need(None, f"dispatch is paused: {batch.paused}", "paneward resume")
+    if batch.held and any(work.queued or not work.is_final for work in batch.assignments):
+        is_for_time = "--until" in batch.held
+        yield Need(None, f"nothing more starts: {batch.held}", "paneward resume" if is_for_time else EDIT_SETTINGS)
     queue, children = alert_queue(batch), dependents(batch)
     yield from map(_answer, queue)
     if (red := batch.queue.red_base) and not any(waiting.alert.kind is AlertKind.BASE for waiting in queue):
@@ -82,8 +87,8 @@ def _needs(batch: Batch, config: Config) -> Iterator[Need]:
 
 def _answer(waiting: Waiting) -> Need:
     alert, subject = waiting.alert, shlex.quote(waiting.subject)
-    asks = alert.kind is AlertKind.QUESTION
-    command = f'paneward reply {subject} "…"' if asks else f"paneward retry {subject}"
+    commands = {AlertKind.QUESTION: f'paneward reply {subject} "…"', AlertKind.BUDGET: EDIT_SETTINGS}
+    command = commands.get(alert.kind, f"paneward retry {subject}")
     return Need(waiting.subject, f"{alert.kind.replace('_', ' ')}: {alert.reason}", command)
 
 

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from paneward.core.model.activity import Delivering, Integrating, Merging, Working
+from paneward.core.model.activity import Delivering, Integrating, Merging, Phase, Working
 from paneward.core.model.alert import Alert
 from paneward.core.model.assignment import Assignment, label
 from paneward.core.model.batch import Batch
@@ -53,6 +53,8 @@ def phase_word(issue: Assignment) -> str | None:
         case Working(run, limited=False):
             if run.state in (AgentState.IDLE, AgentState.ASKING, AgentState.EXITED):
                 return run.state.value
+            if issue.waits_for:
+                return Phase.QUEUED.value
             if issue.is_final:
                 return "reviewing" if run.purpose is Purpose.REVIEW else "fixing"
     return issue.phase.value if issue.phase else None

@@ -12,7 +12,7 @@ import pytest
 from paneward.core.adapters.agents import records
 from paneward.core.adapters.agents.programs import AgentPrograms
 from paneward.core.adapters.workspace import Area
-from paneward.core.config import parse_config
+from paneward.core.config import AgentConfig, parse_config
 from paneward.core.model.jobs import Launch, Purpose
 from paneward.core.model.usage import Usage
 from tests.builders import make_issue
@@ -45,7 +45,7 @@ class Home:
 
     def launch(self, agent, token, purpose, session=None, prompt="P"):
         issue = make_issue("1", session=session, worktree=str(self.folder))
-        program = asyncio.run(self.agents.program(agent, issue, Launch(token, purpose), prompt, {}))
+        program = asyncio.run(self.agents.program(agent, issue, Launch(token, purpose), prompt, {}, AgentConfig()))
         self.agents.files.path(token).touch()
         return program
 

@@ -17,9 +17,10 @@ from tests.fakes.github import FakeGitHub
 from tests.project import wait_for
 from tests.real.mock_model import Run, Say, Signal
 from tests.real.runners import RunnerProject, container, local, sandbox  # noqa: F401
+from tests.real.slurm import slurm  # noqa: F401
 
 CONFINED = ["sandbox", "container"]
-KINDS = ["local", *CONFINED]
+KINDS = ["local", *CONFINED, "slurm"]
 """Each is the name of a fixture."""
 on_each = pytest.mark.parametrize("kind", KINDS)
 confined = pytest.mark.parametrize("kind", CONFINED)

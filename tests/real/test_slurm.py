@@ -212,6 +212,13 @@ def test_a_worktree_s_git_hook_runs_on_a_node_and_can_refuse(project, cluster, h
     assert (runner.records.tokens(), cluster.jobs()) == ([], [])
 
 
+def test_paneward_s_own_commit_runs_its_hook_on_a_node(project, cluster):
+    project.write(".git/hooks/pre-commit", f"#!/bin/sh\n{NOTE}/hook\n").chmod(0o755)
+    project.task("1")
+    project.run_tasks()
+    assert set((project.trace / "hook").read_text().splitlines()) in ({"n1"}, {"n2"}, {"n1", "n2"})
+
+
 def test_check_says_why_no_job_can_start(project, cluster):
     def check(toml, env):
         asyncio.run(SlurmRunner(Area(project.root, "main", parse_config(toml)), env).check())

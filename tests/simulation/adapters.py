@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from paneward.core.adapters import state_format
-from paneward.core.config import Config
+from paneward.core.config import AgentConfig, Config
 from paneward.core.model.activity import Run
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch, Current, Plan
@@ -16,7 +16,8 @@ from paneward.core.model.event import Event
 from paneward.core.model.github import IssueState, IssueUpdate, Poll, PullFacts, PullLink, PullStatus, Repo
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import HookCall, Launch, Termination
-from paneward.core.model.observation import AgentStatus, Listing, Pane, Pipeline, Signal
+from paneward.core.model.memory import Memory
+from paneward.core.model.observation import AgentStatus, Listing, Pane, Pipeline, Placement, Signal
 from paneward.core.model.outcomes import (
     Program,
     Ran,
@@ -24,6 +25,7 @@ from paneward.core.model.outcomes import (
 )
 from paneward.core.model.record import Unknown
 from paneward.core.model.selection import Selection
+from paneward.core.model.usage import Usage, UsageReport
 from paneward.core.ports import Adapters, Workspace
 from tests.simulation.git import Base, NoForecast, Worktrees
 from tests.simulation.repository import breakages, tree_id
@@ -85,7 +87,9 @@ class Agents(Part):
     def exit_is_signal(self, agent: str) -> bool:
         return False
 
-    async def program(self, agent: str, work: Assignment, job: Launch, prompt: str, env: Mapping[str, str]) -> Program:
+    async def program(
+        self, agent: str, work: Assignment, job: Launch, prompt: str, env: Mapping[str, str], settings: AgentConfig
+    ) -> Program:
         await self.truth.call("files")
         return Program((work.id,), "", {})
 
@@ -95,6 +99,13 @@ class Agents(Part):
 
     async def note_session(self, token: str) -> str | None:
         return None
+
+    async def usage(self, agent: str, work: Assignment) -> UsageReport | None:
+        self.truth.told[work.id] = cost = self.truth.cost[work.id]
+        return UsageReport("session", Usage(cost_usd=cost))
+
+    async def last_message(self, agent: str, work: Assignment) -> str:
+        return ""
 
 
 class Runner(Part):
@@ -122,6 +133,12 @@ class Runner(Part):
 
     async def run_hook(self, call: HookCall, env: Mapping[str, str], log: Callable[[Event], Awaitable[None]]) -> None:
         raise AssertionError("no night sets a hook")
+
+    async def placements(self) -> Mapping[str, Placement]:
+        return {}
+
+    async def memory(self, tokens: Sequence[str]) -> Memory | None:
+        return None
 
     def release(self, work: Assignment) -> None:
         assert not work.run

@@ -4,6 +4,8 @@ import asyncio
 import random
 from pathlib import Path
 
+import msgspec
+
 from paneward.core.adapters.workspace import Area
 from paneward.core.config import AlertsConfig, Config, Duration, HooksConfig, StallConfig, VerifyConfig
 from paneward.core.engine.engine import Engine
@@ -17,12 +19,13 @@ from paneward.core.rules.merging.readiness import has_work_to_merge
 from paneward.core.views.needs import needs
 from tests.builders import make_issue
 from tests.simulation.adapters import SLUG, adapters_on
+from tests.simulation.budgets import Budgets
 from tests.simulation.loop import VirtualLoop
 from tests.simulation.repository import Change
 from tests.simulation.truth import Truth
 
 LONGEST_NIGHT = 4 * 3600
-MISHAPS = {"kill": 3, "outage": 3, "jump": 1, "pane": 1, "close": 0.5, "command": 3, "commit": 2}
+MISHAPS = {"kill": 3, "outage": 3, "jump": 1, "pane": 1, "close": 0.5, "command": 3, "commit": 2, "raise": 1}
 
 
 def simulate(seed):
@@ -43,7 +46,9 @@ class Night:
         self.truth = Truth(rng, rng.choice([0, 0.01, 0.05]))
         self.truth.on_start = self.check_start
         self.with_github = rng.random() < 0.5
+        self.budgets = Budgets(self.truth)
         self.config = Config(
+            budget=self.budgets.limits,
             poll=Duration(10),
             merge=rng.choice(["ask", "auto"]),
             on_dependency_failure=rng.choice(["continue", "continue", "hold"]),
@@ -59,6 +64,7 @@ class Night:
             issues[name] = make_issue(name, name, depends_on=parents, branch=f"b/{name}", worktree=f"w/{name}")
         source = {"repo": Repo(SLUG, "", "", "main", "me", True, ())} if self.with_github else {"tasks_dir": "tasks"}
         self.truth.saved = Batch("main", "b", "n", self.truth.now(), "main", "sim", rng.randint(1, 3), issues, **source)
+        self.truth.saved = self.truth.saved.but(until=self.budgets.until)
         self.mishaps = rng.randrange(8)
         self.by_hand = {"Skip": set(), "Done": set()}
         self.tally = self.truth.tally
@@ -69,6 +75,7 @@ class Night:
 
     async def run_engine(self):
         adapters = adapters_on(self.truth, Area(Path("/simulated"), "main", self.config), with_github=self.with_github)
+        self.budgets.engine_started()
         self.engine = Engine(adapters, adapters.store.load(), Mode())
         self.engine.ledger.on_commit.insert(0, self.check_transaction)
         async with self.engine.running():
@@ -83,11 +90,12 @@ class Night:
         truth = self.truth
         while not truth.violations:
             await asyncio.sleep(self.rng.choice([0.03, 0.3, 3, 10]) if self.mishaps else 5)
+            self.budgets.check_time()
             if self.mishaps:
                 self.mishaps -= 1
                 if outcome := await self.mishap():
                     return outcome
-            elif self.engine.is_finished:
+            elif self.engine.is_finished and self.engine.ledger.config == self.config:
                 self.check_end(self.engine.ledger.batch)
                 return "settled"
             truth.expect(truth.loop.time() < LONGEST_NIGHT, "the batch neither ends nor waits on a person")
@@ -109,6 +117,9 @@ class Night:
             agent.alive = agent.has_pane = False
         elif kind == "close" and self.with_github:
             truth.closed.add(subject)
+        elif kind == "raise":
+            self.budgets.lift()
+            truth.config = self.config = msgspec.structs.replace(self.config, budget=self.budgets.limits)
         elif kind == "commit":
             self.commit_by_hand(self.engine.ledger.batch.issues[subject])
         elif kind == "command":
@@ -131,6 +142,7 @@ class Night:
     def check_start(self, agent):
         truth, saved = self.truth, self.truth.saved
         self.tally["agents"] += 1
+        self.budgets.check_start(agent)
         truth.expect(not truth.living(agent.issue), f"{agent.issue} has two agents")
         issue = saved.issues[agent.issue]
         recorded = [issue.job, issue.run, *issue.session.terminations]
@@ -146,6 +158,7 @@ class Night:
         truth.expect(sum(issue.has_slot for issue in batch.issues.values()) <= batch.parallel, "too many slots")
         for old, new in ((tx.before.issues[name], batch.issues[name]) for name in tx.touched):
             self.check_evidence(batch, new)
+            self.budgets.check_change(old, new)
             if new.status is not old.status:
                 self.tally[new.status.value] += 1
                 self.check_status(tx, new)
@@ -189,17 +202,19 @@ class Night:
     def check_end(self, batch):
         alerted = {issue.id for issue in batch.issues.values() if issue.alert}
         self.tally["waits on a person" if alerted else "ended"] += 1
+        self.budgets.check_end(batch, self.config)
+        is_held = any(batch.held and batch.held in need.what for need in needs(batch, self.config))
         for issue in batch.issues.values():
             parents = [batch.issues[dependency.id] for dependency in issue.task.depends_on]
             has_reason = {
-                Status.DISPATCHED: issue.id in alerted or (issue.queued and alerted),
-                Status.PENDING: batch.paused or alerted,
+                Status.DISPATCHED: issue.id in alerted or (issue.queued and (alerted or is_held)),
+                Status.PENDING: batch.paused or alerted or is_held,
                 Status.BLOCKED: any(parent.status is not Status.COMPLETED for parent in parents),
             }.get(issue.status, True)
             self.truth.expect(has_reason, f"{issue.id} is {issue.status} in silence")
         named = {need.subject for need in needs(batch, self.config)}
         for issue in batch.issues.values() if not self.with_github else ():
-            is_left = has_work_to_merge(issue) and issue.id not in named
+            is_left = has_work_to_merge(issue) and issue.id not in named and not (issue.queued and is_held)
             self.truth.expect(not is_left, f"{issue.id} is unmerged in silence")
             self.tally["merged"] += bool(issue.branch.merged)
         for agent in self.truth.living():

@@ -8,7 +8,7 @@ from paneward.core.engine.observers import agent_monitor
 from paneward.core.engine.saver import Saver
 from paneward.core.model.outcomes import Verdict
 from paneward.core.model.record import Unknown
-from paneward.core.rules.lifecycle import alerts, clocks, supervision, transitions, verification
+from paneward.core.rules.lifecycle import alerts, budget, clocks, supervision, transitions, verification
 from paneward.core.rules.merging import bisection, delivery
 from paneward.core.rules.scheduling import schedule, slots
 from tests.simulation.night import simulate
@@ -23,7 +23,7 @@ def test_the_promises_hold_in_random_nights(first):
         seen += tally
     for kind in ("stall", "crash", "question", "verification"):
         assert seen[f"{kind} alert"], "the nights are too tame to show anything"
-    for kind in ("landings", "pushes", "edits after a signal"):
+    for kind in ("landings", "pushes", "edits after a signal", "held", "budget alert"):
         assert seen[kind], "the nights are too tame to show anything"
 
 
@@ -93,6 +93,10 @@ PLANTED = {
     "evidence outlives a person's commit": (delivery, "take_work", _evidence_follows_the_branch, "called checked"),
     "the merged result is not checked": (bisection, "after_check", _merge_unchecked, "base was moved"),
     "the culprit is merged too": (bisection, "after_check", _culprit_landed, "base was moved"),
+    "an issue's cost is not limited": (budget, "stop_overspent", lambda real: lambda tx: False, "over its budget"),
+    "an attempt has no clock": (budget, "_keep_time", lambda real: lambda tx, work: work, "outran its time"),
+    "the batch's cost is not limited": (budget, "why_held", lambda real: lambda *_: None, "the batch's budget"),
+    "--until is ignored": (budget, "why_held", lambda real: lambda *_: None, "after --until"),
     "a slot too many": (slots, "in_use", lambda real: lambda batch: real(batch) - 1, "too many|more than"),
     "dependencies ignored": (schedule, "unmet", lambda real: lambda *_: [], "before its dependencies"),
     "checks ignored": (verification, "command_verdict", lambda real: lambda ran: Verdict(("?",)), "without its checks"),

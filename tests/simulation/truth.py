@@ -51,6 +51,9 @@ class Truth:
         self.repo = Repository()
         self.results = {}
         self.tally = Counter()
+        self.cost = Counter()
+        self.told = Counter()
+        """Each issue's cost, and as much of it as this engine has read."""
         self.gave_up = set()
         self.closed = set()
         self.pulls = {}
@@ -90,6 +93,7 @@ class Truth:
         agent = Agent(issue, token, f"%{next(self.serial)}", self.loop.time())
         self.on_start(agent)
         self.agents.append(agent)
+        self.cost[issue] += 1
         (conduct,) = self.rng.choices(list(CONDUCT), list(CONDUCT.values()))
         self._go_on(agent, conduct, self.rng.randrange(4))
         return agent

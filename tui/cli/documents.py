@@ -8,8 +8,7 @@ from paneward.core.model.durations import iso
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.usage import Usage
-from paneward.core.rules.lifecycle.limits import agent_of
-from paneward.core.rules.scheduling.agent_choice import model_of
+from paneward.core.rules.scheduling.agent_choice import agent_of, model_of
 from paneward.core.rules.scheduling.graph import unmet, waits_on
 from paneward.core.views import merges, overview
 
@@ -52,6 +51,7 @@ def _issue(batch: Batch, config: Config, issue: Issue) -> Document:
         "attempt": issue.tries.attempt,
         "dependsOn": [dependency.id for dependency in issue.task.depends_on],
         "waitsOn": unmet(batch, config, issue) if issue.status is Status.BLOCKED else [],
+        "waitsFor": issue.waits_for or None,
         "pane": issue.pane,
         "branch": issue.branch.name,
         "worktree": issue.checkout.path,

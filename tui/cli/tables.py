@@ -65,6 +65,7 @@ def _state_of(batch: Batch, config: Config, issue: Issue) -> str:
         issue.run and issue.run.pipeline and issue.run.pipeline.step,
         issue.tries.attempt > 1 and f"attempt {issue.tries.attempt}",
         waits and f"waits on {waits}",
+        issue.waits_for and f"waits for {issue.waits_for}",
         overview.outcome(batch, issue),
         issue.remark,
         *(f"⚑ {flag.text}" for flag in issue.branch.flags),

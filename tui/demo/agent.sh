@@ -60,7 +60,7 @@ case "$PANEWARD_ISSUE.$PANEWARD_ATTEMPT" in
         ;;
     10.1)
         write discounts.py "discounted = price(item) * 0.9"
-        until git grep -q net_price main; do say 33 "● Run" "sh check.sh"; done
+        until git grep -q net_price main -- src; do say 33 "● Run" "sh check.sh"; done
         finish
         ;;
     11.1)

@@ -43,6 +43,7 @@ def issue_progress(view: View, issue: Issue) -> Iterator[Fact]:
     yield "Merge", *merge_progress(view, issue)
     yield from forecast_facts(view, issue)
     yield "Waits on", waits_on(view.batch, view.config, issue), ""
+    yield "Needs", issue.waits_for, "magenta"
     yield "Step", issue.run.pipeline.step if issue.run and issue.run.pipeline else "", ""
     yield "Commit", last_commit(view, issue), ""
     if pull := view.batch.pull_of(issue):

@@ -110,7 +110,9 @@ def _notes(view: View, issue: Issue) -> Notes:
         notes.append((forecast, "yellow"))
     if issue.remark:
         notes.append((issue.remark, "magenta"))
-    if issue.status is Status.BLOCKED:
+    if issue.waits_for:
+        notes.append((f"waits for {issue.waits_for}", "magenta"))
+    elif issue.status is Status.BLOCKED:
         notes.append((f"waits on {waits_on(batch, view.config, issue)}", "dim"))
     elif issue.status is Status.PENDING:
         is_held = batch.paused or batch.agent in batch.limits

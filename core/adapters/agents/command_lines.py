@@ -6,10 +6,8 @@ from pathlib import Path
 
 from paneward.core.adapters.agents.profiles import Profile
 from paneward.core.adapters.agents.sessions import LAST_SESSION, NO_SESSION
-from paneward.core.adapters.workspace import Area
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.errors import UserError
-from paneward.core.model.issue import Issue
 from paneward.core.rules.lifecycle.prompts import fill
 
 LONGEST_ARGUMENT = 100_000
@@ -25,13 +23,6 @@ def resume_words(program: Profile, issue: Assignment) -> tuple[str, ...]:
             program.resume_last if issue.checkout.path else ()
         )  # In a shared folder, the last session may be another's.
     return () if issue.session.id == LAST_SESSION and program.names_session else program.resume
-
-
-def args_for(area: Area, agent: str, issue: Assignment) -> tuple[str, ...]:
-    """agent.args are written for one program, and another would refuse them."""
-    named = area.config.agent.name
-    are_its = agent == named if named else isinstance(issue, Issue)
-    return area.config.agent.args if are_its else ()
 
 
 def with_model(program: Profile, args: Sequence[str], model: str | None) -> list[str]:

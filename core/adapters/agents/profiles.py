@@ -10,11 +10,8 @@ from pathlib import Path
 import msgspec
 
 from paneward.core.adapters.workspace import Area
+from paneward.core.config import CUSTOM_AGENT
 from paneward.core.model.errors import UserError
-
-DEFAULT = "claude"
-CUSTOM = "command"
-"""The name under which `agent.command` runs."""
 
 
 class ScreenRules(msgspec.Struct, frozen=True):
@@ -65,21 +62,22 @@ def built_in() -> dict[str, Profile]:
     return msgspec.toml.decode(Path(__file__).with_name("profiles.toml").read_bytes(), type=dict[str, Profile])
 
 
-def configured_name(area: Area) -> str:
-    return CUSTOM if area.config.agent.command else area.config.agent.name or DEFAULT
+def program_name(area: Area, agent: str) -> str:
+    """The built-in program behind an agent's name; CUSTOM_AGENT for a command of the user's."""
+    return area.config.agent_named(agent, agent).name or CUSTOM_AGENT
 
 
 def profile(area: Area, name: str) -> Profile:
-    settings = area.config.agent
-    if name == CUSTOM and settings.command:
+    settings = area.config.agent_named(name, name)
+    if settings.command:
         return Profile(_located(area, settings.command), resume=_located(area, settings.resume_command))
-    if name in built_in():
-        return built_in()[name]
-    if name == CUSTOM:
+    if settings.name in built_in():
+        return built_in()[settings.name]
+    if name == CUSTOM_AGENT:
         raise UserError(
             "this batch runs agent.command, which paneward.toml no longer sets; set it, or use --agent NAME"
         )
-    raise UserError(f'there is no agent "{name}"; choose {", ".join(built_in())}, or set agent.command')
+    raise UserError(f'there is no agent "{name}"; choose {", ".join(area.config.agent_names)}, or set agent.command')
 
 
 def screen_rules(name: str, screen: str) -> ScreenRules | None:

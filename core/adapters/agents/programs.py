@@ -12,7 +12,7 @@ from paneward.core.adapters.agents.inheritance import inherited
 from paneward.core.adapters.agents.launch_setup import LaunchSetup
 from paneward.core.adapters.agents.opencode import OpencodeTranscript, Origin
 from paneward.core.adapters.agents.permissions import Outputs
-from paneward.core.adapters.agents.profiles import CUSTOM, profile, screen_rules
+from paneward.core.adapters.agents.profiles import profile, program_name, screen_rules
 from paneward.core.adapters.agents.records import Records
 from paneward.core.adapters.agents.screens import read_screen
 from paneward.core.adapters.agents.sessions import LAST_SESSION, OF_LAUNCH, new_session, open_session
@@ -22,6 +22,7 @@ from paneward.core.adapters.files import read_end, write_atomically
 from paneward.core.adapters.launch_files import LaunchFiles
 from paneward.core.adapters.threads import in_thread
 from paneward.core.adapters.workspace import Area
+from paneward.core.config import AgentConfig
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.jobs import Launch
 from paneward.core.model.observation import AgentState, AgentStatus
@@ -78,9 +79,10 @@ class AgentPrograms:
         return profile(self.area, agent).exit_is_signal
 
     async def program(
-        self, agent: str, issue: Assignment, job: Launch, prompt: str, env: Mapping[str, str], model: str | None = None
+        self, agent: str, issue: Assignment, job: Launch, prompt: str, env: Mapping[str, str], settings: AgentConfig
     ) -> Program:
-        """With no `model`, the program chooses as it would by itself. A session may go on with another model."""
+        """With no model in `settings`, the program chooses by itself. A session may go on with another model."""
+        model = settings.model
         area, program, issue = self.area, profile(self.area, agent), self._with_session(issue)
         session, resumed = self.session_for(agent, issue, job)
         words = command_lines.model_words(
@@ -88,22 +90,23 @@ class AgentPrograms:
         )
         if "{next_chat}" in words:
             prompt = await in_thread(partial(GeminiTranscript(session, self.env, self.folder).retold, prompt))
-        cwd, args = issue.checkout.path or str(area.folder), command_lines.args_for(area, agent, issue)
+        cwd, args = issue.checkout.path or str(area.folder), settings.args
         setup = LaunchSetup(
             area, self.env, issue.id, job.token, session, command_lines.with_model(program, args, model)
         )
         argv, defaults = setup.prepare(program, words, prompt, model)
         if resumed:
             self.files.path(job.token, ".resumed").touch()
-        if agent != CUSTOM:
+        if not settings.command:
             setup.note_origin(program, prompt, cwd)
         if not self.files.path(job.token).exists():  # Else the file is this launch's own.
             self.records.usage_file(issue.id).begin(job.token, resumed=resumed)
         chosen = {"PANEWARD_MODEL": model} if model else {}
-        return Program(tuple(argv), cwd, {**defaults, **self.environment(issue), **chosen, **env})
+        return Program(tuple(argv), cwd, {**defaults, **self.environment(issue), **settings.env, **chosen, **env})
 
     async def read(self, agent: str, token: str, screen: str, title: str, now: float, calm_at: float) -> AgentStatus:
         """The agent's state. A limit's "resets 4pm" is the first 4pm after `calm_at`, the screen's last change."""
+        agent = program_name(self.area, agent)
         record, code = (read_end(self.files.path(token, suffix), 10_000) for suffix in (".hook", ".exit"))
         hook = msgspec.json.decode(record, type=HookEvent) if record else None
         resumed = bool(code) and self.files.path(token, ".resumed").exists()
@@ -144,11 +147,11 @@ class AgentPrograms:
 
     async def usage(self, agent: str, work: Assignment) -> UsageReport | None:
         """What its present session has used, or None while nothing is known. Only what is new is read."""
-        return await self.records.usage(agent, await self._with_found_session(work))
+        return await self.records.usage(program_name(self.area, agent), await self._with_found_session(work))
 
     async def last_message(self, agent: str, work: Assignment) -> str:
         """The last words of its model in the present session, or "" if its records do not give them."""
-        return await self.records.last_message(agent, await self._with_found_session(work))
+        return await self.records.last_message(program_name(self.area, agent), await self._with_found_session(work))
 
 
 def _local_zone() -> tzinfo:

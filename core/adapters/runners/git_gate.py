@@ -46,6 +46,8 @@ class Encloser(Protocol):
 
     async def enclose(self, worktree: Path) -> None: ...
 
+    def git_options(self, folder: Path, words: Sequence[str]) -> list[str]: ...
+
 
 async def run(
     words: Sequence[str], folder: Path, env: Mapping[str, str], timeout: float, stdin: bytes, runner: Encloser | None
@@ -53,7 +55,8 @@ async def run(
     """Run git. If the runner confines, no hook runs outside a confined worktree: merged work may have changed it."""
     view = GitView.around(folder)
     if view is None:
-        options = _hooks_in(os.devnull, words) if runner and runner.confines else ()
+        options = runner.git_options(folder, words) if runner else []
+        options += _hooks_in(os.devnull, words) if runner and runner.confines else ()
         return await processes.run(["git", *options, *words], cwd=folder, env=env, timeout=timeout, stdin=stdin)
     if folder.resolve() != view.worktree or "submodule" in words[:1] or ("submodule" in words and words[0] == "-c"):
         command = [*_THROUGH_RUNNER, str(view.worktree), "git", "git", *words]

@@ -1,13 +1,13 @@
 """Running agents and commands on this machine, unconfined."""
 
 import os
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from paneward.core.adapters import process_families, processes
 from paneward.core.adapters.files import read_end
 from paneward.core.adapters.launch_files import LaunchFiles, wrapped
-from paneward.core.adapters.runners import hook_process
+from paneward.core.adapters.runners import hook_process, memory
 from paneward.core.adapters.runners.environment import WorktreeEnvironment
 from paneward.core.adapters.runners.leases import Leases, table_folder
 from paneward.core.adapters.runners.shell import Shell
@@ -16,6 +16,8 @@ from paneward.core.adapters.workspace import Area
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.event import Event
 from paneward.core.model.jobs import HookCall
+from paneward.core.model.memory import Memory
+from paneward.core.model.observation import Placement
 from paneward.core.model.outcomes import Program, Ran
 
 
@@ -33,6 +35,10 @@ class LocalRunner:
 
     async def enclose(self, worktree: Path) -> None:
         """Make a new worktree ready for confined commands."""
+
+    def git_options(self, folder: Path, words: Sequence[str]) -> list[str]:
+        """What makes this git command run its hooks in the runner's place."""
+        return []
 
     async def check(self, programs: Iterable[str] = ()) -> None:
         """Raise UserError if the runner cannot start, or lacks one of these agents."""
@@ -70,6 +76,12 @@ class LocalRunner:
 
     async def run_hook(self, call: HookCall, env: Mapping[str, str], log: Callable[[Event], Awaitable[None]]) -> None:
         await hook_process.run(self.area, call, env, log)
+
+    async def placements(self) -> Mapping[str, Placement]:
+        return {}
+
+    async def memory(self, tokens: Sequence[str]) -> Memory | None:
+        return await in_thread(lambda: memory.read(tokens))
 
     def forget(self, token: str) -> None:
         self.shell.forget(token)

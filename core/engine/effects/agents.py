@@ -1,7 +1,10 @@
 """Starting an agent once, and ending it with all its children."""
 
 import asyncio
+import contextlib
 from collections.abc import Callable
+
+import msgspec
 
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
@@ -11,12 +14,13 @@ from paneward.core.model.jobs import Launch, Termination
 from paneward.core.model.outcomes import Launched
 from paneward.core.ports import Adapters
 from paneward.core.rules.lifecycle import prompts
-from paneward.core.rules.lifecycle.limits import agent_of
+from paneward.core.rules.scheduling.agent_choice import agent_of, model_of
 
 
 async def launch(adapters: Adapters, batch: Batch, work: Assignment, job: Launch) -> Launched:
     agents, runner, trees, config = adapters.agents, adapters.runner, adapters.worktrees, adapters.area.config
     agent = agent_of(batch, config, work)
+    settings = msgspec.structs.replace(config.agent_named(agent, batch.agent), model=model_of(batch, config, work))
     session, resumed = agents.session_for(agent, work, job)
     state = await trees.state(work) if work.checkout.start else None
     launched = Launched(None, session, agent, state, agents.exit_is_signal(agent))
@@ -27,14 +31,14 @@ async def launch(adapters: Adapters, batch: Batch, work: Assignment, job: Launch
         config,
         work,
         job,
-        text=await _text_of(adapters, work) if isinstance(work, Issue) and not resumed else "",
+        text=await _text_of(adapters, work, settings.prompt) if isinstance(work, Issue) and not resumed else "",
         signal_file=str(adapters.area.signal_file(work.id)),
         summary_file="" if launched.exit_is_signal else str(adapters.summaries.path(work.id)),
         goal=adapters.goals.path(work),
         resumed=resumed,
     )
     env = await trees.agent_env(work) if work.checkout.start else {}
-    command = await runner.wrap(job.token, await agents.program(agent, work, job, prompt, env))
+    command = await runner.wrap(job.token, await agents.program(agent, work, job, prompt, env, settings))
     if not await runner.is_claimed(job.token):
         await adapters.signals.clear(work.id)
         if not job.resumes:
@@ -42,9 +46,9 @@ async def launch(adapters: Adapters, batch: Batch, work: Assignment, job: Launch
     return launched.but(pane=await adapters.terminal.open(job.token, f"{work.id} {work.title}", command))
 
 
-async def _text_of(adapters: Adapters, issue: Issue) -> str:
+async def _text_of(adapters: Adapters, issue: Issue, template: str | None) -> str:
     """The text that was kept with the plan. A batch from a bash monitor has none, so there it is read now."""
-    text, template = adapters.store.text(issue.id), adapters.area.config.agent.prompt
+    text = adapters.store.text(issue.id)
     if text is None and (template is None or "{body}" in template):
         text = await adapters.source.text(issue)
         adapters.store.keep_texts({issue.id: text})
@@ -82,5 +86,10 @@ async def wait_out_grace(adapters: Adapters, termination: Termination, due: Call
 
 
 async def keep_summary(adapters: Adapters, work: Assignment) -> None:
-    if text := adapters.summaries.written(work.id):
+    """What the agent wrote in its summary file, or else its last message."""
+    text, agent = adapters.summaries.written(work.id), work.session.agent
+    if agent and not text:
+        with contextlib.suppress(OSError, UnavailableError):  # The work does not wait for its account.
+            text = await adapters.agents.last_message(agent, work)
+    if text:
         adapters.summaries.keep(work.id, text)

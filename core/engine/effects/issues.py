@@ -38,7 +38,7 @@ def describe(job: Job, config: Config) -> tuple[str, float]:
     """The job's name for a person, and its deadline."""
     return {
         Prepare: ("making the worktree", GIT_DEADLINE),
-        SetUp: ("hooks.setup", config.hooks.timeout + 60),
+        SetUp: ("hooks.setup", math.inf if config.runner.kind == "slurm" else config.hooks.timeout + 60),
         Launch: ("starting the agent", 60.0),
         Verify: ("verifying", checks_deadline(config)),
         Commit: ("committing", GIT_DEADLINE),
@@ -51,9 +51,10 @@ def describe(job: Job, config: Config) -> tuple[str, float]:
 
 
 def checks_deadline(config: Config) -> float:
-    """With `verify.parallel` there is none, since the wait for a turn is unknown. Each command has its own."""
+    """There is none where they may wait for a turn or for a node. Each command has its own."""
     commands = sum(config.verify.timeout for _ in config.verify.commands)
-    return math.inf if config.verify.parallel else commands + config.hooks.timeout + GIT_DEADLINE
+    may_wait = config.verify.parallel or config.runner.kind == "slurm"
+    return math.inf if may_wait else commands + config.hooks.timeout + GIT_DEADLINE
 
 
 async def perform(checker: Checker, batch: Batch, work: Assignment, job: Job) -> Outcome:

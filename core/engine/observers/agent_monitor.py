@@ -15,8 +15,8 @@ from paneward.core.model.observation import AgentState, AgentStatus, Listing, Ob
 from paneward.core.model.record import Unknown
 from paneward.core.model.text import plain
 from paneward.core.rules.lifecycle import completion, interruptions, stall, supervision
-from paneward.core.rules.lifecycle.limits import agent_of
 from paneward.core.rules.lifecycle.timeouts import seconds_left
+from paneward.core.rules.scheduling.agent_choice import agent_of
 from paneward.core.rules.transaction import Transaction
 
 TICK = 1.0

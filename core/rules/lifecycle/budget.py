@@ -7,12 +7,13 @@ from paneward.core.model.activity import Phase
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.assignment import A, Assignment
 from paneward.core.model.batch import Batch
-from paneward.core.model.durations import dollars, in_words
+from paneward.core.model.durations import dollars
 from paneward.core.model.event import EventKind
 from paneward.core.model.jobs import Launch, Prepare, Purpose, SetUp
 from paneward.core.model.stopwatch import Stopwatch
 from paneward.core.model.usage import UsageReport
 from paneward.core.rules.lifecycle import alerts, prompts, transitions
+from paneward.core.rules.lifecycle.overspending import over_limit
 from paneward.core.rules.transaction import Transaction
 
 
@@ -30,23 +31,23 @@ def applies(batch: Batch, config: Config) -> bool:
 
 def enforce(tx: Transaction) -> None:
     hold_batch(tx)
+    stop_overspent(tx)
     for work in tx.batch.assignments:
-        work = _keep_time(tx, work)
-        why = over_limit(work, tx.config.budget, tx.now)
-        if why and (work.is_watched or isinstance(work.job or work.queued, Launch | Prepare | SetUp)):
-            alerts.raise_alert(tx, _interrupted(tx, work), AlertKind.BUDGET, f"{why}; raise it to go on")
-        elif _is_stopped(work) and not why:
+        if _is_stopped(work) and not over_limit(work, tx.config.budget, tx.now):
             tx.log(work.id, "its limit was raised")
             go_on(tx, work)
 
 
-def over_limit(work: Assignment, budget: BudgetConfig, now: float) -> str | None:
-    cost = work.spending.total.cost_usd if work.spending.sessions else None
-    if budget.issue and cost is not None and cost >= budget.issue:
-        return f"it has cost {dollars(cost)}, and budget.issue is {dollars(budget.issue)}"
-    if work.tries.clock and work.tries.clock.elapsed(now) >= budget.time:
-        return f"its attempt has used up budget.time, {in_words(budget.time)}"
-    return None
+def stop_overspent(tx: Transaction) -> bool:
+    """Park each agent that is over its limit, or would start so. Returns whether there was one."""
+    was_found = False
+    for work in tx.batch.assignments if tx.config.budget != BudgetConfig() else ():
+        work = _keep_time(tx, work)
+        why = over_limit(work, tx.config.budget, tx.now)
+        if why and (work.is_watched or isinstance(work.job or work.queued, Launch | Prepare | SetUp)):
+            alerts.raise_alert(tx, _interrupted(tx, work), AlertKind.BUDGET, f"{why}; raise it to go on")
+            was_found = True
+    return was_found
 
 
 def go_on(tx: Transaction, work: Assignment) -> None:
@@ -66,7 +67,7 @@ def _is_stopped(work: Assignment) -> bool:
 
 def _keep_time(tx: Transaction, work: A) -> A:
     """The clock runs only while the agent works: not through a question, a usage limit or the checks."""
-    is_working = work.phase is Phase.WORKING and not work.alert
+    is_working = work.phase is Phase.WORKING and not (work.alert or work.waits_for)
     if math.isinf(tx.config.budget.time) or not (is_working or work.tries.clock):
         return work
     return tx.put(work.with_tries(clock=(work.tries.clock or Stopwatch(tx.now)).running(is_working, tx.now)))

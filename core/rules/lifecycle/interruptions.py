@@ -6,6 +6,7 @@ from paneward.core.model.assignment import Assignment
 from paneward.core.model.jobs import Purpose
 from paneward.core.model.observation import Observation
 from paneward.core.rules.lifecycle import transitions
+from paneward.core.rules.scheduling import agent_choice
 from paneward.core.rules.transaction import Transaction
 
 AFTER_REBOOT = (
@@ -38,4 +39,4 @@ def _was_ended_by_reboot(tx: Transaction, work: Assignment, seen: Observation, b
     if work.alert and work.alert.kind in (AlertKind.CRASH, AlertKind.VERIFICATION):  # It was over before that.
         return False
     has_reported = seen.exit_code is not None and seen.exit_code <= KILLED
-    return not (has_reported and (run.exit_is_signal or tx.config.agent.exit_is_signal))
+    return not (has_reported and agent_choice.exit_is_signal(tx.batch, tx.config, work))

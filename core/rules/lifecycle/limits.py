@@ -2,16 +2,15 @@
 
 from datetime import UTC, datetime
 
-from paneward.core.config import Config
 from paneward.core.model.activity import Phase
 from paneward.core.model.alert import AlertKind
-from paneward.core.model.assignment import A, Assignment
-from paneward.core.model.batch import Batch, Limit
+from paneward.core.model.assignment import A
+from paneward.core.model.batch import Limit
 from paneward.core.model.jobs import Purpose
 from paneward.core.model.observation import AgentStatus
-from paneward.core.model.review import ReviewAssignment
 from paneward.core.model.text import one_line
 from paneward.core.rules.lifecycle import alerts, prompts, transitions
+from paneward.core.rules.scheduling.agent_choice import LONG_LIMIT, agent_of
 from paneward.core.rules.transaction import Transaction
 
 FIRST_WAIT = 30.0
@@ -19,10 +18,6 @@ LONGEST_WAIT = 1800.0
 MOST_HITS = 8
 """In a row, with no reset time: about two hours of waiting. After that it is no passing trouble."""
 RECOVERED_AFTER = 600.0
-
-
-def agent_of(batch: Batch, config: Config, work: Assignment) -> str:
-    return work.session.agent or (isinstance(work, ReviewAssignment) and config.prs.review_agent) or batch.agent
 
 
 def hit(tx: Transaction, issue: A, status: AgentStatus) -> A:
@@ -38,6 +33,7 @@ def hit(tx: Transaction, issue: A, status: AgentStatus) -> A:
         )
     else:
         limit = Limit(tx.now + min(FIRST_WAIT * 2**hits, LONGEST_WAIT), text, is_guess=True)
+    limit = limit.but(is_long=limit.until - tx.now > LONG_LIMIT)
     limit = max(limit, tx.batch.limits.get(agent, limit), key=lambda each: each.until)
     tx.change(limits={**tx.batch.limits, agent: limit})
     when = datetime.fromtimestamp(limit.until, UTC).strftime("%b %d %H:%M UTC")

@@ -12,7 +12,7 @@ from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Launch, Purpose
 from paneward.core.model.outcomes import Verdict
 from paneward.core.model.text import plain
-from paneward.core.rules.lifecycle.limits import agent_of
+from paneward.core.rules.scheduling.agent_choice import agent_of
 
 SIGNAL_VARIABLE = '"$PANEWARD_SIGNAL_FILE"'
 NUDGE = "You have stopped without a signal. If work remains, go on with it."

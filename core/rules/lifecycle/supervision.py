@@ -14,6 +14,7 @@ from paneward.core.model.stopwatch import Stopwatch
 from paneward.core.model.text import tail
 from paneward.core.rules.lifecycle import alerts, completion, limits, prompts, renewal, stall, transitions
 from paneward.core.rules.pulls.ownership import own_pull
+from paneward.core.rules.scheduling import agent_choice
 from paneward.core.rules.transaction import Transaction
 
 IDLE_FOR = 60.0
@@ -66,7 +67,7 @@ def _waits(tx: Transaction, issue: Assignment) -> bool:
     """Whether it waits on a usage limit, or on its pull request's CI."""
     pull = tx.batch.pull_of(issue)
     checks_run = bool(pull and pull.is_open and pull.facts and pull.facts.ci is Ci.PENDING)
-    return checks_run or limits.agent_of(tx.batch, tx.config, issue) in tx.batch.limits
+    return checks_run or agent_choice.agent_of(tx.batch, tx.config, issue) in tx.batch.limits
 
 
 def _is_attended(seen: Observation) -> bool:
@@ -147,7 +148,7 @@ def _exited(tx: Transaction, issue: Assignment, seen: Observation, pull: PullLin
     assert run
     if issue.alert and issue.alert.kind is AlertKind.VERIFICATION:
         return None
-    exit_is_signal = isinstance(issue, Issue) and (run.exit_is_signal or tx.config.agent.exit_is_signal)
+    exit_is_signal = isinstance(issue, Issue) and agent_choice.exit_is_signal(tx.batch, tx.config, issue)
     own = issue.branch.pull if isinstance(issue, Issue) else None
     if seen.agent.failed and seen.agent.state is AgentState.ASKING:
         text = seen.agent.text
@@ -176,6 +177,8 @@ def _crashed(tx: Transaction, issue: Assignment, run: Run, seen: Observation) ->
         return
     if seen.agent.failed:
         reason = f"the agent exited after an error: {seen.agent.text}"
+    elif seen.placement.lost:
+        reason = seen.placement.lost
     elif seen.exit_code is not None:
         reason = f"the agent exited with status {seen.exit_code} and no signal"
     else:

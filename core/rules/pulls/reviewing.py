@@ -66,4 +66,5 @@ def _start_review(case: Case, earlier: ReviewAssignment | None) -> None:
     checkout = Checkout(str(PurePosixPath(tx.batch.worktrees, f"{name}-{facts.head[:7]}")))
     session = Session(note=request, terminations=terminations)
     review = ReviewAssignment(name, facts.number, facts.head, checkout=checkout, session=session)
+    review = review.but(spending=earlier.spending) if earlier else review
     transitions.restart(tx, review, transitions.first_job(tx, review, Purpose.REVIEW, request))

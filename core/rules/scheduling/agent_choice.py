@@ -45,6 +45,12 @@ def model_of(batch: Batch, config: Config, work: Assignment) -> str | None:
     return (model if agent == wished_agent else None) or config.agent_named(agent, batch.agent).model
 
 
+def exit_is_signal(batch: Batch, config: Config, work: Assignment) -> bool:
+    """Whether its running agent says how it went by its exit status: by its nature, or by its own settings."""
+    is_set = config.agent_named(agent_of(batch, config, work), batch.agent).exit_is_signal
+    return is_set or bool(work.run and work.run.exit_is_signal)
+
+
 def overridden(batch: Batch, config: Config, issue: Issue, agent: str | None, model: str | None) -> Issue:
     """With a person's choice. Another agent begins a new session, and does not get the old model's name."""
     was_agent, was_model = wished(batch, config, issue)

@@ -7,7 +7,7 @@ from itertools import islice
 from paneward.core.config import Config
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
-from paneward.core.rules.lifecycle.limits import agent_of
+from paneward.core.rules.scheduling.agent_choice import agent_of
 
 
 def held(batch: Batch) -> int:
