@@ -21,6 +21,7 @@ from paneward.core.model.commands import (
 from paneward.core.model.durations import counted
 from paneward.core.model.issue import Issue
 from paneward.core.rules.preconditions import has_foreign_pane, refusal
+from paneward.core.rules.scheduling.agent_choice import agent_of
 from paneward.core.rules.scheduling.graph import descendants
 from paneward.tui import acceptances
 from paneward.tui.host import Host
@@ -64,7 +65,8 @@ class CommandSender:
             return
         issue = self._app.client.snapshot.batch.issues.get(command.subject)
         if issue and isinstance(command, Merge):  # The question names the flags of this head, and of no later one.
-            command = command.but(seen=issue.branch.head)
+            pull = self._app.client.snapshot.batch.pull_of(issue)
+            command = command.but(seen=pull.facts.head if pull and pull.facts else issue.branch.head)
         warning = "" if command.alert_id else self._warning(command, issue)
         if issue and has_foreign_pane(issue) and isinstance(command, Retry | Skip | Done | Reply):
             command = command.but(kill=True)
@@ -98,6 +100,23 @@ class CommandSender:
         await self._app.prompt(
             f"Reply to {self._app.view.batch.name_of(subject)}", hint, drafts.get(subject, ""), typed
         )
+
+    async def retry_with(
+        self, subject: str, alert_id: str | None = None, on_sent: Callable[[], None] = lambda: None
+    ) -> None:
+        view = self._app.view
+        if self.is_refused(Retry(subject=subject, alert_id=alert_id, agent=view.batch.agent)):
+            return
+
+        async def typed(text: str | None) -> None:
+            if text:
+                agent, _, model = text.partition(" ")
+                command = Retry(subject=subject, alert_id=alert_id, agent=agent, model=model.strip() or None)
+                await self.give(command, on_sent)
+
+        agent = agent_of(view.batch, view.config, view.batch.assignment(subject))
+        hint = f"An agent, and a model after it if you like. The agents: {', '.join(view.config.agent_names)}."
+        await self._app.prompt(f"Retry {view.batch.name_of(subject)} with", hint, f"{agent} ", typed)
 
     async def reject(self, subject: str, on_sent: Callable[[], None] = lambda: None) -> None:
         if self.is_refused(Reject(subject=subject)):

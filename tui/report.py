@@ -9,6 +9,7 @@ from rich.segment import SegmentLines
 from paneward.core.model.assignment import label
 from paneward.core.model.durations import in_short, iso
 from paneward.core.model.issue import Status
+from paneward.core.views import usage
 from paneward.core.views.needs import Need, Urgency
 from paneward.core.views.report import Entry, Report
 from paneward.tui.lines import clean
@@ -25,6 +26,8 @@ def as_terminal(report: Report, width: int) -> RenderableType:
 def as_markdown(report: Report) -> str:
     totals = ", ".join(f"{count} {status}" for status, count in tally(report).items())
     rows = [f"# Batch report: {_text(report.area)}", "", f"{period(report)}. {totals or 'No issues'}."]
+    if report.cost:
+        rows += ["", f"Cost: {_text('. '.join(report.cost))}."]
     rows += ["", "## Needs you", "", *([_need_row(need) for need in report.urgent] or [all_clear(report)])]
     if report.to_review:
         rows += ["", "## Ready to review", "", *map(_need_row, report.to_review)]
@@ -35,6 +38,8 @@ def as_markdown(report: Report) -> str:
         rows += ["", "## The agents' own words"]
         for entry in told:
             rows += ["", f"**{_text(label(entry.id))}** {_text(entry.title)}", "", *_block(entry.summary)]
+    if costly := [entry for entry in report.issues if entry.cost]:
+        rows += ["", "## Cost", "", *(f"- **{_text(label(entry.id))}** {_text(entry.cost)}" for entry in costly)]
     if held := [(entry, text) for entry in report.issues for text in consequences(entry)]:
         rows += ["", "## Held up", "", *(f"- **{_text(label(entry.id))}** {_text(text)}" for entry, text in held)]
     if report.timeouts:
@@ -59,6 +64,7 @@ def as_json(report: Report) -> dict[str, object]:
         "until": iso(report.until),
         "finished": report.finished,
         "counts": {status.value: counts.get(status, 0) for status in Status},
+        "usage": usage.as_json(report.usage),
         "needs": [_need_json(need) for need in report.needs],
         "issues": [_entry_json(entry) for entry in report.issues],
         "timeouts": [{"at": iso(e.at), "subject": e.subject, "text": e.text} for e in report.timeouts],
@@ -98,6 +104,7 @@ def _entry_json(entry: Entry) -> dict[str, object]:
         "notes": list(entry.notes),
         "summary": entry.summary or None,
         "attempt": entry.attempt,
+        "usage": usage.as_json(entry.usage),
         "branch": entry.branch,
         "pr": pull and {"number": pull.number, "url": pull.url, "state": pull.state, "reason": pull.reason},
         "heldUp": list(entry.held_up),

@@ -38,6 +38,8 @@ def report_page(report: Report, width: int) -> list[Line]:
     name_width = min(max((width_of(line(subject)) for subject in subjects), default=0), 20)
     rows = hanging([span(report.area, "bold"), gap(2)], period(report), width)
     rows += _flowed([line(f"{STATUS[s].symbol} {n} {s}", STATUS[s].style) for s, n in tally(report).items()], width)
+    if report.cost:
+        rows += hanging([span("Cost  ", "dim")], ". ".join(report.cost), width)
     sections = {
         "Needs you": list(_needs(report.urgent, name_width, width))
         or [line(all_clear(report), "" if report.needs else "green")],
@@ -114,6 +116,8 @@ def _entry(entry: Entry, name_width: int, width: int) -> Iterator[Line]:
         yield from hanging([*indent, span(f"{FLAG.symbol} ", FLAG.style)], flag.text, width, "magenta")
     for note in entry.notes:
         yield from hanging(indent, note, width, "yellow")
+    if entry.cost:
+        yield from hanging(indent, f"cost {entry.cost}", width, "dim")
     if pull := entry.pull:
         yield from hanging(indent, f"PR #{pull.number} {pull.state.replace('_', ' ')}  {pull.url}", width, "blue")
     for text in consequences(entry):

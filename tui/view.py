@@ -37,6 +37,10 @@ class Outline:
         return dependents(self.batch)
 
     @cached_property
+    def cost(self) -> float | None:
+        return self.batch.usage.cost_usd
+
+    @cached_property
     def is_finished(self) -> bool:
         return self.batch.finished_at is not None and not self.queue and is_finished(self.batch)
 

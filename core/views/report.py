@@ -10,7 +10,9 @@ from paneward.core.model.flag import Flag
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.record import Record
+from paneward.core.model.usage import Usage
 from paneward.core.rules.scheduling.graph import dependents, waits_on
+from paneward.core.views import usage
 from paneward.core.views.needs import Need, Urgency, held_up, needs
 from paneward.core.views.overview import check_notes, outcome, phase_word
 
@@ -50,6 +52,9 @@ class Entry(Record, frozen=True):
     went_without: tuple[str, ...]
     """The issues that went ahead without its work."""
     spans: tuple[Span, ...]
+    usage: Usage = Usage()
+    cost: str = ""
+    """Its usage in words; "" if none is known."""
 
 
 class Report(Record, frozen=True):
@@ -60,6 +65,9 @@ class Report(Record, frozen=True):
     issues: tuple[Entry, ...]
     needs: tuple[Need, ...]
     timeouts: tuple[Event, ...]
+    usage: Usage = Usage()
+    cost: tuple[str, ...] = ()
+    """The batch's usage, and what is left of each plan, in words."""
 
     @property
     def urgent(self) -> list[Need]:
@@ -117,6 +125,8 @@ def build_report(
                 i for i in children.get(issue.id, ()) if issue.id in batch.issues[i].branch.failed_dependencies
             ),
             spans=tuple(_spans(stages.get(issue.id, ()), until)),
+            usage=issue.spending.total,
+            cost=usage.of_issue(issue) if issue.spending.sessions else "",
         )
 
     return Report(
@@ -127,6 +137,8 @@ def build_report(
         issues=tuple(map(entry, batch.tasks)),
         needs=tuple(needs(batch, config)),
         timeouts=tuple(event for event in events if event.kind is EventKind.TIMEOUT),
+        usage=batch.usage,
+        cost=(usage.of_batch(batch, config), *usage.allowances(batch)),
     )
 
 

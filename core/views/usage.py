@@ -54,3 +54,13 @@ def of_batch(batch: Batch, config: Config) -> str:
 
 def allowances(batch: Batch) -> list[str]:
     return [f"{agent}: {left}" for agent, left in batch.allowances.items()]
+
+
+def as_json(usage: Usage) -> dict[str, object]:
+    return {
+        "inputTokens": usage.input_tokens,
+        "outputTokens": usage.output_tokens,
+        "cacheReadTokens": usage.cache_read_tokens,
+        "cacheWriteTokens": usage.cache_write_tokens,
+        "costUsd": None if usage.cost_usd is None else round(usage.cost_usd, 6),
+    }

@@ -12,7 +12,7 @@ from paneward.core.adapters.agents.programs import AgentPrograms
 from paneward.core.adapters.launch_files import wrapped
 from paneward.core.adapters.runners.local import LocalRunner
 from paneward.core.adapters.workspace import Area
-from paneward.core.config import parse_config
+from paneward.core.config import AgentConfig, parse_config
 from paneward.core.model.errors import UserError
 from paneward.core.model.jobs import Launch, Purpose
 from paneward.core.model.review import ReviewAssignment
@@ -31,7 +31,9 @@ def launch(tmp_path):
         launches = AgentPrograms(area, {"HOME": str(tmp_path), **dict(env)})
         issue, job = make_issue("1", "Login", **{"worktree": "/tree", **fields}), Launch(uuid.uuid4().hex, purpose)
         issue = ReviewAssignment("review-1", 1, "head") if purpose is Purpose.REVIEW else issue
-        spec = msgspec.to_builtins(asyncio.run(launches.program(agent, issue, job, prompt, {}, model)))
+        default = "claude" if purpose is Purpose.REVIEW else agent
+        settings = msgspec.structs.replace(area.config.agent_named(agent, default), model=model)
+        spec = msgspec.to_builtins(asyncio.run(launches.program(agent, issue, job, prompt, {}, settings)))
         spec["argv"] = list(spec["argv"])
         names = {
             launches.session_for(agent, issue.with_session(id=None), job)[0]: "NEW",
@@ -201,7 +203,9 @@ def test_the_session_of_codex_is_found_in_its_open_files_even_if_it_was_never_ch
     launches, runner = AgentPrograms(area, project.env), LocalRunner(area)
     issue, job = make_issue("1", "Login"), Launch(uuid.uuid4().hex, Purpose.TASK)
     session, _ = launches.session_for("codex", issue, job)
-    command = asyncio.run(runner.wrap(job.token, asyncio.run(launches.program("codex", issue, job, "P", {}))))
+    command = asyncio.run(
+        runner.wrap(job.token, asyncio.run(launches.program("codex", issue, job, "P", {}, AgentConfig())))
+    )
 
     with subprocess.Popen(command, stdout=subprocess.PIPE) as wrapper:
         wrapper.stdout.readline()

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from paneward.core.config import AgentConfig
 from paneward.core.model.jobs import Launch, Purpose
 from tests.builders import make_issue
 from tests.project import wait_for
@@ -182,7 +183,7 @@ def test_the_chosen_model_is_asked(real):
     model = {"opencode": "mock/other-model", "aider": "gpt-4o"}.get(real.agent, "other-model")
     real.model.plays("1", Hang())
     launch = real.records().program(
-        real.agent, make_issue("1"), Launch("t", Purpose.TASK), "Work on task 1:", {}, model
+        real.agent, make_issue("1"), Launch("t", Purpose.TASK), "Work on task 1:", {}, AgentConfig(model=model)
     )
     program = asyncio.run(launch)
     (real.root / ".workspace/orchestrate/main").mkdir(parents=True, exist_ok=True)

@@ -7,10 +7,9 @@ from paneward.core.model.batch import Batch
 from paneward.core.model.durations import iso
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import PullRequest
-from paneward.core.model.usage import Usage
 from paneward.core.rules.scheduling.agent_choice import agent_of, model_of
 from paneward.core.rules.scheduling.graph import unmet, waits_on
-from paneward.core.views import merges, overview
+from paneward.core.views import merges, overview, usage
 
 SCHEMA_VERSION = 1
 Document = dict[str, object]
@@ -29,7 +28,7 @@ def status(
         "parallel": batch.parallel,
         "paused": batch.paused,
         "held": batch.held,
-        "usage": _usage(batch.usage),
+        "usage": usage.as_json(batch.usage),
         "allowances": batch.allowances,
         "counts": {each.value: counts[each] for each in Status},
         "limits": [
@@ -65,7 +64,8 @@ def _issue(batch: Batch, config: Config, issue: Issue) -> Document:
         "merged": issue.branch.merged is not None,
         "agent": agent_of(batch, config, issue),
         "model": model_of(batch, config, issue),
-        "usage": _usage(issue.spending.total),
+        "usage": usage.as_json(issue.spending.total),
+        "progress": issue.progress or None,
         "step": run.pipeline.step if run and run.pipeline else None,
         "lastActivity": iso(run.last_activity) if run else None,
     }
@@ -88,14 +88,4 @@ def pull_request(pull: PullRequest) -> Document:
         "alert": {"kind": pull.alert.kind, "reason": pull.alert.reason}
         if pull.alert and not pull.alert.dismissed
         else None,
-    }
-
-
-def _usage(usage: Usage) -> Document:
-    return {
-        "inputTokens": usage.input_tokens,
-        "outputTokens": usage.output_tokens,
-        "cacheReadTokens": usage.cache_read_tokens,
-        "cacheWriteTokens": usage.cache_write_tokens,
-        "costUsd": None if usage.cost_usd is None else round(usage.cost_usd, 6),
     }

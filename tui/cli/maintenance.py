@@ -10,6 +10,7 @@ from pathlib import Path
 
 import click
 
+from paneward.core.config import BUILT_IN_AGENTS
 from paneward.core.model.errors import UserError
 from paneward.tui.cli.common import area_option, here, json_option, say, say_json
 
@@ -22,7 +23,7 @@ def init(area_name: str | None) -> None:
     """Write a short paneward.toml, with proposals from this repo."""
     import asyncio
 
-    from paneward.core.adapters.agents.profiles import DEFAULT, built_in
+    from paneward.core.adapters.agents.profiles import built_in
     from paneward.core.config import FILE_NAME
     from paneward.core.services.init_config import propose
 
@@ -30,7 +31,7 @@ def init(area_name: str | None) -> None:
     path = area.root / FILE_NAME
     if path.exists():
         raise UserError(f"{path} is already there; edit it, or move it away first")
-    text = asyncio.run(propose(area.folder, os.environ, next(filter(shutil.which, built_in()), DEFAULT)))
+    text = asyncio.run(propose(area.folder, os.environ, next(filter(shutil.which, built_in()), BUILT_IN_AGENTS[0])))
     path.write_text(text, encoding="utf-8")
     say(f"{text}\nWrote {path}. Read it over, then run `paneward doctor`.")
 

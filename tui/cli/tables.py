@@ -50,6 +50,8 @@ def print_status(batch: Batch, config: Config, *, running: bool) -> None:
         say(f"nothing more starts: {batch.held}")
     if batch.usage != Usage():
         say(f"cost: {usage.of_batch(batch, config)}")
+    for allowance in usage.allowances(batch):
+        say(f"plan of {allowance}")
     if line := merges.queue_line(batch, config):
         say(f"merge queue: {line}")
     for agent, limit in batch.limits.items():

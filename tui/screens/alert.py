@@ -30,6 +30,7 @@ _COMMANDS: dict[Choice, type[Retry | Skip | Inspect | Dismiss]] = {
 class AlertDialog(Dialog[None]):
     BINDINGS = [
         key("r", "choose('Retry')", "retry", "End the agent, keep its worktree and dispatch it again"),
+        key("w", "retry_with", "retry with", "Retry it with another agent or model"),
         key("s", "choose('Skip')", "skip", "End the agent, mark the issue failed and release its dependents"),
         key("i", "choose('Inspect')", "inspect", "Go to the agent's pane; the countdown stops"),
         key("t", "reply", "reply", "Answer the agent: its session is resumed with your message"),
@@ -91,7 +92,8 @@ class AlertDialog(Dialog[None]):
             return
         self._labelled = labelled
         self._box.border_title = Content(f"▲ {waiting.alert.kind.replace('_', ' ').capitalize()}")
-        self._box.border_subtitle = Content(f"{place} of {len(ids)} · n next") if len(ids) > 1 else ""
+        hints = ["w retry with another agent"] * (Choice.SKIP in waiting.choices)
+        self._box.border_subtitle = Content(" · ".join(hints + [f"{place} of {len(ids)} · n next"] * (len(ids) > 1)))
         offered = {choice.lower() for choice in waiting.choices} | {"later"}
         if waiting.alert.kind in (AlertKind.QUESTION, AlertKind.VERIFICATION):
             offered.add("reply")
@@ -117,6 +119,9 @@ class AlertDialog(Dialog[None]):
 
     async def action_reply(self) -> None:
         await self.pane.sender.reply(self._waiting.subject, self._waiting.alert.id, self._answered)
+
+    async def action_retry_with(self) -> None:
+        await self.pane.sender.retry_with(self._waiting.subject, self._waiting.alert.id, self._answered)
 
     async def action_detail(self) -> None:
         self.close()

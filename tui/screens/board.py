@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from textual.app import ComposeResult
 from textual.containers import Container
 
-from paneward.core.model.commands import Add, Pause, Resume
+from paneward.core.model.commands import Add, MoveUp, Pause, Resume
 from paneward.tui.keys import MOVES, WAYS_IN, Key, key
 from paneward.tui.lines import Line, clean
 from paneward.tui.links import copy, url_of
@@ -46,7 +46,8 @@ class Board(SubjectPage):
         key("tab", "next_tab", "next list", "Go to the next of these three lists"),
         key("e", "events", "events", "Show the whole event log"),
         key("R", "report", "report", "Show the report: outcomes, what needs you, where the hours went"),
-        key("n", "add", "add", "Add issues to the batch"),
+        key("n", "add", "add", "Add issues to the batch, or make a task of free text"),
+        key("u", "move_up", "move up", "Have an issue that has not started go next"),
         key("p", "pause", "pause", "Pause or resume dispatch; running agents go on"),
         key("plus,equals_sign", "parallel(1)", "more slots", "Run one more agent at a time"),
         key("minus", "parallel(-1)", "fewer slots", "Run one agent fewer at a time"),
@@ -259,11 +260,16 @@ class Board(SubjectPage):
 
         def typed(text: str | None) -> None:
             if text:
-                self.pane.sender.send(Add(tuple(text.split())))
+                self.pane.sender.send(Add(tuple(text.split()), text if is_prose(text) else ""))
 
         tasks_dir = self.pane.view.batch.tasks_dir
         hint = f"Ids of task files in {tasks_dir}" if tasks_dir else "Such as 12, 12-20, 12,13 or a URL"
+        hint += f". Any other text becomes a new {'task' if tasks_dir else 'issue on GitHub'}."
         await self.app.push_screen(Prompt("Add issues", hint), typed)
+
+    async def action_move_up(self) -> None:
+        if subject := self.chosen():
+            await self.pane.sender.give(MoveUp(subject=subject))
 
     def action_pause(self) -> None:
         self.pane.sender.send(Resume() if self.pane.client.snapshot.batch.paused else Pause())
@@ -273,3 +279,8 @@ class Board(SubjectPage):
 
     async def action_stop(self) -> None:
         await self.pane.sender.stop()
+
+
+def is_prose(text: str) -> bool:
+    """Whether it could be a task's text. A mistyped id or number must not become a new task."""
+    return sum(word.strip(".,:;!?").isalpha() for word in text.split()) >= 2

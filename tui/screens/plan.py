@@ -82,6 +82,8 @@ def _plan_lines(plan: Plan, width: int) -> list[Line]:
         rows += [(), line(f"Wave {number}", "bold blue")]
         for issue in wave:
             rows.append(fit((gap(2), *cell(issue.label, label_width, "bold"), span(issue.title)), width))
+            if choice := ", ".join(filter(None, [issue.task.choice.agent, issue.task.choice.model])):
+                rows += hanging([gap(label_width + 3)], f"with {choice}", width, "dim")
             if issue.task.depends_on:
                 needs = ", ".join(_dependency(plan, dependency) for dependency in issue.task.depends_on)
                 rows += hanging([gap(label_width + 3)], f"after {needs}", width, "dim")

@@ -8,6 +8,7 @@ from paneward.tui.screens.page import Page
 SUBJECT_KEYS = [
     key("i", "order('inspect')", "inspect", "Go to the agent's tmux pane"),
     key("r", "order('retry')", "retry", "End the agent and start it again in the same worktree"),
+    key("w", "retry_with", "retry with", "Choose another agent or model for it, and retry it if it has started"),
     key("s", "order('skip')", "skip", "End the agent, mark the issue failed and release its dependents"),
     key("t", "reply", "reply", "Tell the agent something: its session is resumed with your message"),
     key("c", "order('done')", "mark done", "Complete the issue on your word, with no check and no push"),
@@ -48,6 +49,11 @@ class SubjectPage(Page[None]):
         if subject := self.chosen():
             issue, _ = self.pane.view.behind(subject)
             await self.pane.sender.reply(issue.id if issue else subject)
+
+    async def action_retry_with(self) -> None:
+        if subject := self.chosen():
+            issue, _ = self.pane.view.behind(subject)
+            await self.pane.sender.retry_with(issue.id if issue else subject)
 
     async def action_reject(self) -> None:
         if subject := self.chosen():

@@ -46,8 +46,12 @@ def _facts(view: View, waiting: Waiting) -> Iterator[Fact]:
 
 
 def _retry_effect(view: View, waiting: Waiting) -> str:
-    """What Retry does for finished work, where it starts no new attempt; "" for any other."""
+    """The way on, where that is not simply a new attempt."""
     issue, base = waiting.issue, view.batch.base
+    if waiting.alert.kind is AlertKind.BUDGET:
+        return "Raise the limit in paneward.toml, and its session goes on by itself."
+    if waiting.alert.kind is AlertKind.CHANGED:
+        return "Retry accepts this change, and starts the agent with it."
     if not isinstance(issue, Issue) or waiting.subject != issue.id or not issue.is_final or issue.phase:
         return ""
     if issue.job and issue.fault:

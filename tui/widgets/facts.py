@@ -6,7 +6,9 @@ from paneward.core.model.assignment import Assignment
 from paneward.core.model.durations import counted
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import PullRequest
+from paneward.core.rules.scheduling import agent_choice
 from paneward.core.rules.scheduling.graph import waits_on
+from paneward.core.views import usage
 from paneward.core.views.overview import outcome, phase_word
 from paneward.tui.lines import Line, cell, hanging
 from paneward.tui.marks import CI, STATUS, minutes, moment, names, pull_mark
@@ -43,7 +45,10 @@ def issue_progress(view: View, issue: Issue) -> Iterator[Fact]:
     yield "Merge", *merge_progress(view, issue)
     yield from forecast_facts(view, issue)
     yield "Waits on", waits_on(view.batch, view.config, issue), ""
-    yield "Needs", issue.waits_for, "magenta"
+    yield "Awaits", issue.waits_for, "magenta"
+    yield "Boxes", issue.progress, ""
+    yield "Agent", agent_choice.describe(view.batch, view.config, issue), ""
+    yield "Cost", usage.of_issue(issue) if issue.spending.sessions else "", ""
     yield "Step", issue.run.pipeline.step if issue.run and issue.run.pipeline else "", ""
     yield "Commit", last_commit(view, issue), ""
     if pull := view.batch.pull_of(issue):
@@ -56,6 +61,7 @@ def issue_places(view: View, issue: Issue) -> Iterator[Fact]:
     origins = (f"{names([dependency.id])} ({dependency.origin})" for dependency in issue.task.depends_on)
     yield "Needs", ", ".join(origins), ""
     yield "Needed by", names(view.outline.children.get(issue.id, ())), ""
+    yield "Cost", "unknown" if issue.tries.attempt and not issue.spending.sessions else "", "dim"
     yield "Branch", issue.branch.name or "", ""
     yield "Worktree", (issue.checkout.path or "") if issue.checkout.start else "", ""
     yield "Source", issue.task.source, "blue"

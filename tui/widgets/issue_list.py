@@ -7,7 +7,10 @@ from typing import NamedTuple
 from rich.cells import cell_len
 
 from paneward.core.model.activity import Phase
+from paneward.core.model.durations import dollars
 from paneward.core.model.issue import Issue, Status
+from paneward.core.rules.scheduling import agent_choice
+from paneward.core.rules.scheduling.agent_choice import agent_of
 from paneward.core.rules.scheduling.graph import waits_on
 from paneward.core.views.overview import outcome, phase_word
 from paneward.tui.lines import Line, cell, fit, joined, line, width_of
@@ -115,12 +118,13 @@ def _notes(view: View, issue: Issue) -> Notes:
     elif issue.status is Status.BLOCKED:
         notes.append((f"waits on {waits_on(batch, view.config, issue)}", "dim"))
     elif issue.status is Status.PENDING:
-        is_held = batch.paused or batch.agent in batch.limits
-        notes.append(("dispatch is paused" if is_held else "waits for a slot", "dim"))
+        notes.append((_why_pending(view, issue), "dim"))
     elif issue.is_final and (phase := phase_word(issue)) and (issue.phase or not merge[0]):
         notes.append((f"● {phase}", "cyan"))
-    elif issue.phase is Phase.LIMITED and (limit := batch.limits.get(batch.agent)):
+    elif issue.phase is Phase.LIMITED and (limit := batch.limits.get(agent_of(batch, view.config, issue))):
         notes.append((f"until {moment(limit.until, view.now)}", "magenta"))
+    if issue.progress and issue.status is not Status.COMPLETED:
+        notes.append((issue.progress, "cyan"))
     if issue.run and issue.run.pipeline:
         notes.append((f"step {issue.run.pipeline.step}", ""))
     if issue.is_final:
@@ -133,7 +137,20 @@ def _notes(view: View, issue: Issue) -> Notes:
         notes.append((f"attempt {issue.tries.attempt}", "dim"))
     if issue.is_watched and issue.checkout.state and issue.checkout.state.head != issue.checkout.start and not notes:
         notes.append((issue.checkout.state.subject, "dim"))
+    if choice := agent_choice.describe(batch, view.config, issue):
+        notes.append((choice, "dim"))
+    if issue.spending.sessions and (cost := issue.spending.total.cost_usd) is not None:
+        notes.append((dollars(cost), "dim"))
     return tuple(notes)
+
+
+def _why_pending(view: View, issue: Issue) -> str:
+    batch = view.batch
+    if batch.paused or batch.held:
+        return "dispatch is paused"
+    if (agent := agent_of(batch, view.config, issue)) in batch.limits:
+        return f"waits for the limit on {agent}"
+    return "moved up; waits for a slot" if issue.rank else "waits for a slot"
 
 
 @lru_cache(maxsize=512)
