@@ -66,7 +66,9 @@ class CommandSender:
         issue = self._app.client.snapshot.batch.issues.get(command.subject)
         if issue and isinstance(command, Merge):  # The question names the flags of this head, and of no later one.
             pull = self._app.client.snapshot.batch.pull_of(issue)
-            command = command.but(seen=pull.facts.head if pull and pull.facts else issue.branch.head)
+            command = command.but(
+                seen=pull.facts.head if pull and pull.facts and not pull.pushed_at else issue.branch.head
+            )
         warning = "" if command.alert_id else self._warning(command, issue)
         if issue and has_foreign_pane(issue) and isinstance(command, Retry | Skip | Done | Reply):
             command = command.but(kill=True)

@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from paneward.core.config import FILE_NAME
 from paneward.core.engine.event_log import EventLog
 from paneward.core.model.alert import Fault
 from paneward.core.model.errors import RefusedError, UnavailableError, UserError
@@ -29,7 +30,7 @@ class HealthTracker:
         self.troubles = {name: text for name, text in self.troubles.items() if name != part}
         if reason:
             self.troubles[part] = reason
-        if reason is None or old is None:
+        if reason is None or old is None or part == FILE_NAME:  # Its reasons are few, and each needs a person.
             kind = EventKind.ERROR if reason else EventKind.INFO
             self._events.add(Event(self._adapters.clock(), kind, f"{part}: {reason or 'works again'}"))
         self._on_change()

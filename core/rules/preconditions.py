@@ -124,7 +124,12 @@ def _for_issue(batch: Batch, config: Config, command: IssueCommand, issue: Assig
 def _for_merge(batch: Batch, config: Config, command: Merge, issue: Issue) -> str | None:
     name = issue.label
     pull = batch.pull_of(issue)
-    if command.seen not in (None, pull.facts.head if pull and pull.facts else issue.branch.head):
+    if pull and pull.facts and not pull.pushed_at:  # What would be merged is the pull request, not the local branch.
+        if command.seen not in (None, pull.facts.head, *pull.same_heads):
+            return (
+                f"PR #{pull.number} has commits that this diff lacks; read it with o, and merge it from the main screen"
+            )
+    elif command.seen not in (None, issue.branch.head):
         return f"{name} has changed since you looked at it"
     if pull:
         return _for_pull(batch, config, command, pull)

@@ -4,6 +4,9 @@ import shlex
 
 import pytest
 
+from paneward.core.adapters.lock import AreaLock
+from paneward.core.adapters.workspace import Area
+from paneward.core.config import Config
 from tests.project import PANEWARD, is_alive, wait_for
 
 
@@ -71,9 +74,15 @@ def test_a_stall_is_inspected_then_retried_and_quitting_gives_the_shell_back(pro
     terminal.press_until("r", lambda: project.issues()["1"]["attempt"] == 2)
     project.wait(1, status="completed")
     assert not is_alive(project.launches()[0][3])
-    terminal.shows("Where the hours went")
+    terminal.shows("1 of 1 left")
+    terminal.press_until("R", lambda: "Where the hours went" in terminal.screen())
     terminal.press_until("q", lambda: "shell> " in terminal.screen())
     assert project.status()["running"] is False
+
+
+def is_in_background(project):
+    holder = AreaLock(Area(project.root, "main", Config())).holder()
+    return holder is not None and holder.background
 
 
 def test_killing_the_panes_window_leaves_the_agent_and_paneward_finds_it_again(project, terminal):
@@ -85,11 +94,39 @@ def test_killing_the_panes_window_leaves_the_agent_and_paneward_finds_it_again(p
     terminal.type()
     wait_for(lambda: project.tmux("list-clients"), terminal.screen)
     project.tmux("kill-window", "-t", ":paneward")
-    wait_for(lambda: not project.status()["running"])
+    wait_for(lambda: is_in_background(project))
     assert is_alive(project.launches()[0][3])
+    engine = project.start("run")
+    wait_for(lambda: not is_in_background(project))
     project.open_gate(1)
-    project.run("--headless")
+    project.finish(engine)
     assert len(project.launches()) == 1
+
+
+def test_the_batch_goes_on_after_quitting_and_paneward_brings_the_pane_back(project, terminal):
+    project.task("1", "echo first; gate; work; ok"), project.task("2", "echo the second; hang", after=[1])
+    terminal.type("run", "--tasks", "tasks")
+    terminal.shows("first")
+    terminal.press_until("q", lambda: "goes on in the background" in terminal.screen())
+    project.open_gate(1), project.wait_running(2)
+    terminal.type()
+    terminal.shows("the second")
+    assert not is_in_background(project)
+    terminal.tmux("send-keys", "n"), terminal.shows("Any other text")
+    terminal.tmux("send-keys", "Mend the footer", "Enter")
+    project.wait(3, title="Mend the footer", status="completed")
+    assert "Mend the footer" in project.prompt(3) and len(project.launches()) == 3
+
+
+def test_a_detached_run_is_left_alone_by_a_wrong_command_and_ended_by_stop(project):
+    project.task("1", "hang"), project.write("other/2.md", "# Two")
+    assert "in the background" in project.run("run", "--tasks", "tasks", "--detach").stdout
+    project.wait_running(1)
+    assert "unfinished batch" in project.run("run", "--tasks", "other", "--headless", code=2).text
+    assert is_in_background(project)
+    project.run("stop")
+    wait_for(lambda: not project.status()["running"])
+    assert not is_alive(project.launches()[0][3]) and project.statuses() == {"1": "pending"}
 
 
 def test_with_no_batch_it_offers_the_open_issues(project, hub):

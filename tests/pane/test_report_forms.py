@@ -49,6 +49,7 @@ def test_json():
         "flags": [],
         "notes": [],
         "summary": None,
+        "usage": dict.fromkeys(["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "costUsd"]),
         "attempt": 1,
         "branch": "paneward/main/101",
         "pr": {"number": 201, "url": f"{samples.REPO}/pull/201", "state": "merged", "reason": "merged"},

@@ -60,7 +60,9 @@ def test_a_chain_whose_children_edit_their_parents_lines_merges_by_itself(projec
     project.run("run", "--headless")
     assert [pull.merge_method for pull in pulls] == [method] * 3
     assert pulls[0].closed_at < pulls[1].closed_at < pulls[2].closed_at
-    assert hub.mutations[3:] == ["mergePullRequest"] * 3 and not resumes(project)
+    assert [name for name in hub.mutations[3:] if name != "updatePullRequest"] == ["mergePullRequest"] * 3
+    assert not resumes(project)
+    assert "Builds on" not in pulls[2].body
     assert shown(hub, "main", "line.txt") == "3"
     assert not any(issue["alert"] for issue in project.issues().values())
 

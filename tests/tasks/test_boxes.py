@@ -74,7 +74,7 @@ def test_an_item_keeps_its_id_and_its_tick_whatever_happens_to_the_others(tmp_pa
         before = "\ufeff" + "".join(changed)
         after = "\ufeff" + "".join(line.replace("[ ]", "[x]") if line == lines[place] else line for line in changed)
         tasks.write("TODO.md", before)
-        assert tasks.current(issue.id)[0] == issue.task and len(tasks.plan().issues) == 2
+        assert tasks.current(issue.id).task == issue.task and len(tasks.plan().issues) == 2
         assert tasks.goals.finished_file(issue) == "tasks/TODO.md"
         for text in (before, after):
             assert tasks.goals.mark_finished(issue, text.encode()) == after.encode()

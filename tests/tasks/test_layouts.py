@@ -92,7 +92,7 @@ def test_a_batch_keeps_the_ids_that_it_began_with(tmp_path):
     issues = {path.stem: Issue(path.stem, Task("", str(path))) for path in (tmp_path / "tasks").iterdir()}
     tasks.batch = tasks.batch.but(issues=issues)
     assert tasks.plan().issues == ()
-    assert [each.id for each in tasks.current("task-2 - B")[0].depends_on] == ["task-1 - A"]
+    assert [each.id for each in tasks.current("task-2 - B").task.depends_on] == ["task-1 - A"]
 
 
 def test_what_is_passed_over_is_counted(tmp_path):
@@ -140,7 +140,7 @@ def test_the_current_task_is_read_again_even_under_a_new_name(tmp_path):
     path = tasks.write("2-b.md", "# C\nBlocked by: 1")
     assert asyncio.run(source.text(issue)) == "# C\nBlocked by: 1"
     path = path.rename(path.with_name("2-c.md"))
-    task, _ = tasks.current("2")
+    task = tasks.current("2").task
     assert (task.title, task.source, task.depends_on[0].id) == ("C", str(path), "1")
     path.write_text("")
     with pytest.raises(UserError, match="is empty"):

@@ -57,17 +57,18 @@ def run(area: Area, selection: Selection, flags: Flags, *, headless: bool, as_js
     has_own_session = os.environ.pop(attaching.OWN_SESSION, None) is not None
     if predecessor := os.environ.pop(background.MARK, None):
         background.wait_for_release(area, int(predecessor))
-    if holder := hosting.running_engine(area):
+    holder = hosting.running_engine(area)
+    if holder and (predecessor or not holder.background):
         wants_pane = selection.is_empty and not headless and has_terminal()
-        if wants_pane and holder.background:
-            asyncio.run(batch_loader.open_batch(area, os.environ, selection, flags))  # If that fails, it runs on.
-            background.take_over(area, holder)
-        elif wants_pane and holder.pane and not holder.headless and attaching.go_to(holder):
+        if wants_pane and holder.pane and not holder.headless and attaching.go_to(holder):
             return 0
-        else:
-            raise hosting.already_running(area, holder)
-    before, runner = hosting.state_stamp(area), asyncio.Runner()  # One loop, since the GitHub client outlives a step.
+        raise hosting.already_running(area, holder)
+    runner = asyncio.Runner()  # One loop, since the GitHub client outlives a step.
     try:
+        if holder:  # It runs on if this command turns out to be wrong.
+            runner.run(_open(area, selection, flags, headless=headless))
+            background.take_over(area, holder)
+        before = hosting.state_stamp(area)
         found = runner.run(_open(area, selection, flags, headless=headless))
     except NothingToRunError as nothing:
         return _nothing_to_run(area, nothing, as_json)

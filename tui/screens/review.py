@@ -63,20 +63,13 @@ class ReviewPage(ReviewReading):
             self.pane.say(f"{issue.label} is not accepted, since its diff is not on screen yet", "warning")
             return
         command, notes = Merge(subject=issue.id, seen=self.work.head), self.pane.memory.notes.get(issue.id)
-        if why := why_not(self.pane.client.snapshot, command) or self._unseen_commits(issue):
+        if why := why_not(self.pane.client.snapshot, command):
             self.pane.say(why, "warning")
         elif notes:
             warning = f"This drops {counted(len(notes), 'note')} that you have not sent."
             await self.pane.confirm(f"Accept {issue.label}?", issue.title, warning, partial(self._accept, command))
         else:
             self._accept(command)
-
-    def _unseen_commits(self, issue: Issue) -> str | None:
-        """The diff is of the local branch, while it is the pull request that would be merged."""
-        pull = self.pane.view.batch.pull_of(issue)
-        if not (pull and pull.facts) or pull.pushed_at or issue.branch.head in (pull.facts.head, *pull.same_heads):
-            return None
-        return f"PR #{pull.number} has commits that this diff lacks; read it with o, and merge it from the main screen"
 
     def _accept(self, command: Merge) -> None:
         self.pane.memory.notes.get(command.subject, {}).clear()

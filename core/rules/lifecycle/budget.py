@@ -82,6 +82,12 @@ def why_held(batch: Batch, config: Config, now: float) -> str | None:
     return None
 
 
+def awaits_last_figures(batch: Batch, config: Config) -> bool:
+    """Whether a finished agent's cost is yet to be read, which may use up the batch's budget."""
+    ending = (work for work in batch.assignments if work.session.terminations and not work.fault)
+    return config.budget.batch is not None and any(ending)
+
+
 def hold_batch(tx: Transaction) -> None:
     why = why_held(tx.batch, tx.config, tx.now)
     if why == tx.batch.held:

@@ -68,7 +68,7 @@ def _waiting(tx: Transaction, dispatch: bool) -> list[Assignment]:
         return (isinstance(work.queued, Verify) or not (is_limited or batch.held)) and slots.is_clear(work)
 
     queued = [work for work in batch.assignments if work.queued and may_go(work)]
-    if not dispatch or batch.paused:
+    if not dispatch or batch.paused or budget.awaits_last_figures(batch, tx.config):
         return queued
     committing = {issue.id for issue in batch.issues.values() if isinstance(issue.job, Commit)}
     pending = [
