@@ -83,10 +83,12 @@ class MergeQueue(Record, frozen=True):
 
 
 class Dropped(Record, frozen=True):
-    """The branch has commits that were once on the base, and no longer are."""
+    """The branch has commits that were once on the base or on a dependency's branch, and no longer are."""
 
     commits: tuple[str, ...]
     subject: str
+    parent: str | None = None
+    """The dependency, if it was not the base."""
 
 
 class Built(Record, frozen=True):

@@ -29,7 +29,7 @@ def why_in_use(batch: Batch, work: Assignment) -> str | None:
     if isinstance(work, Issue) and not work.is_final:
         return f"{work.label} is still {work.phase or work.status}"
     if work.is_in_use:
-        return f"{work.label} is still in use"
+        return f"{work.label} still has work under way; `paneward` goes on with it"
     if not isinstance(work, Issue) or work.branch.merged:
         return None
     if (pull := batch.pull_of(work)) and pull.is_open:
@@ -58,4 +58,6 @@ def judge(facts: WorktreeFacts | None, work: Assignment | None, base: str) -> tu
         return True, "merged"
     if is_at_start and facts.is_kept_elsewhere:
         return True, "empty"
-    return False, "it has commits after its merge" if branch.merged else f"it has commits that are not in {base}"
+    if branch.merged and facts.tip != branch.merged.head:
+        return False, "it has commits after its merge"
+    return False, f"it has commits that are not in {base}"

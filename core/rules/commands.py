@@ -88,6 +88,7 @@ def _run(tx: Transaction, issue: Assignment, command: IssueCommand) -> str:
         case Skip():
             assert isinstance(issue, Issue)
             why = f" after a {issue.alert.kind}: {issue.alert.reason}" if issue.alert else ""
+            why = ", since a stranger changed its text" if issue.unaccepted else why
             transitions.fail(tx, issue, f"skipped{why}", kill=command.kill)
             return "skipped; its work stays"
         case Done():
@@ -111,7 +112,7 @@ def _run(tx: Transaction, issue: Assignment, command: IssueCommand) -> str:
         case Merge():
             assert isinstance(issue, Issue)
             alert = issue.alert if issue.alert and issue.alert.kind is AlertKind.BASE else None
-            tx.put(issue.with_branch(merge_wanted=True).with_tries(fix_rounds=0).but(alert=alert))
+            tx.put(issue.with_branch(merge_wanted=True).with_tries(fix_rounds=0).but(alert=alert, fault=None))
             return "merge asked for"
         case Reject():
             assert isinstance(issue, Issue)

@@ -144,7 +144,7 @@ def _for_merge(batch: Batch, config: Config, command: Merge, issue: Issue) -> st
     if issue.checkout.start is None or issue.branch.unchanged:
         return f"{name} changed nothing, so there is nothing to merge"
     if issue.phase:
-        return f"the agent of {name} is still at work"
+        return f"{name} is back with its agent"
     if never := why_never(batch, issue):
         return f"{name} is not merged: {never}"
     if parents := [parent for parent in unmerged_parents(batch, issue) if not is_accepted(batch, config, parent)]:

@@ -30,6 +30,7 @@ from paneward.core.rules.scheduling.graph import waves
 from paneward.core.rules.transaction import Transaction
 from paneward.core.services import areas, branch_allocation, planner
 from paneward.core.services.wiring import connect, own_pane, places
+from paneward.core.views.overview import has_work_left
 
 
 class Flags(Record, frozen=True):
@@ -80,7 +81,12 @@ async def open_batch(
             return await _same_again(area, env, old, selection, flags)
         if any(issue.status is Status.DISPATCHED for issue in old.tasks):
             raise UserError("the batch here has agents at work; run `paneward stop` before --fresh")
-    return await plan_batch(area, env, old, selection, flags)
+    try:
+        return await plan_batch(area, env, old, selection, flags)
+    except NothingToRunError:
+        if old and old.tasks_dir == selection.tasks_dir and has_work_left(old) and not flags.fresh:
+            return await resume(area, env, old, flags)
+        raise
 
 
 async def plan_batch(

@@ -102,4 +102,4 @@ async def _without_engine(area: Area, env: Mapping[str, str], lock: AreaLock, co
     is_sent_back = is_merge and any(work.phase for work in engine.ledger.batch.assignments if work.id in subjects)
     is_sent_back = is_sent_back and (not answer.ok or not isinstance(command, ask.MergeMany))
     goes_on = is_sent_back or (answer.ok and isinstance(command, ask.Retry | ask.Add | ask.Resume | ask.Reply))
-    return answer.but(text=f"{answer.text}. No engine is running; `paneward` starts it") if goes_on else answer
+    return answer.but(text=f"{answer.text}\nNo engine is running; `paneward` starts it") if goes_on else answer

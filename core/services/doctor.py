@@ -1,4 +1,4 @@
-"""What would ruin a night, found in the evening."""
+"""`paneward doctor`: checking the set-up before a batch runs."""
 
 import contextlib
 from collections.abc import AsyncIterator, Callable, Mapping

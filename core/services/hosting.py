@@ -1,4 +1,4 @@
-"""Making this process an area's engine."""
+"""Taking an area's lock, and making its engine in this process."""
 
 import contextlib
 import os

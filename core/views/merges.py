@@ -22,7 +22,7 @@ def merge_outcome(batch: Batch, config: Config, issue: Issue) -> Answer | None:
     if issue.fault and issue.fault.count > 1:
         why: str | None = str(issue.fault)
     elif issue.phase and branch.has_turn:
-        why = f"{branch.setback}; its agent mends that, and then it is merged"
+        why = f"not merged yet: {branch.setback}. It goes back to its agent, and is merged once that is mended"
     elif issue.phase:
         why = "it has changed, and is checked again first"
     elif issue.is_busy or branch.may_change:

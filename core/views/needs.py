@@ -59,6 +59,17 @@ def size_of(issue: Issue) -> str:
     return f"{counted(size.files, 'file')}, +{size.added} -{size.removed}" if size else ""
 
 
+def without_engine(batch: Batch) -> list[Need]:
+    """The work that would go on by itself, if an engine ran."""
+    waiting = [
+        work.label
+        for work in batch.assignments
+        if not work.alert and (work.is_busy or (isinstance(work, Issue) and work.status is Status.PENDING))
+    ]
+    what = f"no engine is running, so nothing is done for {', '.join(waiting[:8])}" + " and more" * (len(waiting) > 8)
+    return [Need(None, what, "paneward")] if waiting and not (batch.paused or batch.held) else []
+
+
 def _needs(batch: Batch, config: Config) -> Iterator[Need]:
     if batch.paused:
         yield Need(None, f"dispatch is paused: {batch.paused}", "paneward resume")
@@ -161,6 +172,9 @@ def _trouble(batch: Batch, config: Config, children: dict[str, list[str]], issue
         return Need(issue.id, f"waits on {waits_on(batch, config, issue)}", _unblock(batch, outside[0]))
     if issue.status is Status.COMPLETED and branch.unchanged and branch.flags and not issue.is_carried:
         return Need(issue.id, _flags(issue).removesuffix("; "), "git status", Urgency.FLAGGED)
+    if branch.was_unmerged and branch.is_deleted and not issue.is_carried:
+        command = f"git branch {shlex.quote(branch.name or '')} {(branch.head or '')[:12]}"
+        return Need(issue.id, "its merge was undone and its branch is gone, so its work is on no branch", command)
     if not readiness.has_work_to_merge(issue) or issue.is_busy or branch.is_deleted:
         return None
     if never := readiness.why_never(batch, issue):

@@ -65,9 +65,11 @@ def outcome(batch: Batch, issue: Issue) -> str:
     if issue.status is not Status.COMPLETED:
         return issue.reason
     branch = issue.branch
-    evidence = (
-        "checked" if batch.is_checked(issue) else "changed since its checks" if issue.evidence.checks else "unchecked"
-    )
+    evidence = "unchecked"
+    if issue.evidence.checks:
+        evidence = "checked" if batch.is_checked(issue) else "changed since its checks"
+    elif issue.history.failures:
+        evidence = "failed its checks"
     words = (
         issue.reason or evidence,
         branch.flags and "flagged",
@@ -93,6 +95,11 @@ def is_finished(batch: Batch) -> bool:
     """Whether the batch is over: no fix round runs, and no alert waits."""
     is_quiet = not any(work.is_busy or batch.alert_of(work) for work in batch.assignments)
     return batch.finished_at is not None and is_quiet
+
+
+def has_work_left(batch: Batch) -> bool:
+    """Whether an engine has anything to do for its issues, such as a fix round of a completed one."""
+    return any(not work.is_final or (work.is_busy and not work.alert) for work in batch.assignments)
 
 
 def alert_queue(batch: Batch, pulls: frozenset[int] | None = None) -> list[Waiting]:

@@ -135,6 +135,7 @@ OFF, ONLY, EMPTIED, REMOVED = "tests switched off", "only some tests", "tests em
         ("pytest", "def test_adds", "@pytest.mark.skip\ndef test_later():\n    assert 0\ndef test_adds", None),
         ("pytest", "assert add(1, 2) == 3", "is_three(add(1, 2))\ndef is_three(x):\n    assert x == 3", None),
         ("unittest", "class Test", "@unittest.skip('x')\nclass Test", OFF),
+        ("unittest", "class TestCalc(Base)", "class CalcCases(object)", OFF),
         ("unittest", "TestCalc(Base)", "Calc", OFF),
         ("unittest", "(Base):", "(Base):\n  def setUp(self):\n    self.skipTest('x')", OFF),
         ("unittest", "self.assertEqual(add(1, 2), 3)", "self.assertTrue(True)", EMPTIED),

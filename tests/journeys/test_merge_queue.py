@@ -36,9 +36,14 @@ def test_two_that_pass_alone_and_fail_together_do_not_both_land(project):
     project.script("2.resume", "work calls/a $(cat lib); ok")
     project.run_tasks()
     said = project.run("merge", "--all", code=1).text
-    assert "#1: merged" in said and "#3: merged" in said and "#2: merged with main, `sh check.sh` exited" in said
+    assert (
+        "#1: merged" in said
+        and "#3: merged" in said
+        and "#2: not merged yet: merged with main, `sh check.sh` exited" in said
+    )
     assert not on_main(project, "calls/a")
-    project.run("--headless")
+    assert "nothing is done for #2" in project.run("report").stdout and "not running" in project.run("status").stdout
+    project.run_tasks()
     assert on_main(project, "calls/a") == "new"
     assert "undefined: calls/a" in project.prompt(2) and "since you began: #1 Task 1" in project.prompt(2)
     assert [row[0] for row in project.launches() if row[2] == "resume"] == ["2"]
@@ -204,12 +209,35 @@ def test_flagged_work_and_what_builds_on_it_wait_for_a_person(project):
     assert on_main(project, "work-2.txt")
 
 
-def test_a_commit_that_was_dropped_from_the_base_does_not_come_back(project):
+def test_what_a_parent_took_out_of_its_history_does_not_land_through_its_child(project):
+    shop(project)
+    project.task("1", "work; work .env.prod; commit; ok"), project.task("2", after=[1])
+    project.script("1.resume", "git rm -q .env.prod; git commit -q --amend --no-edit; ok")
+    project.run_tasks()
+    project.run("reply", "1", "Take the secret out of the history"), project.run("--headless")
+    assert "taken off the branch of #1" in project.issues()["2"]["alert"]["reason"]
+    project.run("retry", "2"), project.run("--headless")
+    assert on_main(project, "work-2.txt") and not project.git("log", "main", "--", ".env.prod")
+
+
+def test_a_secret_that_a_later_commit_removes_is_flagged(project):
+    shop(project)
+    project.task("1", "work .env; commit; work other; commit; git rm -q .env; work; commit; ok")
+    project.run_tasks()
+    issue = project.issues()["1"]
+    assert not issue["merged"] and [flag["text"] for flag in issue["flags"]] == [
+        "looks like a secret: .env (removed again, but still in its commits)"
+    ]
+
+
+@pytest.mark.parametrize("then", ["", "git rebase -f main;"])
+def test_a_commit_that_was_dropped_from_the_base_does_not_come_back(project, then):
     shop(project)
     commit(project, project.root, "oops.md", "a mistake")
-    project.task("1", "gate; work; commit; ok")
+    project.task("1", f"gate; work; commit; {then} ok")
     engine = project.start()
-    project.wait_running(1), project.git("reset", "-q", "--hard", "HEAD~"), project.open_gate(1)
+    project.wait_running(1), project.git("reset", "-q", "--hard", "HEAD~")
+    commit(project, project.root, "better.md", "no mistake"), project.open_gate(1)
     project.finish(engine)
     assert '"Write oops.md", which was taken off main' in project.issues()["1"]["alert"]["reason"]
     assert "taken off main" in project.run("merge", "1", code=1).stderr

@@ -65,17 +65,16 @@ def _without_state(area: "Area", running: bool) -> str:
 def _short(batch: "Batch", running: bool) -> str:
     """No outside text is in it, since tmux would run a #(command) there."""
     from paneward.core.model.issue import Status
-    from paneward.core.views.overview import alert_queue
+    from paneward.core.views.overview import alert_queue, has_work_left
 
     tally, alerts, total = batch.counts, len(alert_queue(batch)), len(batch.tasks)
-    is_over = tally[Status.COMPLETED] + tally[Status.FAILED] == total
     parts = (
-        f"{tally[Status.COMPLETED]}/{total} done",
+        f"{tally[Status.COMPLETED] + batch.retired}/{total + batch.retired} done",
         tally[Status.DISPATCHED] and f"{tally[Status.DISPATCHED]} running",
         tally[Status.FAILED] and f"{tally[Status.FAILED]} failed",
         alerts and f"{alerts} alert{'s' * (alerts > 1)}!",
         "paused" if batch.paused else "limited" if batch.limits else "",
-        "" if running or is_over else "unwatched",
+        "" if running or not has_work_left(batch) else "unwatched",
     )
     return " · ".join(str(part) for part in parts if part)
 
@@ -94,15 +93,19 @@ def report(as_json: bool, markdown: bool, area_name: str | None) -> None:
 def show_report(area: "Area", *, as_json: bool = False, markdown: bool = False) -> None:
     from rich.console import Console
 
+    from paneward.core.adapters.lock import AreaLock
     from paneward.core.adapters.store import FileStore
     from paneward.core.adapters.summaries import SummaryFiles
     from paneward.core.services.client import load
     from paneward.core.services.current_batch import with_git
+    from paneward.core.views.needs import without_engine
     from paneward.core.views.report import build_report
     from paneward.tui import report as forms
 
     batch = with_git(area, os.environ, load(area))
     found = build_report(batch, area.config, FileStore(area).events(), time.time(), SummaryFiles(area).read)
+    if AreaLock(area).holder() is None:
+        found = found.but(needs=(*without_engine(batch), *found.needs))
     if as_json:
         say_json(forms.as_json(found))
     elif markdown:

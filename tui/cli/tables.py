@@ -41,7 +41,8 @@ def _table(rows: Sequence[Sequence[str]], indent: str = "") -> None:
 def print_status(batch: Batch, config: Config, *, running: bool) -> None:
     counts = batch.counts
     tally = ", ".join(f"{counts[status]} {status}" for status in reversed(Status) if counts[status]) or "no issues"
-    is_over = all(issue.is_final for issue in batch.tasks)
+    tally += f", and {batch.retired} completed earlier" * bool(batch.retired)
+    is_over = not overview.has_work_left(batch)
     state = "running" if running else "finished" if is_over else "not running; `paneward` goes on with it"
     say(f"{batch.area}: {tally} ({state})")
     if batch.paused:

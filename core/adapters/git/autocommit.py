@@ -106,6 +106,11 @@ async def hiding_env(tree: Git) -> dict[str, str]:
 
 
 async def own_changes(tree: Git) -> dict[str, str]:
+    return (await own_status(tree))[1]
+
+
+async def own_status(tree: Git) -> tuple[str, dict[str, str]]:
+    """The worktree's branch, and the changes that are the agent's."""
     entries = _made(tree)
 
     def is_own(name: str, letters: str) -> bool:
@@ -114,7 +119,8 @@ async def own_changes(tree: Git) -> dict[str, str]:
             return False
         return made is None or not ((made.is_hidden and letters == UNTRACKED) or made.stamp == _stamp(tree, name))
 
-    return {name: letters for name, letters in (await tree.changes()).items() if is_own(name, letters)}
+    branch, changes = await tree.status()
+    return branch, {name: letters for name, letters in changes.items() if is_own(name, letters)}
 
 
 async def unfit(tree: Git, changes: dict[str, str]) -> dict[str, Flag]:
@@ -175,6 +181,6 @@ async def commit(tree: Git, issue: Issue) -> str | None:
 
 
 async def _try_commit(tree: Git, message: str) -> str | None:
-    words = ("commit", "--quiet", "--cleanup=whitespace", "--file=-")
+    words = ("-c", "maintenance.auto=false", "commit", "--quiet", "--cleanup=whitespace", "--file=-")
     done = await tree.attempt(*words, stdin=message.encode(), timeout=SLOW)
     return (done.out + done.err).strip() or "A git hook failed, and said nothing." if done.code else None

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from paneward.core.adapters.git import autocommit, landing, own_work, provisioning
+from paneward.core.adapters.git import autocommit, dropped, landing, own_work, provisioning
 from paneward.core.adapters.git.remote import Remote
 from paneward.core.adapters.git.repo import SLOW, Git
 from paneward.core.adapters.goals import GoalFiles
@@ -49,12 +49,15 @@ class GitBase:
             issue.id: await own_work.describe(self.git, self.area.config.verify, issue, issue.branch.name, self.ref)
             for issue in issues
             if issue.branch.name in tips and issue.branch.name and not issue.branch.merged
-            if tips[issue.branch.name] != issue.branch.head
+            if tips[issue.branch.name] != issue.branch.head or issue.branch.size is None  # 0.1.0 read no flags.
         }
         now = heads | {name: work.head for name, work in moved.items()}
-        held = await self._holds(base, set(now.values()))
+        # Once its lines are edited, a squash by hand can be known only by the commit at which it was first seen.
+        seen = {i.id: m.commit for i in issues if (m := i.branch.merged) and m.by_hand and m.commit}
+        held = await self._holds(base, {*now.values(), *seen.values()})
+        in_base = frozenset(name for name, head in now.items() if held[head] or held[seen.get(name, head)])
         deleted = frozenset(issue.id for issue in issues if issue.branch.name not in tips)
-        return Survey(base, heads, moved, deleted, frozenset(name for name, head in now.items() if held[head]))
+        return Survey(base, heads, moved, deleted, in_base)
 
     async def _holds(self, base: str, heads: set[str]) -> dict[str, bool]:
         """Whether the base has each head: by ancestry or, after a squash or a rebase by hand, by content."""
@@ -85,8 +88,8 @@ class GitBase:
                 continue
             if self.remote and not await self.remote.ensure(entry.head, issue.branch.pull):
                 raise UnavailableError(f"commit {entry.head[:7]} cannot be fetched")
-            if dropped := await self._dropped(issue, entry.head, top, former):
-                unfit[issue.id] = dropped
+            if lost := await dropped.find(git, batch, issue, entry.head, top, former):
+                unfit[issue.id] = lost
                 continue
             tree, conflicts = await git.merged_tree(top, entry.head)
             if conflicts:
@@ -122,18 +125,6 @@ class GitBase:
             await aside("read-tree", tree)
             await aside("update-index", "--cacheinfo", entry[0], blob, path)
             return await aside("write-tree")
-
-    async def _dropped(self, issue: Issue, head: str, base: str, former: set[str]) -> Dropped | None:
-        """The commits that the base once stood on, and that only the branch has now, newest first."""
-        own = (await self.git("rev-list", "--topo-order", f"{base}..{head}")).split()
-        commits = tuple(
-            commit for commit in own if (commit in former or commit == issue.checkout.base) and commit != head
-        )
-        if not commits:
-            return None
-        return Dropped(
-            commits, one_line(await self.git("log", "-1", "--no-show-signature", "--format=%s", commits[0]), 80)
-        )
 
     async def _uncommitted(self, issue: Issue) -> tuple[str, ...]:
         tree = self.git.at(issue.checkout.path or "")

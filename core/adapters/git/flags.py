@@ -87,6 +87,20 @@ async def flags_between(
     return await in_thread(judge)
 
 
+async def flags_in_history(git: Git, old: str, new: str) -> list[Flag]:
+    """The flags for files that a commit adds and a later one removes. A merge would keep them for good."""
+    raw = ("-z", "--raw", "--no-abbrev", "--no-renames")
+    added = await git("log", "--format=", "--no-show-signature", "--diff-filter=A", *raw, f"{old}..{new}", "--")
+    remaining = set((await git("diff-tree", "-r", "-z", "--name-only", old, new, "--")).split("\0"))
+    entries, folders, _ = await in_thread(lambda: _sorted_out(added))
+    gone = [entry for entry in entries if entry.path not in remaining and entry.new_mode not in (_LINK, _GITLINK)]
+    own, blobs = [entry for entry in gone if entry.path not in folders], Blobs(git)
+    await blobs.measure(entry.new for entry in own)
+    await blobs.read(entry.new for entry in own if _is_searched(entry, blobs))
+    flags = unfit_files.unfit_flags(_arrivals(own, blobs, set()), {folders[e.path] for e in gone if e.path in folders})
+    return [flag.but(text=f"{flag.text} (removed again, but still in its commits)") for flag in flags]
+
+
 def _sorted_out(listing: str) -> tuple[list[_Entry], dict[str, str], set[str]]:
     """The changed paths; those in new dependency folders; and those whose two texts are to be compared."""
     fields = listing.split("\0")

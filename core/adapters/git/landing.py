@@ -36,9 +36,13 @@ async def land(git: Git, base: str, old: str, new: str, seeds: Sequence[Path]) -
         return False
     if "index.lock" in done.err:
         raise UnavailableError(f"{base} was busy")
-    if in_the_way := sorted(touched.intersection(await checkout.changes())):
+    added = (await git("diff", "--name-only", "--no-renames", "--diff-filter=A", "-z", old, new)).split("\0")
+    ignored = {name for name in added if name and (folder / name).is_file()}
+    if in_the_way := sorted(touched.intersection(await checkout.changes()) | ignored):
         names = ", ".join(in_the_way[:5])
-        reason = f"not merged: your uncommitted changes to {names} are in the way; commit or stash them, then retry"
+        reason = (
+            f"not merged: your uncommitted changes to {names} are in the way; commit, stash or move them, then retry"
+        )
         return Refusal(reason, tuple(in_the_way))
     return Refusal(f"not merged, so as to leave {folder} as it is: {complaint(done)}")
 

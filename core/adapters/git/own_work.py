@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from paneward.core.adapters.files import read_start
-from paneward.core.adapters.git.flags import flags_between
+from paneward.core.adapters.git.flags import flags_between, flags_in_history
 from paneward.core.adapters.git.repo import SLOW, Git
 from paneward.core.config import VerifyConfig
 from paneward.core.model.flag import Flag, FlagKind, flag_naming
@@ -42,7 +42,8 @@ async def own_base(git: Git, issue: Issue, head: str, base: str) -> str:
 
 
 async def describe(git: Git, config: VerifyConfig, issue: Issue, branch: str, base: str) -> Committed:
-    head, tree = (await git("rev-parse", f"refs/heads/{branch}", f"refs/heads/{branch}^{{tree}}")).split()
+    ref = f"refs/heads/{branch}"
+    head, tree, *parents = (await git("rev-parse", ref, f"{ref}^{{tree}}", f"{ref}^@")).split()
     below = await own_base(git, issue, head, base)
     listing = await git(
         "-c", f"core.bigFileThreshold={LARGEST_DIFFED}", "diff-tree", "-r", "-z", "--numstat", below, head, timeout=SLOW
@@ -51,6 +52,8 @@ async def describe(git: Git, config: VerifyConfig, issue: Issue, branch: str, ba
     files = [row[2] for row in rows]
     size = Size(len(rows), *(sum(int(row[side]) for row in rows if row[side] != "-") for side in (0, 1)))
     flags = await flags_between(git, below, head, config.commands, config.protect) if files else ()
+    if parents != [below]:
+        flags = (*flags, *await flags_in_history(git, below, head))
     names = tuple(os.fsencode(name).decode(errors="replace") for name in files[:MOST_FILES])
     # A branch that only joins its dependencies' work, or holds its task file, still has that to merge.
     unchanged = not files and tree == await git("rev-parse", f"{issue.checkout.start}^{{tree}}")

@@ -72,9 +72,14 @@ class Git:
         return ("-S",) * ((await self.attempt("config", "--type=bool", "commit.gpgsign")).out.strip() == "true")
 
     async def changes(self) -> dict[str, str]:
-        """Each uncommitted path, with its two status letters."""
-        entries = await self("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
-        return {entry[3:]: entry[:2] for entry in entries.split("\0") if entry}
+        return (await self.status())[1]
+
+    async def status(self) -> tuple[str, dict[str, str]]:
+        """The branch, or "" when HEAD is detached; and each uncommitted path, with its two status letters."""
+        options = ("--untracked-files=all", "--no-renames", "--branch", "--no-ahead-behind")
+        heading, *entries = (await self("status", "--porcelain", "-z", *options)).split("\0")
+        branch = heading.removeprefix("## ").partition("...")[0].removeprefix("No commits yet on ")
+        return "" if " " in branch else branch, {entry[3:]: entry[:2] for entry in entries if entry}
 
     async def checkouts(self) -> dict[Path, str | None]:
         """Each worktree of the repo, with its branch."""

@@ -127,8 +127,7 @@ class GitWorktrees:
     async def obstacle(self, issue: Issue) -> Verdict | None:
         """A merge that conflicts is left under way, since a sandboxed agent cannot begin one."""
         tree = self._tree(issue)
-        changes = await autocommit.own_changes(tree)
-        if found := await commit_guards.obstacle(tree, issue, await tree.branch(), changes):
+        if found := await commit_guards.obstacle(tree, issue, *await autocommit.own_status(tree)):
             return found
         for ref in issue.branch.pending_merges:
             await autocommit.stage(tree, await autocommit.own_changes(tree))
@@ -145,7 +144,7 @@ class GitWorktrees:
         assert issue.branch.name and issue.checkout.start
         await self._make(issue, issue.checkout.start)
         git = self._tree(issue)
-        branch, changes = await git.branch(), await autocommit.own_changes(git)
+        branch, changes = await autocommit.own_status(git)
         if found := await commit_guards.obstacle(git, issue, branch, changes):
             return found
         if not branch:

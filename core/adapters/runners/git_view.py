@@ -10,6 +10,7 @@ import re
 import stat
 import subprocess
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path, PurePath
 from typing import IO, NamedTuple, Self
 
@@ -27,6 +28,11 @@ class Mount(NamedTuple):
     is_writable: bool = False
 
 
+@lru_cache(maxsize=256)
+def _links_above(folder: Path) -> list[str]:
+    return [str(top / ".git") for top in (*reversed(folder.parents), folder)]
+
+
 class GitView:
     def __init__(self, worktree: Path) -> None:
         self.worktree = worktree.resolve()
@@ -42,9 +48,13 @@ class GitView:
     @classmethod
     def around(cls, folder: Path) -> Self | None:
         """The view of the confined worktree that holds this folder. The outermost: any within is the agent's making."""
-        for top in (*reversed(folder.parents), folder):
-            if (top / ".git").is_file() and (view := cls(top)).order.exists():
-                return view
+        for link in _links_above(folder):  # Every git call comes by here, so it is kept free of pathlib.
+            if os.path.isfile(link):  # noqa: PTH113
+                with open(link, "rb") as file:  # noqa: PTH123
+                    private = os.fsdecode(file.read()).removeprefix("gitdir: ").rstrip("\n")
+                top = link.removesuffix(".git")
+                if os.access(os.path.join(top, private, NAME, "order.json"), os.F_OK):  # noqa: PTH118
+                    return cls(Path(top))
         return None
 
     def git(self, env: Mapping[str, str], *words: str, stdin: bytes | IO[bytes] = b"") -> bytes:

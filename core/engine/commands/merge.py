@@ -1,4 +1,4 @@
-"""`paneward merge`: decided on fresh facts, and seen through."""
+"""`paneward merge`: read the present state, queue the merge, and wait for its result."""
 
 import asyncio
 

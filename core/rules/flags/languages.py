@@ -49,7 +49,8 @@ PYTHON = Language(
     nesting=Nesting.INDENT,
     test=r"\bdef (?P<name>test\w*)",
     off=r"\b(?:skip[iI]f|skipUnless)\(\s*[^,)]*|(?:\b(?:mark|pytest|unittest)\.|@|^)(?:skip|xfail)\w*|\bimportorskip"
-    r"|\b[sS]kipTest\b|\bexpectedFailure|@(?:[\w.]+\.)?fixture|@(?:requires|needs)_\w+|^class (?!Test)\w+(?=:)"
+    r"|\b[sS]kipTest\b|\bexpectedFailure|@(?:[\w.]+\.)?fixture|@(?:requires|needs)_\w+"
+    r"|^class (?!Test)\w+(?=(?:\((?:object)?\))?:)"
     r"|^except(?: \(?(?:AssertionError|BaseException|Exception)\b[^:]*)?:|\bsuppress\((?:AssertionError|Exception)",
     off_around=r"^pytestmark\b(?s:.*)(?:skip|xfail)|^[\w.]*__test__\s*=\s*False|^pytest\.skip\(|^raise [\w.]*SkipTest"
     r"|^pytest\.importorskip\(.*",

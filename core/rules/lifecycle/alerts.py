@@ -63,7 +63,7 @@ def close(tx: Transaction, issue: A, kind: AlertKind, why: str) -> A:
     """Close an alert of this kind, since its cause has gone."""
     if issue.alert is None or issue.alert.kind is not kind:
         return issue
-    tx.log(issue.id, f"{kind} over: {why}")
+    tx.log(issue.id, f"{kind} alert closed: {why}")
     return tx.put(issue.but(alert=None))
 
 

@@ -1,4 +1,4 @@
-"""Whether a feature's boxes say that it is done."""
+"""Whether all of a feature's required checkboxes are ticked."""
 
 from paneward.core.model.outcomes import Verdict
 from paneward.core.model.text import one_line

@@ -43,7 +43,7 @@ def broken_by_merge(base: str, verdict: Verdict, merged_since: Sequence[str]) ->
 
 def transplant(base: str, dropped: Sequence[str]) -> str:
     return (
-        f"The commit {dropped[0][:7]} was taken off {base} on purpose, and must not come back with your branch. Run "
+        f"The commit {dropped[0][:7]} was taken out on purpose, and must not come back with your branch. Run "
         f"`git rebase --onto {shlex.quote(base)} {dropped[0]}`, and resolve its conflicts without bringing that "
         "change back."
     )

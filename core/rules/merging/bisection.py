@@ -1,4 +1,4 @@
-"""Which length of a candidate to check next, to find the first merge that breaks it."""
+"""Bisecting a row of merges that fails its checks, to find the first bad one."""
 
 from paneward.core.model.merge_queue import Candidate
 from paneward.core.model.outcomes import Verdict

@@ -38,7 +38,8 @@ def take_survey(tx: Transaction, survey: Survey) -> None:
 def _follow(tx: Transaction, issue: Issue, survey: Survey) -> None:
     is_deleted, is_in_base = issue.id in survey.deleted, issue.id in survey.in_base
     if work := survey.moved.get(issue.id):
-        tx.log(issue.id, f"its branch has moved to {work.head[:7]}")
+        if work.head != issue.branch.head:
+            tx.log(issue.id, f"its branch has moved to {work.head[:7]}")
         issue = delivery.take_work(tx, issue, work).with_branch(dropped=())
     elif issue.branch.merged and not is_in_base:
         tx.log(issue.id, f"its merge into {tx.batch.base} was undone; only `paneward merge` merges it again")

@@ -25,7 +25,7 @@ def why_never(batch: Batch, issue: Issue) -> str | None:
     if branch.is_deleted:
         return f"its branch was deleted; `git branch {branch.name} {(branch.head or '')[:12]}` brings it back"
     if branch.dropped:
-        return f"it holds a commit that was taken off {batch.base}; retry it to carry over only its own commits"
+        return f"it holds a commit that was taken off {batch.base} or a dependency; retry it to carry over only its own commits"
     rejected = next((parent for parent in unmerged_ancestors(batch, issue) if parent.branch.is_rejected), None)
     return (
         f"it holds the work of {rejected.label}, which was rejected; retry that, or reject this too"

@@ -1,6 +1,7 @@
 """What happens to work that the merge queue cannot take."""
 
 from paneward.core.model.alert import AlertKind
+from paneward.core.model.assignment import label
 from paneward.core.model.durations import counted
 from paneward.core.model.event import EventKind
 from paneward.core.model.evidence import Evidence
@@ -19,7 +20,8 @@ def unfit(tx: Transaction, issue: Issue, why: Conflict | Dropped, merging: list[
     """Its merge could not be built. `merging` is what the candidate does hold."""
     base = tx.batch.base
     if isinstance(why, Dropped):
-        reason = f'it would bring back {why.commits[0][:7]} "{why.subject}", which was taken off {base}'
+        place = f"the branch of {label(why.parent)}" if why.parent else base
+        reason = f'it would bring back {why.commits[0][:7]} "{why.subject}", which was taken off {place}'
         if not _escalated(tx, issue, f"{reason}; rebase it without that"):
             offer = f"{reason}; retry to carry over only its own commits"
             alerts.raise_alert(tx, issue.with_branch(dropped=why.commits), AlertKind.CONFLICT, offer)
@@ -101,4 +103,4 @@ def forget_red_base(tx: Transaction, *, unless: str | None = None) -> None:
     if red and red.commit != unless:
         tx.change(queue=tx.batch.queue.but(red_base=None))
         for issue in list(tx.batch.issues.values()):
-            alerts.close(tx, issue, AlertKind.BASE, f"{tx.batch.base} is checked afresh")
+            alerts.close(tx, issue, AlertKind.BASE, f"{tx.batch.base} is checked again")

@@ -11,7 +11,7 @@ def why_not_added(batch: Batch, issue_id: str) -> str | None:
     known = batch.issues.get(issue_id)
     if known and not known.is_carried:
         return "it is already in the batch"
-    return "its agent is still at work on a fix" if known and known.is_busy else None
+    return "it is back with its agent for a fix" if known and known.is_busy else None
 
 
 def why_left_out(batch: Batch, text: IssueText | None, *, is_named: bool) -> str | None:

@@ -1,4 +1,4 @@
-"""Whose each job on a cluster is, and who waits for a node."""
+"""Matching a cluster's jobs to issues, and marking those that wait for a node."""
 
 from collections.abc import Iterable, Mapping
 
