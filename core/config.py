@@ -274,6 +274,8 @@ def _wanted(kind: inspect.Type, name: str, value: object) -> str:
 
 def _nearest(key: str, prefix: str) -> str:
     """Also finds a right key under the wrong table, which is where a line added at the end lands."""
+    if prefix == "agent." and key in BUILT_IN_AGENTS:
+        return f"did you mean [agents.{key}]?"
     names = []
     for field in msgspec.structs.fields(Config):
         names.append(field.name)

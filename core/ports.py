@@ -67,7 +67,7 @@ class TaskSource(Protocol):
     async def text(self, issue: Issue) -> str: ...
 
     async def current(self, batch: Batch, issue: Issue) -> Current:
-        """Raises UserError if the task is gone, empty or unreadable."""
+        """Raises UserError if a person has removed, emptied or spoilt the task, so that it should not run."""
 
     async def create(self, text: str) -> str:
         """Make a task of free text, and return its id."""

@@ -55,7 +55,7 @@ def report_page(report: Report, width: int) -> list[Line]:
 
 
 def tally(report: Report) -> dict[Status, int]:
-    counts = Counter(entry.status for entry in report.issues)
+    counts = Counter(entry.status for entry in report.issues) + Counter({Status.COMPLETED: report.retired})
     return {status: counts[status] for status in STATUS if counts[status]}
 
 

@@ -1,9 +1,10 @@
 """The file that says that an issue is done: by its status, or by its boxes."""
 
+import contextlib
 from functools import lru_cache
 from pathlib import Path
 
-from paneward.core.adapters.files import read_document, stamp
+from paneward.core.adapters.files import read_document, stamp, write_atomically
 from paneward.core.adapters.tasks import entries, places
 from paneward.core.adapters.tasks.task_files import GOAL
 from paneward.core.adapters.workspace import Area
@@ -108,6 +109,14 @@ class GoalFiles:
             return statuses.mark_done(text, entries.words_for_done(self.area, issue.id, path))
         except TooIntricateError:
             return text
+
+    def mark_copy(self, issue: Issue, path: Path) -> None:
+        """Mark the task in the user's own, uncommitted copy of its file."""
+        with contextlib.suppress(OSError):  # The merge stands all the same.
+            mode, old = path.stat().st_mode, path.read_bytes()
+            if (new := self.mark_finished(issue, old)) != old:
+                write_atomically(path, new)
+                path.chmod(mode)
 
 
 def _list_of(issue: Issue) -> Path | None:

@@ -47,8 +47,8 @@ class Run(Record, frozen=True):
     doubt: str = ""
     blind_since: float | None = None
     empty_since: float | None = None
-    exit_is_signal: bool = False
-    """Its program says how it went by its exit status."""
+    exit_is_signal: bool | None = None
+    """Its program says how it went by its exit status. None: an earlier version began it, and the settings decide."""
     message: str = ""
     """What it was resumed with, in case that session is lost."""
 

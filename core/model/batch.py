@@ -6,7 +6,7 @@ from paneward.core.model.alert import Alert
 from paneward.core.model.assignment import Assignment, label
 from paneward.core.model.forecast import Clash
 from paneward.core.model.github import IssueState, Repo
-from paneward.core.model.issue import Issue, Status, Task
+from paneward.core.model.issue import Issue, Status, Task, Wording
 from paneward.core.model.jobs import HookCall
 from paneward.core.model.merge_queue import MergeQueue
 from paneward.core.model.pull_request import PullRequest
@@ -86,6 +86,10 @@ class Batch(Record, frozen=True):
     """What is left of each agent's plan, where it tells that."""
     watch: Selection | None = None
     """What the batch takes on as it appears."""
+    watch_trouble: str = ""
+    """Why the last look could not take on all that is new."""
+    dropped: dict[str, Wording] = {}
+    """What was accepted of issues that ceased to match, in case they come back with a stranger's edits."""
     accepted_settings: tuple[str, ...] = ()
     """The issues whose change to paneward.toml a person has taken."""
     retired: int = 0
@@ -180,6 +184,8 @@ class Current(Record, frozen=True):
     """Someone with no write access can change its title and body."""
     stranger_wrote_at: float = 0
     """When such a person last wrote or edited a comment that is in the text."""
+    state: IssueState = IssueState.OPEN
+    """What a task file's status says."""
 
 
 class Scan(Record, frozen=True):
@@ -188,3 +194,5 @@ class Scan(Record, frozen=True):
     new: tuple[str, ...] = ()
     matching: frozenset[str] | None = None
     """All that match, once a whole pass has been made."""
+    reopened: tuple[str, ...] = ()
+    """Merged tasks whose file is open, and no longer as their agent got it."""

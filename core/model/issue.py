@@ -59,7 +59,7 @@ class Task(Record, frozen=True):
     priority: int = 0
     """The higher, the sooner."""
     digest: str = ""
-    """Of a GitHub issue's title and body, to tell whether they have changed."""
+    """Of a GitHub issue's title and body, or a feature's files, to tell whether they have changed."""
 
 
 class Wording(Record, frozen=True):
@@ -102,6 +102,7 @@ class Branch(Record, frozen=True):
     was_unmerged: bool = False
     """A person undid its merge."""
     is_rejected: bool = False
+    rejected_head: str | None = None
     reviewed: str | None = None
     """The head that a person last sent notes on."""
     is_deleted: bool = False

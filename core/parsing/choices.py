@@ -17,11 +17,15 @@ _PRIORITIES = {
     }.items()
     for word in words.split()
 }
-_LABEL = re.compile(r"(agent|model|priority)\s*(?:::?|/)\s*(\S.*)", re.IGNORECASE)
+_MARKS = ("ready", "todo", "working", "running", "in-progress", "review", "blocked", "done", "failed")
+_LABEL = re.compile(r"(agent|model|priority)\s*(?:::?|(?<=priority)/)\s*(\S.*)", re.IGNORECASE)
 
 
 def from_labels(labels: Iterable[str]) -> dict[str, str]:
-    return {found[1].lower(): found[2] for label in labels if (found := _LABEL.fullmatch(label.strip()))}
+    """The first of each kind counts. A label such as `agent:ready` marks the work, and names no agent."""
+    found = [each for label in labels if (each := _LABEL.fullmatch(label.strip()))]
+    found.sort(key=lambda each: each[2].lower() in _MARKS)
+    return {each[1].lower(): each[2] for each in reversed(found)}
 
 
 def with_wishes(task: Task, agent: str | None = None, model: str | None = None, priority: str | None = None) -> Task:

@@ -1,19 +1,22 @@
 """What the name of a task's file says: its id, and whether it is a task at all."""
 
 import re
+import unicodedata
 
 DATE = re.compile(r"(?:19|20)\d\d-[01]\d-[0-3]\d(?![0-9])[-_ ]?")
 _SHORT = re.compile(r"(?P<prefix>[A-Za-z]{1,12}[-_]?)?(?P<number>[0-9]{1,9}(?:[.-][0-9]{1,3}[a-z]?)*)(?=[-_ .]|$)")
 _NOTE = re.compile(
-    r"(?i)(?:0+[-_ .]+|_)?(?:readme(?:\.[\w-]+)?|agents|claude|gemini|index|notes|(?:(?:task|story|issue|ticket)[-_])?"
-    r"template|changelog|contributing|epic|prd|overview|github-mapping|execution-status)"
+    r"(?i)(?:0+[-_ .]+|_)?(?:(?:readme|agents|claude|gemini)(?:\.[\w-]+)?|index|notes"
+    r"|(?:(?:task|story|issue|ticket)[-_])?"
+    r"template|changelog|contributing|epic|prd|project|overview|github-mapping|execution-status)"
 )
 _COMPANION = re.compile(r"(?i)[-_ .](?:analysis|notes|review|findings|summary|report|context|progress|research|plan)$")
 
 
 def key(name: str) -> str:
     """7, 07 and #7 are one task, and so are Task-1.2 and TASK-1-2."""
-    bare = re.sub(r"(?<![0-9])0+(?=[0-9])", "", name.strip().removeprefix("#").casefold())
+    bare = unicodedata.normalize("NFC", name.strip().removeprefix("#").casefold())
+    bare = re.sub(r"(?<![0-9])0+(?=[0-9])", "", bare)
     return re.sub(r"(?<=[0-9])\.(?=[0-9])", "-", bare)
 
 

@@ -30,12 +30,13 @@ from paneward.core.model.github import IssueState
 from paneward.core.model.issue import Issue, Status, Wording
 from paneward.core.model.jobs import Commit, Launch, Publish, Purpose, Transplant, Verify
 from paneward.core.model.pull_request import PullRequest
-from paneward.core.rules.lifecycle import budget, rereading, stall, transitions
+from paneward.core.rules.lifecycle import budget, limits, rereading, stall, transitions
 from paneward.core.rules.merging import delivery, rejections
 from paneward.core.rules.merging.readiness import needs_word
 from paneward.core.rules.preconditions import find, has_foreign_pane, refusal
 from paneward.core.rules.pulls import answers
 from paneward.core.rules.scheduling import agent_choice
+from paneward.core.rules.scheduling.carry_over import inherit
 from paneward.core.rules.scheduling.graph import waves
 from paneward.core.rules.transaction import Transaction
 
@@ -79,6 +80,9 @@ def _run(tx: Transaction, issue: Assignment, command: IssueCommand) -> str:
                 issue = tx.put(agent_choice.overridden(tx.batch, tx.config, issue, agent, model))
                 if issue.status in (Status.PENDING, Status.BLOCKED):
                     return f"will run with {' '.join(filter(None, (agent, model)))}"
+            if isinstance(issue, Issue) and issue.status is Status.PENDING:
+                limits.end_early(tx, limited := agent_choice.agent_of(tx.batch, tx.config, issue))
+                return f"the limit on {limited} is taken to be over"
             _retry(tx, issue, command.kill)
             return "retried" + f" with {' '.join(filter(None, (agent, model)))}" * bool(agent or model)
         case MoveUp():
@@ -117,8 +121,7 @@ def _run(tx: Transaction, issue: Assignment, command: IssueCommand) -> str:
         case Reject():
             assert isinstance(issue, Issue)
             held = ", ".join(other.label for other in delivery.reject(tx, issue, command.reason))
-            closes = f", and PR #{issue.branch.pull} is closed" if tx.current(issue).job else ""
-            return f"rejected; its branch stays{closes}" + f". Held, as they build on it: {held}" * bool(held)
+            return "rejected; its branch stays" + f". Held, as they build on it: {held}" * bool(held)
         case Dismiss():
             assert issue.alert
             dismissed = issue.alert.but(dismissed=True, countdown=None)
@@ -228,7 +231,15 @@ def add(tx: Transaction, plan: Plan, *, is_named: bool = True) -> Answer:
     new = [issue for issue in plan.issues if issue.id not in known]
     waves({**tx.batch.issues, **{issue.id: issue for issue in new}}.values())
     for issue in new:
-        tx.put(issue.but(is_named=is_named, accepted=Wording(issue.task.digest, tx.now) if issue.task.digest else None))
+        accepted = Wording(issue.task.digest, tx.now) if issue.task.digest else None
+        issue = (
+            inherit(issue, earlier)
+            if (earlier := tx.batch.issues.get(issue.id)) and earlier.branch.is_rejected
+            else issue
+        )
+        tx.put(
+            issue.but(is_named=is_named, accepted=accepted if is_named else tx.batch.dropped.get(issue.id, accepted))
+        )
     outside = {**plan.outside, **tx.batch.outside}
     tx.change(outside={ref: state for ref, state in outside.items() if ref not in tx.batch.issues})
     text = "added " + (", ".join(issue.label for issue in new) or "nothing")

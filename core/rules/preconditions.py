@@ -15,7 +15,7 @@ from paneward.core.model.observation import AgentState
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.rules.lifecycle.overspending import over_limit
 from paneward.core.rules.merging.readiness import is_accepted, why_never
-from paneward.core.rules.scheduling.agent_choice import known_name
+from paneward.core.rules.scheduling.agent_choice import agent_of, known_name
 from paneward.core.rules.scheduling.graph import unmerged_parents, waits_on
 
 
@@ -59,7 +59,8 @@ def _for_issue(batch: Batch, config: Config, command: IssueCommand, issue: Assig
         case Retry(agent=agent, model=model):
             if agent and not known_name(config, agent):
                 return f'there is no agent "{agent}"; choose {", ".join(config.agent_names)}'
-            if (agent or model) and status in (Status.PENDING, Status.BLOCKED):
+            is_limited = status is Status.PENDING and agent_of(batch, config, issue) in batch.limits
+            if is_limited or ((agent or model) and status in (Status.PENDING, Status.BLOCKED)):
                 return None
             if (agent or model) and not (isinstance(issue, Issue) and (issue.phase or status is Status.FAILED)):
                 return f"{name} has no agent to start again"

@@ -4,6 +4,7 @@ from paneward.core.config import FILE_NAME, Config
 from paneward.core.model.activity import Merging
 from paneward.core.model.batch import Batch
 from paneward.core.model.issue import Issue
+from paneward.core.rules.scheduling import agent_choice
 from paneward.core.rules.transaction import Transaction
 
 
@@ -40,6 +41,8 @@ def configured(batch: Batch, config: Config, agent: str | None = None, parallel:
 def taken(tx: Transaction, *, on_request: bool) -> None:
     tx.log(None, f"{FILE_NAME} was read again")
     tx.batch = configured(tx.batch, tx.config)
+    for warning in agent_choice.warnings(tx.batch, tx.config, (i for i in tx.batch.tasks if not i.is_final)):
+        tx.log(None, warning)
     if on_request:
         merged = (issue.id for issue in changers(tx.batch) if issue.branch.merged)
         tx.change(accepted_settings=(*tx.batch.accepted_settings, *merged))

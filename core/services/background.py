@@ -46,13 +46,16 @@ def start(area: Area, env: Mapping[str, str]) -> "subprocess.Popen[bytes]":
 
 
 def wait_for_start(area: Area, child: "subprocess.Popen[bytes]") -> None:
-    def has_begun() -> bool:
-        holder = AreaLock(area).holder()
-        return holder is not None and holder.background
-
-    _wait(lambda: has_begun() or child.poll() is not None)
+    _wait(lambda: bool((holder := AreaLock(area).holder()) and holder.background) or child.poll() is not None)
     if child.poll() not in (None, 0, 1):
         raise UserError(f"the batch could not go on in the background: {tail(read_end(log_file(area), 2000), 1)}")
+
+
+def has_begun(area: Area) -> bool:
+    """Whether an engine runs in the background. One that a closing window has only just started is waited for."""
+    is_new = log_file(area).exists() and time.time() - log_file(area).stat().st_mtime < 5
+    _wait(lambda: AreaLock(area).holder() is not None, 5 * is_new)
+    return (holder := AreaLock(area).holder()) is not None and holder.background
 
 
 def wait_for_release(area: Area, pid: int) -> None:
@@ -66,7 +69,7 @@ def take_over(area: Area, holder: Holder) -> None:
     wait_for_release(area, holder.pid)
 
 
-def _wait(condition: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + TIMEOUT
+def _wait(condition: Callable[[], bool], seconds: float = TIMEOUT) -> None:
+    deadline = time.monotonic() + seconds
     while not condition() and time.monotonic() < deadline:
         time.sleep(0.02)

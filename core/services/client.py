@@ -14,6 +14,7 @@ from paneward.core.model import commands as ask
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
 from paneward.core.model.commands import Answer, Command
+from paneward.core.model.durations import counted
 from paneward.core.model.errors import UserError
 from paneward.core.model.event import Event, EventKind
 from paneward.core.rules.preconditions import find
@@ -40,12 +41,28 @@ def send(area: Area, env: Mapping[str, str], command: Command) -> Answer:
                     return asyncio.run(_carry_out(area, env, lock, command))
                 finally:
                     lock.release()
-        elif not holder.brief and (answer := FileInbox(area).ask(command, lambda: _runs(lock))):
+        elif not holder.brief and (answer := _ask(area, env, lock, holder, command)):
             while isinstance(command, ask.Stop) and _runs(lock) and time.monotonic() < deadline and answer.ok:
                 time.sleep(0.02)
             return answer
         time.sleep(0.02)
     return Answer(False, "another paneward command holds this area; try again when it has ended")
+
+
+def _ask(area: Area, env: Mapping[str, str], lock: AreaLock, holder: Holder, command: Command) -> Answer | None:
+    """`stop` must work on a full disk too, since an agent may be what fills it."""
+    try:
+        return FileInbox(area).ask(command, lambda: _runs(lock))
+    except OSError as error:
+        if not (isinstance(command, ask.Stop) and holder.pid):
+            raise
+        from paneward.core.services import background, rescue
+
+        background.take_over(area, holder)
+        ended = asyncio.run(rescue.end_agents(area, env))
+        return Answer(
+            True, f"ended the engine and {counted(ended, 'agent')}, but could not record that: {error.strerror}"
+        )
 
 
 def _runs(lock: AreaLock) -> bool:

@@ -8,6 +8,7 @@ from paneward.core.model.batch import Batch
 from paneward.core.model.commands import Answer
 from paneward.core.model.issue import Issue
 from paneward.core.model.merge_queue import Build, Check, Land
+from paneward.core.model.pull_request import PullRequest, Situation
 from paneward.core.rules.merging import landing, queue, readiness
 from paneward.core.rules.preconditions import find
 from paneward.core.rules.scheduling.graph import unmerged_parents, waves
@@ -82,9 +83,23 @@ def selection_to_merge(batch: Batch, words: Sequence[str]) -> tuple[list[str], l
         if not readiness.has_work_to_merge(issue) or (pull and not pull.is_open):
             continue
         below = next((f"it builds on {p.label}" for p in unmerged_parents(batch, issue) if p.id in left), None)
-        if why := readiness.why_never(batch, issue) or readiness.needs_word(batch, issue) or below:
+        busy = issue.phase and (issue.alert.reason if issue.alert else "it is back with its agent")
+        if (
+            why := readiness.why_never(batch, issue)
+            or readiness.needs_word(batch, issue)
+            or busy
+            or _hold(pull)
+            or below
+        ):
             flags = "".join(f"; {flag.text}" for flag in issue.branch.flags)
             left[issue.id] = f"{issue.label}: left, since {why}{flags}"
         else:
             subjects.append(issue.id)
     return subjects, list(left.values())
+
+
+def _hold(pull: PullRequest | None) -> str | None:
+    """What only a word on this very pull request outranks."""
+    if pull and pull.standing and pull.standing.situation is Situation.LABELLED:
+        return pull.standing.reason
+    return "it has an open thread" if pull and pull.facts and pull.facts.open_threads else None

@@ -8,12 +8,13 @@ from paneward.core.config import Config
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.assignment import label
 from paneward.core.model.batch import Batch
-from paneward.core.model.durations import counted
+from paneward.core.model.durations import counted, iso
 from paneward.core.model.github import IssueState
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import Owner, PullRequest, PullState, Standing
 from paneward.core.model.record import Record
 from paneward.core.rules.merging import readiness
+from paneward.core.rules.scheduling.agent_choice import agent_of
 from paneward.core.rules.scheduling.graph import dependents, unmerged_parents, unmet, waits_on
 from paneward.core.views.merges import to_review
 from paneward.core.views.overview import Waiting, alert_queue
@@ -76,6 +77,13 @@ def _needs(batch: Batch, config: Config) -> Iterator[Need]:
     if batch.held and any(work.queued or not work.is_final for work in batch.assignments):
         is_for_time = "--until" in batch.held
         yield Need(None, f"nothing more starts: {batch.held}", "paneward resume" if is_for_time else EDIT_SETTINGS)
+    for agent, limit in batch.limits.items():
+        pending = (i for i in batch.tasks if i.status is Status.PENDING and agent_of(batch, config, i) == agent)
+        if limit.is_long and (first := next(pending, None)):
+            what = f"{agent} is held until {iso(limit.until)}: {limit.text}. If that is over already"
+            yield Need(None, what, f"paneward retry {shlex.quote(first.id)}")
+    if batch.watch_trouble:
+        yield Need(None, f"a new task is not taken on: {batch.watch_trouble}", "paneward status")
     queue, children = alert_queue(batch), dependents(batch)
     yield from map(_answer, queue)
     if (red := batch.queue.red_base) and not any(waiting.alert.kind is AlertKind.BASE for waiting in queue):
@@ -86,6 +94,9 @@ def _needs(batch: Batch, config: Config) -> Iterator[Need]:
             alerted.add(issue.id)
             yield need
     for pull in batch.pulls.values():
+        own = batch.issue_of(pull)
+        if own and (own.branch.is_rejected or readiness.why_never(batch, own)):
+            continue
         if pull.standing and pull.standing.owner is Owner.PERSON and pull.subject not in alerted:
             yield _for_pull(batch, config, pull, pull.standing)
     unmerged = to_review(batch, config)
@@ -99,6 +110,9 @@ def _needs(batch: Batch, config: Config) -> Iterator[Need]:
 def _answer(waiting: Waiting) -> Need:
     alert, subject = waiting.alert, shlex.quote(waiting.subject)
     commands = {AlertKind.QUESTION: f'paneward reply {subject} "…"', AlertKind.BUDGET: EDIT_SETTINGS}
+    commands[AlertKind.CHANGED] = f"paneward logs {subject}"
+    if waiting.pull and waiting.pull.alert is alert and waiting.pull.facts and waiting.pull.facts.open_threads:
+        commands[alert.kind] = f"gh pr view --web {shlex.quote(waiting.pull.facts.url)}"
     command = commands.get(alert.kind, f"paneward retry {subject}")
     return Need(waiting.subject, f"{alert.kind.replace('_', ' ')}: {alert.reason}", command)
 
@@ -160,7 +174,7 @@ def _for_branch(batch: Batch, config: Config, issue: Issue) -> Need:
 
 def _trouble(batch: Batch, config: Config, children: dict[str, list[str]], issue: Issue) -> Need | None:
     branch, subject = issue.branch, shlex.quote(issue.id)
-    if issue.status is Status.FAILED and not issue.is_carried:
+    if issue.status is Status.FAILED and (branch.is_rejected or not issue.is_carried):
         held = held_up(batch, config, children, issue)
         if branch.is_rejected and not held:
             return None

@@ -65,6 +65,8 @@ class Report(Record, frozen=True):
     issues: tuple[Entry, ...]
     needs: tuple[Need, ...]
     timeouts: tuple[Event, ...]
+    retired: int = 0
+    """How many completed issues a watching batch no longer holds."""
     usage: Usage = Usage()
     cost: tuple[str, ...] = ()
     """The batch's usage, and what is left of each plan, in words."""
@@ -133,10 +135,11 @@ def build_report(
         area=batch.area,
         started_at=batch.created_at,
         until=until,
-        finished=batch.finished_at is not None,
+        finished=batch.finished_at is not None and not any(work.phase for work in batch.assignments),
         issues=tuple(map(entry, batch.tasks)),
         needs=tuple(needs(batch, config)),
         timeouts=tuple(event for event in events if event.kind is EventKind.TIMEOUT),
+        retired=batch.retired,
         usage=batch.usage,
         cost=(usage.of_batch(batch, config), *usage.allowances(batch)),
     )

@@ -88,6 +88,11 @@ def test_an_editable_install_imports_the_worktree(project, area, sh, style):
     assert sh(command, project.root, **env).output.split() == ["library", "main"]
     (tree / "src/shop/cart.py").write_text("print('worktree')")
     assert sh(command, tree, **env).output.split() == ["library", "worktree"]
+    if style not in ("finder", "symlink", "PYTHONPATH"):
+        project.program("tool", f"#!{venv}/bin/python\nimport library, shop.cart")
+        (project.bin / "tool").rename(venv / "bin/tool")
+        for other in ("PYTHONPATH=. tool", command.replace("-B", "-BI")):
+            assert sh(other, tree, **env).output.split() == ["library", "worktree"]
     (tree / "src/shop/cart.py").unlink()
     assert "No module named 'shop.cart'" in sh(command, tree, **env).output
 

@@ -62,6 +62,16 @@ def test_a_limit_holds_everything_across_a_restart_and_then_resumes_the_session(
     assert store.load().issues["1"].tries.auto_retries == 0
 
 
+def test_a_retry_of_a_pending_task_ends_a_limit_early(project, shows):
+    shows({"1": last_word("claude", "∷ You've hit your session limit · resets in 2 hours")}, "parallel = 1")
+    project.task("2")
+    engine = project.start()
+    project.wait("1", phase="limited")
+    assert "paneward retry 2" in project.run("report").stdout
+    assert "taken to be over" in project.run("retry", "2").stdout
+    project.finish(engine)
+
+
 def test_a_question_alerts_is_parked_unanswered_and_goes_on_with_a_reply(project, shows):
     shows({"1": SCREENS["claude-question"]}, 'parallel = 1\nalerts.answer_within = "1s"')
     project.task("2")

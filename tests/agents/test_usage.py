@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from paneward.core.adapters.agents import records
+from paneward.core.adapters.agents.prices import priced
 from paneward.core.adapters.agents.programs import AgentPrograms
 from paneward.core.adapters.workspace import Area
 from paneward.core.config import AgentConfig, parse_config
@@ -244,3 +245,13 @@ def test_a_reported_figure_takes_the_place_of_the_recorded_one(home):
 def test_prices_are_not_loaded_at_the_start():
     code = "import sys, paneward.core.adapters.agents.programs; sys.exit('genai_prices' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("new", "known"),
+    [("claude-opus-5-9", "claude-opus-5-5"), ("claude-sonnet-6-20270101", "claude-sonnet-5-5"), ("llama-99", None)],
+)
+def test_a_model_that_is_newer_than_the_prices_costs_as_its_last_version(new, known):
+    used = Usage(1000, 1000)
+    assert priced(used, new) == (priced(used, known) if known else used)
+    assert bool(priced(used, new).cost_usd) == bool(known)

@@ -51,12 +51,13 @@ def test_labels_choose_and_an_agent_keeps_to_its_own_parallel(project, hub):
     assert chosen(project) == ["1 quick 2 --model small", "2 quick 2 --model opus"]
 
 
-def test_an_exit_is_a_signal_only_for_the_agent_that_it_was_set_for(project):
-    project.configure('[alerts]\nauto_retries = 0\n[agents.batch]\ncommand = ["agent"]\nexit_is_signal = true')
+def test_an_exit_is_a_signal_only_for_a_run_that_began_so(project):
+    project.configure("[alerts]\nauto_retries = 0")
     project.task("1", "gate; work")
     engine = project.start()
     project.wait_running(1), engine.kill(), engine.wait(), project.open_gate(1)
-    project.start("run", "--agent", "batch")
+    project.configure("[alerts]\nauto_retries = 0", agent='command = ["agent"]\nexit_is_signal = true')
+    project.start("run")
     project.wait(1, alert="crash")
 
 

@@ -193,3 +193,12 @@ def test_doctor_names_a_missing_permission_and_a_reviewer_who_cannot_be_asked(pr
     said = " ".join(project.run("doctor").text.split())
     assert "lacks the Checks permission" in said and "Actions permission" not in said
     assert "nobody cannot be asked" in said and "neither an author nor Copilot can approve" in said
+
+
+def test_with_no_engine_a_labelled_pull_request_is_left_by_all_and_merged_by_name(project, hub):
+    hub.add_issue(1, "One"), project.configure('poll = "0.3s"\n[verify]\ncommands = ["true"]')
+    project.run("run", "1", "--headless")
+    pull = hub.pulls[project.issues()["1"]["pr"]["number"]]
+    pull.labels.append("needs-human")
+    assert "#1: left, since" in project.run("merge", "--all").stdout
+    assert "merged" in project.run("merge", "1", timeout=45).stdout and pull.merge_method

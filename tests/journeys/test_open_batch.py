@@ -65,3 +65,33 @@ def test_a_bad_config_is_shown_and_an_agents_change_to_it_waits_for_a_person(pro
     assert project.status()["parallel"] == 1
     project.run("reload")
     assert project.status()["parallel"] == 5
+
+
+def test_a_task_that_is_finished_or_removed_while_it_waits_does_not_run(project):
+    project.configure("parallel = 1"), project.task("1", "gate; work; ok")
+    project.task("2"), project.task("3"), project.task("4"), project.task("5", text="# Five\nBlocked by: 09")
+    engine = project.start()
+    project.wait_running(1), (project.root / "tasks/4.md").unlink(), project.task("5")
+    project.task("2", text="---\nstatus: Done\n---\n# Two"), project.task("3", text="# Three\nStatus: wontfix")
+    project.wait(5, status="pending"), project.open_gate(1), project.finish(engine, code=1)
+    assert [row[0] for row in project.launches()] == ["1", "5"]
+    assert [project.statuses()[name] for name in "23"] == ["completed", "failed"]
+    assert "no longer has the task #4" in project.issues()["4"]["alert"]["reason"]
+
+
+def test_a_features_changed_files_reach_its_retry(project):
+    project.write("specs/a/tasks.md", "- [ ] One\n"), project.write("specs/a/spec.md", "old")
+    project.script("a.1", "echo '- [x] One' > specs/a/tasks.md; fail unclear")
+    project.script("a.2", "grep new specs/a/spec.md && ok")
+    project.run("run", "--tasks", "specs", "--headless", code=1)
+    project.write("specs/a/spec.md", "new"), project.run("retry", "a")
+    assert "has changed" in project.run("--headless").stdout
+    assert project.issues()["a"]["progress"] == "1/1"
+
+
+def test_a_checklist_with_uncommitted_edits_is_ticked_in_the_users_copy(project):
+    project.configure('merge = "auto"\n[verify]\ncommands = ["true"]')
+    project.write("TODO.md", "- [ ] One\n"), project.git("add", "TODO.md"), project.git("commit", "-qm", "List")
+    path = project.write("TODO.md", "- [ ] One\n- [ ] Two\n")
+    project.run("run", "--tasks", "TODO.md", "--headless")
+    assert path.read_text() == "- [x] One\n- [x] Two\n"

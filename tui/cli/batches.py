@@ -7,7 +7,7 @@ import subprocess
 
 from paneward.core.adapters.agents import profiles
 from paneward.core.adapters.git.repo import Git
-from paneward.core.adapters.lock import AreaLock
+from paneward.core.adapters.lock import AreaLock, Holder
 from paneward.core.adapters.store import FileStore
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.batch import Plan
@@ -59,17 +59,13 @@ def run(area: Area, selection: Selection, flags: Flags, *, headless: bool, as_js
         background.wait_for_release(area, int(predecessor))
     holder = hosting.running_engine(area)
     if holder and (predecessor or not holder.background):
-        wants_pane = selection.is_empty and not headless and has_terminal()
+        wants_pane = selection.is_empty and not (headless or flags.until) and has_terminal()
         if wants_pane and holder.pane and not holder.headless and attaching.go_to(holder):
             return 0
         raise hosting.already_running(area, holder)
     runner = asyncio.Runner()  # One loop, since the GitHub client outlives a step.
     try:
-        if holder:  # It runs on if this command turns out to be wrong.
-            runner.run(_open(area, selection, flags, headless=headless))
-            background.take_over(area, holder)
-        before = hosting.state_stamp(area)
-        found = runner.run(_open(area, selection, flags, headless=headless))
+        before, found = _take_and_open(runner, area, holder, selection, flags, headless=headless)
     except NothingToRunError as nothing:
         return _nothing_to_run(area, nothing, as_json)
     if found is None:
@@ -95,11 +91,11 @@ def run(area: Area, selection: Selection, flags: Flags, *, headless: bool, as_js
 
 
 def detach(area: Area, selection: Selection, flags: Flags) -> int:
-    if holder := hosting.running_engine(area):
+    holder, runner = hosting.running_engine(area), asyncio.Runner()
+    if holder and not holder.background:
         raise hosting.already_running(area, holder)
-    before, runner = hosting.state_stamp(area), asyncio.Runner()
     try:
-        found = runner.run(_open(area, selection, flags, headless=True))
+        before, found = _take_and_open(runner, area, holder, selection, flags, headless=True)
     except NothingToRunError as nothing:
         return _nothing_to_run(area, nothing, as_json=False)
     assert found
@@ -109,6 +105,16 @@ def detach(area: Area, selection: Selection, flags: Flags) -> int:
     background.wait_for_start(area, background.start(area, os.environ))
     say("\n".join([*counted_up(found.notes), IN_BACKGROUND]))
     return 0
+
+
+def _take_and_open(
+    runner: asyncio.Runner, area: Area, holder: Holder | None, selection: Selection, flags: Flags, *, headless: bool
+) -> tuple[tuple[int, int] | None, LoadedBatch | None]:
+    """The state file's stamp, and the batch. An engine in the background is ended, unless the command is wrong."""
+    if holder:
+        runner.run(_open(area, selection, flags, headless=headless))
+        background.take_over(area, holder)
+    return hosting.state_stamp(area), runner.run(_open(area, selection, flags, headless=headless))
 
 
 def _check_unchanged(area: Area, stamp: tuple[int, int] | None) -> None:
@@ -185,20 +191,25 @@ async def _with_pane(area: Area, lock: AreaLock, found: LoadedBatch, has_own_ses
     async with until_signalled(engine, has_pane=True, on_hang_up=go_on), attaching.named_window():
         await run_pane(engine, title=found.batch.repo.slug if found.batch.repo else area.folder.name)
     lock.release()
-    if successor := go_on():
-        background.wait_for_start(area, successor)
-    if has_own_session:
-        with contextlib.suppress(UnavailableError):
-            await attaching.detach(area, found.batch.socket)
+    try:
+        if successor := go_on():
+            background.wait_for_start(area, successor)
+    finally:
+        if has_own_session:
+            with contextlib.suppress(UnavailableError):
+                await attaching.detach(area, found.batch.socket)
 
 
 def _sum_up(area: Area, *, headless: bool, as_json: bool) -> None:
     batch = FileStore(area).load()
+    goes_on = not headless and batch is not None and background.is_needed(batch) and background.has_begun(area)
     if not as_json:
         say("")
-    if batch and not as_json and (headless or batch.finished_at):
+    if batch and headless and not as_json:
         queries.show_report(area)
     else:
         queries.show_status(area, as_json=as_json)
-    if not headless and (holder := AreaLock(area).holder()) and holder.background:
+    if goes_on:
         say(f"\n{IN_BACKGROUND}")
+    elif batch and batch.finished_at and not headless:
+        say("\n`paneward report` has the outcomes, and what needs you.")

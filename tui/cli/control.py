@@ -46,6 +46,13 @@ def send(area_name: str | None, name: str, yes: bool = False, **fields: object) 
 @area_option
 def retry(subject: str, agent: str | None, model: str | None, yes: bool, area_name: str | None) -> None:
     """End an issue's agent and dispatch it again, keeping its work."""
+    if agent:
+        from paneward.core.adapters.agents.profiles import check_present
+        from paneward.core.rules.scheduling.agent_choice import known_name
+
+        area = here(area_name, quiet=True)
+        if name := known_name(area.config, agent):  # Before the agent that is at work is ended.
+            check_present(area, name, os.environ)
     send(area_name, "Retry", yes, subject=subject, agent=agent, model=model)
 
 

@@ -47,7 +47,8 @@ class Main(click.Group):
             raise
         except OSError as error:
             say(
-                f"paneward: {error.filename or 'a file'}: {error.strerror or error}; mend that, and try again", err=True
+                f"paneward: {error.filename or 'a file cannot be written'}: {error.strerror or error}; mend that, and try again",
+                err=True,
             )
         sys.exit(2)
 

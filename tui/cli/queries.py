@@ -139,6 +139,8 @@ def logs(subject: str, area_name: str | None) -> None:
     for event in store.events_of(subjects):
         if event.kind is not EventKind.STAGE:
             say(line_of(event))
+    if target.alert and target.alert.detail:
+        say(f"\n── its {target.alert.kind} alert ──\n{target.alert.detail}")
     if target.fault:
         say(f"\n{target.fault.traceback}")
     if not isinstance(target, Assignment):

@@ -1,5 +1,6 @@
 """The commands that start an engine."""
 
+import os
 import sys
 from datetime import datetime
 from pathlib import Path
@@ -67,6 +68,7 @@ def run(
     An ISSUE is 12, '#12', 12-20, 12,13 or a URL; with --tasks, a task's id.
     """
     from paneward.core.model.selection import Selection
+    from paneward.core.services import background
     from paneward.core.services.batch_loader import Flags
     from paneward.tui.cli import batches
 
@@ -76,7 +78,9 @@ def run(
         raise UserError(f'--until is "{until}"; write a time of day such as 07:00, or a duration such as 8h')
     if detach and (headless or as_json):
         raise UserError("choose --detach or --headless, not both")
-    area, flags = here(area_name, new_batch=not selection.is_empty), Flags(agent, parallel, fresh, watch, deadline)
+    # An engine that takes over from a pane goes on with the settings that were in force there.
+    area = here(area_name, new_batch=not selection.is_empty, any_config=background.MARK in os.environ)
+    flags = Flags(agent, parallel, fresh, watch, deadline)
     if dry_run:
         sys.exit(batches.show_plan(area, selection, flags, as_json=as_json, verbose=verbose))
     if detach:

@@ -49,6 +49,8 @@ def print_status(batch: Batch, config: Config, *, running: bool) -> None:
         say(f"paused: {batch.paused}")
     if batch.held:
         say(f"nothing more starts: {batch.held}")
+    elif batch.until:
+        say(f"nothing starts after {datetime.fromtimestamp(batch.until):%b %d %H:%M}")
     if batch.usage != Usage():
         say(f"cost: {usage.of_batch(batch, config)}")
     for allowance in usage.allowances(batch):
@@ -83,6 +85,8 @@ def print_plan(batch: Batch, config: Config) -> None:
     todo = [issue for issue in batch.tasks if not issue.is_final]
     agent = "your agent.command" if batch.agent == CUSTOM_AGENT else batch.agent
     say(f"{counted(len(todo), 'issue')}, {batch.parallel} at a time. Agent: {agent}. Base branch: {batch.base}.")
+    if batch.until:
+        say(f"Nothing starts after {datetime.fromtimestamp(batch.until):%b %d %H:%M}.")
 
     def after(issue: Issue) -> str:
         def one(dependency: str, origin: str) -> str:

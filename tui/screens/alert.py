@@ -5,6 +5,7 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.widgets import Button
 
+from paneward.core.model.activity import Phase
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.commands import Dismiss, Inspect, Retry, Skip
 from paneward.core.views.overview import Choice
@@ -95,7 +96,8 @@ class AlertDialog(Dialog[None]):
         hints = ["w retry with another agent"] * (Choice.SKIP in waiting.choices)
         self._box.border_subtitle = Content(" · ".join(hints + [f"{place} of {len(ids)} · n next"] * (len(ids) > 1)))
         offered = {choice.lower() for choice in waiting.choices} | {"later"}
-        if waiting.alert.kind in (AlertKind.QUESTION, AlertKind.VERIFICATION):
+        gave_up = waiting.issue and waiting.issue.is_final and waiting.issue.phase is Phase.PARKED
+        if gave_up or waiting.alert.kind in (AlertKind.QUESTION, AlertKind.VERIFICATION):
             offered.add("reply")
         for made in self.query(Button):
             made.display = made.id in offered

@@ -107,7 +107,7 @@ def _notes(view: View, issue: Issue) -> Notes:
     merge = merge_progress(view, issue)
     if merge[0]:
         notes.append(merge)
-    if flags := issue.branch.flags:
+    if (flags := issue.branch.flags) and not issue.branch.is_rejected:
         notes.append((f"flagged: {'; '.join(flag.text for flag in flags)}", "magenta"))
     if forecast := forecast_note(view, issue):
         notes.append((forecast, "yellow"))

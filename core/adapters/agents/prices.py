@@ -1,10 +1,14 @@
 """What tokens would cost at API prices."""
 
+import contextlib
+import re
+from collections.abc import Iterator
+
 from paneward.core.model.usage import Usage
 
 
 def priced(usage: Usage, model: str) -> Usage:
-    """With its cost, if the model is a known one. It blocks, and the first call imports for 0.3 s."""
+    """With its cost, if the model or an earlier version of it is known. It blocks, and the first call imports for 0.3 s."""
     import genai_prices
 
     read, written = usage.cache_read_tokens or 0, usage.cache_write_tokens or 0
@@ -14,7 +18,19 @@ def priced(usage: Usage, model: str) -> Usage:
         cache_read_tokens=read,
         cache_write_tokens=written,
     )
-    try:
-        return usage.but(cost_usd=float(genai_prices.calc_price(counts, model).total_price))
-    except (LookupError, ValueError):
-        return usage
+    for name in (model, *_earlier_versions(model)):
+        with contextlib.suppress(LookupError, ValueError):
+            return usage.but(cost_usd=float(genai_prices.calc_price(counts, name).total_price))
+    return usage
+
+
+def _earlier_versions(model: str) -> Iterator[str]:
+    """A model is often newer than the table of prices. With no price, no budget would hold it."""
+    found = re.fullmatch(
+        r"((?:claude-[a-z]+|gpt|gemini)-)(\d)(?:[-.](\d))?((?:-[a-z]+)*)(?:-\d{8})?(?:\[\w+\])?", model
+    )
+    if found:
+        family, version, suffix = found[1], int(found[2] + (found[3] or "0")), found[4]
+        point = "-" if family.startswith("claude") else "."
+        for major, minor in (divmod(each, 10) for each in range(version, max(version - 20, 0), -1)):
+            yield f"{family}{major}{f'{point}{minor}' * bool(minor)}{suffix}"

@@ -30,6 +30,8 @@ class GitBase:
         self.ref = f"refs/remotes/{remote.name}/{name}" if remote else f"refs/heads/{name}"
         self._known: tuple[str, dict[str, bool]] = ("", {})
         """For one commit of the base, whether it holds each head that was asked about."""
+        self._edited: dict[str, tuple[Issue, Path]] = {}
+        """The candidate's tasks whose file has uncommitted edits of the user's."""
 
     async def tip(self) -> str:
         if self.remote and (failure := await self.remote.fetch_base(self.name)):
@@ -81,6 +83,7 @@ class GitBase:
         )
         steps, unfit, left_out = [], dict[str, Conflict | Dropped](), {}
         absent: set[str] = set()
+        self._edited = {}
         for entry in entries:
             issue = batch.issues[entry.issue]
             absent.add(issue.id)
@@ -108,12 +111,10 @@ class GitBase:
         goals, git = GoalFiles(self.area), self.git
         path = goals.finished_file(issue)
         entry = (await git("ls-tree", "-z", tree, "--", f":(literal){path}")).split() if path else []
-        # If the user's copy has uncommitted edits, changing the file would hold up the merge.
-        if (
-            not path
-            or entry[:1] not in (["100644"], ["100755"])
-            or await git("diff", "--name-only", "HEAD", "--", f":(literal){path}")
-        ):
+        if not path or entry[:1] not in (["100644"], ["100755"]):
+            return tree
+        if await git("diff", "--name-only", "HEAD", "--", f":(literal){path}"):  # Changing it would hold up the merge.
+            self._edited[issue.id] = issue, git.folder / path
             return tree
         old = os.fsencode((await git.attempt("cat-file", "blob", entry[2])).out)
         if (new := goals.mark_finished(issue, old)) == old:
@@ -149,4 +150,8 @@ class GitBase:
 
     async def land(self, candidate: Candidate, length: int) -> bool | Refusal:
         seeds = [self.area.issue_folder(step.entry.issue) / "seed" for step in candidate.steps[:length]]
-        return await landing.land(self.git, self.name, candidate.base, candidate.commit(length), seeds)
+        result = await landing.land(self.git, self.name, candidate.base, candidate.commit(length), seeds)
+        for step in candidate.steps[:length] if result is True else ():
+            if edited := self._edited.pop(step.entry.issue, None):
+                GoalFiles(self.area).mark_copy(*edited)
+        return result

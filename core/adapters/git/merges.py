@@ -6,6 +6,8 @@ from paneward.core.adapters.git.repo import SLOW, Git, complaint
 from paneward.core.model.errors import RefusedError, UnavailableError
 from paneward.core.model.outcomes import ParentWork
 
+BRIDGES = "refs/paneward/bridges"
+
 
 async def unmerged(tree: Git) -> list[str]:
     return [name for name in (await tree("diff", "--name-only", "--diff-filter=U", "-z")).split("\0") if name]
@@ -73,7 +75,7 @@ async def _merged_refs(tree: Git, parent: ParentWork, live: list[str], remote: R
 async def _bridge(tree: Git, parent: str, head: str, landed: str) -> str:
     """A commit that supplies the ancestry which a squash or a rebase lacks. Without it, merging conflicts falsely."""
     # Every descendant must get the very same commit: two of them would be a false conflict in their turn.
-    ref = f"refs/paneward/bridges/{landed}"
+    ref = f"{BRIDGES}/{landed}"
     if not await tree.commit_of(ref):
         date = await tree("log", "-1", "--no-show-signature", "--format=%cI", landed)
         dated = Git(tree.folder, tree.env | {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date})

@@ -1,12 +1,14 @@
 """What an issue itself has changed, apart from the base and its dependencies' work."""
 
 import os
+import re
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
 from paneward.core.adapters.files import read_start
 from paneward.core.adapters.git.flags import flags_between, flags_in_history
+from paneward.core.adapters.git.merges import BRIDGES
 from paneward.core.adapters.git.repo import SLOW, Git
 from paneward.core.config import VerifyConfig
 from paneward.core.model.flag import Flag, FlagKind, flag_naming
@@ -28,7 +30,11 @@ async def own_base(git: Git, issue: Issue, head: str, base: str) -> str:
     """The commit or tree that `head` would be without the issue's own work."""
     start = issue.checkout.start
     assert start
-    parents = [mark.removeprefix("merged ") for mark in issue.branch.merged_parent_heads.values()]
+    marks = issue.branch.merged_parent_heads.values()
+    parents = [mark.removeprefix("merged ") for mark in marks]
+    # After a squash, this joins the parent's two histories, which would otherwise conflict falsely.
+    bridges = [f"{BRIDGES}/{mark.split()[1]}" for mark in marks if mark.startswith("merged ")]
+    parents += (await git("for-each-ref", "--format=%(objectname)", *bridges)).split() if bridges else []
     found = await git.attempt("merge-base", "--all", head, start, base, *parents)
     if found.code:  # A parent's commit is no longer here.
         found = await git.attempt("merge-base", "--all", head, start, base)
@@ -45,11 +51,12 @@ async def describe(git: Git, config: VerifyConfig, issue: Issue, branch: str, ba
     ref = f"refs/heads/{branch}"
     head, tree, *parents = (await git("rev-parse", ref, f"{ref}^{{tree}}", f"{ref}^@")).split()
     below = await own_base(git, issue, head, base)
+    options = ("-r", "-z", "--numstat", "--find-renames")
     listing = await git(
-        "-c", f"core.bigFileThreshold={LARGEST_DIFFED}", "diff-tree", "-r", "-z", "--numstat", below, head, timeout=SLOW
+        "-c", f"core.bigFileThreshold={LARGEST_DIFFED}", "diff-tree", *options, below, head, timeout=SLOW
     )
-    rows = [row.split("\t", 2) for row in listing.split("\0")[:-1]]
-    files = [row[2] for row in rows]
+    rows = re.findall(r"([\d-]+)\t([\d-]+)\t(?:\0([^\0]+)\0)?([^\0]+)\0", listing)  # A rename has two names.
+    files = [name for row in rows for name in row[2:] if name]
     size = Size(len(rows), *(sum(int(row[side]) for row in rows if row[side] != "-") for side in (0, 1)))
     flags = await flags_between(git, below, head, config.commands, config.protect) if files else ()
     if parents != [below]:

@@ -1,12 +1,15 @@
 """What a new worktree needs that git does not give it."""
 
+import os
 import shutil
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
 from paneward.core.adapters.files import write_atomically
 from paneward.core.adapters.git import autocommit, submodules
 from paneward.core.adapters.git.repo import SLOW, Git
+from paneward.core.adapters.tasks.entries import list_in
 from paneward.core.adapters.tasks.places import feature_of
 from paneward.core.adapters.threads import in_thread
 from paneward.core.model.errors import RefusedError
@@ -55,9 +58,32 @@ async def seed(git: Git, tree: Git, issue: Issue, goal: str, seeds: Path) -> Non
         _refuse_links(tree, tree.folder / name)
         (tree.folder / name).parent.mkdir(parents=True, exist_ok=True)
         (tree.folder / name).write_bytes(data)
-    changed = sorted(files.keys() & await tree.changes())
+    await _commit(tree, files, f"Add the task {issue.id}")
+
+
+async def refresh_feature(tree: Git, issue: Issue, goal: str, seeds: Path) -> None:
+    """Bring the files of a feature that the user has changed into a worktree that is used again.
+
+    The list of boxes holds the agent's ticks, so it stays; the prompt has the user's.
+    """
+    source = Path(issue.task.source)
+    for path in [path for path in source.rglob("*") if path.is_file() and path != list_in(source)]:
+        name, data = str(goal / path.relative_to(source)), path.read_bytes()
+        began = os.fsencode((await tree.attempt("cat-file", "blob", f"{issue.checkout.start}:{name}")).out)
+        if data == ((seeds / name).read_bytes() if (seeds / name).exists() else began):
+            continue
+        _refuse_links(tree, tree.folder / name)
+        await _commit(tree, [name], f"Keep the agent's edit of {name}")
+        (tree.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (tree.folder / name).write_bytes(data)
+        await _commit(tree, [name], f"Update the task {issue.id}")
+        write_atomically(seeds / name, data)
+
+
+async def _commit(tree: Git, names: Iterable[str], message: str) -> None:
+    changed = sorted((await tree.changes()).keys() & names)
     await tree.on_paths("add", "--sparse", paths=changed)
-    await tree.on_paths("commit", "--quiet", "--no-verify", "-m", f"Add the task {issue.id}", paths=changed)
+    await tree.on_paths("commit", "--quiet", "--no-verify", "-m", message, paths=changed)
 
 
 async def copy(git: Git, tree: Git, patterns: tuple[str, ...]) -> str:

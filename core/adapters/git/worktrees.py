@@ -8,6 +8,7 @@ from paneward.core.adapters.git.remote import Remote
 from paneward.core.adapters.git.repo import SLOW, Git
 from paneward.core.adapters.git.worktree_state import worktree_state
 from paneward.core.adapters.goals import GoalFiles
+from paneward.core.adapters.tasks.places import feature_of
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.errors import UnavailableError
@@ -90,9 +91,11 @@ class GitWorktrees:
             conflicts = await self._catch_up(work) + await merges.bring_in(tree, parents, self.remote)
             for ref in work.branch.pending_merges:  # One that conflicts is the agent's to make.
                 await merges.merge_cleanly(tree, ref)
-            goal = self.goals.own_file(work)
+            goal, seeds = self.goals.own_file(work), self.area.issue_folder(work.id) / "seed"
             if goal and (is_first or (is_new and not (tree.folder / goal).exists())):
-                await provisioning.seed(self.git, tree, work, goal, self.area.issue_folder(work.id) / "seed")
+                await provisioning.seed(self.git, tree, work, goal, seeds)
+            elif goal and feature_of(work) and not (work.is_final or (tree.private / "MERGE_HEAD").exists()):
+                await provisioning.refresh_feature(tree, work, goal, seeds)
         if self.area.config.copy and (is_new or is_first):
             remark = await provisioning.copy(self.git, tree, self.area.config.copy) or remark
         heads = {parent.id: parent.mark for parent in parents}

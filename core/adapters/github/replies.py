@@ -98,7 +98,9 @@ def read_rest_reply(status: int, headers: Mapping[str, str], body: str, now: flo
 def _raise_if_unavailable(status: int, headers: Mapping[str, str], said: str, now: float) -> None:
     spent = headers.get("x-ratelimit-remaining") == "0"
     if status == 401:
-        raise UnavailableError("GitHub rejected the token (401); run gh auth login or set GH_TOKEN")
+        raise UnavailableError(
+            "GitHub rejected the token (401); run gh auth login or set GH_TOKEN; on Enterprise, check GH_ENTERPRISE_TOKEN"
+        )
     if status == 429 or _LIMITED.search(said) or (status == 403 and (spent or "retry-after" in headers)):
         reset = _number(headers, "x-ratelimit-reset") if spent else 0
         until = max(now + _number(headers, "retry-after"), reset)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from paneward.core.adapters.github.discussion import as_text
 from paneward.core.adapters.github.gateway import GitHub
 from paneward.core.model.batch import MAX_ISSUES, Batch, Current, Outside, Plan, Scan
-from paneward.core.model.errors import NO_GITHUB, UserError
+from paneward.core.model.errors import NO_GITHUB, UnavailableError, UserError
 from paneward.core.model.github import IssueText, IssueUpdate, Poll
 from paneward.core.model.issue import Issue, Task
 from paneward.core.model.selection import Selection
@@ -44,7 +44,7 @@ class GitHubIssues:
     async def current(self, batch: Batch, issue: Issue) -> Current:
         found = await self.github.discussion(int(issue.id))
         if found is None:
-            raise UserError(f"{issue.label} is no longer on GitHub")
+            raise UnavailableError(f"{issue.label} is no longer on GitHub")
         wrote_at = max((comment.at for comment in found.comments if not comment.can_push), default=0)
         return Current(
             _task(found.issue, self.github.address.slug), as_text(found), not found.author.can_push, wrote_at
@@ -54,9 +54,11 @@ class GitHubIssues:
         title, _, rest = plain(text).strip().partition("\n")
         if not title:
             raise UserError("the new task has no text; say what is to be done")
-        return str(
-            await self.github.create_issue(one_line(title, 120), rest.strip() if len(title) <= 120 else plain(text))
-        )
+        body = rest.strip() if len(title) <= 120 else plain(text)
+        try:
+            return str(await self.github.create_issue(one_line(title, 120), body))
+        except UnavailableError as error:
+            raise UnavailableError(f"{error}. The issue may have been made; look before you try again") from None
 
     async def scan(self, batch: Batch, selection: Selection) -> Scan:
         texts, self._after = await self.github.issue_page(selection, self._after)

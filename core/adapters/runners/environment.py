@@ -6,6 +6,7 @@ from pathlib import Path, PurePath
 
 from paneward.core.adapters.files import write_atomically
 from paneward.core.adapters.git.repo import Git
+from paneward.core.adapters.runners import venv_overlay
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.record import Record
 
@@ -46,7 +47,11 @@ class WorktreeEnvironment:
                 turned |= {"VIRTUAL_ENV": str(venv), "PATH": _first(venv / "bin", turned.get("PATH", os.defpath))}
                 break
         if tracked.has_python and (worktree / ".git").is_file():
-            turned["PYTHONPATH"] = _first(self._python_folder(worktree, tracked), turned.get("PYTHONPATH", ""))
+            folder, users = self._python_folder(worktree, tracked), env.get("VIRTUAL_ENV")
+            turned["PYTHONPATH"] = _first(folder, turned.get("PYTHONPATH", ""))
+            if users and users == turned["VIRTUAL_ENV"] and venv_overlay.leads_into(Path(users), self._main):
+                own = venv_overlay.make(Path(users), folder)
+                turned |= {"VIRTUAL_ENV": str(own), "PATH": _first(own / "bin", turned.get("PATH", os.defpath))}
         return turned
 
     async def link_packages(self, worktree: Path, env: Mapping[str, str]) -> None:

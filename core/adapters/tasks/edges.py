@@ -44,7 +44,11 @@ def read(catalog: Catalog, find: Find, entry: Entry, place: Path) -> tuple[tuple
             name, found = one_line(mention.name, 200), None if mention.is_prose else find(mention.name)
             if found and (not found.is_note or (mention.is_blocker and found.source in catalog.by_source)):
                 ids += [found.id] * (found.id != entry.id)
-            elif mention.is_blocker and not (mention.is_prose or found) and catalog.could_be_task(name):
+            elif (
+                mention.is_blocker
+                and not (mention.is_prose or found or file.depends_on)
+                and catalog.could_be_task(name)
+            ):
                 ids.append(name := name.removeprefix("#"))
                 warnings[name] = f"waits on {label(name)}, which is no one task here; `paneward done` waves it through"
             elif mention.is_blocker or not found:

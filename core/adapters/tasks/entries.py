@@ -1,8 +1,10 @@
 """Reading a task file, a feature folder or an archived task into an entry of the catalog."""
 
+import hashlib
 import re
 from pathlib import Path
 
+from paneward.core.adapters.files import stamp
 from paneward.core.adapters.tasks import task_files
 from paneward.core.adapters.tasks.catalog import Entry
 from paneward.core.adapters.tasks.task_files import GOAL, TaskFile
@@ -39,7 +41,7 @@ def _with_status(entry: Entry, file: TaskFile, verified: tuple[str, ...]) -> Ent
     meaning, word = statuses.meaning(file.status, verified), one_line(file.status or "", 60)
     if file.form is Form.STRAY:
         why = f'"Status: {word}" stands within a section, and is not taken for its own; put that below the title'
-        return entry.but(why=why if meaning.is_finished else "")
+        return entry.but(why=why if meaning.is_finished or meaning is Meaning.HELD else "")
     if meaning is Meaning.UNKNOWN:
         return entry.but(
             meaning=meaning, why=f'its status "{word}" is no word that paneward knows, so it counts as open'
@@ -68,6 +70,15 @@ def of_file(area: Area, task_id: str, path: Path) -> Entry:
 def list_in(folder: Path) -> Path | None:
     """A feature folder's list of boxes."""
     return next((path for name in (TASKS, "TASKS.md", "Tasks.md") if (path := folder / name).is_file()), None)
+
+
+def digest(entry: Entry) -> str:
+    """Changes when a file of a feature's folder does, besides its list of boxes. Any other task has none."""
+    if not entry.source.endswith("/"):
+        return ""
+    folder = Path(entry.source)
+    files = sorted(path for path in folder.rglob("*") if path.is_file() and path != list_in(folder))
+    return hashlib.sha256(repr([(path, stamp(path.stat())) for path in files]).encode()).hexdigest()[:20]
 
 
 def of_feature(folder: Path, path: Path) -> Entry:

@@ -112,7 +112,8 @@ class TaskFiles(LocalTasks):
         return self.catalog().by_source[source].id
 
     def _write(self, catalog: Catalog, text: str) -> str:
-        return str(new_tasks.write_file(self.place, catalog, text))
+        used = {task_names.key(path.name) for path in self.area.issue_folder("any").parent.glob("*")}
+        return str(new_tasks.write_file(self.place, catalog, text, used))
 
     def no_tasks(self) -> UserError:
         if tracker := trackers.found_in(self.place):

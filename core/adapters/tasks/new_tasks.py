@@ -4,7 +4,7 @@ import itertools
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import date
 from pathlib import Path
 
@@ -16,12 +16,15 @@ from paneward.core.parsing import task_names
 from paneward.core.parsing.statuses import Form, Meaning
 
 
-def write_file(folder: Path, catalog: Catalog, text: str) -> Path:
+def write_file(folder: Path, catalog: Catalog, text: str, used: Collection[str]) -> Path:
+    """`used` are the keys of the ids that a batch has had, whose files may have gone."""
     title, details = _split(text)
     tasks = [entry for entry in catalog.entries if not entry.is_note and not entry.source.endswith("/")]
     is_goal = bool(tasks) and all(Path(entry.source).name == GOAL for entry in tasks)
     for stem in _stems(tasks, title):
         path = folder / stem / GOAL if is_goal else folder / f"{stem}.md"
+        if not {task_names.key(name) for name in (stem, "".join(task_names.short(stem) or ()))}.isdisjoint(used):
+            continue
         if catalog.candidates(stem) or task_names.is_note(stem) or (folder / stem).exists() or path.exists():
             continue
         path.parent.mkdir(exist_ok=True)

@@ -1,18 +1,20 @@
 """What every layout of task files does as a source of work."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
 
+from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.store import FileStore
-from paneward.core.adapters.tasks import edges, entries, task_files
+from paneward.core.adapters.tasks import edges, entries, places, task_files
 from paneward.core.adapters.tasks.catalog import Catalog, Entry
 from paneward.core.adapters.threads import in_thread
 from paneward.core.adapters.workspace import Area
 from paneward.core.model.assignment import label
 from paneward.core.model.batch import Batch, Current, Outside, Plan, Scan
-from paneward.core.model.errors import UserError
+from paneward.core.model.errors import UnavailableError, UserError
 from paneward.core.model.github import IssueState, IssueUpdate, Poll
 from paneward.core.model.issue import Issue, Status, Task
 from paneward.core.model.record import Unknown
@@ -56,12 +58,30 @@ class LocalTasks(ABC):
         return await in_thread(lambda: self.text_of(self._entry(self.catalog(), issue)))
 
     async def current(self, batch: Batch, issue: Issue) -> Current:
-        def read() -> Current:
-            catalog = self.catalog().as_known_to([*batch.issues.values(), issue])
-            entry = self._entry(catalog, issue)
-            return Current(self._task(catalog, entry)[0], self.text_of(entry))
+        try:
+            catalog = await in_thread(lambda: self.catalog().as_known_to([*batch.issues.values(), issue]))
+        except UserError as error:  # The trouble is not this task's own.
+            raise UnavailableError(str(error)) from None
+        if catalog.entry_of(issue) is None and not await self._was_removed(issue):
+            raise UnavailableError("its file is gone, as after `git clean`")
+        entry = self._entry(catalog, issue)
 
-        return await in_thread(read)
+        def read() -> Current:
+            return Current(self._task(catalog, entry)[0], self.text_of(entry), state=_state(entry))
+
+        try:
+            return await in_thread(read)
+        except UserError as error:  # Such as a dependency whose file has gone.
+            raise UnavailableError(str(error)) from None
+
+    async def _was_removed(self, issue: Issue) -> bool:
+        """Whether a missing task was removed on purpose. `git clean` takes all untracked files, and only those."""
+        path = places.feature_of(issue) or places.file_of(issue)[0]
+        if path.exists() or not path.is_relative_to(self.area.folder):
+            return True
+        git = Git(self.area.folder, os.environ)
+        was_committed = await git("log", "-1", "--format=%H", "--", f":(literal){path}")
+        return bool(was_committed or await git("ls-files", "--others", "--", f":(literal){self.place}"))
 
     async def create(self, text: str) -> str:
         if not (text := plain(text.replace("\r\n", "\n").replace("\r", "\n")).strip().lstrip("# ").strip()):
@@ -84,7 +104,9 @@ class LocalTasks(ABC):
                 for e in tasks
                 if (e.id not in batch.issues if e.error else not self._why_left_out(batch, e, is_named=False))
             )
-            return Scan(tuple(new), frozenset(e.id for e in tasks if e.meaning is not Meaning.HELD))
+            merged = (e for e in tasks if e.id in batch.issues and batch.issues[e.id].branch.merged and e.file)
+            reopened = tuple(e.id for e in merged if not (batch.issues[e.id].is_carried or self._is_as_it_ran(e)))
+            return Scan(tuple(new), frozenset(e.id for e in tasks if e.meaning is not Meaning.HELD), reopened)
 
         return await in_thread(read)
 
@@ -118,7 +140,8 @@ class LocalTasks(ABC):
     def _task(self, catalog: Catalog, entry: Entry) -> tuple[Task, list[str]]:
         depends_on, warnings = edges.read(catalog, cache(partial(self._find, catalog)), entry, self.place)
         file = entry.require_file()
-        return with_wishes(Task(file.title, entry.source, depends_on), file.agent, file.model, file.priority), warnings
+        task = Task(file.title, entry.source, depends_on, digest=entries.digest(entry))
+        return with_wishes(task, file.agent, file.model, file.priority), warnings
 
     def _named(self, catalog: Catalog, words: Sequence[str]) -> list[Entry]:
         found = {}
@@ -140,11 +163,14 @@ class LocalTasks(ABC):
         if entry.meaning is Meaning.HELD:
             return f"{entry.why}; name it to run it"
         is_done = entry.id in batch.issues and batch.issues[entry.id].status is Status.COMPLETED
-        if (is_done or FileStore(self.area).was_retired(entry.id)) and FileStore(self.area).text(
-            entry.id
-        ) == self.text_of(entry):
+        if (is_done or FileStore(self.area).was_retired(entry.id)) and self._is_as_it_ran(entry):
             return "an earlier batch completed it; name it, or change it, to run it again"
+        if admission.is_rejected(batch, entry.id) and self._is_as_it_ran(entry):
+            return "its work was rejected; name it, or change it, to run it again"
         return None
+
+    def _is_as_it_ran(self, entry: Entry) -> bool:
+        return FileStore(self.area).text(entry.id) == self.text_of(entry)
 
     def _plan(self, batch: Batch, words: Sequence[str]) -> Plan:
         catalog = self.catalog().as_known_to(batch.issues.values())
@@ -186,5 +212,10 @@ def _update(entry: Entry | None) -> IssueUpdate | Unknown:
         return IssueUpdate(IssueState.GONE)
     if entry.error:
         return Unknown(entry.error)
-    states = {Meaning.DONE: IssueState.CLOSED, Meaning.DROPPED: IssueState.NOT_PLANNED}
-    return IssueUpdate(states.get(entry.meaning, IssueState.OPEN), entry.title)
+    return IssueUpdate(_state(entry), entry.title)
+
+
+def _state(entry: Entry) -> IssueState:
+    return {Meaning.DONE: IssueState.CLOSED, Meaning.DROPPED: IssueState.NOT_PLANNED}.get(
+        entry.meaning, IssueState.OPEN
+    )

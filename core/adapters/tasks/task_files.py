@@ -5,12 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from paneward.core.adapters.files import read_document
 from paneward.core.model.errors import UserError
 from paneward.core.model.record import Record
 from paneward.core.model.text import one_line, plain
 from paneward.core.parsing import frontmatter, statuses, task_names
+from paneward.core.parsing.choices import from_labels
 from paneward.core.parsing.markdown import TooIntricateError, first_heading
 from paneward.core.parsing.selection import check_size
 from paneward.core.parsing.statuses import Form
@@ -133,13 +135,15 @@ def read(task_id: str, path: Path) -> TaskFile:
     with reading(path):
         text = read_document(path)
         table, body = frontmatter.split(text)
-        table = table or {}
+        table = table or _fenced_table(body)
         values = {key: value.strip() for key, value in table.items() if isinstance(value, str) and value.strip()}
         heading = None if "title" in values else first_heading(body)
         stated = None if "status" in values or path.name == GOAL else statuses.find(text)
     title = values.get("title") or (heading.source if heading and heading.heading == 1 else values.get("name"))
     if lost := _LOST.search(text[: len(text) - len(body)]):
         raise UserError(f'{path}: in {lost[1]}, YAML takes {lost[2]} for a comment; write {lost[2][1:]} or "{lost[2]}"')
+    labels = table.get("labels")
+    wishes = from_labels(map(str, labels) if isinstance(labels, list) else values.get("labels", "").split(",")) | values
     return TaskFile(
         task_id,
         str(path),
@@ -155,10 +159,20 @@ def read(task_id: str, path: Path) -> TaskFile:
         is_empty=not (
             body.strip() or (path.name == GOAL and table) or values.keys() & {"title", "name", "description"}
         ),
-        agent=values.get("agent"),
-        model=values.get("model"),
-        priority=values.get("priority"),
+        agent=wishes.get("agent"),
+        model=wishes.get("model"),
+        priority=wishes.get("priority"),
     )
+
+
+def _fenced_table(body: str) -> dict[str, Any]:
+    """What a block of YAML under a Metadata heading says, as some of ccpm's tasks have in place of frontmatter."""
+    found = re.search(r"(?ims)^#+ metadata[ \t]*\n\s{0,9}^```ya?ml\n(?:---\n)?(.*?)^(?:---\n)?```", body[:10_000])
+    with contextlib.suppress(frontmatter.FrontmatterError):
+        table = frontmatter.split(f"---\n{found[1]}---\n")[0] or {} if found else {}
+        listed = next((table[key] for key in (*_DEPENDENCY_KEYS, *_LOOSE_KEYS) if key in table), None)
+        return {key: value for key, value in (("status", table.get("status")), ("dependencies", listed)) if value}
+    return {}
 
 
 def _flat(value: object) -> object:

@@ -16,6 +16,8 @@ from paneward.core.model import commands as ask
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.commands import Answer, Command
 from paneward.core.model.errors import RefusedError, UnavailableError, UserError
+from paneward.core.model.issue import Issue, Status
+from paneward.core.model.jobs import ClosePull
 from paneward.core.rules import commands
 from paneward.core.rules.lifecycle import completion
 from paneward.core.rules.preconditions import find
@@ -84,9 +86,16 @@ class CommandHandler:
         if isinstance(command, ask.Merge):
             await self.branches.look()
             return await merge.merge(self.poller, command)
+        is_blocked = isinstance(target, Issue) and target.status is Status.BLOCKED
+        if is_blocked and isinstance(command, ask.Retry) and isinstance(target, Issue):
+            is_choice = command.agent or command.model
+            if await self.tasks.read_dependencies(target) and not is_choice:
+                return Answer(True, f"{target.label}: its dependencies have changed, and were read again")
         answer = self.ledger.apply(lambda tx: commands.on_issue(tx, command))
         if not answer.ok or not isinstance(target, Assignment):
             return answer
+        if isinstance(self.ledger.batch.assignment(target.id).job, ClosePull):
+            return await merge.await_closing(self.poller, target.id, answer)
         if isinstance(command, ask.Inspect):
             assert target.run
             return Answer(True, await self.adapters.terminal.show(target.run, target.label))

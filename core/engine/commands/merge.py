@@ -1,4 +1,4 @@
-"""`paneward merge`: read the present state, queue the merge, and wait for its result."""
+"""`paneward merge` and `reject`: read the present state, give the command, and wait for its result."""
 
 import asyncio
 
@@ -35,6 +35,9 @@ async def merge_many(poller: Poller, command: MergeMany) -> Answer:
     ledger = poller.ledger
     if unknown := next((subject for subject in command.subjects if find(ledger.batch, subject) is None), None):
         return Answer(False, f"{unknown} is not in this batch; nothing was merged", bad_input=True)
+    if not command.subjects:
+        for pull in [pull for pull in ledger.batch.pulls.values() if pull.is_open and pull.issue]:
+            await _refresh(poller, pull.number)
     subjects, left = selection_to_merge(ledger.batch, command.subjects)
     if poller.adapters.forge:
         answers = [await merge(poller, Merge(subject=subject)) for subject in subjects]
@@ -51,6 +54,22 @@ async def merge_many(poller: Poller, command: MergeMany) -> Answer:
         ]
     lines = [answer.text for answer in answers] + left
     return Answer(all(answer.ok for answer in answers), "\n".join(lines) or "there is no finished work to merge")
+
+
+async def await_closing(poller: Poller, issue_id: str, answer: Answer) -> Answer:
+    """Add to the answer to a rejection whether its pull request was closed."""
+
+    def issue() -> Issue:
+        return poller.ledger.batch.issues[issue_id]
+
+    number = issue().branch.pull
+    assert number
+    await until(lambda: not issue().job or issue().fault)
+    if issue().job:
+        why = issue().fault or "GitHub has not answered"
+        return Answer(False, f"{answer.text}\nPR #{number} is not closed yet: {why}. An engine tries again")
+    await _refresh(poller, number)
+    return answer.but(text=f"{answer.text}\nPR #{number} is closed")
 
 
 async def _refresh(poller: Poller, number: int) -> str | None:

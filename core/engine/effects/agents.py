@@ -23,7 +23,7 @@ async def launch(adapters: Adapters, batch: Batch, work: Assignment, job: Launch
     settings = msgspec.structs.replace(config.agent_named(agent, batch.agent), model=model_of(batch, config, work))
     session, resumed = agents.session_for(agent, work, job)
     state = await trees.state(work) if work.checkout.start else None
-    launched = Launched(None, session, agent, state, agents.exit_is_signal(agent))
+    launched = Launched(None, session, agent, state, agents.exit_is_signal(agent) or settings.exit_is_signal)
     if await runner.is_claimed(job.token):  # It began before a crash, or in a call that was given up on.
         return launched.but(pane=await adapters.terminal.find(job.token))
     prompt = prompts.compose(
@@ -33,7 +33,7 @@ async def launch(adapters: Adapters, batch: Batch, work: Assignment, job: Launch
         job,
         text=await _text_of(adapters, work, settings.prompt) if isinstance(work, Issue) and not resumed else "",
         signal_file=str(adapters.area.signal_file(work.id)),
-        summary_file="" if launched.exit_is_signal else str(adapters.summaries.path(work.id)),
+        summary_file="" if agents.exit_is_signal(agent) else str(adapters.summaries.path(work.id)),
         goal=adapters.goals.path(work),
         resumed=resumed,
     )

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import assert_never
 
 from paneward.core.config import Config
-from paneward.core.engine.effects import agents, last_look, publishing
+from paneward.core.engine.effects import agents, publishing, task_refresh
 from paneward.core.engine.effects.shell import Checker
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
+from paneward.core.model.errors import UserError
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import (
     ClosePull,
@@ -58,9 +60,21 @@ def checks_deadline(config: Config) -> float:
 
 
 async def perform(checker: Checker, batch: Batch, work: Assignment, job: Job) -> Outcome:
-    adapters = checker.adapters
-    if news := await last_look.news_of(adapters, batch, work, job):
+    news = await task_refresh.news_of(checker.adapters, batch, work, job)
+    if callable(news):
         return news
+    outcome = await _perform(checker, batch, work, job)
+
+    def record(tx: Transaction) -> None:
+        if news:
+            tx.log(work.id, news)
+        outcome(tx)
+
+    return record
+
+
+async def _perform(checker: Checker, batch: Batch, work: Assignment, job: Job) -> Outcome:
+    adapters = checker.adapters
     match job:
         case Prepare():
             needed = stack.new_parents_work if adapters.worktrees.exists(work) else stack.parents_work
@@ -71,7 +85,10 @@ async def perform(checker: Checker, batch: Batch, work: Assignment, job: Job) ->
             ran = await checker.set_up(work, job)
             return lambda tx: launching.set_up(tx, tx.current(work), job, ran)
         case Launch():
-            launched = await agents.launch(adapters, batch, work, job)
+            try:
+                launched = await agents.launch(adapters, batch, work, job)
+            except UserError as error:
+                return partial(launching.refused, subject=work.id, why=str(error))
             return lambda tx: launching.launched(tx, tx.current(work), job, launched)
         case _:
             assert isinstance(work, Issue)
@@ -94,7 +111,10 @@ async def _verify(checker: Checker, issue: Issue, job: Verify) -> Outcome:
     if may_change and (verdict.is_in_doubt or await trees.content(issue) != job.tree):
         return lambda tx: verification.changed_since(tx, tx.current(issue), job)
     state = await trees.state(issue) if verdict.problem and issue.checkout.start else issue.checkout.state
-    return lambda tx: verification.verified(tx, tx.current(issue).with_checkout(state=state), verdict, job)
+    progress = adapters.goals.progress(issue)
+    return lambda tx: verification.verified(
+        tx, tx.current(issue).with_checkout(state=state).but(progress=progress), verdict, job
+    )
 
 
 async def _deliver(checker: Checker, batch: Batch, issue: Issue, job: GitJob) -> Outcome:
@@ -118,7 +138,7 @@ async def _deliver(checker: Checker, batch: Batch, issue: Issue, job: GitJob) ->
             restacked = await publishing.restack(checker, batch, issue, job)
             return lambda tx: stack.restacked(tx, tx.current(issue), restacked)
         case ClosePull():
-            await publishing.close_pull(adapters, issue)
+            await publishing.close_pull(adapters, batch, issue)
             return lambda tx: delivery.pull_closed(tx, tx.current(issue))
         case Transplant():
             start = await trees.transplant(issue)

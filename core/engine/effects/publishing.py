@@ -16,6 +16,7 @@ from paneward.core.ports import Adapters
 from paneward.core.rules.pulls import ownership
 from paneward.core.rules.pulls.body import inert, pull_body, renewed
 from paneward.core.rules.scheduling import stack
+from paneward.core.rules.scheduling.graph import dependents, descendants
 
 
 async def publish(adapters: Adapters, batch: Batch, issue: Issue) -> Published | Diverged | Refusal:
@@ -81,7 +82,8 @@ async def restack(checker: Checker, batch: Batch, issue: Issue, job: Restack) ->
     return result
 
 
-async def close_pull(adapters: Adapters, issue: Issue) -> None:
+async def close_pull(adapters: Adapters, batch: Batch, issue: Issue) -> None:
+    """Close its pull request, and warn on those that hold its commits."""
     assert issue.branch.pull
     forge = adapters.require_forge()
     poll = await forge.poll({}, [issue.branch.pull])
@@ -91,3 +93,8 @@ async def close_pull(adapters: Adapters, issue: Issue) -> None:
     if facts.status is PullStatus.OPEN:
         await forge.comment_once(facts, "rejected", inert(f"This was {issue.reason}"))
         await forge.close_pull(facts)
+    warning = f"Do not merge this as it is: it holds the commits of #{issue.branch.pull}, which was rejected."
+    for name in descendants(dependents(batch), issue.id):
+        if (pull := batch.pull_of(batch.issues[name])) and pull.is_open and pull.facts:
+            with contextlib.suppress(RefusedError):
+                await forge.comment_once(pull.facts, f"rejected-{issue.branch.pull}", warning)

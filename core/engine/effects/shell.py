@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from paneward.core.model.assignment import Assignment
+from paneward.core.model.assignment import Assignment, Checkout
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import SetUp, Verify
 from paneward.core.model.outcomes import Ran, Verdict
@@ -76,6 +76,7 @@ class Checker:
         finally:
             if hooks.setup:  # A server that it started would answer the next commit's checks.
                 await adapters.runner.end(f"{token}.setup")
+            adapters.runner.release(Assignment(issue.id, checkout=Checkout(str(folder))))
 
     def forget(self, token: str) -> None:
         """Drop what a job left, once its outcome is on disk."""

@@ -1,6 +1,7 @@
 """Following the task source: new matches, features' ticked boxes, and the label on issues that are taken."""
 
 import asyncio
+import contextlib
 import math
 from collections.abc import Iterable
 from functools import partial
@@ -12,9 +13,11 @@ from paneward.core.model.errors import RefusedError, UnavailableError, UserError
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.selection import Selection
 from paneward.core.rules import commands
-from paneward.core.rules.scheduling import watching
+from paneward.core.rules.lifecycle import rereading
+from paneward.core.rules.scheduling import graph, watching
 from paneward.core.rules.transaction import Transaction
 
+WATCHING = "watching for tasks"
 PROGRESS_EVERY = 3.0
 FOLDER_EVERY = 1.0
 MOST_AT_ONCE = 200
@@ -46,15 +49,28 @@ class TaskMonitor:
     async def _plan(self, words: tuple[str, ...]) -> Plan:
         return await self.adapters.planner(self.ledger.batch, Selection(words))
 
+    async def read_dependencies(self, issue: Issue) -> bool:
+        """Read a blocked issue's dependencies again. Returns whether they have changed."""
+        with contextlib.suppress(UnavailableError, RefusedError, UserError):
+            found = (await self.adapters.source.current(self.ledger.batch, issue)).task.depends_on
+            if issue.id in self.ledger.batch.issues:
+                return self.ledger.apply(lambda tx: rereading.take_dependencies(tx, tx.current(issue), found))
+        return False
+
     async def watch(self) -> None:
         ledger, loop = self.ledger, asyncio.get_running_loop()
         while True:
             began = loop.time()
             if selection := ledger.batch.watch:
-                with ledger.health.containing("watching for tasks"):
+                with ledger.health.containing(WATCHING):
                     await self._scan(selection)
+                if (trouble := ledger.health.troubles.get(WATCHING, "")) != ledger.batch.watch_trouble:
+                    ledger.apply(lambda tx: tx.change(watch_trouble=trouble))
+                    ledger.saver.hurry()
             # A folder is read as often as that stays cheap.
             is_free = not self.adapters.source.reports_on_issues
+            for issue in graph.blocked_from_outside(ledger.batch)[:20] if is_free else ():
+                await self.read_dependencies(issue)
             await asyncio.sleep(
                 min(ledger.config.poll, max(FOLDER_EVERY, 50 * (loop.time() - began)) if is_free else math.inf)
             )
@@ -64,6 +80,7 @@ class TaskMonitor:
         scan = await self.adapters.source.scan(ledger.batch, selection)
         if (matching := scan.matching) is not None:
             ledger.apply(lambda tx: watching.drop_unmatched(tx, matching))
+        ledger.apply(lambda tx: watching.note_reopened(tx, scan.reopened))
         if over := watching.to_retire(ledger.batch):
             for issue in over:
                 store.retire(issue.id)

@@ -18,6 +18,13 @@ from paneward.core.rules.transaction import Transaction
 
 
 def record(tx: Transaction, work: Assignment, agent: str, report: UsageReport) -> None:
+    limits = tx.config.budget
+    if (
+        (limits.issue or limits.batch)
+        and report.total.cost_usd is None
+        and report.session not in work.spending.sessions
+    ):
+        tx.log(work.id, f"the cost of {agent}'s model is unknown, so only budget.time can limit it", EventKind.ALERT)
     sessions = work.spending.sessions | {report.session: report.total}
     tx.put(work.but(spending=work.spending.but(sessions=sessions)))
     if report.allowance and report.allowance != tx.batch.allowances.get(agent):

@@ -1,5 +1,6 @@
 """Time that must not count: the machine's sleep, a jump of its clock, and the time when no pane ran."""
 
+from paneward.core.model.durations import in_short
 from paneward.core.model.stopwatch import Stopwatch
 from paneward.core.rules.lifecycle import transitions
 from paneward.core.rules.transaction import Transaction
@@ -51,5 +52,8 @@ def restarted(tx: Transaction) -> None:
         if alert and alert.passing:  # What failed is about to be tried again.
             alert = None
         tx.put(work.but(alert=alert, fault=None))
+    for agent, limit in tx.batch.limits.items():
+        if limit.until > tx.now:
+            tx.log(None, f"{agent} is held for another {in_short(limit.until - tx.now)}: {limit.text}")
     for pull in tx.batch.pulls.values():
         tx.put_pull(pull.but(fault=None, alert=None if pull.alert and pull.alert.passing else pull.alert))

@@ -18,6 +18,7 @@ def hand_over(tx: Transaction) -> None:
             unsent = launch.message if isinstance(launch, Launch) else work.run.message if work.run else ""
             message = f"{prompts.TAKE_OVER}\n\n{unsent.replace(prompts.AFTER_LIMIT, '')}".strip()
             work = work.with_session(id=None, agent=other).with_tries(limit_hits=0)
+            work = transitions.rest(tx, work, graceful=False)  # It queues, within the other's share and the budget.
             transitions.restart(tx, work, transitions.first_job(tx, work, Purpose.LIMIT, message))
 
 

@@ -44,5 +44,10 @@ def launched(tx: Transaction, work: Assignment, job: Launch, result: Launched) -
     transitions.watch(tx, work, run.but(exit_is_signal=result.exit_is_signal, message=job.message * job.resumes))
 
 
+def refused(tx: Transaction, subject: str, why: str) -> None:
+    """Only a person can make this launch possible, so it holds no slot meanwhile."""
+    alerts.raise_alert(tx, transitions.park(tx, tx.batch.assignment(subject)), AlertKind.ERROR, why, cause=why)
+
+
 def terminated(tx: Transaction, work: Assignment, token: str) -> None:
     tx.put(work.with_session(terminations=tuple(each for each in work.session.terminations if each.token != token)))

@@ -41,6 +41,12 @@ def hit(tx: Transaction, issue: A, status: AgentStatus) -> A:
     return transitions.watch(tx, issue.with_tries(limit_hits=hits + 1).but(alert=None), issue.run, limited=True)
 
 
+def end_early(tx: Transaction, agent: str) -> None:
+    """On a person's word. If the limit still holds, the next agent will say so."""
+    tx.change(limits={**tx.batch.limits, agent: tx.batch.limits[agent].but(until=tx.now)})
+    lift(tx)
+
+
 def lift(tx: Transaction) -> None:
     for agent, limit in tx.batch.limits.items():
         if tx.now < limit.until:

@@ -5,7 +5,8 @@ import difflib
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.batch import Batch, Current, Outside
 from paneward.core.model.errors import UserError
-from paneward.core.model.issue import Issue, Task, Wording
+from paneward.core.model.github import IssueState
+from paneward.core.model.issue import Dependency, Issue, Status, Task, Wording
 from paneward.core.rules.lifecycle import alerts, transitions
 from paneward.core.rules.scheduling import agent_choice
 from paneward.core.rules.scheduling.graph import unmet, waves
@@ -39,6 +40,35 @@ def accept(issue: Issue) -> Issue:
     return issue.but(accepted=issue.unaccepted or issue.accepted, unaccepted=None)
 
 
+def ended(tx: Transaction, issue: Issue, state: IssueState) -> None:
+    if state is IssueState.CLOSED:
+        transitions.complete(tx, issue, "its task was marked done while it waited")
+    else:
+        transitions.fail(tx, issue, "its task was dropped while it waited")
+
+
+def unreadable(tx: Transaction, issue_id: str, why: str) -> None:
+    alerts.raise_alert(tx, transitions.park(tx, tx.batch.issues[issue_id]), AlertKind.ERROR, why)
+
+
+def take_dependencies(tx: Transaction, issue: Issue, depends_on: tuple[Dependency, ...]) -> bool:
+    """Give a blocked issue its present dependencies. Returns whether they differ. Raises UserError for a cycle."""
+    is_handed_on = any(each.origin == "bash monitor" for each in issue.task.depends_on)
+    if issue.status is not Status.BLOCKED or is_handed_on or depends_on == issue.task.depends_on:
+        return False
+    issue = tx.put(issue.but(task=issue.task.but(depends_on=depends_on)))
+    waves(tx.batch.issues.values())
+    _note_outside(tx, issue)
+    tx.log(issue.id, "the task has changed since it was planned: its dependencies")
+    return True
+
+
+def _note_outside(tx: Transaction, issue: Issue) -> None:
+    batch = tx.batch
+    names = (d.id for d in issue.task.depends_on if d.id not in batch.issues and d.id not in batch.outside)
+    tx.change(outside=batch.outside | dict.fromkeys(names, Outside()))
+
+
 def changed(tx: Transaction, issue: Issue, task: Task, *, has_new_text: bool) -> None:
     """Take the task as it is now, and begin its dispatch again."""
     was, batch = issue.task, tx.batch
@@ -54,8 +84,7 @@ def changed(tx: Transaction, issue: Issue, task: Task, *, has_new_text: bool) ->
         tx.log(issue.id, f"the task has changed since it was planned: its {', '.join(what)}")
     for warning in agent_choice.warnings(batch, tx.config, [issue] * (task.choice != was.choice)):
         tx.log(issue.id, warning)
-    unknown = {d.id: Outside() for d in task.depends_on if d.id not in batch.issues and d.id not in batch.outside}
-    tx.change(outside=batch.outside | unknown)
+    _note_outside(tx, issue)
     if unmet(tx.batch, tx.config, issue) or task.choice != was.choice:  # The scheduler decides afresh.
         issue = transitions.rest(tx, issue.with_tries(attempt=issue.tries.attempt - 1))
         transitions.requeue(tx, issue, issue.session.note)

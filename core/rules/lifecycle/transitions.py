@@ -169,7 +169,7 @@ def set_blocked(tx: Transaction, issue: Issue, is_blocked: bool) -> Issue:
 
 def requeue(tx: Transaction, issue: Issue, note: str) -> Issue:
     """Make an idle issue pending again. Its next attempt is told `note`."""
-    issue = issue.with_branch(is_rejected=False)
+    issue = issue.with_branch(is_rejected=False).but(is_carried=False)
     return tx.put(issue.with_session(note=note).but(status=Status.PENDING, finished_at=None, reason=""))
 
 

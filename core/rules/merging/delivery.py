@@ -90,6 +90,7 @@ def published(tx: Transaction, issue: Issue, result: Published | Diverged | Refu
 def reject(tx: Transaction, issue: Issue, reason: str) -> list[Issue]:
     """Turn finished work down. Returns all that was built on it, which is now held."""
     issue = issue.with_branch(is_rejected=True, merge_wanted=False, has_turn=False, is_undelivered=False)
+    issue = issue.with_branch(rejected_head=issue.branch.head)
     issue = transitions.fail(tx, issue, f"rejected: {one_line(reason, 1000)}" if reason.strip() else "rejected")
     if (pull := tx.batch.pull_of(issue)) and pull.is_open:
         tx.put_pull(pull.but(job=None, merge_wanted=None, queued=None, passed_on=None, alert=None))

@@ -39,7 +39,8 @@ def _next_entries(tx: Transaction) -> tuple[Entry, ...]:
         # One at a time: GitHub merges them one by one, and each of those trees must have passed.
         if any(pull.passed_on or isinstance(pull.job, MergePull) for pull in batch.pulls.values() if not pull.alert):
             return ()
-        queued = (Entry(pull.issue, pull.queued) for pull in batch.pulls.values() if pull.issue and pull.queued)
+        waiting = (pull for pull in batch.pulls.values() if not pull.passed_on)
+        queued = (Entry(pull.issue, pull.queued) for pull in waiting if pull.issue and pull.queued)
         return tuple(entry for entry in queued if entry.head not in tried and _stands(batch, entry))[:1]
     issues = readiness.ready(batch, tx.config)
     if red:  # Any one of them may be what mends the base, so each is tried alone, with what it builds on.

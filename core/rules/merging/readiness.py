@@ -25,7 +25,7 @@ def why_never(batch: Batch, issue: Issue) -> str | None:
     if branch.is_deleted:
         return f"its branch was deleted; `git branch {branch.name} {(branch.head or '')[:12]}` brings it back"
     if branch.dropped:
-        return f"it holds a commit that was taken off {batch.base} or a dependency; retry it to carry over only its own commits"
+        return f"it holds a commit that was taken off {batch.base} or a dependency; retry carries over only its own"
     rejected = next((parent for parent in unmerged_ancestors(batch, issue) if parent.branch.is_rejected), None)
     return (
         f"it holds the work of {rejected.label}, which was rejected; retry that, or reject this too"
@@ -41,6 +41,8 @@ def needs_word(batch: Batch, issue: Issue) -> str | None:
         return "it is flagged"
     if branch.was_unmerged:
         return "its merge was undone"
+    if branch.head and branch.head == branch.rejected_head:
+        return "it is the very commit that was rejected"
     if branch.failed_dependencies:
         return f"it was made without {', '.join(map(label, branch.failed_dependencies))}"
     flagged = next((parent for parent in unmerged_ancestors(batch, issue) if parent.branch.flags), None)

@@ -24,7 +24,7 @@ def pull_body(batch: Batch, issue: Issue, summary: str) -> str:
         parts += [
             "> [!WARNING]\n> Look at this before merging:\n" + "\n".join(f"> - {inert(flag.text)}" for flag in flags)
         ]
-    if summary:
+    if summary := re.sub(r"(?ms)^<!--.{0,4000}?-->[ \t]*$", "", summary).strip():  # A template's own instructions.
         # As a quotation, so that a code fence which the agent left open ends with it.
         quoted = "\n".join(f"> {line}".rstrip() for line in inert(summary[:MOST_SUMMARY]).splitlines())
         parts.append(f"**In the agent's words**\n\n{quoted}")

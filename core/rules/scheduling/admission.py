@@ -14,6 +14,10 @@ def why_not_added(batch: Batch, issue_id: str) -> str | None:
     return "it is back with its agent for a fix" if known and known.is_busy else None
 
 
+def is_rejected(batch: Batch, issue_id: str) -> bool:
+    return issue_id in batch.issues and batch.issues[issue_id].branch.is_rejected
+
+
 def why_left_out(batch: Batch, text: IssueText | None, *, is_named: bool) -> str | None:
     if text is None:
         return "there is no such issue"
@@ -21,6 +25,8 @@ def why_left_out(batch: Batch, text: IssueText | None, *, is_named: bool) -> str
         return "it is a pull request"
     if text.state is not IssueState.OPEN:
         return "it is closed"
+    if not is_named and is_rejected(batch, str(text.number)):
+        return "its work was rejected; name it to run it again"
     pull = next((link for link in text.links if link.status is PullStatus.OPEN and batch.is_ours(link.head_repo)), None)
     return f"it has an open pull request, #{pull.number}" if pull and not is_named else None
 

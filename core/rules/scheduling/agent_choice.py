@@ -46,9 +46,10 @@ def model_of(batch: Batch, config: Config, work: Assignment) -> str | None:
 
 
 def exit_is_signal(batch: Batch, config: Config, work: Assignment) -> bool:
-    """Whether its running agent says how it went by its exit status: by its nature, or by its own settings."""
-    is_set = config.agent_named(agent_of(batch, config, work), batch.agent).exit_is_signal
-    return is_set or bool(work.run and work.run.exit_is_signal)
+    """Whether its running agent says how it went by its exit status, as was known at its launch."""
+    if work.run and work.run.exit_is_signal is not None:
+        return work.run.exit_is_signal
+    return config.agent_named(agent_of(batch, config, work), batch.agent).exit_is_signal
 
 
 def overridden(batch: Batch, config: Config, issue: Issue, agent: str | None, model: str | None) -> Issue:

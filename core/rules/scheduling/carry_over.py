@@ -7,10 +7,11 @@ from paneward.core.model.errors import UserError
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.spending import Spending
 from paneward.core.model.usage import Usage
+from paneward.core.rules.scheduling.graph import unmerged_ancestors
 
 
 def carry_over(batch: Batch, old: Batch, source_exists: Callable[[Issue], bool]) -> Batch:
-    """Keep open pull requests, with the sessions that can fix them, and completed tasks that can be built on."""
+    """Keep open pull requests, with the sessions that can fix them, completed tasks, and rejections."""
     live = [work for work in old.assignments if work.is_final and work.is_in_use]
     if (old.tasks_dir, old.repo and old.repo.slug) != (batch.tasks_dir, batch.repo and batch.repo.slug):
         if busy := next((work for work in live if work.run or work.session.terminations), None):
@@ -20,12 +21,14 @@ def carry_over(batch: Batch, old: Batch, source_exists: Callable[[Issue], bool])
 
     def is_kept(issue: Issue) -> bool:
         is_built_on = issue.status is Status.COMPLETED and not batch.uses_github and source_exists(issue)
-        return is_built_on or (issue.is_final and (issue.is_in_use or issue.branch.pull in pulls))
+        is_open = issue.is_final and (issue.is_in_use or issue.branch.pull in pulls or issue.branch.is_undelivered)
+        return is_built_on or is_open or issue.branch.is_rejected
 
     kept = {issue.id: issue for issue in old.issues.values() if is_kept(issue)}
     for issue in list(kept.values()):  # A child must know whether its parent was squashed, or turned down.
         parents = (old.issues.get(dependency.id) for dependency in issue.task.depends_on)
-        kept |= {parent.id: parent for parent in parents if parent and parent.status is Status.COMPLETED}
+        below = (*parents, *unmerged_ancestors(old, issue))
+        kept |= {parent.id: parent for parent in below if parent and parent.status is Status.COMPLETED}
     return batch.but(
         issues={issue.id: _carried(issue) for issue in kept.values()},
         reviews={review.id: review for review in old.reviews.values() if review.is_in_use},
@@ -39,6 +42,8 @@ def carry_over(batch: Batch, old: Batch, source_exists: Callable[[Issue], bool])
 def inherit(issue: Issue, earlier: Issue) -> Issue:
     """Have an issue that is run again go on from its unmerged work."""
     issue = issue.with_session(terminations=earlier.session.terminations)
+    if earlier.branch.is_rejected:
+        issue = issue.with_session(note=earlier.reason).with_branch(rejected_head=earlier.branch.rejected_head)
     if earlier.checkout.start is None or earlier.branch.merged:
         return issue
     issue = issue.with_branch(name=earlier.branch.name, merged_parent_heads=earlier.branch.merged_parent_heads)

@@ -85,6 +85,13 @@ def unmet(batch: Batch, config: Config, issue: Issue) -> list[str]:
     return direct or [parent.id for parent in unmerged_ancestors(batch, issue) if parent.branch.is_rejected]
 
 
+def blocked_from_outside(batch: Batch) -> list[Issue]:
+    """The issues that wait on something which the batch itself will never finish."""
+    unmet_ids = {ref for ref, outside in batch.outside.items() if not outside.is_met}
+    blocked = (issue for issue in batch.issues.values() if unmet_ids and issue.status is Status.BLOCKED)
+    return [issue for issue in blocked if any(each.id in unmet_ids for each in issue.task.depends_on)]
+
+
 def waits_on(batch: Batch, config: Config, issue: Issue) -> str:
     """Such as "#7, #9 (open, outside the batch)"; "" unless it is blocked."""
 

@@ -1,13 +1,25 @@
 """A batch that stays open: what it drops, and what it forgets so as not to grow without end."""
 
+from collections.abc import Iterable
+
 from paneward.core.model.batch import Batch, Outside
-from paneward.core.model.issue import Issue, Status
+from paneward.core.model.issue import Issue, Status, Wording
 from paneward.core.rules import settings
 from paneward.core.rules.scheduling.graph import dependents
 from paneward.core.rules.transaction import Transaction
 
 KEPT = 100
 """How many finished issues with nothing left to do a watching batch holds."""
+MOST_DROPPED = 1000
+REOPENED = "its file is open and has changed; this batch does not run it again, but the next one will"
+
+
+def note_reopened(tx: Transaction, issue_ids: Iterable[str]) -> None:
+    """It is not run again at once, since its own agent may be who changed the file."""
+    for issue in filter(None, map(tx.batch.issues.get, issue_ids)):
+        if issue.remark != REOPENED:
+            tx.log(issue.id, REOPENED)
+            tx.put(issue.but(remark=REOPENED))
 
 
 def drop_unmatched(tx: Transaction, matching: frozenset[str]) -> None:
@@ -17,6 +29,8 @@ def drop_unmatched(tx: Transaction, matching: frozenset[str]) -> None:
     for issue in dropped:
         tx.log(issue.id, "dropped, since it no longer matches")
     if dropped:
+        wordings = {i.id: i.accepted or Wording(i.task.digest, tx.batch.created_at) for i in dropped if i.task.digest}
+        tx.change(dropped=dict([*(tx.batch.dropped | wordings).items()][-MOST_DROPPED:]))
         tx.remove({issue.id for issue in dropped})
         needed = dependents(tx.batch)
         tx.change(outside=tx.batch.outside | {i.id: Outside(title=i.title) for i in dropped if i.id in needed})

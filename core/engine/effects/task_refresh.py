@@ -1,8 +1,8 @@
 """Reading an issue once more before work on it begins. It may have been closed or edited while it waited."""
 
 import asyncio
-import contextlib
 from collections.abc import Callable
+from functools import partial
 
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
@@ -20,20 +20,25 @@ DEADLINE = 20.0
 Rule = Callable[[Transaction], None]
 
 
-async def news_of(adapters: Adapters, batch: Batch, work: Assignment, job: Job) -> Rule | None:
+async def news_of(adapters: Adapters, batch: Batch, work: Assignment, job: Job) -> Rule | str | None:
     """The rule to apply in place of the job, if that would begin an issue which is closed or has changed.
 
-    With no answer the work begins as it was planned, so that an outage does not stop the night.
+    With no answer the work begins as it was planned, so that an outage does not stop the night. Then the result
+    is a line for the log.
     """
     launch = job.then if isinstance(job, Prepare) else None if work.checkout.path else job
     if not (isinstance(work, Issue) and isinstance(launch, Launch) and launch.purpose is Purpose.TASK):
         return None
     if await adapters.runner.is_claimed(launch.token):
         return None
-    with contextlib.suppress(TimeoutError, UnavailableError, RefusedError, UserError):
+    try:
         async with asyncio.timeout(DEADLINE):
             return await _closed(adapters, work) or await _changed(adapters, batch, work)
-    return None
+    except (TimeoutError, UnavailableError, RefusedError) as error:
+        lack = ", with no comments" * adapters.source.reports_on_issues
+        return f"it could not be read again ({str(error) or 'no answer'}), so the agent gets the earlier text{lack}"
+    except UserError as error:
+        return partial(rereading.unreadable, issue_id=work.id, why=str(error))
 
 
 async def _closed(adapters: Adapters, issue: Issue) -> Rule | None:
@@ -51,16 +56,19 @@ async def _closed(adapters: Adapters, issue: Issue) -> Rule | None:
 
 async def _changed(adapters: Adapters, batch: Batch, issue: Issue) -> Rule | None:
     current, before = await adapters.source.current(batch, issue), adapters.store.text(issue.id)
+    # With no worktree, an earlier attempt's agent may be who marked it.
+    if current.state is not IssueState.OPEN and (issue.checkout.path or issue.tries.attempt == 1):
+        return lambda tx: rereading.ended(tx, tx.current(issue), current.state)
     if rereading.is_unaccepted(batch, issue, current):
         return lambda tx: rereading.ask(tx, tx.current(issue), before or "", current)
     # A bash monitor's dependencies stand nowhere else.
     handed_on = tuple(each for each in issue.task.depends_on if each.origin == "bash monitor")
-    task = current.task.but(
-        depends_on=handed_on or current.task.depends_on, source=issue.task.source or current.task.source
-    )
+    task = current.task.but(depends_on=handed_on or current.task.depends_on)
     has_new_text = before is None or before.split() != current.text.split()
     if has_new_text:
         adapters.store.keep_texts({issue.id: current.text})
     if task == issue.task and not has_new_text:
         return None
-    return lambda tx: rereading.changed(tx, tx.current(issue), task, has_new_text=has_new_text and before is not None)
+    is_first_reading = before is None or (adapters.source.reports_on_issues and issue.tries.attempt == 1)
+    has_changed = (has_new_text and not is_first_reading) or issue.task.digest not in ("", task.digest)
+    return lambda tx: rereading.changed(tx, tx.current(issue), task, has_new_text=has_changed)
