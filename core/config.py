@@ -171,6 +171,8 @@ def parse_config(text: str) -> Config:
     for path in config.copy:
         if not path or PurePosixPath(path).is_absolute() or ".." in PurePosixPath(path).parts:
             raise UserError(f'{FILE_NAME}: copy has {_shown(path)}; write a path inside the repo, such as ".env"')
+    if table.get("runner") and "kind" not in table["runner"]:
+        raise UserError(f'{FILE_NAME}: [runner] has no kind, so nothing would be confined; add kind = "sandbox"')
     _check_agents(config)
     for key in ("branch", "worktree_dir"):
         _check_template(key, getattr(config, key))

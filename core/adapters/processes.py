@@ -37,7 +37,8 @@ async def run(
             async with awake_timeout(timeout):
                 code = await wait(child)
         except TimeoutError:
-            raise UnavailableError(f"{' '.join(command[:2])} did not answer in {timeout:g} s") from None
+            words = [word for word in command if word != "-c" and "=" not in word]
+            raise UnavailableError(f"{' '.join(words[:2])} did not answer in {timeout:g} s") from None
         finally:
             if child.returncode is None:
                 with contextlib.suppress(ProcessLookupError, PermissionError):

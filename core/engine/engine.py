@@ -65,6 +65,8 @@ class Engine:
             lambda _loop, found: self.contain("event loop", found.get("exception") or RuntimeError(found["message"]))
         )
         await self.monitor.runner.read_memory()
+        if self.ledger.mode.watches:
+            await self.monitor.runner.end_strays()
         self._start_part("saving", self.ledger.saver.run, 0)
         self.ledger.apply(lambda tx: clocks.compared(tx, self.ledger.clock_offset))
         if self.ledger.mode.watches:

@@ -5,6 +5,9 @@ from enum import StrEnum
 from paneward.core.model.github import IssueUpdate
 from paneward.core.model.record import Record, Unknown
 
+HOOK_PREFIX = "git-"
+"""Begins the token of a git hook's job on a cluster. Only the git that started it waits for its result."""
+
 
 class AgentState(StrEnum):
     WORKING = "working"

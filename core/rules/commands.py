@@ -31,7 +31,7 @@ from paneward.core.model.issue import Issue, Status, Wording
 from paneward.core.model.jobs import Commit, Launch, Publish, Purpose, Transplant, Verify
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.rules.lifecycle import budget, limits, rereading, stall, transitions
-from paneward.core.rules.merging import delivery, rejections
+from paneward.core.rules.merging import delivery, setbacks
 from paneward.core.rules.merging.readiness import needs_word
 from paneward.core.rules.preconditions import find, has_foreign_pane, refusal
 from paneward.core.rules.pulls import answers
@@ -155,7 +155,7 @@ def _retry_delivery(tx: Transaction, issue: Issue) -> None:
     # Retry is no word on flags: the alert did not show them.
     wanted = issue.branch.merge_wanted or (is_conflict and not needs_word(tx.batch, issue))
     issue = tx.put(issue.with_branch(merge_wanted=wanted).with_tries(fix_rounds=0).but(alert=None, fault=None))
-    rejections.forget_red_base(tx)
+    setbacks.forget_red_base(tx)
     if issue.branch.dropped and not issue.is_busy:
         transitions.integrate(tx, issue, Transplant(tx.token()))
     elif issue.branch.is_undelivered and not issue.is_busy:

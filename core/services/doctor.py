@@ -19,6 +19,13 @@ from paneward.core.services import batch_loader, preflight
 from paneward.core.services.doctor_github import github_findings
 from paneward.core.services.rehearsal import Progress, Rehearsal
 
+_RUNNERS = {
+    "local": "local, so nothing is confined",
+    "sandbox": "the sandbox starts",
+    "container": "the container starts",
+    "slurm": "Slurm takes jobs; nothing is confined",
+}
+
 
 async def examine(
     area: Area,
@@ -51,8 +58,8 @@ async def examine(
             profiles.check_present(area, agent, env)
             text = profiles.profile(area, agent).start[0]
         elif topic == "runner":
-            await runner.check([profiles.profile(area, agent).start[0]])
-            text = f"the {kind} starts"
+            await runner.check([profiles.profile(area, agent).start[0]] if has_agent else [])
+            text = _RUNNERS[kind]
         else:
             batch = await _planned(area, env, selection)
             text = f"{counted(len(batch.tasks), 'issue')}, with no cycle" if batch else "there is no batch yet"
@@ -60,9 +67,9 @@ async def examine(
 
     agent, runner, kind = area.config.default_agent, open_runner(area, env), area.config.runner.kind
     await attempt("tmux", basics("tmux"))
-    await attempt("agent", basics("agent"))
+    has_agent = await attempt("agent", basics("agent"))
     if await attempt("repo", basics("repo")):
-        can_run = kind == "local" or await attempt("runner", basics("runner"))
+        can_run = await attempt("runner", basics("runner"))
         await attempt("plan", basics("plan"))
         await attempt("agent", preflight.unattended(area, env, agent, batch))
         # In a repo that is used only for task files, having no remote is no finding.

@@ -24,6 +24,8 @@ from paneward.core.model.outcomes import Program
 from tests.project import is_alive, wait_for
 
 # As setuptools writes it: asked last, and it finds a package's modules too.
+TOKEN = f"t{os.getpid()}-1"
+"""Ending a token ends every process that has it, so parallel workers must not share one."""
 FINDER = """
 import os, sys
 from importlib.util import spec_from_file_location
@@ -147,7 +149,7 @@ def test_each_worktree_keeps_its_own_slot_and_ports(project, area, sh):
     assert lease(one) == first
     runner = LocalRunner(area)
     agent = Program(("sh", "-c", "echo $PANEWARD_SLOT $PANEWARD_PORT"), str(one), project.env)
-    assert tuple(map(int, subprocess.check_output(asyncio.run(runner.wrap("t-1", agent))).split())) == first
+    assert tuple(map(int, subprocess.check_output(asyncio.run(runner.wrap(TOKEN, agent))).split())) == first
     runner.release(SimpleNamespace(id="1", checkout=SimpleNamespace(path=str(one))))
     assert lease(two)[0] == 3 and lease(two)[1] != first[1]
     assert lease(one) == (4, first[1])
@@ -183,20 +185,20 @@ def test_a_checks_background_ends_with_it(project, sh, command, monkeypatch):
 
 def test_the_background_of_setup_stays_until_it_is_ended(project, area):
     runner = LocalRunner(area)
-    asyncio.run(runner.run("t-1.0", HIDDEN, project.root, project.env, 60, is_setup=True))
+    asyncio.run(runner.run(f"{TOKEN}.0", HIDDEN, project.root, project.env, 60, is_setup=True))
     assert is_alive(pids(project)[0])
-    asyncio.run(runner.end("t-1.0"))
+    asyncio.run(runner.end(f"{TOKEN}.0"))
     assert not is_alive(pids(project)[0])
 
 
 def test_what_an_exited_agent_left_ends_but_a_stranger_with_its_id_does_not(project, area):
     runner = LocalRunner(area)
-    command = asyncio.run(runner.wrap("t-1", Program(("sh", "-c", HIDDEN), str(project.root), project.env)))
+    command = asyncio.run(runner.wrap(TOKEN, Program(("sh", "-c", HIDDEN), str(project.root), project.env)))
     wrapper = subprocess.Popen(command, start_new_session=True)
     wrapper.wait()
     process_families.end("", Leader(wrapper.pid, time.time() - 3600, time.time() - 600))
     assert is_alive(pids(project)[0])
-    asyncio.run(runner.call_off("t-1")), asyncio.run(runner.end("t-1"))
+    asyncio.run(runner.call_off(TOKEN)), asyncio.run(runner.end(TOKEN))
     assert not is_alive(pids(project)[0])
 
 
@@ -207,7 +209,7 @@ def test_environments_that_cannot_be_read_are_passed_over(project, monkeypatch):
     child = subprocess.Popen(["sleep", "300"], start_new_session=True, env=project.env)
     monkeypatch.setattr(process_families, "sys", SimpleNamespace(platform="darwin"))
     monkeypatch.setattr("psutil.Process.environ", refuse)
-    process_families.end("t-1", Leader(child.pid))
+    process_families.end(TOKEN, Leader(child.pid))
     assert child.wait() == -signal.SIGTERM
 
 
@@ -220,7 +222,7 @@ def test_a_hook_outlives_its_engine_and_logs_for_itself(project, area, then, tim
     area.config = Config(hooks=HooksConfig(merged=command, timeout=Duration(timeout)))
 
     async def engine():
-        worker = asyncio.create_task(LocalRunner(area).run_hook(HookCall("t-1", "merged", "7"), project.env, None))
+        worker = asyncio.create_task(LocalRunner(area).run_hook(HookCall(TOKEN, "merged", "7"), project.env, None))
         await asyncio.to_thread(wait_for, lambda: pids(project))
         worker.cancel()
 

@@ -4,6 +4,7 @@ import json
 
 from tests.fakes.github import Check
 from tests.project import wait_for
+from tests.pulls.repository import with_ci
 
 
 def polls(hub, more):
@@ -196,7 +197,7 @@ def test_doctor_names_a_missing_permission_and_a_reviewer_who_cannot_be_asked(pr
 
 
 def test_with_no_engine_a_labelled_pull_request_is_left_by_all_and_merged_by_name(project, hub):
-    hub.add_issue(1, "One"), project.configure('poll = "0.3s"\n[verify]\ncommands = ["true"]')
+    hub.add_issue(1, "One"), with_ci(hub), project.configure('poll = "0.3s"\n[verify]\ncommands = ["true"]')
     project.run("run", "1", "--headless")
     pull = hub.pulls[project.issues()["1"]["pr"]["number"]]
     pull.labels.append("needs-human")

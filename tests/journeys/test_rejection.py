@@ -2,6 +2,8 @@
 
 import json
 
+from tests.pulls.repository import with_ci
+
 
 def test_a_rejection_outlives_its_batch_and_the_same_commit_is_not_merged_unasked(project):
     checks = '[verify]\ncommands = ["true"]'
@@ -18,7 +20,11 @@ def test_a_rejection_outlives_its_batch_and_the_same_commit_is_not_merged_unaske
 
 def test_reject_says_whether_the_pull_request_was_closed_and_warns_on_its_children(project, hub):
     hub.add_issue(1, "One"), hub.add_issue(2, "Two", "Depends on #1"), hub.add_issue(3, "Three")
-    project.configure('poll = "0.3s"\n[verify]\ncommands = ["true"]'), project.run("run", "1-3", "--headless")
+    (
+        with_ci(hub),
+        project.configure('poll = "0.3s"\n[verify]\ncommands = ["true"]'),
+        project.run("run", "1-3", "--headless"),
+    )
     one, two, three = (project.issues()[name]["pr"]["number"] for name in "123")
     assert f"PR #{one} is closed" in project.run("reject", 1, "no").stdout
     assert "which was rejected" in str(hub.pulls[two].comments)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -65,7 +66,9 @@ class RunnerProject(Project):
         """Those of this project, running or not."""
         if self.kind != "container":
             return []
-        listed = subprocess.run(["podman", "ps", "-a", "--format=json"], env=self.env, capture_output=True, check=True)
+        listed = subprocess.run(
+            [shutil.which("podman"), "ps", "-a", "--format=json"], env=self.env, capture_output=True, check=True
+        )
         return [each["Id"] for each in json.loads(listed.stdout) if str(self.trace) in each["Mounts"]]
 
     def close(self):

@@ -292,6 +292,27 @@ def test_work_in_a_submodule_and_on_a_side_branch_reaches_its_own_branch(shop):
 
 
 @pytest.mark.parametrize("kind", ["sandbox"])
+def test_a_persons_git_status_a_moved_ref_and_clean_lose_no_commit(shop):
+    shop.settle('[verify]\ncommands = ["! git diff --quiet main HEAD || test $ISSUE = 2"]')
+    first = 'touch README.md; work; commit; git update-ref refs/heads/main HEAD; touch "$TRACE/committed"'
+    shop.task("1", f"{first}; gate; git restore .; git clean -qfd; ok")
+    shop.task("2", "git switch -qc side; work; commit; git switch -q -; ok")
+    engine = shop.start()
+    wait_for((shop.trace / "committed").exists, shop.output)
+    shop.git("status", cwd=shop.worktree("1")), shop.run("forecast"), shop.open_gate("1"), shop.finish(engine)
+
+    assert shop.git("show", "paneward/main/1:work-1.txt") and shop.issues()["1"]["checked"]
+    assert "on no branch" in shop.run("clean").stdout
+
+
+@pytest.mark.parametrize("kind", ["sandbox"])
+def test_the_launch_that_starts_the_tmux_server_cannot_reach_it(shop):
+    (folder := shop.top / "t").mkdir()
+    shop.task("1", f'tmux -S "{folder}/tmux-$(id -u)/default" ls && fail reached || ok')
+    shop.run_tasks(env={"TMUX_TMPDIR": str(folder)})
+
+
+@pytest.mark.parametrize("kind", ["sandbox"])
 def test_nothing_is_copied_through_a_link_that_an_agent_committed(shop):
     shop.write("local.env", "mine")
     shop.write(".git/info/exclude", "local.env\n.workspace\n")

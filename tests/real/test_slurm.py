@@ -188,9 +188,7 @@ def test_a_new_engine_waits_for_a_killed_one_s_check_and_repeats_a_cancelled_one
 def test_nothing_falls_back_to_this_machine(project, cluster):
     project.configure(cluster.toml.replace("=work", "=nowhere"))
     project.task("1")
-    project.start()
-    project.wait(1, alert="crash")
-    assert "Invalid partition name" in project.run("logs", "1").stdout
+    assert "Invalid partition name" in project.run_tasks(code=2).text
     assert project.launches() == []
 
 
@@ -212,8 +210,9 @@ def test_a_worktree_s_git_hook_runs_on_a_node_and_can_refuse(project, cluster, h
     assert (runner.records.tokens(), cluster.jobs()) == ([], [])
 
 
-def test_paneward_s_own_commit_runs_its_hook_on_a_node(project, cluster):
-    project.write(".git/hooks/pre-commit", f"#!/bin/sh\n{NOTE}/hook\n").chmod(0o755)
+@pytest.mark.parametrize("hook", ["pre-commit", "post-checkout"])
+def test_paneward_s_own_git_runs_its_hooks_on_a_node(project, cluster, hook):
+    project.write(f".git/hooks/{hook}", f"#!/bin/sh\n{NOTE}/hook\n").chmod(0o755)
     project.task("1")
     project.run_tasks()
     assert set((project.trace / "hook").read_text().splitlines()) in ({"n1"}, {"n2"}, {"n1", "n2"})

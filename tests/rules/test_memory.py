@@ -6,7 +6,7 @@ from paneward.core.config import parse_config
 from paneward.core.model.commands import Skip
 from paneward.core.model.memory import Memory, Room
 from paneward.core.model.observation import Placement
-from paneward.core.rules.scheduling import memory, placing, schedule
+from paneward.core.rules.scheduling import cluster_jobs, memory, schedule
 from paneward.core.rules.scheduling.memory import MEGABYTE as MB
 from paneward.core.rules.transaction import Transaction
 from tests.rules.scene import Scene
@@ -74,7 +74,7 @@ def test_a_crashed_agent_is_not_the_one_that_always_runs():
 
 def test_a_skipped_issue_no_longer_waits_for_a_node():
     scene = Scene()
-    scene.apply(lambda tx: placing.note_waits(tx, {tx.batch.issues["1"].run.token: Placement("a node")}))
+    scene.apply(lambda tx: cluster_jobs.note_waits(tx, {tx.batch.issues["1"].run.token: Placement("a node")}))
     assert scene.batch.issues["1"].waits_for == "a node"
     scene.ask(Skip(subject="1"))
     assert scene.batch.issues["1"].waits_for == ""
@@ -101,4 +101,4 @@ def test_a_wait_for_a_node_never_counts_towards_a_stall_even_if_no_engine_saw_it
 def test_only_this_batch_s_unwanted_jobs_are_strays():
     batch = Scene().batch
     token = batch.issues["1"].run.token
-    assert placing.strays(batch, [token, f"{token}0", "n-77.0", "doctor-1.0"]) == [f"{token}0", "n-77.0"]
+    assert cluster_jobs.strays(batch, [token, f"{token}0", "n-77.0", "doctor-1.0"]) == [f"{token}0", "n-77.0"]

@@ -46,10 +46,8 @@ class Main(click.Group):
         except BrokenPipeError:
             raise
         except OSError as error:
-            say(
-                f"paneward: {error.filename or 'a file cannot be written'}: {error.strerror or error}; mend that, and try again",
-                err=True,
-            )
+            what = error.filename or "a file cannot be written"
+            say(f"paneward: {what}: {error.strerror or error}; mend that, and try again", err=True)
         sys.exit(2)
 
 

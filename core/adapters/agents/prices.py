@@ -8,7 +8,7 @@ from paneward.core.model.usage import Usage
 
 
 def priced(usage: Usage, model: str) -> Usage:
-    """With its cost, if the model or an earlier version of it is known. It blocks, and the first call imports for 0.3 s."""
+    """With its cost, if the model or an earlier version of it is known. The first call blocks for 0.3 s."""
     import genai_prices
 
     read, written = usage.cache_read_tokens or 0, usage.cache_write_tokens or 0

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from paneward.core.adapters.git import autocommit
 from paneward.core.adapters.git.repo import Git
+from paneward.core.adapters.runners.git_view import GitView
 from paneward.core.rules.cleaning import WorktreeFacts
 
 
@@ -42,12 +43,10 @@ async def _unpushed_submodule(tree: Git) -> str | None:
 
 async def _has_stray_commits(tree: Git) -> bool:
     """Commits that were made here and are on no branch."""
-    visited = (await tree("reflog", "show", "--format=%H", "HEAD")).encode()
-    return bool(
-        await tree(
-            "rev-list", "--no-merges", "-1", "--stdin", "--not", "--branches", "--remotes", stdin=visited + b"\n"
-        )
-    )
+    visited = (await tree("reflog", "show", "--format=%H", "HEAD")).split()
+    visited += view.own_tips() if (view := GitView.around(tree.folder)) else []
+    options = ("--no-merges", "--ignore-missing", "-1", "--stdin", "--not", "--branches", "--remotes")
+    return bool(await tree("rev-list", *options, stdin="".join(f"{commit}\n" for commit in visited).encode()))
 
 
 async def _adds_nothing(git: Git, base: str, tip: str) -> bool:

@@ -24,9 +24,12 @@ async def add_worktree(git: Git, folder: Path, start: str, branch: str | None = 
         how = [str(folder), branch]
     else:  # Tracking would write the config, whose lock parallel dispatches race for.
         how = ["--no-track", "-b", branch, str(folder), start]
-    await git("worktree", "add", "--quiet", "--force", "--force", *how, timeout=SLOW)
+    # The hook is held back until it can run through the runner.
+    is_held = git.runner is not None and (git.runner.confines or bool(git.runner.git_options(folder, ["hook"])))
+    no_hook = ("-c", f"core.hooksPath={os.devnull}") * is_held
+    await git(*no_hook, "worktree", "add", "--quiet", "--force", "--force", *how, timeout=SLOW)
     remark = await complete(git, tree := git.at(folder))
-    if git.runner and git.runner.confines:  # The hook was held back until it could run confined.
+    if git.runner and is_held:
         await git.runner.enclose(folder)
         head = await tree("rev-parse", "HEAD")
         await tree("hook", "run", "--ignore-missing", "post-checkout", "--", "0" * len(head), head, "1", timeout=SLOW)

@@ -99,7 +99,7 @@ def _raise_if_unavailable(status: int, headers: Mapping[str, str], said: str, no
     spent = headers.get("x-ratelimit-remaining") == "0"
     if status == 401:
         raise UnavailableError(
-            "GitHub rejected the token (401); run gh auth login or set GH_TOKEN; on Enterprise, check GH_ENTERPRISE_TOKEN"
+            "GitHub rejected the token (401); run gh auth login or set GH_TOKEN or GH_ENTERPRISE_TOKEN"
         )
     if status == 429 or _LIMITED.search(said) or (status == 403 and (spent or "retry-after" in headers)):
         reset = _number(headers, "x-ratelimit-reset") if spent else 0

@@ -13,7 +13,7 @@ from paneward.core.adapters import processes
 from paneward.core.adapters.agents.permissions import Outputs
 from paneward.core.adapters.files import read_end, write_atomically
 from paneward.core.adapters.launch_files import CONFINED, Relay, wrapped
-from paneward.core.adapters.runners import container, engines, git_gate, git_sync
+from paneward.core.adapters.runners import backends, container, git_gate, git_sync
 from paneward.core.adapters.runners.confinement import Confinement, Order, describe, settings_of
 from paneward.core.adapters.runners.git_view import GitView, Mount, read_own
 from paneward.core.adapters.runners.local import LocalRunner
@@ -72,7 +72,7 @@ class ConfinedRunner(LocalRunner):
             raise UnavailableError(
                 f"the {order.config.kind} keeps agents out of the main checkout; set worktrees = true"
             )
-        found = await engines.try_out(describe(order, self.env, self.env, None), program)
+        found = await backends.try_out(describe(order, self.env, self.env, None), program)
         self._works = order.config
         return found
 
@@ -109,7 +109,7 @@ class ConfinedRunner(LocalRunner):
             *settings_of(program.argv[0], program.env),
         ]
         confinement = await self._confinement(token, cwd, program.env, mounts, usage=str(outputs.usage))
-        argv, env = engines.command_for(confinement, program.argv, token, has_terminal=True)
+        argv, env = backends.command_for(confinement, program.argv, token, has_terminal=True)
         files = [str(path) for path in (outputs.usage, outputs.summary, outputs.signal)]
         relay = Relay(str(outbox), files, [str(outputs.summary)])
         return wrapped(self.files.path(token), argv, cwd, {**env, processes.MARK: token}, relay)
@@ -120,7 +120,7 @@ class ConfinedRunner(LocalRunner):
         if self._is_local():
             return await super().run(token, command, cwd, env, timeout, is_setup=is_setup)
         confinement = await self._confinement(token, cwd, env, (), is_setup=is_setup)
-        argv, outer = engines.command_for(confinement, ["/bin/sh", "-c", command], token)
+        argv, outer = backends.command_for(confinement, ["/bin/sh", "-c", command], token)
         try:
             ran = await self.shell.run(token, f"exec {shlex.join(argv)}", cwd, outer, timeout, keep_background=is_setup)
         finally:

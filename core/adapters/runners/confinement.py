@@ -85,7 +85,10 @@ def describe(
         *(view.mounts() if view else ()),
         *more,
     ]
-    tmux = places(*order.sockets, f"$TMUX_TMPDIR/tmux-{os.getuid()}")
+    folders = [Path(socket).parent for socket in order.sockets if Path(socket).parent.name == f"tmux-{os.getuid()}"]
+    for each in folders:  # Only what exists can be hidden, and the server may start with this very launch.
+        each.mkdir(mode=0o700, parents=True, exist_ok=True)
+    tmux = places(*order.sockets, *map(str, folders), f"$TMUX_TMPDIR/tmux-{os.getuid()}")
     secret = [path for path in places(*CREDENTIALS) if path not in writable]
     hidden = list(dict.fromkeys([*secret, *agent, *tmux, *places(*config.hidden)]))
     return Confinement(config, view.worktree if view else repo, mounts, hidden, own / "empty", base, passed, paths)

@@ -11,8 +11,8 @@ from pathlib import Path
 import msgspec
 
 from paneward.core.adapters.runners import git_sync
+from paneward.core.adapters.runners.backends import command_for
 from paneward.core.adapters.runners.confinement import Order, describe
-from paneward.core.adapters.runners.engines import command_for
 from paneward.core.adapters.runners.git_view import GitView, Mount
 from paneward.core.model.errors import RefusedError, UnavailableError
 

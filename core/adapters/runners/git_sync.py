@@ -1,7 +1,8 @@
 """Keeping a confined worktree's view of git and the real repository alike.
 
 What passes is its own branch, HEAD, the index, the state of a merge, and new objects. Whichever side changed one of
-these gives it to the other. If both did, the real one holds: the agent's edits are still in the worktree's files.
+these gives it to the other. If both did, the real one holds: the agent's edits are still in the worktree's files,
+and its commit is kept on a branch. The index goes with a new commit, since a mere `git status` rewrites the real one.
 """
 
 import contextlib
@@ -64,12 +65,15 @@ def _exchange(view: GitView, env: Mapping[str, str], last: Synced) -> None:
     def settle(name: str, real: str | None, own: str | None) -> str | None:
         return own if name in last.values and real == last.values[name] else real
 
+    has_committed = False
     if last.branch:
         tip = commit_id(view.git(env, "for-each-ref", "--format=%(objectname)", last.branch))
         wanted = settle("tip", tip, own_tip or tip)
-        if wanted and wanted != tip:
+        if wanted and (has_committed := wanted != tip):
             _move(view, env, last.branch, wanted, tip or "")
         elif wanted != own_tip:
+            if own_tip and own_tip != last.values.get("tip", own_tip):
+                _move(view, env, f"{last.branch}-agent-{own_tip[:7]}", own_tip)
             write_own(view.own_common, last.branch, f"{wanted}\n".encode() if wanted else None)
         last.values["tip"] = wanted
 
@@ -87,7 +91,8 @@ def _exchange(view: GitView, env: Mapping[str, str], last: Synced) -> None:
     for name, own in own_files.items():
         real = _read(view.private, name)
         mine, theirs = (None if data is None else hashlib.sha256(data).hexdigest() for data, _ in (real, own))
-        last.values[name] = wanted = settle(name, mine, theirs) if name in FILES else mine or theirs
+        wanted = settle(name, mine, theirs) if name in FILES else mine or theirs
+        last.values[name] = wanted = theirs if name == "index" and has_committed else wanted
         if mine != theirs:  # With its time, by which git tells whether the index can be trusted.
             write_own(view.own_private, name, *real) if wanted == mine else write_own(view.private, name, *own)
     for name in REBASES:

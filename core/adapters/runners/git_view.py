@@ -91,6 +91,19 @@ class GitView:
         real_refs = {name: at for name, at in _refs(listed).items() if name not in (os.fsencode(branch), b"refs/stash")}
         refs = _refs(read_own(self.own_common, "packed-refs") or b"") | real_refs
         write_own(self.own_common, "packed-refs", b"".join(b"%s %s\n" % (refs[name], name) for name in sorted(refs)))
+        for name in self._loose_refs():  # One that the agent has moved would outrank the packed one from now on.
+            if os.fsencode(name) in real_refs:
+                write_own(self.own_common, name, None)
+
+    def _loose_refs(self) -> list[str]:
+        found = (Path(top, name) for top, _, names in os.walk(self.own_common / "refs") for name in names)
+        return [str(path.relative_to(self.own_common)) for path in found]
+
+    def own_tips(self) -> list[str]:
+        """The commits of its branches and its stash, which may be known in the view alone."""
+        packed = map(os.fsdecode, _refs(read_own(self.own_common, "packed-refs") or b""))
+        names = {name for name in (*self._loose_refs(), *packed) if name.startswith(("refs/heads/", "refs/stash"))}
+        return [commit for name in names if (commit := self.own_ref(name))]
 
     def own_ref(self, name: str) -> str | None:
         """The commit that a ref has in the view."""

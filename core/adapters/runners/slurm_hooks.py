@@ -10,9 +10,8 @@ from pathlib import Path
 
 from paneward.core.adapters.files import write_atomically
 from paneward.core.adapters.runners.slurm_records import JobRecords
+from paneward.core.model.observation import HOOK_PREFIX
 
-HOOK_PREFIX = "git-"
-"""Begins the token of such a job. Nobody comes back for its result."""
 HOOKS = (
     *("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "pre-merge-commit", "post-merge"),
     *("pre-rebase", "post-rewrite", "post-checkout", "pre-push"),

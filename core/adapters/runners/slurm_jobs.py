@@ -6,10 +6,9 @@ import time
 from typing import NamedTuple
 
 from paneward.core.adapters.runners.slurm_controller import Controller, Job
-from paneward.core.adapters.runners.slurm_hooks import HOOK_PREFIX
 from paneward.core.adapters.runners.slurm_records import JobRecord, JobRecords, job_name
 from paneward.core.model.errors import UnavailableError
-from paneward.core.model.observation import Placement
+from paneward.core.model.observation import HOOK_PREFIX, Placement
 from paneward.core.model.record import Unknown
 
 LIST_EVERY = 10.0

@@ -80,8 +80,8 @@ class LocalTasks(ABC):
         if path.exists() or not path.is_relative_to(self.area.folder):
             return True
         git = Git(self.area.folder, os.environ)
-        was_committed = await git("log", "-1", "--format=%H", "--", f":(literal){path}")
-        return bool(was_committed or await git("ls-files", "--others", "--", f":(literal){self.place}"))
+        commit = await git.attempt("log", "-1", "--format=%H", "--", f":(literal){path}")
+        return bool(commit.code or commit.out or await git("ls-files", "--others", "--", f":(literal){self.place}"))
 
     async def create(self, text: str) -> str:
         if not (text := plain(text.replace("\r\n", "\n").replace("\r", "\n")).strip().lstrip("# ").strip()):

@@ -3,7 +3,7 @@
 import asyncio
 
 from paneward.core.engine.ledger import Ledger
-from paneward.core.rules.merging import history, rejections
+from paneward.core.rules.merging import history, setbacks
 
 EVERY = 3.0
 
@@ -26,4 +26,4 @@ class BranchMonitor:
                 ledger.apply(lambda tx: history.take_survey(tx, survey))
         elif queue.red_base:
             tip = await base.tip()
-            ledger.apply(lambda tx: rejections.forget_red_base(tx, unless=tip))
+            ledger.apply(lambda tx: setbacks.forget_red_base(tx, unless=tip))

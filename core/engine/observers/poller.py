@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
 from paneward.core.engine.modes import PullsMode
-from paneward.core.engine.observers.rota import Rota
+from paneward.core.engine.observers.poll_schedule import PollSchedule
 from paneward.core.engine.workers import Workers
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import RefusedError, UnavailableError
@@ -47,7 +47,7 @@ class Poller:
         self._missed: set[int] = set()
         """Read while they were being written to."""
         self._refused: set[int] = set()
-        self._rota = Rota()
+        self._schedule = PollSchedule()
         self._one_at_a_time = asyncio.Lock()
         self._poked = asyncio.Event()
         self._is_asking = False
@@ -136,7 +136,7 @@ class Poller:
         batch = self.ledger.batch
         tasks = batch.tasks if self.adapters.source.reports_on_issues else []
         pulls = (number for number in self.pulls if not _is_merged(batch, number))
-        return self._rota.issues(batch, tasks, self.ledger.now()), self._rota.pulls(batch, pulls)
+        return self._schedule.issues(batch, tasks, self.ledger.now()), self._schedule.pulls(batch, pulls)
 
     async def poll(self, refs: Iterable[str], numbers: Iterable[int], *, act: bool = True) -> None:
         async with self._one_at_a_time:

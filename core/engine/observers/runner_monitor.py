@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from paneward.core.engine.ledger import Ledger
 from paneward.core.model.errors import UnavailableError
 from paneward.core.model.observation import Placement
-from paneward.core.rules.scheduling import memory, placing
+from paneward.core.rules.scheduling import cluster_jobs, memory
 
 TICK = 1.0
 MEMORY_EVERY = 15
@@ -29,7 +29,7 @@ class RunnerMonitor:
         return (await self.runner.placements() if afresh else self._placements).get(token, Placement())
 
     async def follow_placements(self) -> None:
-        self.ledger.apply(lambda tx: placing.note_waits(tx, {}))  # An earlier engine may have had another runner.
+        self.ledger.apply(lambda tx: cluster_jobs.note_waits(tx, {}))  # An earlier engine may have had another runner.
         while True:
             before, self._placements = self._placements, await self.runner.placements()
             if before or self._placements:
@@ -38,7 +38,7 @@ class RunnerMonitor:
 
     def _take_in(self, before: Mapping[str, Placement]) -> None:
         self.ledger.health.trouble("runner", next((p.unknown for p in self._placements.values() if p.unknown), None))
-        self.ledger.apply(lambda tx: placing.note_waits(tx, self._placements))
+        self.ledger.apply(lambda tx: cluster_jobs.note_waits(tx, self._placements))
         for work in self.ledger.batch.assignments:
             if work.run and before.get(work.run.token) != self._placements.get(work.run.token):
                 self._wake(work.id)
@@ -47,7 +47,7 @@ class RunnerMonitor:
         """End the jobs that nothing wants any more, such as a killed engine's check of an issue that was skipped."""
         with contextlib.suppress(TimeoutError, UnavailableError, OSError):  # The next engine tries again.
             async with asyncio.timeout(STRAYS_END_WITHIN):
-                strays = placing.strays(self.ledger.batch, await self.runner.placements())
+                strays = cluster_jobs.strays(self.ledger.batch, await self.runner.placements())
                 await asyncio.gather(*map(self.runner.end, strays))
 
     async def follow_memory(self) -> None:

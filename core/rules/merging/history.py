@@ -5,7 +5,7 @@ from paneward.core.model.batch import Batch
 from paneward.core.model.issue import Issue, Merged, Status
 from paneward.core.model.merge_queue import Land, Survey
 from paneward.core.rules.lifecycle import prompts, transitions
-from paneward.core.rules.merging import delivery, landing, rejections
+from paneward.core.rules.merging import delivery, landing, setbacks
 from paneward.core.rules.transaction import Transaction
 
 
@@ -29,7 +29,7 @@ def differs(batch: Batch, survey: Survey) -> bool:
 
 
 def take_survey(tx: Transaction, survey: Survey) -> None:
-    rejections.forget_red_base(tx, unless=survey.base)
+    setbacks.forget_red_base(tx, unless=survey.base)
     for issue in to_survey(tx.batch):
         if survey.heads.get(issue.id) == issue.branch.head:
             _follow(tx, issue, survey)

@@ -9,7 +9,7 @@ from paneward.core.model.jobs import MergePull
 from paneward.core.model.merge_queue import Build, Built, Candidate, Check, Entry, Land, Survey
 from paneward.core.model.outcomes import Refusal, Verdict
 from paneward.core.rules.lifecycle import transitions
-from paneward.core.rules.merging import bisection, history, landing, readiness, rejections
+from paneward.core.rules.merging import bisection, history, landing, readiness, setbacks
 from paneward.core.rules.scheduling.graph import unmerged_ancestors
 from paneward.core.rules.transaction import Transaction
 
@@ -69,13 +69,13 @@ def surveyed(tx: Transaction, survey: Survey) -> None:
 
 
 def built(tx: Transaction, job: Build, result: Built) -> None:
-    rejections.forget_red_base(tx, unless=result.base)
+    setbacks.forget_red_base(tx, unless=result.base)
     merging = {step.entry.issue for step in result.steps}
     _dequeue(tx, [entry for entry in job.entries if entry.issue not in merging])
     for issue_id, files in result.left_out.items():
         tx.put(tx.batch.issues[issue_id].with_branch(left_out=files))
     for issue_id, why in result.unfit.items():
-        rejections.unfit(tx, tx.batch.issues[issue_id], why, [tx.batch.issues[other] for other in merging])
+        setbacks.unfit(tx, tx.batch.issues[issue_id], why, [tx.batch.issues[other] for other in merging])
     tx.change(queue=tx.batch.queue.but(job=None, candidate=None))
     if result.steps:
         candidate = Candidate(result.base, result.steps)
@@ -117,15 +117,15 @@ def landed(tx: Transaction, result: bool | Refusal) -> None:
     assert candidate
     _release(tx)
     if isinstance(result, Refusal):
-        rejections.refused(tx, candidate, result)
+        setbacks.refused(tx, candidate, result)
     elif not result:
         tx.log(None, f"merge queue: {tx.batch.base} moved during the checks; building again")
     else:
         if candidate.good:
-            rejections.forget_red_base(tx)
+            setbacks.forget_red_base(tx)
             landing.record(tx, candidate)
         if candidate.bad is not None:
-            rejections.broken(tx, candidate)
+            setbacks.broken(tx, candidate)
 
 
 def describe(batch: Batch) -> str:

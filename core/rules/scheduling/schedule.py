@@ -12,7 +12,7 @@ from paneward.core.model.observation import AgentState
 from paneward.core.rules.lifecycle import budget, fallback, transitions
 from paneward.core.rules.lifecycle.timeouts import seconds_left
 from paneward.core.rules.merging import delivery, queue
-from paneward.core.rules.scheduling import memory, placing, slots
+from paneward.core.rules.scheduling import cluster_jobs, memory, slots
 from paneward.core.rules.scheduling.agent_choice import agent_of
 from paneward.core.rules.scheduling.graph import chain_lengths, unmet, urgencies
 from paneward.core.rules.transaction import Transaction
@@ -21,7 +21,7 @@ from paneward.core.rules.transaction import Transaction
 def advance(tx: Transaction, *, dispatch: bool = True, room: Room | None = None) -> None:
     """Start whatever can start. It runs after every step that moved something."""
     release(tx)
-    placing.unmark_ended(tx)
+    cluster_jobs.unmark_ended(tx)
     budget.hold_batch(tx)
     if tx.batch.limits:
         fallback.hand_over(tx)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from paneward.core.model.activity import Merging
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
-from paneward.core.model.observation import Placement
+from paneward.core.model.observation import HOOK_PREFIX, Placement
 from paneward.core.rules.scheduling import memory
 from paneward.core.rules.transaction import Transaction
 
@@ -31,7 +31,9 @@ def strays(batch: Batch, tokens: Iterable[str]) -> list[str]:
     """Those that are this batch's, but belong to nothing that it still does."""
     wanted = {token for work in batch.assignments for token in _tokens(batch, work)}
     wanted |= {batch.queue.job.token} if batch.queue.job else set()
-    return [token for token in tokens if token.startswith(f"{batch.nonce}-") and _job_of(token) not in wanted]
+    return [
+        token for token in tokens if token.startswith((f"{batch.nonce}-", HOOK_PREFIX)) and _job_of(token) not in wanted
+    ]
 
 
 def _tokens(batch: Batch, work: Assignment) -> list[str]:

@@ -29,7 +29,7 @@ class Turns(Generic[T]):
         return due
 
 
-class Rota:
+class PollSchedule:
     def __init__(self) -> None:
         self._issues = Turns[str]()
         self._outside = Turns[str]()
