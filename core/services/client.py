@@ -115,7 +115,7 @@ async def _without_engine(area: Area, env: Mapping[str, str], lock: AreaLock, co
     engine = Engine(adapters, batch, CommandMode(subjects, starts_agents, is_merge))
     async with engine.running():
         answer = await engine.send(command)
-        await until(lambda: not engine.reconciler.is_busy, 15)
+        await until(lambda: not engine.reconciler.is_busy, 15 if answer.ok or is_merge else 1)
     is_sent_back = is_merge and any(work.phase for work in engine.ledger.batch.assignments if work.id in subjects)
     is_sent_back = is_sent_back and (not answer.ok or not isinstance(command, ask.MergeMany))
     goes_on = is_sent_back or (answer.ok and isinstance(command, ask.Retry | ask.Add | ask.Resume | ask.Reply))

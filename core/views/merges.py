@@ -8,9 +8,10 @@ from paneward.core.model.batch import Batch
 from paneward.core.model.commands import Answer
 from paneward.core.model.issue import Issue
 from paneward.core.model.merge_queue import Build, Check, Land
-from paneward.core.model.pull_request import PullRequest, Situation
+from paneward.core.model.pull_request import PullRequest
 from paneward.core.rules.merging import landing, queue, readiness
 from paneward.core.rules.preconditions import find
+from paneward.core.rules.pulls.classifier import human_labels
 from paneward.core.rules.scheduling.graph import unmerged_parents, waves
 
 
@@ -69,7 +70,7 @@ def to_review(batch: Batch, config: Config) -> list[Issue]:
     return sorted(filter(waits, in_dependency_order(batch)), key=lambda issue: not issue.branch.flags)
 
 
-def selection_to_merge(batch: Batch, words: Sequence[str]) -> tuple[list[str], list[str]]:
+def selection_to_merge(batch: Batch, config: Config, words: Sequence[str]) -> tuple[list[str], list[str]]:
     """The subjects to merge, parents first; and with no `words`, a line for each piece of work that is left."""
     order = in_dependency_order(batch)
     if words:
@@ -98,8 +99,8 @@ def selection_to_merge(batch: Batch, words: Sequence[str]) -> tuple[list[str], l
     return subjects, list(left.values())
 
 
-def _hold(pull: PullRequest | None) -> str | None:
+def _hold(pull: PullRequest | None, config: Config) -> str | None:
     """What only a word on this very pull request outranks."""
-    if pull and pull.standing and pull.standing.situation is Situation.LABELLED:
-        return pull.standing.reason
+    if pull and pull.facts and (labels := human_labels(pull.facts, config.prs)):
+        return f"it has the label {labels[0]}"
     return "it has an open thread" if pull and pull.facts and pull.facts.open_threads else None

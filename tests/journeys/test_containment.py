@@ -70,7 +70,8 @@ def test_the_others_finish_and_the_victim_recovers(project, hub, monkeypatch, ho
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     victims = {str(number): call for number, call in enumerate(CALLS, 1) if (call in ON_GITHUB) == on_github}
     project.configure(SETTINGS)
-    project.expect_errors("no answer in time" if how == "hang" else "planted in")
+    # In Python 3.11, formatting a traceback can break an ast.parse in a thread that imports. The step is tried again.
+    project.expect_errors("no answer in time" if how == "hang" else "planted in", "AST constructor recursion depth")
     for name in [*victims, "98", "99"]:
         hub.add_issue(int(name), name, "Depends on #98" * (name == "99"))
         project.task(name, after=[98] * (name == "99"))

@@ -50,7 +50,8 @@ class Scene:
         for issue in list(tx.batch.issues.values()):
             if isinstance(issue.job, Launch):
                 self.last_launch = issue.job
-                launching.launched(tx, issue.with_checkout(start="c0"), issue.job, Launched("%1", "s", "claude", LOOK))
+                launched = Launched("%1", "s", "claude", LOOK, tx.config.agent.exit_is_signal)
+                launching.launched(tx, issue.with_checkout(start="c0"), issue.job, launched)
         self.batch = tx.batch
         self.events += tx.events
         return result

@@ -38,7 +38,7 @@ async def merge_many(poller: Poller, command: MergeMany) -> Answer:
     if not command.subjects:
         for pull in [pull for pull in ledger.batch.pulls.values() if pull.is_open and pull.issue]:
             await _refresh(poller, pull.number)
-    subjects, left = selection_to_merge(ledger.batch, command.subjects)
+    subjects, left = selection_to_merge(ledger.batch, ledger.config, command.subjects)
     if poller.adapters.forge:
         answers = [await merge(poller, Merge(subject=subject)) for subject in subjects]
     else:  # In one step, so that one candidate takes them all.
