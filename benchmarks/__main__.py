@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import baseline, history, large_inputs, latency, load, merging, review, task_reading
+from benchmarks import baseline, history, large_inputs, latency, load, merging, open_batch, review, task_reading
 
 ALL = [
     latency.signal_to_row,
@@ -15,6 +15,7 @@ ALL = [
     latency.commands,
     load.scaling,
     load.levelling,
+    open_batch.watched_tasks,
     merging.queue_runs,
     merging.changelog,
     merging.instant_tasks,

@@ -53,6 +53,13 @@ def changelog():
 
 
 def instant_tasks():
+    pairs = sorted((_instant_pair() for _ in range(5)), key=lambda pair: pair[0] / pair[1])
+    (ours, plain), ratios = pairs[2], [ours / plain for ours, plain in pairs]
+    figure = f"{ours:.1f} s, {ours / plain:.1f}x its {plain:.1f} s (from {ratios[0]:.1f}x to {ratios[-1]:.1f}x)"
+    show("60 instant tasks, checked and merged, against a shell loop", figure, "≤ 3x", ours <= 3 * plain)
+
+
+def _instant_pair():
     with project_with(0, "") as project:
         began = time.perf_counter()
         subprocess.run(["sh", "-ec", SHELL_LOOP], cwd=project.root, env=project.env, check=True)
@@ -62,5 +69,4 @@ def instant_tasks():
         project.run_tasks(timeout=600)
         ours = time.perf_counter() - began
         assert all(issue["merged"] for issue in project.issues().values())
-    figure = f"{ours:.1f} s, {ours / plain:.1f}x its {plain:.1f} s"
-    show("60 instant tasks, checked and merged, against a shell loop", figure, "≤ 3x", ours <= 3 * plain)
+    return ours, plain

@@ -89,7 +89,7 @@ def selection_to_merge(batch: Batch, config: Config, words: Sequence[str]) -> tu
             why := readiness.why_never(batch, issue)
             or readiness.needs_word(batch, issue)
             or busy
-            or _hold(pull)
+            or _hold(pull, config)
             or below
         ):
             flags = "".join(f"; {flag.text}" for flag in issue.branch.flags)

@@ -108,7 +108,8 @@ async def _verify(checker: Checker, issue: Issue, job: Verify) -> Outcome:
         return lambda tx: completion.take_signal(tx, tx.current(issue), signal)
     may_change = job.tree and job.round < verification.LAST_ROUND and trees.exists(issue)
     assert isinstance(verdict, Verdict)
-    if may_change and (verdict.is_in_doubt or await trees.content(issue) != job.tree):
+    # After a pass, it is the commit that compares the files with the tree that was checked.
+    if may_change and (verdict.is_in_doubt or (verdict.problem and await trees.content(issue) != job.tree)):
         return lambda tx: verification.changed_since(tx, tx.current(issue), job)
     state = await trees.state(issue) if verdict.problem and issue.checkout.start else issue.checkout.state
     progress = adapters.goals.progress(issue)

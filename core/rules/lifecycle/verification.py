@@ -78,7 +78,7 @@ def changed_since(tx: Transaction, issue: Issue, job: Verify | Commit) -> None:
         problem = "a git hook changes its files at every commit, so no commit has the tree that was checked"
         verified(tx, issue, Verdict(problem=problem, needs_person=True))
         return
-    when = "during the checks" if isinstance(job, Verify) else "between the checks and the commit"
+    when = "during the checks" if isinstance(job, Verify) else "during the checks, or before the commit"
     tx.log(issue.id, f"its files changed {when}; checking again")
     transitions.restart(tx, issue, Verify(tx.token(), round=job.round + 1))
 
