@@ -2,7 +2,7 @@
 
 import psutil
 
-from paneward.tui.demo import show
+from benchmarks.figures import project_with, show
 from tests.project import wait_for
 
 TASKS = 5000
