@@ -237,4 +237,5 @@ class Project:
             with contextlib.suppress(psutil.Error):
                 if process.environ().get("TRACE") == str(self.trace) and process.pid != os.getpid():
                     process.kill()
+        self.tmux("kill-server")  # One that an engine in the tests' own process started has no TRACE.
         shutil.rmtree(self.sockets, ignore_errors=True)

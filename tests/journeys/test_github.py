@@ -203,3 +203,12 @@ def test_with_no_engine_a_labelled_pull_request_is_left_by_all_and_merged_by_nam
     pull.labels.append("needs-human")
     assert "#1: left, since" in project.run("merge", "--all").stdout
     assert "merged" in project.run("merge", "1", timeout=45).stdout and pull.merge_method
+
+
+def test_work_that_was_not_pushed_stays_in_sight_in_the_next_batch(project, hub):
+    hub.add_issue(1, "One"), hub.add_issue(2, "Two")
+    hook = project.write("../origin.git/hooks/pre-receive", "#!/bin/sh\nexit 1")
+    hook.chmod(0o755), project.run("run", "1", "--headless", code=1), hook.unlink()
+    assert "paneward retry 1" in project.run("run", "2", "--headless").stdout
+    project.run("retry", "1"), project.run("--headless")
+    assert len(hub.pulls) == 2 and len(project.launches()) == 2

@@ -145,6 +145,16 @@ def test_a_signal_that_a_full_disk_left_empty_is_asked_for_again(project, small_
     assert "Your signal was lost" in project.prompt(1)
 
 
+def test_stop_works_on_a_full_disk(project, small_disk):
+    project.task("1", "hang"), project.expect_errors("No space left")
+    engine = project.start()
+    project.wait_running(1)
+    with contextlib.suppress(OSError):
+        (small_disk / "filler").write_bytes(bytes(5 << 20))
+    assert "No space left on device; mend" not in project.run("stop", code=None).text
+    wait_for(lambda: engine.poll() is not None and not is_alive(project.launches()[0][3]))
+
+
 @pytest.mark.skipif(not hasattr(fcntl, "F_GETPIPE_SZ"), reason="needs Linux to fill a pipe exactly")
 def test_a_reader_that_stops_reading_holds_up_nothing(project):
     project.task("1"), project.task("2", "gate; work; ok", after=[1])

@@ -8,6 +8,7 @@ from paneward.core.model.commands import (
     Done,
     Inspect,
     Merge,
+    MoveUp,
     Pause,
     Reply,
     Resume,
@@ -16,6 +17,8 @@ from paneward.core.model.commands import (
     Skip,
     Stop,
 )
+from paneward.core.model.spending import Spending
+from paneward.core.model.usage import Usage
 from tests.pane import samples
 from tests.pane.driving import in_loop, pane
 
@@ -31,6 +34,31 @@ async def test_what_is_easy_to_undo_is_sent_at_once():
         await person.has_sent(
             Inspect(subject="107"), Pause(), Resume(), Retry(subject="104"), SetParallel(2), Add(("7", "9-11"))
         )
+
+
+@in_loop
+async def test_free_text_another_agent_and_moving_up():
+    async with pane(samples.evening()) as person:
+        await person.press("n", *"Mend it", "enter", "n", *"12x", "enter")
+        await person.selects("104")
+        await person.press("w", "ctrl+u", *"codex big", "enter")
+        await person.selects("111")
+        await person.press("u")
+        await person.has_sent(
+            Add(("Mend", "it"), "Mend it"),
+            Add(("12x",)),
+            Retry(subject="104", agent="codex", model="big"),
+            MoveUp(subject="111"),
+        )
+
+
+@in_loop
+async def test_cost_and_a_spent_budget_are_shown():
+    client = samples.evening()
+    client.change("101", spending=Spending({"session": Usage(cost_usd=1.5)}))
+    client.change_batch(held="the batch has used up budget.batch", allowances={"codex": "40% of the week left"})
+    async with pane(client, size=(160, 45)) as person:
+        await person.sees("cost ~$1.50", "Nothing more starts: the batch has", "codex: 40% of the week left")
 
 
 @pytest.mark.parametrize(

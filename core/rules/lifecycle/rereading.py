@@ -29,6 +29,9 @@ def ask(tx: Transaction, issue: Issue, before: str, current: Current) -> None:
         for line in difflib.unified_diff(old[:2000], new[:2000], n=0, lineterm="")
         if line[:2] not in ("--", "++", "@@")
     ]
+    changes = changes or [f"+{line}" for line in new]  # It came back to the batch, so the older text is gone.
+    if len(changes) > 19:
+        changes[19:] = [f"… and {len(changes) - 19} more lines, at {issue.task.source}"]
     reason = "someone with no write access changed its text after the batch took it; read it, then retry to go on"
     issue = transitions.park(
         tx, issue.but(unaccepted=Wording(current.task.digest, max(tx.now, current.stranger_wrote_at)))
