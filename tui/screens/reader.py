@@ -7,13 +7,12 @@ from textual.app import ComposeResult
 from paneward.tui.keys import MOVES, WAYS_IN, key
 from paneward.tui.lines import Line
 from paneward.tui.links import copy
-from paneward.tui.screens.page import Page
-from paneward.tui.screens.prompt import FilterPrompt
+from paneward.tui.screens.searchable import Searchable
 from paneward.tui.widgets.key_bar import KeyBar
 from paneward.tui.widgets.pager import Pager
 
 
-class Reader(Page[None]):
+class Reader(Searchable):
     BINDINGS = [
         *MOVES,
         key("slash", "search", "search", "Look for some text"),
@@ -28,7 +27,6 @@ class Reader(Page[None]):
     def __init__(self) -> None:
         super().__init__()
         self.pager = Pager(self.heading)
-        self._sought = ""
 
     def heading(self) -> Line:
         raise NotImplementedError
@@ -43,19 +41,8 @@ class Reader(Page[None]):
     def action_page(self, pages: int) -> None:
         self.pager.move(pages * self.pager.page)
 
-    async def action_search(self) -> None:
-        def typed(text: str | None) -> None:
-            if text:
-                self._sought = text
-                self.action_find(1)
-
-        await self.app.push_screen(FilterPrompt(""), typed)
-
-    def action_find(self, step: int) -> None:
-        if not self._sought:
-            self.pane.say("Press / first, and type what to look for", "warning")
-        elif not self.pager.find(self._sought, step):
-            self.pane.say(f"No line holds “{self._sought}”", "warning")
+    def go_to_match(self, text: str, step: int) -> bool:
+        return self.pager.find(text, step)
 
     def action_copy(self) -> None:
         copy(self.pane, self.pager.text, "Copied the text")

@@ -8,8 +8,7 @@ from paneward.core.model.issue import Issue
 from paneward.tui.diff import Diff
 from paneward.tui.keys import MOVES, key
 from paneward.tui.lines import Line, joined, line, rule, wrap
-from paneward.tui.screens.page import Page
-from paneward.tui.screens.prompt import FilterPrompt
+from paneward.tui.screens.searchable import Searchable
 from paneward.tui.walk import Walk
 from paneward.tui.widgets import review_text
 from paneward.tui.widgets.canvas import Canvas
@@ -39,7 +38,9 @@ READING_KEYS = [
 ]
 
 
-class ReviewReading(Page[None]):
+class ReviewReading(Searchable):
+    NO_MATCH = "No line in an unfolded file holds “{}”"
+
     def __init__(self) -> None:
         super().__init__()
         view = self.pane.view
@@ -52,7 +53,6 @@ class ReviewReading(Page[None]):
         self._reader = WorkReader(self.pane, self, self.catch_up)
         self._loaded: tuple[str | None, Diff | None] = (None, None)
         self._is_whole = False
-        self._sought = ""
         self._header = Canvas(
             lambda width, _: review_text.review_header(view, self.walk, width >= WIDE, width), id="header"
         )
@@ -167,17 +167,6 @@ class ReviewReading(Page[None]):
         else:
             self.pane.say("This is all of its work: you have sent no notes on it")
 
-    async def action_search(self) -> None:
-        def typed(text: str | None) -> None:
-            if text:
-                self._sought = text
-                self.action_find(1)
-
-        await self.app.push_screen(FilterPrompt(""), typed)
-
-    def action_find(self, step: int) -> None:
-        sought = self._sought.casefold()
-        if not sought:
-            self.pane.say("Press / first, and type what to look for", "warning")
-        elif not self.diff.seek(lambda row: sought in row.text.casefold(), step, wraps=True):
-            self.pane.say(f"No line in an unfolded file holds “{self._sought}”", "warning")
+    def go_to_match(self, text: str, step: int) -> bool:
+        sought = text.casefold()
+        return self.diff.seek(lambda row: sought in row.text.casefold(), step, wraps=True)
