@@ -237,5 +237,6 @@ class Project:
             with contextlib.suppress(psutil.Error):
                 if process.environ().get("TRACE") == str(self.trace) and process.pid != os.getpid():
                     process.kill()
-        self.tmux("kill-server")  # One that an engine in the tests' own process started has no TRACE.
+        # A server that an engine in the tests' own process started has no TRACE.
+        subprocess.run(["tmux", "-S", self.socket, "kill-server"], capture_output=True, timeout=20)
         shutil.rmtree(self.sockets, ignore_errors=True)
