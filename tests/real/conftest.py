@@ -6,6 +6,8 @@ import pytest
 from tests.real import isolation
 from tests.real.agents import RealProject
 from tests.real.mock_model import MockModel
+from tests.real.runners import container, local, sandbox, shop  # noqa: F401
+from tests.real.slurm import slurm  # noqa: F401
 
 
 def pytest_configure(config):

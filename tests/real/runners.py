@@ -4,13 +4,20 @@ import json
 import os
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.project import Project
 
 IMAGE = "localhost/paneward-test:1"
+CONFINED = ["sandbox", "container"]
+KINDS = ["local", *CONFINED, "slurm"]
+"""Each is the name of a fixture."""
+on_each = pytest.mark.parametrize("kind", KINDS)
+confined = pytest.mark.parametrize("kind", CONFINED)
 
 
 def podman_env():
@@ -77,3 +84,34 @@ class RunnerProject(Project):
         for name in self.containers():
             subprocess.run(["podman", "rm", "-f", "-t", "0", name], env=self.env, capture_output=True)
         super().close()
+
+
+@pytest.fixture
+def shop(kind, request):
+    # /tmp is replaced inside, so what is refused there would prove nothing.
+    top = tempfile.mkdtemp(prefix="paneward", dir="/var/tmp")
+    made = RunnerProject(top, kind, *request.getfixturevalue(kind))
+    yield made
+    errors = made.unplanted_errors()
+    made.close()
+    shutil.rmtree(top, ignore_errors=True)
+    assert not errors
+
+
+def sleepers(shop):
+    """The living `sleep` processes that this project started, wherever they run."""
+    found = psutil.process_iter(["name", "environ", "status"])
+    return [
+        each
+        for each in found
+        if each.info["name"] == "sleep" and (each.info["environ"] or {}).get("TRACE") == str(shop.trace)
+    ]
+
+
+def commit_hooks(shop, **hooks):
+    """As husky keeps them: in the worktree, where an agent can change them."""
+    for name, text in hooks.items():
+        shop.write(f".hooks/{name.replace('_', '-')}", f"#!/bin/sh\n{text}\n").chmod(0o755)
+    shop.git("add", ".hooks")
+    shop.git("commit", "-qm", "hooks")
+    shop.git("config", "core.hooksPath", ".hooks")
