@@ -102,3 +102,13 @@ def is_disk_full(folder: Path) -> bool:
 
 def stamp(info: os.stat_result) -> str:
     return f"{info.st_ino}:{info.st_mtime_ns}:{info.st_size}"
+
+
+def stamps_below(path: str, depth: int) -> object:
+    """Changes when the path does, or anything up to `depth` levels below it."""
+    try:
+        info = os.stat(path)  # noqa: PTH116
+        names = os.listdir(path) if depth and stat.S_ISDIR(info.st_mode) else ()  # noqa: PTH208
+    except OSError:
+        return None
+    return stamp(info), {name: stamps_below(f"{path}/{name}", depth - 1) for name in names}

@@ -154,3 +154,21 @@ def test_a_tasks_own_settings(tmp_path):
     path = Tasks(tmp_path).write("1.md", "---\nagent: codex\nModel: 5.10\npriority: High\nassignee: @me\n---\nA")
     file = task_files.read("1", path)
     assert (file.agent, file.model, file.priority) == ("codex", "5.10", "High")
+
+
+@pytest.mark.parametrize(
+    ("name", "titles"),
+    [
+        ("1.md", ["New", "Goal", "List"]),
+        ("goal/GOAL.md", ["File", "New", "List"]),
+        ("list/tasks.md", ["File", "Goal", "New"]),
+        ("notes/GOAL.md", ["File", "Goal", "New", "List"]),
+    ],
+)
+def test_a_source_that_has_read_its_folder_sees_each_change_in_it(tmp_path, name, titles):
+    files = {"1.md": "# File", "goal/GOAL.md": "# Goal", "list/tasks.md": "# List\n- [ ] a", "notes/a.txt": ""}
+    tasks = Tasks(tmp_path, files)
+    source = tasks.source
+    assert [entry.title for entry in source.catalog().tasks] == ["File", "Goal", "List"]
+    tasks.write(name, "# New\n- [ ] a box")
+    assert [entry.title for entry in source.catalog().tasks] == titles

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from paneward.core.adapters.files import stamp
+from paneward.core.adapters.files import stamp, stamps_below
 from paneward.core.adapters.tasks import entries, new_tasks, task_files, trackers
 from paneward.core.adapters.tasks.catalog import Catalog, Entry
 from paneward.core.adapters.tasks.places import inside_repo
@@ -41,8 +41,17 @@ class TaskFiles(LocalTasks):
     def __init__(self, area: Area, place: Path) -> None:
         super().__init__(area, place)
         self._read: dict[Path, tuple[object, Entry]] = {}
+        self._last: tuple[object, Catalog] = (None, Catalog([]))
 
     def catalog(self) -> Catalog:
+        """Each dispatch asks, so a folder is read again only once it has changed."""
+        version = (self.area.config.verify, stamps_below(str(self.place), depth=2))
+        known, present = self._last
+        if version != known or any(entry.error for entry in present.entries):
+            self._last = (version, present := self._present())
+        return Catalog([*present.entries, *entries.archived(self.place)], present.others)
+
+    def _present(self) -> Catalog:
         earlier, now = self._read, {}
 
         def cached(path: Path, task_id: str, read: Callable[[], Entry]) -> Entry:
@@ -65,7 +74,7 @@ class TaskFiles(LocalTasks):
         paths = [Path(entry.source) for entry in (*files, *features)]
         taken = {path.parent if path.name == GOAL else path for path in paths}
         others = [path.name + "/" * path.is_dir() for path in task_files.visible(self.place) if path not in taken]
-        return Catalog([*files, *features, *entries.archived(self.place)], others)
+        return Catalog([*files, *features], others)
 
     def _note_test(self, files: list[Entry]) -> Callable[[Entry], bool]:
         """Notes are known by their names, or by breaking a convention that the folder's tasks keep."""
