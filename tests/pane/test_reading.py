@@ -62,3 +62,16 @@ async def test_the_event_log_takes_in_new_events_and_the_report_is_copied_as_mar
         await person.sees("just in")
         await person.press("q", "R", "y")
         assert person.app.clipboard.startswith("# Batch report: main")
+
+
+@in_loop
+async def test_a_text_or_a_diff_too_long_to_show_says_all_that_is_cut():
+    client = samples.evening()
+    client.details = Detail(text="a\n" * 20_007, diff="+a\n" * 21_000 + "… 9 more bytes")
+    async with pane(client) as person:
+        await person.press("d")
+        await person.sees("+a")
+        await person.press("G")
+        await person.sees("… 1,000 more lines are not shown, and after them:", "… 9 more bytes")
+        await person.press("3", "G")
+        await person.sees("… 7 more lines are not shown")

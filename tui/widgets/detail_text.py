@@ -84,11 +84,14 @@ def _markdown(text: str, width: int) -> list[Line]:
     """As it was written, since that is what the agent was given."""
     rows: list[Line] = []
     is_code = False
-    for row in text.strip().splitlines()[:MOST_LINES]:
+    written = text.strip().splitlines()
+    for row in written[:MOST_LINES]:
         is_fence = row.lstrip().startswith(("```", "~~~"))
         is_code ^= is_fence
         style = "dim" if is_fence else "cyan" if is_code else "bold" if row.startswith("#") else ""
         rows += wrap(row, width, style)
+    if rest := written[MOST_LINES:]:
+        rows.append(line(f"… {len(rest):,} more lines are not shown", "yellow"))
     return rows
 
 
@@ -107,8 +110,12 @@ def _changes(detail: Detail, width: int) -> list[Line]:
         is_header = is_header and not row.startswith("@@")
         if not (is_header and row.startswith(("index ", "--- ", "+++ "))):
             rows += chop(row, width, {"+": "green", "-": "red", "@": "cyan"}.get(row[:1], ""))
-    if len(diff) > MOST_LINES:
-        rows.append(line(f"… and {len(diff) - MOST_LINES} more lines; use git diff in the worktree", "yellow"))
+    if left := diff[MOST_LINES:]:
+        notes = [row for row in left if row.startswith("… ")]  # What was cut before the diff came here.
+        then = ", and after them:" if notes else "; `paneward diff` prints them"
+        rows += [
+            line(row, "yellow") for row in (f"… {len(left) - len(notes):,} more lines are not shown{then}", *notes)
+        ]
     return rows
 
 
