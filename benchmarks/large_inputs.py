@@ -4,7 +4,6 @@ import time
 from pathlib import Path
 
 from benchmarks.figures import project_with, show
-from benchmarks.latency import seconds_of
 from benchmarks.terminal import pane
 
 
@@ -38,15 +37,9 @@ def large_diff():
     with project_with(1, script) as project:
         project.run_tasks(timeout=300)
         screen = pane(project)
-        screen.when("job-0001")
-        (
-            screen.press("\x1b"),
-            time.sleep(1),
-            screen.press("\x1b"),
-            time.sleep(1),
-            screen.press("d"),
-            screen.when("big-1"),
-        )
+        screen.when("big-1")  # In the review, which a finished batch opens with.
+        screen.forget(), screen.press("\x1b"), screen.when("completed")
+        screen.forget(), screen.press("d"), screen.when("big-1")
         screen.press("G"), screen.when("more bytes")
         status = Path(f"/proc/{screen.child.pid}/status").read_text()
         peak = int(status.partition("VmHWM:")[2].split()[0]) / 1024
@@ -56,6 +49,8 @@ def large_diff():
 def cleaning():
     with project_with(200, "work; ok", "parallel = 6") as project:
         project.run_tasks(timeout=600), project.run("merge", "--all")
-        seconds = seconds_of(project, "clean")
+        began = time.perf_counter()
+        project.run("clean")
+        seconds = time.perf_counter() - began
         assert len(project.git("worktree", "list").splitlines()) == 1
     show("`clean` of 200 worktrees", f"{seconds:.1f} s", "≤ 8 s", seconds <= 8)
