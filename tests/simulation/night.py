@@ -11,6 +11,7 @@ from paneward.core.config import AlertsConfig, Config, Duration, HooksConfig, St
 from paneward.core.engine.engine import Engine
 from paneward.core.engine.modes import Mode
 from paneward.core.model import commands
+from paneward.core.model.activity import Merging
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.batch import Batch
 from paneward.core.model.github import Repo
@@ -213,8 +214,13 @@ class Night:
             }.get(issue.status, True)
             self.truth.expect(has_reason, f"{issue.id} is {issue.status} in silence")
         named = {need.subject for need in needs(batch, self.config)}
+        # Work may also wait behind an issue that is named: for its slot, or in the same candidate of the queue.
+        has_no_slot = sum(batch.issues[name].has_slot for name in alerted & named) >= batch.parallel
+        merging = {issue.id for issue in batch.issues.values() if isinstance(issue.activity, Merging)}
+        excused = named | (merging if merging & alerted & named else set())
         for issue in batch.issues.values() if not self.with_github else ():
-            is_left = has_work_to_merge(issue) and issue.id not in named and not (issue.queued and is_held)
+            is_waiting = issue.id in excused or (issue.queued and (is_held or has_no_slot))
+            is_left = has_work_to_merge(issue) and not is_waiting
             self.truth.expect(not is_left, f"{issue.id} is unmerged in silence")
             self.tally["merged"] += bool(issue.branch.merged)
         for agent in self.truth.living():

@@ -7,6 +7,7 @@ from paneward.core.engine.observers.branch_monitor import BranchMonitor
 from paneward.core.model.commands import Answer
 from paneward.core.model.errors import UserError
 from paneward.core.rules import settings
+from paneward.core.rules.lifecycle import budget
 
 EVERY = 1.0
 
@@ -45,4 +46,6 @@ class SettingsMonitor:
         self.ledger.adapters.settings.take(config)
         self.ledger.health.trouble(FILE_NAME, None)
         self.ledger.apply(lambda tx: settings.taken(tx, on_request=on_request))
+        if self.ledger.mode.watches:  # At once, or a headless run could end with work parked under the old limit.
+            self.ledger.apply(budget.enforce)
         self.ledger.advance()
