@@ -110,7 +110,7 @@ def test_doctor_rehearses(shop):
     shop.settle('hooks.setup = "touch ready"\nverify.commands = ["test -e ready"]')
     findings = json.loads(shop.run("doctor", "--json").stdout)["findings"]
 
-    passed = {each["topic"] for each in findings if each["level"] == "ok"}
-    assert {"setup", "checks", "commit"} <= passed
-    assert ("runner" in passed) == (shop.kind != "local")
+    passed = {each["topic"]: each["text"] for each in findings if each["level"] == "ok"}
+    assert {"runner", "setup", "checks", "commit"} <= passed.keys()
+    assert ("nothing is confined" in passed["runner"]) == (shop.kind in ("local", "slurm"))
     assert len(shop.git("worktree", "list").splitlines()) == 1
