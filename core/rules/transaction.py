@@ -82,7 +82,7 @@ class Transaction:
 
     @property
     def moved(self) -> bool:
-        """Something changed that could let another issue go on, or that must be saved before anything acts on it."""
+        """Something changed that could let another issue go on, or that must be saved at once for others to see."""
         old, new = self.before, self.batch
         if _switches(old) != _switches(new) or len(old.issues) != len(new.issues):
             return True
@@ -108,7 +108,7 @@ def _switches(batch: Batch) -> tuple[object, ...]:
 
 def _position(work: Assignment) -> tuple[object, ...]:
     own = (work.status, work.branch, work.is_busy, work.task, work.rank) if isinstance(work, Issue) else ()
-    return work.phase, work.job, work.session.terminations, work.alert, *own
+    return work.phase, work.job, work.session.terminations, work.alert, work.waits_for, *own
 
 
 def stage(work: Assignment) -> Stage:

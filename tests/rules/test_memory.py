@@ -80,6 +80,16 @@ def test_a_skipped_issue_no_longer_waits_for_a_node():
     assert scene.batch.issues["1"].waits_for == ""
 
 
+def test_a_wait_is_saved_at_once_and_only_when_it_changes():
+    scene = Scene()
+    batch, token = scene.batch, scene.batch.issues["1"].run.token
+    for waits_for, is_urgent in (("a node", True), ("a node", False), ("", True)):
+        tx = Transaction(batch, scene.config, scene.now)
+        cluster_jobs.note_waits(tx, {token: Placement(waits_for)})
+        assert tx.moved == is_urgent
+        batch = tx.batch
+
+
 def test_peaks_count_and_old_agents_are_forgotten():
     room = None
     for used in (100, 900, 200):
