@@ -24,6 +24,7 @@ def test_a_chain_advances_with_nobody_merging_and_each_gets_one_pull_request(pro
     output = project.run("run", "--label", "night", "--headless").stdout
     assert "left out #4: it has an open pull request" in output
     assert "Make the $schema." in project.prompt(1) and "issue-1.exit" in project.prompt(1)
+    assert "pull request template" in project.prompt(1)
     assert hub.mutations.count("createPullRequest") == 3
     last = hub.pulls[project.issues()["3"]["pr"]["number"]]
     assert (last.base, last.draft) == ("main", False) and "\nCloses #3\n\n- Builds on #" in last.body
@@ -212,3 +213,13 @@ def test_work_that_was_not_pushed_stays_in_sight_in_the_next_batch(project, hub)
     assert "paneward retry 1" in project.run("run", "2", "--headless").stdout
     project.run("retry", "1"), project.run("--headless")
     assert len(hub.pulls) == 2 and len(project.launches()) == 2
+
+
+def test_the_plan_counts_many_that_are_left_out_and_lists_them_when_verbose(project, hub):
+    for number in range(1, 8):
+        hub.add_issue(number, "Closed"), hub.close_issue(number)
+    hub.add_issue(8, "Open")
+
+    brief = project.run("run", "1-8", "--dry-run").stdout
+    assert "left out 7: it is closed" in brief and "left out #" not in brief
+    assert project.run("run", "1-8", "--dry-run", "--verbose").stdout.count("left out #") == 7

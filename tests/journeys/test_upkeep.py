@@ -145,3 +145,13 @@ def test_help_version_and_completion(project):
     project.run_tasks()
     typed = {"_PANEWARD_COMPLETE": "bash_complete", "COMP_WORDS": "paneward logs lo", "COMP_CWORD": "2"}
     assert project.run(env=typed).stdout == "plain,login\n"
+
+
+def test_clean_counts_many_ignored_files_and_lists_them_when_verbose(project):
+    project.write(".git/info/exclude", "*.pyc\n")
+    project.task("1", "work; for n in 1 2 3 4 5 6; do touch $n.pyc; done; ok")
+    project.run_tasks(), project.run("merge", "1")
+
+    brief = project.run("clean", "--dry-run").stdout
+    assert "6 ignored or copied files (--verbose lists them)" in brief and ".pyc" not in brief
+    assert project.run("clean", "--dry-run", "--verbose").stdout.count(".pyc") == 6
