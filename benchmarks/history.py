@@ -5,9 +5,9 @@ import statistics
 import time
 
 from benchmarks.figures import project_with, show
-from paneward.core.adapters.lock import AreaLock
-from paneward.core.adapters.store import FileStore
-from paneward.core.adapters.workspace import find_area
+from paneward.core.adapters.storage.lock import AreaLock
+from paneward.core.adapters.storage.store import FileStore
+from paneward.core.adapters.storage.workspace import find_area
 from paneward.core.engine.engine import Engine
 from paneward.core.engine.modes import Mode
 from paneward.core.model.event import Event, EventKind

@@ -8,7 +8,7 @@ import time
 
 from benchmarks.figures import show
 from paneward.core.adapters.runners.choice import open_runner
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.workspace import Area
 from paneward.core.config import parse_config
 from paneward.core.model.outcomes import Program
 from tests.project import Project

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from benchmarks.figures import show
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.workspace import Area
 from paneward.core.config import Config
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import UserError

@@ -17,11 +17,11 @@ from paneward.core.model.commands import Answer, Command
 from paneward.core.model.errors import NO_GITHUB, UserError
 from paneward.core.model.event import Event
 from paneward.core.model.forecast import Clash
-from paneward.core.model.github import Poll, PullDetails, PullFacts, PullLink, Repo
+from paneward.core.model.forge import Poll, PullDetails, PullFacts, PullLink, Repo
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import HookCall, Launch, Termination
 from paneward.core.model.memory import Memory
-from paneward.core.model.merge_queue import Built, Candidate, Entry, Survey
+from paneward.core.model.merge_queue import Built, Candidate, QueueEntry, Survey
 from paneward.core.model.observation import AgentStatus, Listing, Pipeline, Placement, Signal, WorktreeState
 from paneward.core.model.outcomes import (
     Committed,
@@ -40,6 +40,10 @@ from paneward.core.snapshot import Changes, Detail, Snapshot
 
 Maker = Literal["copy", "setup", "check", "check or agent"]
 """What, besides the agent, makes files in a worktree. Of the last kind, the next run of the checks shows which."""
+
+
+Edit = Callable[[bytes], bytes]
+"""Gives a file's new content for its old."""
 
 
 class Workspace(Protocol):
@@ -76,6 +80,15 @@ class TaskSource(Protocol):
         """Look for what matches now. It costs one request, so a pass over many matches takes several calls."""
 
     async def set_label(self, issue: Issue, name: str, *, is_on: bool) -> None: ...
+
+    def done_edits(self, issue: Issue) -> Mapping[str, Edit]:
+        """The edits that mark it done, by each file's path in the repo. They are committed with its work."""
+
+    def closing_line(self, issue: Issue) -> str:
+        """What marks it done from a commit message or a pull request, such as "Closes #12"; "" if nothing does."""
+
+    async def mark_done(self, issue: Issue) -> None:
+        """After its merge, mark it done wherever no commit could. It is safe to repeat."""
 
     async def poll(self, refs: Mapping[str, str | None], pulls: Sequence[int], /) -> Poll:
         """`refs` maps each issue to its branch, if any. A source on a forge reads `pulls` in the same request."""
@@ -230,10 +243,10 @@ class Worktrees(Protocol):
 
     async def agent_env(self, work: Assignment) -> dict[str, str]: ...
 
-    async def before_making(self, work: Assignment, token: str) -> None: ...
+    async def note_files_before(self, work: Assignment, token: str) -> None: ...
 
-    async def after_making(self, work: Assignment, token: str, by: Maker) -> list[str]:
-        """Note the files that appeared since `before_making`, so that they are never committed."""
+    async def note_files_made(self, work: Assignment, token: str, by: Maker) -> list[str]:
+        """Note the files that appeared since `note_files_before`, so that they are never committed."""
 
     async def obstacle(self, issue: Issue) -> Verdict | None:
         """Make its pending merges, and say why the worktree cannot be committed."""
@@ -271,7 +284,8 @@ class Base(Protocol):
 
     async def survey(self, issues: Sequence[Issue]) -> Survey: ...
 
-    async def build(self, batch: Batch, entries: Sequence[Entry]) -> Built: ...
+    async def build(self, batch: Batch, entries: Sequence[QueueEntry], source: TaskSource) -> Built:
+        """Merge each entry in turn onto the base, with what `source` needs to mark it done."""
 
     async def holds_base(self, commit: str, base: str) -> bool: ...
 
@@ -384,7 +398,7 @@ class Watcher(Protocol):
     async def watch(self, on_change: Callable[[], None]) -> None:
         """Call `on_change` when a signal or a command is written. It may miss some."""
 
-    def mend(self) -> bool:
+    def restore_folders(self) -> bool:
         """Make the watched folders again if they were deleted. Returns whether they were."""
 
 

@@ -174,8 +174,8 @@ class Project:
 
     def issues(self, area=None):
         """What `status --json` prints, by id, without the cost of a process."""
-        from paneward.core.adapters.store import FileStore
-        from paneward.core.adapters.workspace import Area
+        from paneward.core.adapters.storage.store import FileStore
+        from paneward.core.adapters.storage.workspace import Area
         from paneward.core.config import Config
         from paneward.tui.cli import documents
 

@@ -12,12 +12,12 @@ from textual.widget import AwaitMount
 
 from paneward.core.ports import EngineClient
 from paneward.tui.base_app import BaseApp
-from paneward.tui.command_sender import CommandSender
-from paneward.tui.keys import Key, key
+from paneward.tui.control.command_sender import CommandSender
+from paneward.tui.control.keys import Key, key
+from paneward.tui.control.view import PaneSession, View
 from paneward.tui.screens.board import Board
 from paneward.tui.screens.page import Page
 from paneward.tui.themes import CYCLE
-from paneward.tui.view import Memory, View
 
 BREATH = 0.025
 """Snapshots that arrive within this many seconds of a redraw are drawn as one."""
@@ -29,8 +29,10 @@ class PaneApp(BaseApp[None]):
         key("ctrl+c", "quit", "quit now", "Quit from anywhere; the batch goes on in the background"),
     ]
 
-    def __init__(self, client: EngineClient, title: str = "", memory: Memory | None = None, greeting: str = "") -> None:
-        self.memory = memory or Memory()
+    def __init__(
+        self, client: EngineClient, title: str = "", memory: PaneSession | None = None, greeting: str = ""
+    ) -> None:
+        self.memory = memory or PaneSession()
         super().__init__(self.memory.theme)
         self.client = client
         self.view = View(client)
@@ -135,9 +137,9 @@ class PaneApp(BaseApp[None]):
         await self.push_screen(Help(keys))
 
     async def confirm(self, question: str, about: str, warning: str, go: Callable[[], None]) -> None:
-        from paneward.tui.screens.confirm import Confirm
+        from paneward.tui.screens.confirm import Confirmation
 
-        await self.push_screen(Confirm(question, about, warning), lambda yes: go() if yes else None)
+        await self.push_screen(Confirmation(question, about, warning), lambda yes: go() if yes else None)
 
     async def prompt(self, title: str, hint: str, text: str, typed: Callable[[str | None], Awaitable[None]]) -> None:
         from paneward.tui.screens.prompt import Prompt

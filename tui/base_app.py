@@ -13,7 +13,7 @@ from textual.dom import DOMNode
 from textual.notifications import SeverityLevel
 from textual.worker import WorkerFailed
 
-from paneward.tui.lines import clean
+from paneward.tui.text.lines import clean
 from paneward.tui.themes import DARK, DARK_PALETTE, LIGHT, LIGHT_PALETTE, first_theme
 
 Result = TypeVar("Result")

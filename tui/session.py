@@ -5,8 +5,8 @@ import time
 
 from paneward.core.ports import EngineClient
 from paneward.tui.app import PaneApp
-from paneward.tui.lines import clean
-from paneward.tui.view import Memory
+from paneward.tui.control.view import PaneSession
+from paneward.tui.text.lines import clean
 
 FIRST_WAIT = 0.05
 LONGEST_WAIT = 10.0
@@ -14,7 +14,7 @@ LONGEST_WAIT = 10.0
 
 async def run_pane(client: EngineClient, *, title: str = "", pulls_first: bool = False) -> None:
     """Returns when the person quits or the batch is stopped."""
-    memory = Memory(tab="pulls", reported=client.snapshot.batch.finished_at) if pulls_first else Memory()
+    memory = PaneSession(tab="pulls", reported=client.snapshot.batch.finished_at) if pulls_first else PaneSession()
     wait, greeting = FIRST_WAIT, ""
     while not client.snapshot.stopped:
         began = time.monotonic()
@@ -29,7 +29,7 @@ async def run_pane(client: EngineClient, *, title: str = "", pulls_first: bool =
         await asyncio.sleep(wait)
 
 
-async def _run_once(client: EngineClient, title: str, memory: Memory, greeting: str) -> BaseException | None:
+async def _run_once(client: EngineClient, title: str, memory: PaneSession, greeting: str) -> BaseException | None:
     try:
         app = PaneApp(client, title, memory, greeting)
         await app.run_async()

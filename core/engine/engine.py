@@ -18,7 +18,7 @@ from paneward.core.engine.observers.settings_monitor import SettingsMonitor
 from paneward.core.engine.observers.task_monitor import TaskMonitor
 from paneward.core.engine.observers.usage_monitor import UsageMonitor
 from paneward.core.engine.reconciler import Reconciler
-from paneward.core.engine.workers import Key, Step, Work, Workers
+from paneward.core.engine.workers import Step, WorkerKey, WorkerKind, Workers
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
 from paneward.core.model.commands import Answer, Command
@@ -100,7 +100,7 @@ class Engine:
 
     async def _wind_up(self) -> None:
         self.ledger.mode = StoppingMode(self.ledger.mode)
-        if closing := self.workers.of(Work.ANSWER, Work.HOOK):
+        if closing := self.workers.of(WorkerKind.ANSWER, WorkerKind.HOOK):
             await asyncio.wait(closing, timeout=3)
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(2):
@@ -114,7 +114,7 @@ class Engine:
         await self.monitor.runner.end_strays()
 
     def _start_part(self, name: str, part: Step, delay: float) -> None:
-        self.workers.start(Key(Work.PART, name), partial(self._keep_up, name, part, delay))
+        self.workers.start(WorkerKey(WorkerKind.PART, name), partial(self._keep_up, name, part, delay))
 
     async def _keep_up(self, name: str, part: Step, delay: float) -> None:
         """Run a part for ever. One that raises is shown as a trouble, and starts again."""
@@ -135,7 +135,7 @@ class Engine:
         while True:
             self.ledger.follow_clock()
             with self.health.containing("signal folder"):
-                if self.adapters.watcher.mend():
+                if self.adapters.watcher.restore_folders():
                     self.ledger.saver.save_again()
             self._scan()
             if self.ledger.batch.limits:
@@ -151,7 +151,7 @@ class Engine:
             self.monitor.scan_files()
         with self.health.containing("inbox"):
             for name, command in self.adapters.inbox.take():
-                self.workers.start(Key(Work.ANSWER, name), partial(self._answer, name, command))
+                self.workers.start(WorkerKey(WorkerKind.ANSWER, name), partial(self._answer, name, command))
 
     async def _answer(self, name: str, command: Command) -> None:
         self.adapters.inbox.answer(name, await self.send(command))
@@ -163,7 +163,7 @@ class Engine:
             asyncio.get_running_loop().call_soon(self._scan)  # A quick agent signals before its launch is recorded.
         if self._is_marked != bool(alert_queue(tx.batch, self.poller.pulls)):
             self._is_marked = not self._is_marked
-            self.workers.start(Key(Work.MARK, ""), self._mark)
+            self.workers.start(WorkerKey(WorkerKind.MARK, ""), self._mark)
 
     async def _mark(self) -> None:
         with contextlib.suppress(UnavailableError):  # The pane reader already shows that tmux is silent.
@@ -184,7 +184,11 @@ class Engine:
     def _is_settled(self) -> bool:
         """Nothing runs or can start without a person or an outside issue, and no pull request waits on CI or a fix."""
         batch, poller = self.ledger.batch, self.poller
-        is_working = self.workers.of(Work.HOOK, Work.ANSWER, Work.SIGNAL) or poller.is_behind or self.tasks.is_behind
+        is_working = (
+            self.workers.of(WorkerKind.HOOK, WorkerKind.ANSWER, WorkerKind.SIGNAL)
+            or poller.is_behind
+            or self.tasks.is_behind
+        )
         if schedule.can_move(batch, self.ledger.config) or is_working or SCHEDULER in self.health.troubles:
             return False
         gave_up = poller.failing_since is not None and self.now() - poller.failing_since > GITHUB_OUTAGE
@@ -195,7 +199,7 @@ class Engine:
         batch = self.ledger.batch
         subjects: list[Assignment | PullRequest] = [*batch.assignments, *batch.pulls.values()]
         has_job = any(each.job and not (each.fault and each.fault.count > 2) for each in subjects)
-        is_working = self.workers.of(Work.HOOK, Work.TERMINATION, Work.MONITOR, Work.SIGNAL)
+        is_working = self.workers.of(WorkerKind.HOOK, WorkerKind.TERMINATION, WorkerKind.MONITOR, WorkerKind.SIGNAL)
         return self.monitor.ticks > 0 and not (self.poller.is_behind or has_job or is_working)
 
     def _changed(self) -> None:

@@ -6,7 +6,7 @@ from functools import partial
 from paneward.core.engine.effects import agents, hooks, issues, merge_queue, pulls
 from paneward.core.engine.effects.shell import Checker
 from paneward.core.engine.observers.usage_monitor import UsageMonitor
-from paneward.core.engine.workers import Key, Work, Workers
+from paneward.core.engine.workers import WorkerKey, WorkerKind, Workers
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.jobs import Intent, Job, MergePull, PullJob, Restack, SetUp, Termination, Verify
 from paneward.core.model.merge_queue import QueueJob
@@ -15,7 +15,7 @@ from paneward.core.rules.lifecycle import launching
 from paneward.core.rules.pulls import answers
 from paneward.core.rules.transaction import Transaction
 
-QUEUE = Key(Work.QUEUE, "")
+QUEUE = WorkerKey(WorkerKind.QUEUE, "")
 
 
 class Reconciler:
@@ -28,14 +28,16 @@ class Reconciler:
         batch = self.ledger.batch
         recorded = (batch.queue.job, *(work.job for work in batch.assignments))
         self.checker = Checker(self.adapters, (job.token for job in recorded if job))
-        self._tokens: dict[Key, str] = {}
+        self._tokens: dict[WorkerKey, str] = {}
         self._unsure = {pull.number for pull in self.ledger.batch.pulls.values() if pull.job}
         """Pull requests with a write whose outcome is not known."""
         self.ledger.on_commit.append(self._follow)
 
     @property
     def is_busy(self) -> bool:
-        return bool(self.workers.of(Work.JOB, Work.TERMINATION, Work.WRITE, Work.QUEUE, Work.HOOK))
+        return bool(
+            self.workers.of(WorkerKind.JOB, WorkerKind.TERMINATION, WorkerKind.WRITE, WorkerKind.QUEUE, WorkerKind.HOOK)
+        )
 
     def reconcile(self) -> None:
         self._reconcile(self.ledger.batch.assignments, self.ledger.batch.pulls.values())
@@ -49,23 +51,23 @@ class Reconciler:
         for work in assignments:
             # Before any launch, and before checks that it disturbed are run again, the old agent is seen dead.
             job = None if work.session.terminations and work.has_slot else work.job
-            if self._is_new(key := Key(Work.JOB, work.id), job) and job:
+            if self._is_new(key := WorkerKey(WorkerKind.JOB, work.id), job) and job:
                 workers.start(key, partial(self._perform, key, job))
-            if work.session.terminations and (key := Key(Work.TERMINATION, work.id)) not in workers:
+            if work.session.terminations and (key := WorkerKey(WorkerKind.TERMINATION, work.id)) not in workers:
                 workers.start(key, partial(self._end_agents, key))
             if work.is_final and not (work.has_slot or work.run or work.session.terminations):
                 self.adapters.runner.release(work)
         for pull in pull_requests:
-            if self._is_new(key := Key(Work.WRITE, pull.subject), pull.job) and pull.job:
+            if self._is_new(key := WorkerKey(WorkerKind.WRITE, pull.subject), pull.job) and pull.job:
                 workers.start(key, partial(self._write, key, pull.number, pull.job))
         queue_job = self.ledger.batch.queue.job
         if self._is_new(QUEUE, queue_job) and queue_job:
             workers.start(QUEUE, partial(self._run_queue, queue_job))
         for call in self.ledger.batch.hooks:
-            if (key := Key(Work.HOOK, call.token)) not in workers:
+            if (key := WorkerKey(WorkerKind.HOOK, call.token)) not in workers:
                 workers.start(key, partial(hooks.run, self.ledger, call))
 
-    def _is_new(self, key: Key, job: Intent | None) -> bool:
+    def _is_new(self, key: WorkerKey, job: Intent | None) -> bool:
         """Whether the job needs a worker. Also stops the worker of a job that has gone."""
         token = job.token if job and self.ledger.mode.allows(key.owner, job) else None
         if token == self._tokens.get(key):
@@ -76,7 +78,7 @@ class Reconciler:
             self._tokens[key] = token
         return token is not None
 
-    async def _perform(self, key: Key, job: Job) -> None:
+    async def _perform(self, key: WorkerKey, job: Job) -> None:
         async def step() -> None:
             batch = self.ledger.batch
             record = await issues.perform(self.checker, batch, batch.assignment(key.owner), job)
@@ -93,11 +95,11 @@ class Reconciler:
             record = await merge_queue.perform(self.checker, self.ledger.batch, job)
             self.ledger.apply(lambda tx: record(tx) if tx.batch.queue.job == job else None)
 
-        first = Key(Work.QUEUE, self.ledger.batch.queue.entries[0].issue)  # Its errors show on this issue.
+        first = WorkerKey(WorkerKind.QUEUE, self.ledger.batch.queue.entries[0].issue)  # Its errors show on this issue.
         await self.workers.persist(first, issues.checks_deadline(self.ledger.config), step)
         self.checker.forget(job.token)
 
-    async def _end_agents(self, key: Key) -> None:
+    async def _end_agents(self, key: WorkerKey) -> None:
         def left() -> tuple[Termination, ...]:
             return self.ledger.batch.assignment(key.owner).session.terminations
 
@@ -112,7 +114,7 @@ class Reconciler:
         while left():
             await self.workers.persist(key, 60, partial(step, left()[0]))
 
-    async def _write(self, key: Key, number: int, job: PullJob) -> None:
+    async def _write(self, key: WorkerKey, number: int, job: PullJob) -> None:
         pull = self.ledger.batch.pulls[number]
         tries = int(number in self._unsure)
         self._unsure.add(number)

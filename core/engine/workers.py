@@ -15,7 +15,7 @@ from paneward.core.rules.lifecycle import faults
 Step = Callable[[], Awaitable[None]]
 
 
-class Work(Enum):
+class WorkerKind(Enum):
     """The kinds of worker. Each value is what a person is told if the worker itself breaks."""
 
     PART = "engine"
@@ -30,8 +30,8 @@ class Work(Enum):
     MARK = "marking the window"
 
 
-class Key(NamedTuple):
-    work: Work
+class WorkerKey(NamedTuple):
+    work: WorkerKind
     owner: str
     """The id of its subject, or another name that sets it apart from its kind."""
 
@@ -40,16 +40,16 @@ class Workers:
     def __init__(self, ledger: Ledger, longest_deadline: float = math.inf) -> None:
         self.ledger = ledger
         self._longest_deadline = longest_deadline
-        self._tasks: dict[Key, asyncio.Task[None]] = {}
-        self._failures: dict[Key, tuple[int, float]] = {}
+        self._tasks: dict[WorkerKey, asyncio.Task[None]] = {}
+        self._failures: dict[WorkerKey, tuple[int, float]] = {}
 
-    def __contains__(self, key: Key) -> bool:
+    def __contains__(self, key: WorkerKey) -> bool:
         return key in self._tasks
 
-    def of(self, *kinds: Work) -> "list[asyncio.Task[None]]":
+    def of(self, *kinds: WorkerKind) -> "list[asyncio.Task[None]]":
         return [task for key, task in self._tasks.items() if key.work in kinds]
 
-    def start(self, key: Key, work: Step) -> None:
+    def start(self, key: WorkerKey, work: Step) -> None:
         """Start a worker, once the last one with this key has wound up."""
         before = self.cancel(key)
 
@@ -71,13 +71,13 @@ class Workers:
         self._tasks[key] = asyncio.create_task(run(), name=f"{key.work.value} {key.owner}")
         self._tasks[key].add_done_callback(forget)
 
-    def cancel(self, key: Key) -> "asyncio.Task[None] | None":
+    def cancel(self, key: WorkerKey) -> "asyncio.Task[None] | None":
         task = self._tasks.get(key)
         if task and task is not asyncio.current_task() and not task.cancelling():
             task.cancel()
         return task
 
-    async def attempt(self, key: Key, deadline: float, step: Step, what: str = "") -> float:
+    async def attempt(self, key: WorkerKey, deadline: float, step: Step, what: str = "") -> float:
         """Try a step once. Returns 0, or after a failure the seconds to wait before the next try."""
         what, deadline = what or key.work.value, min(deadline, self._longest_deadline)
         try:
@@ -95,7 +95,7 @@ class Workers:
         self.clear_fault(key.owner, what)
         return 0
 
-    async def persist(self, key: Key, deadline: float, step: Step, what: str = "") -> None:
+    async def persist(self, key: WorkerKey, deadline: float, step: Step, what: str = "") -> None:
         """Wait for the batch to be on disk, then try the step until it works."""
         try:
             while True:
@@ -106,7 +106,7 @@ class Workers:
         finally:
             self._failures.pop(key, None)
 
-    def once(self, key: Key, deadline: float, step: Step) -> bool:
+    def once(self, key: WorkerKey, deadline: float, step: Step) -> bool:
         """Start one try, unless the last is still running or backing off. Returns whether it started."""
         if key in self._tasks or self._failures.get(key, (0, 0))[1] > asyncio.get_running_loop().time():
             return False

@@ -5,8 +5,8 @@ from collections import Counter
 from paneward.core.model.alert import Alert
 from paneward.core.model.assignment import Assignment, label
 from paneward.core.model.forecast import Clash
-from paneward.core.model.github import IssueState, Repo
-from paneward.core.model.issue import Issue, Status, Task, Wording
+from paneward.core.model.forge import IssueState, Repo
+from paneward.core.model.issue import Issue, Status, Task, TextVersion
 from paneward.core.model.jobs import HookCall
 from paneward.core.model.merge_queue import MergeQueue
 from paneward.core.model.pull_request import PullRequest
@@ -88,7 +88,7 @@ class Batch(Record, frozen=True):
     """What the batch takes on as it appears."""
     watch_trouble: str = ""
     """Why the last look could not take on all that is new."""
-    dropped: dict[str, Wording] = {}
+    dropped: dict[str, TextVersion] = {}
     """What was accepted of issues that ceased to match, in case they come back with a stranger's edits."""
     accepted_settings: tuple[str, ...] = ()
     """The issues whose change to paneward.toml a person has taken."""

@@ -62,7 +62,7 @@ class Task(Record, frozen=True):
     """Of a GitHub issue's title and body, or a feature's files, to tell whether they have changed."""
 
 
-class Wording(Record, frozen=True):
+class TextVersion(Record, frozen=True):
     """A stranger's text as it was at one time."""
 
     digest: str
@@ -130,9 +130,9 @@ class Issue(Assignment, frozen=True):
     """Why it completed or failed."""
     remark: str = ""
     """Something to know that changes no status, such as "deleted on GitHub"."""
-    accepted: Wording | None = None
+    accepted: TextVersion | None = None
     """What the batch took, or a person has since agreed to. None: the task's digest, when the batch began."""
-    unaccepted: Wording | None = None
+    unaccepted: TextVersion | None = None
     """What a person is being asked about."""
     progress: str = ""
     """A feature's ticked boxes, such as "7/12"."""

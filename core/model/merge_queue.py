@@ -8,7 +8,7 @@ QUEUE_WORKTREE = "merge.queue"
 """The name of the worktree in which candidates are checked. No issue's has a dot."""
 
 
-class Entry(Record, frozen=True):
+class QueueEntry(Record, frozen=True):
     """One commit of one issue that is to be merged."""
 
     issue: str
@@ -18,7 +18,7 @@ class Entry(Record, frozen=True):
 class Step(Record, frozen=True):
     """The base with this entry, and all before it, merged in."""
 
-    entry: Entry
+    entry: QueueEntry
     commit: str
     tree: str
 
@@ -45,7 +45,7 @@ class Candidate(Record, frozen=True):
 class Build(Intent, frozen=True):
     """Merge each entry in turn onto the base, in no worktree."""
 
-    entries: tuple[Entry, ...]
+    entries: tuple[QueueEntry, ...]
 
 
 class Check(Intent, frozen=True):
@@ -67,7 +67,7 @@ class RedBase(Record, frozen=True):
     commit: str
     problem: str
     tried: tuple[str, ...] = ()
-    """The heads that do not mend it."""
+    """The heads that do not fix it."""
 
 
 class MergeQueue(Record, frozen=True):
@@ -76,7 +76,7 @@ class MergeQueue(Record, frozen=True):
     red_base: RedBase | None = None
 
     @property
-    def entries(self) -> tuple[Entry, ...]:
+    def entries(self) -> tuple[QueueEntry, ...]:
         if isinstance(self.job, Build):
             return self.job.entries
         return tuple(step.entry for step in self.candidate.steps) if self.candidate else ()

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from paneward.core.model.github import IssueUpdate
+from paneward.core.model.forge import IssueUpdate
 from paneward.core.model.record import Record, Unknown
 
 HOOK_PREFIX = "git-"

@@ -1,7 +1,7 @@
 """How a job turned out."""
 
 from paneward.core.model.flag import Flag
-from paneward.core.model.github import PullLink
+from paneward.core.model.forge import PullLink
 from paneward.core.model.issue import Merged, Size
 from paneward.core.model.observation import WorktreeState
 from paneward.core.model.record import Record

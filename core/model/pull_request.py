@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 from paneward.core.model.alert import Alert, Fault
-from paneward.core.model.github import PullFacts
+from paneward.core.model.forge import PullFacts
 from paneward.core.model.jobs import PullJob
 from paneward.core.model.record import Record
 

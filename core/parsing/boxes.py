@@ -5,7 +5,7 @@ import re
 from paneward.core.model.record import Record
 from paneward.core.model.text import plain
 from paneward.core.parsing import frontmatter, markdown
-from paneward.core.parsing.edits import Span
+from paneward.core.parsing.edits import TextSpan
 
 _TICKS = "xXvV✓✔✅☑"
 _BOX = re.compile(
@@ -24,7 +24,7 @@ class Box(Record, frozen=True):
     title: str
     mark: str
     """What stands between the brackets; "" if nothing."""
-    span: Span
+    span: TextSpan
     end: int
     """The line after its last indented one."""
     section: str
@@ -58,7 +58,7 @@ def read(text: str) -> list[Box]:
             above = [(depth, parent) for depth, parent in above if depth + 1 < indent and index < parent.end]
             is_optional = bool(box["star"] or optional_level or _OPTIONAL.search(title) or title.startswith("~~"))
             is_optional = is_optional or any(parent.is_optional for _, parent in above)
-            span, end = Span(index, *box.span("mark")), ends[index]
+            span, end = TextSpan(index, *box.span("mark")), ends[index]
             found.append(Box(title, box["mark"].strip(), span, end, section, bool(above), is_optional))
             above.append((indent, found[-1]))
     return found

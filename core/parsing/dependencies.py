@@ -47,7 +47,7 @@ def placed(body: str, is_name: Callable[[str], object]) -> Iterator[tuple[str, s
     """Each line that may declare something, with the title of the list of dependencies that it stands in, or ""."""
     headings: list[tuple[int, str]] = []
     label: tuple[Line, str] | None = None
-    budget = markdown.Budget()
+    budget = markdown.ParseLimit()
     for block in markdown.blocks(body) if _HINT.search(body) else ():
         if block.heading:
             headings = [(level, title) for level, title in headings if level < block.heading]

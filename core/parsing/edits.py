@@ -7,7 +7,7 @@ from paneward.core.model.record import Record
 _BOM = "\ufeff"
 
 
-class Span(Record, frozen=True):
+class TextSpan(Record, frozen=True):
     line: int
     start: int
     end: int
@@ -18,7 +18,7 @@ def text_of(data: bytes) -> str:
     return re.sub(r"\r\n?", "\n", data.decode(errors="surrogateescape").removeprefix(_BOM))
 
 
-def replace(data: bytes, span: Span, new: str) -> bytes:
+def replace(data: bytes, span: TextSpan, new: str) -> bytes:
     lines = data.splitlines(keepends=True)
     line = lines[span.line].decode(errors="surrogateescape")
     shift = int(span.line == 0 and line.startswith(_BOM))

@@ -25,7 +25,7 @@ class TooIntricateError(UserError):
         super().__init__("its Markdown is too intricate to read; put logs and data in a ``` block, or link to them")
 
 
-class Budget:
+class ParseLimit:
     """The parser's steps that are left. Steps are counted, not timed, so that every machine gives the same answer."""
 
     def __init__(self, steps: int = _INLINE_STEPS) -> None:
@@ -77,7 +77,7 @@ def _parser() -> "MarkdownIt":
 @lru_cache(maxsize=2)
 def _parse(body: str) -> tuple[list["Token"], dict[str, object]]:
     """The blocks, with no inline markup parsed yet, and the link definitions."""
-    budget = Budget(_BLOCK_STEPS)
+    budget = ParseLimit(_BLOCK_STEPS)
     budget.spend((body.count("\n") + body.count(">")) // 2)  # Some rules pass over these with no step.
     # The end of a long line is kept, since it may close a comment.
     cut = (line if len(line) <= LONGEST_LINE else f"{line[:LONGEST_LINE]} {line[-9:]}" for line in body.split("\n"))
@@ -106,7 +106,7 @@ def _pieces(source: str) -> Iterator[str]:
     yield source[start:]
 
 
-def lines(body: str, block: Block, is_name: Callable[[str], object], budget: Budget) -> Iterator[Line]:
+def lines(body: str, block: Block, is_name: Callable[[str], object], budget: ParseLimit) -> Iterator[Line]:
     """A link's target or a code span that `is_name` stands in the text; other code is left out."""
     budget.spend(4 + len(block.source) // 4)
     parser, text, struck, is_replaced = _parser(), "", 0, False

@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from paneward.core.model.record import Record
 from paneward.core.parsing import edits, frontmatter, markdown
-from paneward.core.parsing.edits import Span
+from paneward.core.parsing.edits import TextSpan
 
 
 class Meaning(Enum):
@@ -33,7 +33,7 @@ class Form(Enum):
 class Stated(Record, frozen=True):
     word: str
     form: Form
-    span: Span
+    span: TextSpan
 
 
 _WORDS = {
@@ -115,7 +115,7 @@ def _stated(index: int, line: str, start: int, form: Form) -> Stated | None:
     if not (word := value.strip(" \t\xa0*_`\"'")):
         return None
     begin, end = found.span("span") if (found := _WORD.match(value)) else (value.index(word), len(value.rstrip()))
-    return Stated(word, form, Span(index, start + begin, start + end))
+    return Stated(word, form, TextSpan(index, start + begin, start + end))
 
 
 def mark_done(data: bytes, verified: tuple[str, ...] = ()) -> bytes:

@@ -26,8 +26,8 @@ from paneward.core.model.commands import (
 from paneward.core.model.durations import counted
 from paneward.core.model.event import EventKind
 from paneward.core.model.evidence import Evidence
-from paneward.core.model.github import IssueState
-from paneward.core.model.issue import Issue, Status, Wording
+from paneward.core.model.forge import IssueState
+from paneward.core.model.issue import Issue, Status, TextVersion
 from paneward.core.model.jobs import Commit, Launch, Publish, Purpose, Transplant, Verify
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.rules.lifecycle import budget, limits, rereading, stall, transitions
@@ -231,7 +231,7 @@ def add(tx: Transaction, plan: Plan, *, is_named: bool = True) -> Answer:
     new = [issue for issue in plan.issues if issue.id not in known]
     waves({**tx.batch.issues, **{issue.id: issue for issue in new}}.values())
     for issue in new:
-        accepted = Wording(issue.task.digest, tx.now) if issue.task.digest else None
+        accepted = TextVersion(issue.task.digest, tx.now) if issue.task.digest else None
         issue = (
             inherit(issue, earlier)
             if (earlier := tx.batch.issues.get(issue.id)) and earlier.branch.is_rejected

@@ -53,7 +53,7 @@ def of_worktree(base: str, remark: str, seconds: float) -> Finding:
 def of_setup(ran: Ran, seconds: float) -> Finding:
     if ran.failure or is_not_found(ran):
         text = f"`{ran.command}` {ran.failure or 'has a part that was not found'}{_said(ran)}"
-        return Finding("setup", Level.PROBLEM, f"{text}; mend hooks.setup, which every task needs")
+        return Finding("setup", Level.PROBLEM, f"{text}; fix hooks.setup, which every task needs")
     return Finding("setup", Level.OK, f"`{ran.command}` ran in {_time(seconds)}")
 
 
@@ -65,7 +65,7 @@ def of_check(ran: Ran, seconds: float, base: str, *, in_worktrees: bool) -> Find
         return Finding("checks", Level.WARNING if may_be_there else Level.PROBLEM, text)
     if ran.failure:
         text = f"on a fresh worktree of {base}, `{ran.command}` {ran.failure} ({_time(seconds)}){_said(ran)}"
-        return Finding("checks", Level.WARNING, f"{text}; mend {base}, or supply what it lacks by copy and hooks.setup")
+        return Finding("checks", Level.WARNING, f"{text}; fix {base}, or supply what it lacks by copy and hooks.setup")
     return Finding("checks", Level.OK, f"`{ran.command}` passed in {_time(seconds)}")
 
 

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from paneward.core.adapters import kept_config
-from paneward.core.adapters.workspace import Area, find_area
+from paneward.core.adapters.storage import kept_config
+from paneward.core.adapters.storage.workspace import Area, find_area
 from paneward.core.config import FILE_NAME, Config
 from paneward.core.model.errors import UserError
 
@@ -37,7 +37,7 @@ def config_is_gone(area: Area) -> str:
 
 
 def _is_finished(area: Area) -> bool:
-    from paneward.core.adapters.store import FileStore
+    from paneward.core.adapters.storage.store import FileStore
 
     batch = FileStore(area).load()
     return batch is None or all(issue.is_final for issue in batch.tasks)
@@ -48,7 +48,7 @@ def _before_an_agents_change(area: Area, *, new_batch: bool) -> tuple[Area, str]
     kept = kept_config.read(area) or Config()
     if kept == area.config or not area.state_file.exists() or not (area.root / FILE_NAME).exists():
         return None
-    from paneward.core.adapters.store import FileStore
+    from paneward.core.adapters.storage.store import FileStore
     from paneward.core.rules import settings
     from paneward.core.services.current_batch import with_git
 

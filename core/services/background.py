@@ -9,9 +9,9 @@ import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from paneward.core.adapters.files import read_end
-from paneward.core.adapters.lock import AreaLock, Holder
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.lock import AreaLock, Holder
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.system.files import read_end
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import UserError
 from paneward.core.model.text import tail

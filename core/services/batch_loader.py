@@ -7,15 +7,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from paneward.core.adapters import kept_config
 from paneward.core.adapters.git import repo_info
 from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.github.gateway import GitHub
-from paneward.core.adapters.lock import claiming
-from paneward.core.adapters.store import FileStore
+from paneward.core.adapters.storage import kept_config
+from paneward.core.adapters.storage.lock import claiming
+from paneward.core.adapters.storage.store import FileStore
+from paneward.core.adapters.storage.workspace import Area
 from paneward.core.adapters.tasks.places import task_exists
-from paneward.core.adapters.tmux import socket_of
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.tmux.server import socket_of
 from paneward.core.config import FILE_NAME
 from paneward.core.model.batch import Batch, Plan
 from paneward.core.model.errors import UnavailableError, UserError

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from paneward.core.adapters.git import repo_info
 from paneward.core.adapters.git.repo import Git
-from paneward.core.adapters.lock import AreaLock
-from paneward.core.adapters.store import FileStore
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.lock import AreaLock
+from paneward.core.adapters.storage.store import FileStore
+from paneward.core.adapters.storage.workspace import Area
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import UserError
 from paneward.core.model.issue import Issue, Status

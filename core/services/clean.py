@@ -10,10 +10,10 @@ from pathlib import Path
 from paneward.core.adapters.git import repo_info
 from paneward.core.adapters.git.cleaning import read_facts
 from paneward.core.adapters.git.repo import SLOW, Git
-from paneward.core.adapters.lock import AreaLock, Holder
-from paneward.core.adapters.store import FileStore
-from paneward.core.adapters.threads import in_thread
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.lock import AreaLock, Holder
+from paneward.core.adapters.storage.store import FileStore
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.system.threads import in_thread
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import RefusedError

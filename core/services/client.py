@@ -5,10 +5,10 @@ import contextlib
 import time
 from collections.abc import Mapping
 
-from paneward.core.adapters.inbox import FileInbox
-from paneward.core.adapters.lock import AreaLock, Holder
-from paneward.core.adapters.store import FileStore
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.inbox import FileInbox
+from paneward.core.adapters.storage.lock import AreaLock, Holder
+from paneward.core.adapters.storage.store import FileStore
+from paneward.core.adapters.storage.workspace import Area
 from paneward.core.engine.waiting import until
 from paneward.core.model import commands as ask
 from paneward.core.model.assignment import Assignment

@@ -5,7 +5,7 @@ import contextlib
 import time
 from collections.abc import Mapping
 
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.workspace import Area
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import RefusedError, UnavailableError
 from paneward.core.model.forecast import Clash

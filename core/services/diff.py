@@ -6,7 +6,7 @@ from pathlib import Path
 
 from paneward.core.adapters.git import autocommit, own_work, repo_info
 from paneward.core.adapters.git.repo import Git
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.workspace import Area
 from paneward.core.model.errors import UserError
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import PullRequest

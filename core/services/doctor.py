@@ -7,8 +7,8 @@ from paneward.core.adapters.agents import profiles
 from paneward.core.adapters.git import repo_info
 from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.runners.choice import open_runner
-from paneward.core.adapters.store import FileStore
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.store import FileStore
+from paneward.core.adapters.storage.workspace import Area
 from paneward.core.model.batch import Batch
 from paneward.core.model.durations import counted
 from paneward.core.model.errors import RefusedError, UnavailableError, UserError

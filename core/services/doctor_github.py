@@ -5,11 +5,11 @@ from collections.abc import AsyncIterator, Mapping
 from paneward.core.adapters.git import repo_info
 from paneward.core.adapters.git.repo import Git, complaint
 from paneward.core.adapters.github.gateway import GitHub
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.workspace import Area
 from paneward.core.model.durations import counted
 from paneward.core.model.errors import RefusedError
 from paneward.core.model.finding import Finding, Level
-from paneward.core.model.github import Repo, is_bot_name, reviewer_key
+from paneward.core.model.forge import Repo, is_bot_name, reviewer_key
 from paneward.core.services.wiring import connect, places
 
 _NO_CI = "failing CI is not handed back, and a merge waits until GitHub calls it clean"

@@ -6,9 +6,9 @@ import shlex
 import time
 from collections.abc import Iterator
 
-from paneward.core.adapters.lock import AreaLock, Holder
-from paneward.core.adapters.tmux import socket_of
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.lock import AreaLock, Holder
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.tmux.server import socket_of
 from paneward.core.engine.engine import Engine
 from paneward.core.engine.modes import Mode
 from paneward.core.model.errors import UserError

@@ -8,10 +8,10 @@ import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 
-from paneward.core.adapters.files import MEGABYTE, read_end
 from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.runners.choice import open_runner
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.system.files import MEGABYTE, read_end
 from paneward.core.config import Config, RunnerConfig
 from paneward.core.model.errors import UserError
 

@@ -5,11 +5,11 @@ from pathlib import Path
 from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.github.gateway import GitHub
 from paneward.core.adapters.github.source import GitHubIssues
-from paneward.core.adapters.store import FileStore
+from paneward.core.adapters.storage.store import FileStore
+from paneward.core.adapters.storage.workspace import Area
 from paneward.core.adapters.tasks.layouts import recognise
-from paneward.core.adapters.workspace import Area
 from paneward.core.model.batch import Batch, Outside, Plan
-from paneward.core.model.github import IssueState
+from paneward.core.model.forge import IssueState
 from paneward.core.model.selection import Selection
 from paneward.core.parsing.selection import check_size
 from paneward.core.ports import TaskSource

@@ -4,13 +4,13 @@ import re
 import shutil
 from collections.abc import AsyncIterator, Mapping
 
-from paneward.core.adapters import processes
 from paneward.core.adapters.agents import profiles, readiness
 from paneward.core.adapters.git import repo_info
 from paneward.core.adapters.git.repo import Git
-from paneward.core.adapters.goals import GoalFiles
 from paneward.core.adapters.runners.choice import open_runner
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.system import processes
+from paneward.core.adapters.tasks.goals import GoalFiles
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import UserError
 from paneward.core.model.finding import Finding, Level

@@ -8,12 +8,12 @@ from paneward.core.adapters.git import repo_info
 from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.github.gateway import GitHub
 from paneward.core.adapters.github.pulls import is_by
-from paneward.core.adapters.store import FileStore
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.store import FileStore
+from paneward.core.adapters.storage.workspace import Area
 from paneward.core.engine.modes import Mode, PullsMode
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import UnavailableError, UserError
-from paneward.core.model.github import PullFacts, is_copilot
+from paneward.core.model.forge import PullFacts, is_copilot
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.record import Record
 from paneward.core.parsing.selection import numbers

@@ -14,8 +14,8 @@ from paneward.core.adapters.agents.programs import AgentPrograms
 from paneward.core.adapters.git import provisioning, repo_info
 from paneward.core.adapters.git.repo import SLOW, Git, complaint
 from paneward.core.adapters.runners.local import LocalRunner
-from paneward.core.adapters.threads import in_thread
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.system.threads import in_thread
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import UserError
 from paneward.core.model.finding import Finding, Level

@@ -3,10 +3,10 @@
 import contextlib
 from collections.abc import Mapping
 
-from paneward.core.adapters.launch_files import LaunchFiles
 from paneward.core.adapters.runners.choice import open_runner
-from paneward.core.adapters.tmux import Tmux, socket_of
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.launch_files import LaunchFiles
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.tmux.server import Tmux, socket_of
 from paneward.core.model.errors import UnavailableError
 
 

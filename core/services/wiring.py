@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from functools import partial
 
 from paneward.core.adapters.agents.programs import AgentPrograms
-from paneward.core.adapters.boot import booted_at
 from paneward.core.adapters.git import repo_info
 from paneward.core.adapters.git.base import GitBase
 from paneward.core.adapters.git.forecast import GitForecast
@@ -17,18 +16,20 @@ from paneward.core.adapters.git.worktrees import GitWorktrees
 from paneward.core.adapters.github.gateway import GitHub
 from paneward.core.adapters.github.hosts import TOKEN_VARIABLES, find_token
 from paneward.core.adapters.github.locate import locate, parse_remote
-from paneward.core.adapters.goals import GoalFiles
-from paneward.core.adapters.inbox import FileInbox
-from paneward.core.adapters.kept_config import SettingsFile
-from paneward.core.adapters.lock import AreaLock
 from paneward.core.adapters.runners.choice import open_runner
-from paneward.core.adapters.signals import SignalFiles
-from paneward.core.adapters.store import FileStore
-from paneward.core.adapters.summaries import SummaryFiles
-from paneward.core.adapters.terminal import TmuxTerminal
-from paneward.core.adapters.tmux import Tmux, socket_of
-from paneward.core.adapters.watcher import FolderWatcher
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.inbox import FileInbox
+from paneward.core.adapters.storage.kept_config import SettingsFile
+from paneward.core.adapters.storage.lock import AreaLock
+from paneward.core.adapters.storage.signals import SignalFiles
+from paneward.core.adapters.storage.store import FileStore
+from paneward.core.adapters.storage.summaries import SummaryFiles
+from paneward.core.adapters.storage.watcher import FolderWatcher
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.system.machine import booted_at
+from paneward.core.adapters.tasks.goals import GoalFiles
+from paneward.core.adapters.tasks.seeds import bring_task
+from paneward.core.adapters.tmux.server import Tmux, socket_of
+from paneward.core.adapters.tmux.terminal import TmuxTerminal
 from paneward.core.model.batch import Batch
 from paneward.core.model.text import keep_secret
 from paneward.core.ports import Adapters
@@ -48,19 +49,19 @@ async def open_adapters(
     if not await repo_info.has_identity(git):
         git = Git(area.folder, {**repo_info.STAND_IN, **env}, runner)
     remote = _remote(git, batch, await repo_info.remotes(git)) if batch.uses_github else None
-    goals = GoalFiles(area)
+    source = planner.source_of(area, batch, github)
     return Adapters(
         area=area,
-        source=planner.source_of(area, batch, github),
+        source=source,
         planner=partial(planner.plan, area, git, github),
         forge=github,
         agents=AgentPrograms(area, env),
         runner=runner,
         terminal=TmuxTerminal(Tmux(batch.socket or socket_of(env), session_name(area), own_pane(batch, env))),
-        worktrees=GitWorktrees(area, git, batch.base, remote, goals),
+        worktrees=GitWorktrees(area, git, batch.base, remote, partial(bring_task, area, git)),
         base=GitBase(area, git, batch.base, remote),
         forecast=GitForecast(git, batch.base_ref),
-        goals=goals,
+        goals=GoalFiles(area),
         settings=SettingsFile(area),
         signals=SignalFiles(area),
         summaries=SummaryFiles(area),

@@ -24,7 +24,7 @@ def merge_outcome(batch: Batch, config: Config, issue: Issue) -> Answer | None:
     if issue.fault and issue.fault.count > 1:
         why: str | None = str(issue.fault)
     elif issue.phase and branch.has_turn:
-        why = f"not merged yet: {branch.setback}. It goes back to its agent, and is merged once that is mended"
+        why = f"not merged yet: {branch.setback}. It goes back to its agent, and is merged once that is fixed"
     elif issue.phase:
         why = "it has changed, and is checked again first"
     elif issue.is_busy or branch.may_change:

@@ -9,7 +9,7 @@ from paneward.core.model.alert import AlertKind
 from paneward.core.model.assignment import label
 from paneward.core.model.batch import Batch
 from paneward.core.model.durations import counted, iso
-from paneward.core.model.github import IssueState
+from paneward.core.model.forge import IssueState
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import Owner, PullRequest, PullState, Standing
 from paneward.core.model.record import Record

@@ -31,7 +31,7 @@ class PullNote(Record, frozen=True):
     reason: str
 
 
-class Entry(Record, frozen=True):
+class ReportEntry(Record, frozen=True):
     """One issue."""
 
     id: str
@@ -62,7 +62,7 @@ class Report(Record, frozen=True):
     started_at: float
     until: float
     finished: bool
-    issues: tuple[Entry, ...]
+    issues: tuple[ReportEntry, ...]
     needs: tuple[Need, ...]
     timeouts: tuple[Event, ...]
     retired: int = 0
@@ -101,10 +101,10 @@ def build_report(
     until = max([batch.finished_at or now, *(entered[-1].at for entered in stages.values())])
     children = dependents(batch)
 
-    def entry(issue: Issue) -> Entry:
+    def entry(issue: Issue) -> ReportEntry:
         is_stuck = issue.status is Status.FAILED or (issue.alert is not None and not issue.is_final)
         pull = batch.pull_of(issue)
-        return Entry(
+        return ReportEntry(
             id=issue.id,
             title=issue.title,
             source=issue.task.source,

@@ -8,11 +8,11 @@ from collections import Counter
 
 import pytest
 
-from paneward.core.adapters import state_format
-from paneward.core.adapters.signals import SignalFiles
-from paneward.core.adapters.store import FileStore
+from paneward.core.adapters.storage import state_format
+from paneward.core.adapters.storage.signals import SignalFiles
+from paneward.core.adapters.storage.store import FileStore
+from paneward.core.adapters.storage.workspace import Area, load_config
 from paneward.core.adapters.tasks import task_files
-from paneward.core.adapters.workspace import Area, load_config
 from paneward.core.config import Config
 from paneward.core.model.errors import UserError
 

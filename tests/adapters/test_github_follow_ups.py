@@ -3,7 +3,7 @@
 import pytest
 
 from paneward.core.config import PullsConfig
-from paneward.core.model.github import Ci, Commenter, CopilotWork, Mergeable
+from paneward.core.model.forge import Ci, Commenter, CopilotWork, Mergeable
 from paneward.core.model.record import Unknown
 from paneward.core.rules.pulls.comments import details_text
 from tests.fakes.github import Check, Step, fixtures

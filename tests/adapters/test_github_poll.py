@@ -2,7 +2,7 @@
 
 import pytest
 
-from paneward.core.model.github import (
+from paneward.core.model.forge import (
     Ci,
     Commenter,
     IssueState,

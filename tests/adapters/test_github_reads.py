@@ -4,7 +4,7 @@ import pytest
 
 from paneward.core.adapters.github.source import GitHubIssues
 from paneward.core.model.errors import RefusedError, UnavailableError, UserError
-from paneward.core.model.github import Budget, Commenter, FailedCheck, IssueState, IssueText, Remark, Repo
+from paneward.core.model.forge import Commenter, FailedCheck, IssueState, IssueText, RateLimit, Remark, Repo
 from tests.builders import make_issue
 from tests.fakes.github import Check, Comment, fixtures
 
@@ -16,7 +16,7 @@ def test_repo(fake, hub):
     plain = Repo("acme/shop", "repo:acme/shop", url, "main", "octocat", True, ("SQUASH", "MERGE", "REBASE"))
     assert hub.budget is None
     assert hub.repo() == plain
-    assert hub.budget == Budget(4999, 5000, fake.resets_at)
+    assert hub.budget == RateLimit(4999, 5000, fake.resets_at)
 
     fake.permission, fake.merge_methods, fake.required_reviews = "READ", {"REBASE"}, 1
     fake.ci, fake.viewer = lambda head: [Check()], "github-actions[bot]"

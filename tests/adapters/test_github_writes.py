@@ -7,7 +7,7 @@ import pytest
 
 from paneward.core.adapters.github import writes
 from paneward.core.model.errors import RefusedError, UnavailableError
-from paneward.core.model.github import PullStatus
+from paneward.core.model.forge import PullStatus
 from tests.fakes.github import Comment, fixtures
 
 fake, connect, hub = fixtures.fake, fixtures.connect, fixtures.hub

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from paneward.core.adapters import process_families
-from paneward.core.adapters.processes import MARK
 from paneward.core.adapters.runners import memory
+from paneward.core.adapters.system import process_families
+from paneward.core.adapters.system.processes import MARK
 
 V2 = {"a/b/memory.max": "max", "a/b/memory.current": "100", "a/memory.current": "600"}
 

@@ -12,12 +12,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from paneward.core.adapters import process_families
-from paneward.core.adapters.process_families import Leader
 from paneward.core.adapters.runners import leases
 from paneward.core.adapters.runners.local import LocalRunner
-from paneward.core.adapters.store import FileStore
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.store import FileStore
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.system import process_families
+from paneward.core.adapters.system.process_families import Leader
 from paneward.core.config import Config, Duration, HooksConfig
 from paneward.core.model.jobs import HookCall
 from paneward.core.model.outcomes import Program

@@ -7,11 +7,12 @@ import subprocess
 
 import pytest
 
-from paneward.core.adapters import files, kept_config
-from paneward.core.adapters.inbox import FileInbox
-from paneward.core.adapters.lock import AreaLock, Holder
-from paneward.core.adapters.store import FileStore
-from paneward.core.adapters.workspace import Area, find_area
+from paneward.core.adapters.storage import kept_config
+from paneward.core.adapters.storage.inbox import FileInbox
+from paneward.core.adapters.storage.lock import AreaLock, Holder
+from paneward.core.adapters.storage.store import FileStore
+from paneward.core.adapters.storage.workspace import Area, find_area
+from paneward.core.adapters.system import files
 from paneward.core.config import Config
 from paneward.core.model.event import Event, EventKind
 from paneward.core.model.issue import Status

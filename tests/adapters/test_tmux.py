@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from paneward.core.adapters.tmux import Tmux
+from paneward.core.adapters.tmux.server import Tmux
 from paneward.core.model.errors import UnavailableError
 from tests.project import is_alive, wait_for
 

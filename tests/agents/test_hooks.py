@@ -6,7 +6,7 @@ import msgspec
 import pytest
 
 from paneward.core.adapters.agents.state import HookEvent, combine
-from paneward.core.adapters.launch_files import WRAPPER
+from paneward.core.adapters.storage.launch_files import WRAPPER
 from paneward.core.model.observation import AgentState, AgentStatus
 from paneward.core.parsing.reset_times import reset_time
 

@@ -9,9 +9,9 @@ import msgspec
 import pytest
 
 from paneward.core.adapters.agents.programs import AgentPrograms
-from paneward.core.adapters.launch_files import wrapped
 from paneward.core.adapters.runners.local import LocalRunner
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.launch_files import wrapped
+from paneward.core.adapters.storage.workspace import Area
 from paneward.core.config import AgentConfig, parse_config
 from paneward.core.model.errors import UserError
 from paneward.core.model.jobs import Launch, Purpose

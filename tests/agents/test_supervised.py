@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from paneward.core.adapters.store import FileStore
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.store import FileStore
+from paneward.core.adapters.storage.workspace import Area
 from paneward.core.config import Config
 from tests.agents.samples import SCREENS, last_word
 from tests.project import wait_for

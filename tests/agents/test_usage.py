@@ -12,7 +12,7 @@ import pytest
 from paneward.core.adapters.agents import records
 from paneward.core.adapters.agents.prices import priced
 from paneward.core.adapters.agents.programs import AgentPrograms
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.workspace import Area
 from paneward.core.config import AgentConfig, parse_config
 from paneward.core.model.jobs import Launch, Purpose
 from paneward.core.model.usage import Usage

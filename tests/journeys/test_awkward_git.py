@@ -22,20 +22,20 @@ UNFIT = {
     "rebase": (f"{TWO_SIDES}; git rebase side", "rebase is half done", "git rebase --abort; work README.md c"),
     "user's branch": ("git checkout -q wip; work README.md c", "on wip", "git switch paneward/main/1"),
     "left behind": ("work README.md c; commit; git checkout -q HEAD~", "lacks commits", "git switch paneward/main/1"),
-    "pre-commit": ("work README.md c; touch lint-error", "mend lint-error", "rm lint-error"),
+    "pre-commit": ("work README.md c; touch lint-error", "fix lint-error", "rm lint-error"),
 }
 
 
 @pytest.mark.parametrize("name", UNFIT)
 def test_a_worktree_that_is_unfit_to_commit_goes_back_to_its_agent(project, name):
-    spoil, told, mend = UNFIT[name]
+    spoil, told, fix = UNFIT[name]
     auto(project)
-    hook(project, "pre-commit", "test ! -e lint-error || { echo mend lint-error; exit 1; }")
+    hook(project, "pre-commit", "test ! -e lint-error || { echo fix lint-error; exit 1; }")
     project.env["GIT_COMMITTER_DATE"] = "2020-01-01T00:00:00Z"
     project.git("branch", "wip")
     del project.env["GIT_COMMITTER_DATE"]
     before = project.git("rev-parse", "wip")
-    project.task("1", f"{spoil}; ok"), project.script("1.resume", f"{mend}; ok")
+    project.task("1", f"{spoil}; ok"), project.script("1.resume", f"{fix}; ok")
     project.run_tasks()
     assert told in project.prompt(1)
     assert (project.root / "README.md").read_text() == "c\n" and project.git("rev-parse", "wip") == before

@@ -5,8 +5,8 @@ import inspect
 
 import pytest
 
-from paneward.core.adapters.lock import AreaLock, Holder
-from paneward.core.adapters.workspace import find_area
+from paneward.core.adapters.storage.lock import AreaLock, Holder
+from paneward.core.adapters.storage.workspace import find_area
 from paneward.core.engine.engine import Engine
 from paneward.core.engine.modes import Mode
 from paneward.core.model.issue import Status
@@ -17,7 +17,10 @@ from paneward.core.services import batch_loader
 from paneward.core.services.wiring import open_adapters
 
 CALLS = [
-    *(f"worktrees.{name}" for name in ("prepare", "state", "agent_env", "before_making", "after_making", "obstacle")),
+    *(
+        f"worktrees.{name}"
+        for name in ("prepare", "state", "agent_env", "note_files_before", "note_files_made", "obstacle")
+    ),
     *(f"worktrees.{name}" for name in ("content", "commit", "push")),
     *(f"runner.{name}" for name in ("is_claimed", "wrap", "exit_code", "call_off", "end", "run")),
     *(f"agents.{name}" for name in ("program", "read")),
@@ -48,14 +51,14 @@ async def start(project, selection, **options):
     )
 
 
-def sabotage(engine, call, victim, how, mended):
+def sabotage(engine, call, victim, how, fixed):
     """A worker's name ends with its issue, which tells whose call this is."""
     adapter, name = getattr(engine.adapters, call.split(".")[0]), call.split(".")[1]
     real = getattr(adapter, name)
     assert inspect.iscoroutinefunction(real)
 
     async def broken(*args, **kwargs):
-        if asyncio.current_task().get_name().endswith(f" {victim}") and not mended.is_set():
+        if asyncio.current_task().get_name().endswith(f" {victim}") and not fixed.is_set():
             if how == "hang":
                 await asyncio.Event().wait()
             raise ZeroDivisionError(f"planted in {call}")
@@ -80,9 +83,9 @@ def test_the_others_finish_and_the_victim_recovers(project, hub, monkeypatch, ho
     selection = Selection((*victims, "98", "99"), tasks_dir=None if on_github else str(project.root / "tasks"))
 
     async def night():
-        engine, mended = await start(project, selection, longest_deadline=6), asyncio.Event()
+        engine, fixed = await start(project, selection, longest_deadline=6), asyncio.Event()
         for victim, call in victims.items():
-            sabotage(engine, call, victim, how, mended)
+            sabotage(engine, call, victim, how, fixed)
         faults = {}
 
         def issues():
@@ -103,7 +106,7 @@ def test_the_others_finish_and_the_victim_recovers(project, hub, monkeypatch, ho
                 assert faults[victim].where.startswith("test_containment.py:")
                 assert issues()[victim].status is not Status.FAILED and issues()[victim].tries.attempt == 1
             assert "in broken" in engine.adapters.store.error_log.read_text()
-            mended.set()
+            fixed.set()
             project.open_gate("all")
             await until(lambda: all(i.is_final and not i.job for i in issues().values()), issues)
         engine.adapters.claims.release()

@@ -1,7 +1,7 @@
 import json
 
-from paneward.core.adapters.store import FileStore
-from paneward.core.adapters.workspace import find_area
+from paneward.core.adapters.storage.store import FileStore
+from paneward.core.adapters.storage.workspace import find_area
 from tests.project import wait_for
 
 

@@ -4,8 +4,8 @@ import shlex
 
 import pytest
 
-from paneward.core.adapters.lock import AreaLock
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.lock import AreaLock
+from paneward.core.adapters.storage.workspace import Area
 from paneward.core.config import Config
 from tests.project import PANEWARD, is_alive, wait_for
 
@@ -114,9 +114,9 @@ def test_the_batch_goes_on_after_quitting_and_paneward_brings_the_pane_back(proj
     terminal.shows("the second")
     assert not is_in_background(project)
     terminal.tmux("send-keys", "n"), terminal.shows("Any other text")
-    terminal.tmux("send-keys", "Mend the footer", "Enter")
-    project.wait(3, title="Mend the footer", status="completed")
-    assert "Mend the footer" in project.prompt(3) and len(project.launches()) == 3
+    terminal.tmux("send-keys", "Fix the footer", "Enter")
+    project.wait(3, title="Fix the footer", status="completed")
+    assert "Fix the footer" in project.prompt(3) and len(project.launches()) == 3
 
 
 def test_a_detached_run_is_left_alone_by_a_wrong_command_and_ended_by_stop(project):

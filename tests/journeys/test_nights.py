@@ -151,7 +151,7 @@ def test_stop_works_on_a_full_disk(project, small_disk):
     project.wait_running(1)
     with contextlib.suppress(OSError):
         (small_disk / "filler").write_bytes(bytes(5 << 20))
-    assert "No space left on device; mend" not in project.run("stop", code=None).text
+    assert "No space left on device; fix" not in project.run("stop", code=None).text
     wait_for(lambda: engine.poll() is not None and not is_alive(project.launches()[0][3]))
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.workspace import Area
 from paneward.core.config import Config
 from paneward.core.model.commands import MoveUp
 from paneward.core.services import client
@@ -27,7 +27,7 @@ def test_a_watched_folder_gains_and_loses_tasks_and_a_row_moves_up(project):
     project.wait_running(1), project.task("2"), project.task("3"), project.wait(2), project.wait(3)
     (project.root / "tasks/2.md").unlink()
     wait_for(lambda: "2" not in project.issues(), project.output)
-    project.run("add", "--new", "Mend the `footer`: $(now)")
+    project.run("add", "--new", "Fix the `footer`: $(now)")
     assert client.send(Area(project.root, "main", Config()), project.env, MoveUp(subject="4")).ok
     project.open_gate(1), project.wait(3, status="completed")
     assert [row[0] for row in project.launches()] == ["1", "4", "3"] and "$(now)" in project.prompt(4)
@@ -48,8 +48,8 @@ def test_a_watched_label_gains_issues_and_marks_them_while_they_are_taken(projec
     wait_for(lambda: "taken" in issue.labels, project.output)
     project.open_gate(1)
     wait_for(lambda: "taken" not in issue.labels, project.output)
-    project.run("add", "--new", "Mend the footer")
-    assert project.wait_running(2)["title"] == "Mend the footer"
+    project.run("add", "--new", "Fix the footer")
+    assert project.wait_running(2)["title"] == "Fix the footer"
 
 
 def test_a_bad_config_is_shown_and_an_agents_change_to_it_waits_for_a_person(project):

@@ -81,12 +81,12 @@ def test_what_copy_setup_and_checks_made_is_never_committed(project):
 
 
 def test_a_broken_setup_alerts_and_three_in_a_row_pause_dispatch(project):
-    project.configure('parallel = 1\n[hooks]\nsetup = "test -e $TRACE/mended"')
+    project.configure('parallel = 1\n[hooks]\nsetup = "test -e $TRACE/fixed"')
     for name in "1234":
         project.task(name)
     assert "all stopped for one cause: hooks.setup exited with status 1" in project.run_tasks(code=1).stdout
     assert project.launches() == [] and project.statuses()["4"] == "pending"
-    (project.trace / "mended").touch()
+    (project.trace / "fixed").touch()
     for words in (["retry", 1], ["retry", 2], ["retry", 3], ["resume"], ["--headless"]):
         project.run(*words)
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from paneward.core.model.alert import AlertKind
-from paneward.tui.keys import Key
+from paneward.tui.control.keys import Key
 from tests.pane import samples
 from tests.pane.driving import pane, using
 from tests.pane.scenes import picker

@@ -8,7 +8,7 @@ from paneward.core.model.event import Event, EventKind
 from paneward.core.model.evidence import CheckHistory
 from paneward.core.model.flag import Flag, FlagKind
 from paneward.core.model.forecast import Clash
-from paneward.core.model.github import Ci, IssueState, IssueText, Opinion, PullFacts, PullStatus, Review
+from paneward.core.model.forge import Ci, IssueState, IssueText, Opinion, PullFacts, PullStatus, Review
 from paneward.core.model.issue import Dependency, Issue, Merged, Size, Status
 from paneward.core.model.jobs import Purpose
 from paneward.core.model.merge_queue import MergeQueue, RedBase

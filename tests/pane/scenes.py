@@ -10,11 +10,11 @@ from textual.widgets import Input
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.batch import Outside, Plan
 from paneward.core.model.errors import UserError
-from paneward.core.model.github import IssueState
+from paneward.core.model.forge import IssueState
 from paneward.core.model.issue import Dependency
 from paneward.tui.app import PaneApp
+from paneward.tui.control.view import PaneSession
 from paneward.tui.screens.picker import PickerApp
-from paneward.tui.view import Memory
 from tests.builders import changed
 from tests.pane import samples
 from tests.pane.driving import Person
@@ -39,7 +39,7 @@ class Scene:
 
 
 def on(make_desk, selected="107", **memory) -> Callable[[], App]:
-    return lambda: PaneApp(make_desk(), "example/shop", Memory(selected={"issues": selected}, **memory))
+    return lambda: PaneApp(make_desk(), "example/shop", PaneSession(selected={"issues": selected}, **memory))
 
 
 def queued() -> App:

@@ -4,7 +4,7 @@ from paneward.core.model.activity import Idle
 from paneward.core.model.commands import Inspect, Pause
 from paneward.core.model.issue import Status
 from paneward.core.model.pull_request import PullState, Situation
-from paneward.tui.view import Memory
+from paneward.tui.control.view import PaneSession
 from paneward.tui.widgets import issue_list
 from paneward.tui.widgets.canvas import Canvas
 from tests.pane import samples
@@ -66,7 +66,7 @@ async def test_the_mouse_selects_goes_there_switches_tabs_and_presses_keys():
 async def test_only_this_engines_pull_requests_are_listed():
     client = samples.evening()
     client.publish(pulls=frozenset({203}))
-    async with pane(client, memory=Memory(tab="pulls")) as person:
+    async with pane(client, memory=PaneSession(tab="pulls")) as person:
         await person.sees("#203 Cache", "1/1")
         assert "#204" not in person.text
 

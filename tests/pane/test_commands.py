@@ -39,13 +39,13 @@ async def test_what_is_easy_to_undo_is_sent_at_once():
 @in_loop
 async def test_free_text_another_agent_and_moving_up():
     async with pane(samples.evening()) as person:
-        await person.press("n", *"Mend it", "enter", "n", *"12x", "enter")
+        await person.press("n", *"Fix it", "enter", "n", *"12x", "enter")
         await person.selects("104")
         await person.press("w", "ctrl+u", *"codex big", "enter")
         await person.selects("111")
         await person.press("u")
         await person.has_sent(
-            Add(("Mend", "it"), "Mend it"),
+            Add(("Fix", "it"), "Fix it"),
             Add(("12x",)),
             Retry(subject="104", agent="codex", model="big"),
             MoveUp(subject="111"),

@@ -5,9 +5,9 @@ import subprocess
 import pytest
 
 from paneward.core.adapters.git.own_work import PLAIN_DIFF
-from paneward.tui import syntax
-from paneward.tui.diff import DiffLine, FileDiff, parse_diff
-from paneward.tui.syntax import Highlighter
+from paneward.tui.review import syntax
+from paneward.tui.review.diff import DiffLine, FileDiff, parse_diff
+from paneward.tui.review.syntax import Highlighter
 
 NAMES = ["plain.py", "a b/c b/d.txt", "naïve 漢.txt", 'quo"te\t.txt']
 BEFORE = "".join(f"line {number}\n" for number in range(1, 30))

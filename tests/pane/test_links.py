@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from paneward.tui.desktop import copy_through_tmux, open_url
+from paneward.tui.control.desktop import copy_through_tmux, open_url
 from tests.pane import samples
 from tests.pane.driving import in_loop, pane, until
 

@@ -4,7 +4,7 @@ import pytest
 
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.evidence import CheckHistory
-from paneward.core.model.merge_queue import Candidate, Check, Entry, MergeQueue, RedBase, Step
+from paneward.core.model.merge_queue import Candidate, Check, MergeQueue, QueueEntry, RedBase, Step
 from tests.pane import samples
 from tests.pane.driving import in_loop, pane
 from tests.pane.samples import FLAG, HEAD, task, tasks
@@ -37,7 +37,7 @@ async def test_evidence_is_shown_only_for_the_commit_that_passed():
 
 @in_loop
 async def test_the_queue_a_red_base_and_a_waiting_merge_are_shown():
-    queue = MergeQueue(Check("t", 1), Candidate("b", (Step(Entry("1", HEAD), "c", "t"),)))
+    queue = MergeQueue(Check("t", 1), Candidate("b", (Step(QueueEntry("1", HEAD), "c", "t"),)))
     client = tasks(task(1, "One", merge_wanted=True), task(2, "Two", 1, merge_wanted=True), queue=queue)
     async with pane(client) as person:
         await person.sees("Merge queue checking main + #1; 1 more waiting")

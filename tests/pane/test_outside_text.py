@@ -7,8 +7,8 @@ from textual import events
 from paneward.core.model.commands import Reply
 from paneward.core.model.event import Event, EventKind
 from paneward.core.snapshot import Detail, Health
-from paneward.tui.ansi import screen_end, screen_lines
-from paneward.tui.lines import bar, fit, line, rule, width_of, wrap
+from paneward.tui.text.ansi import screen_end, screen_lines
+from paneward.tui.text.lines import bar, fit, line, rule, width_of, wrap
 from tests.builders import changed
 from tests.pane import samples
 from tests.pane.driving import in_loop, pane

@@ -3,7 +3,7 @@
 from paneward.core.model.commands import Retry
 from paneward.core.model.event import Event, EventKind
 from paneward.core.snapshot import Detail
-from paneward.tui.view import Memory
+from paneward.tui.control.view import PaneSession
 from tests.pane import samples
 from tests.pane.driving import in_loop, pane
 
@@ -44,7 +44,7 @@ async def test_enter_shows_the_detail_of_an_issue_with_no_pane_and_commands_work
 @in_loop
 async def test_a_pull_request_without_an_issue_has_a_detail_too():
     client = samples.client_of([], samples.PULLS, samples.EVENTS)
-    async with pane(client, memory=Memory(tab="pulls")) as person:
+    async with pane(client, memory=PaneSession(tab="pulls")) as person:
         await person.press("enter", "6")
         await person.sees("PR #202 Sign in", "ready to merge: approved")
         assert "CI failed" not in person.text

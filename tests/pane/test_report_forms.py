@@ -11,7 +11,7 @@ from paneward.core.model.evidence import CheckHistory
 from paneward.core.model.flag import Flag, FlagKind
 from paneward.core.model.issue import Merged
 from paneward.core.views.report import build_report
-from paneward.tui.report import as_json, as_markdown, as_terminal
+from paneward.tui.report.forms import as_json, as_markdown, as_terminal
 from tests.pane import samples
 
 HOSTILE = "[x](http://evil) <img src=x> a|b *c* `d` \\ &amp; [/]"

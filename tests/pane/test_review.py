@@ -9,8 +9,8 @@ from paneward.core.model.commands import Answer, Merge, Reject, Reply
 from paneward.core.model.errors import UnavailableError
 from paneward.core.model.issue import Merged, Status
 from paneward.core.snapshot import Changes, Detail
+from paneward.tui.control.view import PaneSession
 from paneward.tui.screens.alert import GUARD
-from paneward.tui.view import Memory
 from tests.pane import samples, texts
 from tests.pane.driving import in_loop, pane, until
 from tests.pane.samples import FLAG, HEAD, task, tasks
@@ -30,7 +30,7 @@ def slow(*issues):
 
 
 def morning(size=(80, 24)):
-    return pane(samples.morning(), size, memory=Memory(reported=samples.ago(30)))
+    return pane(samples.morning(), size, memory=PaneSession(reported=samples.ago(30)))
 
 
 @in_loop

@@ -1,6 +1,6 @@
 import asyncio
 
-from paneward.tui.desktop import open_window
+from paneward.tui.control.desktop import open_window
 from tests.project import wait_for
 
 

@@ -2,7 +2,7 @@
 
 from paneward.core.config import parse_config
 from paneward.core.model.batch import Batch
-from paneward.core.model.github import Ci, Opinion, PullFacts, PullStatus, Repo, Review
+from paneward.core.model.forge import Ci, Opinion, PullFacts, PullStatus, Repo, Review
 from paneward.core.model.issue import Dependency, Status
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.rules import commands

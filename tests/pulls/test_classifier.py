@@ -7,7 +7,7 @@ import pytest
 
 from paneward.core.config import PullsConfig, parse_config
 from paneward.core.model.activity import Parked
-from paneward.core.model.github import Ci, Commenter, CopilotWork, Mergeable, Opinion, PullStatus
+from paneward.core.model.forge import Ci, Commenter, CopilotWork, Mergeable, Opinion, PullStatus
 from paneward.core.model.jobs import MergePull
 from paneward.core.model.pull_request import AgentReview, Owner, PullState, Situation
 from paneward.core.rules.pulls.classifier import Context, classify

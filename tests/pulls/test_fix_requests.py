@@ -1,4 +1,4 @@
-"""Conflicts, red CI and reviews go back to whoever can mend them."""
+"""Conflicts, red CI and reviews go back to whoever can fix them."""
 
 from tests.project import wait_for
 from tests.pulls.repository import (
@@ -113,7 +113,7 @@ def test_the_review_agent_approves_asks_for_changes_or_breaks(project, hub):
         """
         case $id in review-*) ;; *) work; ok; exit;; esac
         git symbolic-ref -q HEAD && exit 9
-        if [ -e work-3.txt ] && [ ! -e "$TRACE/gate-mended" ]; then exit 3
+        if [ -e work-3.txt ] && [ ! -e "$TRACE/gate-fixed" ]; then exit 3
         elif [ -e work-2.txt ] && [ ! -e fix.txt ] && [ ! -e work-3.txt ]; then fail "Add the missing test."
         else ok; fi
         """,
@@ -129,7 +129,7 @@ def test_the_review_agent_approves_asks_for_changes_or_breaks(project, hub):
     assert (broken["state"], broken["owner"]) == ("pending_review", "person")
     assert broken["next"].endswith(f"paneward retry review-{three.number}")
 
-    project.open_gate("mended")
+    project.open_gate("fixed")
     project.run("retry", f"review-{three.number}")
     project.run("run", "--headless")
     assert three.state == "MERGED"

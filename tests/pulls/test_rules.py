@@ -3,7 +3,7 @@
 import pytest
 
 from paneward.core.model.commands import Dismiss, Merge, Retry
-from paneward.core.model.github import Ci, Mergeable, Opinion, PullStatus
+from paneward.core.model.forge import Ci, Mergeable, Opinion, PullStatus
 from paneward.core.model.issue import Merged
 from paneward.core.model.jobs import Escalate, HandBack, MergePull, Restack, Unlabel, UpdateBranch
 from paneward.core.model.outcomes import Refusal, Restacked

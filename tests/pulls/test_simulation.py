@@ -7,7 +7,7 @@ import pytest
 
 from paneward.core.model import jobs
 from paneward.core.model.activity import Phase
-from paneward.core.model.github import Ci, Mergeable, Opinion, PullStatus
+from paneward.core.model.forge import Ci, Mergeable, Opinion, PullStatus
 from paneward.core.model.observation import Signal
 from paneward.core.model.outcomes import Published, Refusal, Restacked
 from paneward.core.model.review import ReviewAssignment

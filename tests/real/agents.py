@@ -6,8 +6,8 @@ import shlex
 from pathlib import Path
 
 from paneward.core.adapters.agents.programs import AgentPrograms
-from paneward.core.adapters.store import FileStore
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.store import FileStore
+from paneward.core.adapters.storage.workspace import Area
 from paneward.core.config import Config
 from tests.project import Project, wait_for
 from tests.real import homes

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from paneward.core.adapters.runners.slurm import SlurmRunner
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.workspace import Area
 from paneward.core.config import parse_config
 from paneward.core.model.errors import UserError
 from tests.project import is_alive, wait_for

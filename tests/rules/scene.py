@@ -2,7 +2,7 @@
 
 from paneward.core.config import parse_config
 from paneward.core.model.batch import Batch
-from paneward.core.model.github import IssueState, IssueUpdate, PullLink, PullStatus, Repo
+from paneward.core.model.forge import IssueState, IssueUpdate, PullLink, PullStatus, Repo
 from paneward.core.model.issue import Dependency
 from paneward.core.model.jobs import Launch
 from paneward.core.model.observation import Observation, Pane, WorktreeState

@@ -1,12 +1,12 @@
 import pytest
 
-from paneward.core.model.merge_queue import Candidate, Entry, Step
+from paneward.core.model.merge_queue import Candidate, QueueEntry, Step
 from paneward.core.model.outcomes import Verdict
 from paneward.core.rules.merging import bisection
 
 
 def runs_and_result(size, culprit):
-    candidate, runs = Candidate("base", (Step(Entry("1", "head"), "commit", "tree"),) * size), 0
+    candidate, runs = Candidate("base", (Step(QueueEntry("1", "head"), "commit", "tree"),) * size), 0
     while (length := bisection.next_length(candidate)) is not None:
         fails, runs = culprit is not None and length >= culprit, runs + 1
         candidate = bisection.after_check(candidate, length, Verdict(problem="fails" * fails))

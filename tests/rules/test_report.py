@@ -4,7 +4,7 @@ from paneward.core.config import Config
 from paneward.core.model.alert import Alert, AlertKind
 from paneward.core.model.batch import Batch, Outside
 from paneward.core.model.event import Event, EventKind, Stage
-from paneward.core.model.github import IssueState
+from paneward.core.model.forge import IssueState
 from paneward.core.model.issue import Dependency, Merged, Status
 from paneward.core.model.pull_request import Owner, PullRequest, PullState, Situation, Standing
 from paneward.core.views.report import Span, build_report

@@ -1,7 +1,7 @@
 import pytest
 
 from paneward.core.model.commands import Inspect, Reply, Retry, Skip
-from paneward.core.model.github import Ci, PullFacts, PullStatus
+from paneward.core.model.forge import Ci, PullFacts, PullStatus
 from paneward.core.model.observation import AgentState, AgentStatus, Pane, Pipeline
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.record import Unknown

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
-from paneward.core.adapters import state_format
+from paneward.core.adapters.storage import state_format
 from paneward.core.config import AgentConfig, Config
 from paneward.core.model.activity import Run
 from paneward.core.model.assignment import Assignment
@@ -13,7 +13,7 @@ from paneward.core.model.batch import Batch, Current, Plan
 from paneward.core.model.commands import Answer, Command
 from paneward.core.model.errors import UnavailableError
 from paneward.core.model.event import Event
-from paneward.core.model.github import IssueState, IssueUpdate, Poll, PullFacts, PullLink, PullStatus, Repo
+from paneward.core.model.forge import IssueState, IssueUpdate, Poll, PullFacts, PullLink, PullStatus, Repo
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import HookCall, Launch, Termination
 from paneward.core.model.memory import Memory
@@ -26,7 +26,7 @@ from paneward.core.model.outcomes import (
 from paneward.core.model.record import Unknown
 from paneward.core.model.selection import Selection
 from paneward.core.model.usage import Usage, UsageReport
-from paneward.core.ports import Adapters, Workspace
+from paneward.core.ports import Adapters, Edit, Workspace
 from tests.simulation.git import Base, NoForecast, Worktrees
 from tests.simulation.repository import breakages, tree_id
 
@@ -224,6 +224,15 @@ class TaskFiles:
 
     create = scan = set_label = _unused
 
+    def done_edits(self, issue: Issue) -> Mapping[str, Edit]:
+        return {}
+
+    def closing_line(self, issue: Issue) -> str:
+        return ""
+
+    async def mark_done(self, issue: Issue) -> None:
+        pass
+
     async def poll(self, refs: Mapping[str, str | None], pulls: Sequence[int], /) -> Poll:
         return Poll({}, {})
 
@@ -317,7 +326,7 @@ class Watcher(Part):
         finally:
             self.truth.on_signal = lambda: None
 
-    def mend(self) -> bool:
+    def restore_folders(self) -> bool:
         return False
 
 

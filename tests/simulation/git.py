@@ -7,12 +7,12 @@ from typing import Any
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
 from paneward.core.model.forecast import Clash
-from paneward.core.model.github import PullLink
+from paneward.core.model.forge import PullLink
 from paneward.core.model.issue import Issue
-from paneward.core.model.merge_queue import Built, Candidate, Entry, Step, Survey
+from paneward.core.model.merge_queue import Built, Candidate, QueueEntry, Step, Survey
 from paneward.core.model.observation import WorktreeState
 from paneward.core.model.outcomes import Committed, Conflict, Diverged, ParentWork, Prepared, Refusal, Verdict
-from paneward.core.ports import Maker
+from paneward.core.ports import Maker, TaskSource
 from tests.simulation.repository import breakages, tree_id
 
 
@@ -53,10 +53,10 @@ class Worktrees(GitPart):
         await self.truth.call("git")
         return {}
 
-    async def before_making(self, work: Assignment, token: str) -> None:
+    async def note_files_before(self, work: Assignment, token: str) -> None:
         await self.truth.call("git")
 
-    async def after_making(self, work: Assignment, token: str, by: Maker) -> list[str]:
+    async def note_files_made(self, work: Assignment, token: str, by: Maker) -> list[str]:
         await self.truth.call("git")
         return []
 
@@ -108,7 +108,7 @@ class Base(GitPart):
         await self.truth.call("git")
         return survey
 
-    async def build(self, batch: Batch, entries: Sequence[Entry]) -> Built:
+    async def build(self, batch: Batch, entries: Sequence[QueueEntry], source: TaskSource) -> Built:
         await self.truth.call("git")
         repo, steps = self.repo, list[Step]()
         top = repo.base

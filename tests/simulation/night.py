@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.workspace import Area
 from paneward.core.config import AlertsConfig, Config, Duration, HooksConfig, StallConfig, VerifyConfig
 from paneward.core.engine.engine import Engine
 from paneward.core.engine.modes import Mode
@@ -14,7 +14,7 @@ from paneward.core.model import commands
 from paneward.core.model.activity import Merging
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.batch import Batch
-from paneward.core.model.github import Repo
+from paneward.core.model.forge import Repo
 from paneward.core.model.issue import Dependency, Status
 from paneward.core.rules.merging.readiness import has_work_to_merge
 from paneward.core.views.needs import needs

@@ -7,7 +7,7 @@ from typing import NamedTuple
 class Change(NamedTuple):
     kind: str
     """ "edit" is harmless. "bug" fails the checks, and "hidden" does in a fresh checkout. "left" and "right" fail
-    only together. "fix" mends all of these that have its number."""
+    only together. "fix" fixes all of these that have its number."""
     number: int
 
 

@@ -2,8 +2,8 @@
 
 import asyncio
 
-from paneward.core.adapters.goals import GoalFiles
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.tasks.goals import GoalFiles
 from paneward.core.config import Config
 from paneward.core.model.batch import Batch
 from paneward.core.model.selection import Selection

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from paneward.core.model.github import IssueState
+from paneward.core.model.forge import IssueState
 from tests.tasks.folders import Tasks
 
 OTHERS = {"02-tax rates.md": "# Tax rates", "03-basket.md": "# Basket", "04-checkout.md": "# Checkout, and pay"}

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from paneward.core.adapters.tasks import marking
 from tests.tasks.folders import Tasks
 
 
@@ -75,15 +76,15 @@ def test_an_item_keeps_its_id_and_its_tick_whatever_happens_to_the_others(tmp_pa
         after = "\ufeff" + "".join(line.replace("[ ]", "[x]") if line == lines[place] else line for line in changed)
         tasks.write("TODO.md", before)
         assert tasks.current(issue.id).task == issue.task and len(tasks.plan().issues) == 2
-        assert tasks.goals.finished_file(issue) == "tasks/TODO.md"
+        assert list(tasks.source.done_edits(issue)) == ["tasks/TODO.md"]
         for text in (before, after):
-            assert tasks.goals.mark_finished(issue, text.encode()) == after.encode()
+            assert marking.marked(tasks.area, issue, text.encode()) == after.encode()
 
 
 def test_a_namesake_is_not_ticked_for_an_item_that_is_gone(tmp_path):
     tasks = checklist(tmp_path, "# Shop\n- [ ] Test\n# Till\n- [ ] Test\n")
     rest = b"# Till\n- [ ] Test\n"
-    assert tasks.goals.mark_finished(tasks.plan().issues[0], rest) == rest
+    assert marking.marked(tasks.area, tasks.plan().issues[0], rest) == rest
 
 
 def test_a_new_item_goes_after_the_last_open_one(tmp_path):

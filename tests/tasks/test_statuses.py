@@ -2,6 +2,7 @@
 
 import pytest
 
+from paneward.core.adapters.tasks import marking
 from paneward.core.config import parse_config
 from tests.tasks.folders import Tasks
 
@@ -28,9 +29,9 @@ def test_marking_changes_the_word_alone_and_finishes_the_task(tmp_path, form, en
     before, after = (start + form.format(word).replace("\n", ending) for word in (old, new))
     tasks = Tasks(tmp_path, {"1.md": before})
     (issue,) = tasks.plan().issues
-    assert tasks.goals.finished_file(issue) == "tasks/1.md"
+    assert list(tasks.source.done_edits(issue)) == ["tasks/1.md"]
     for text in (before, after):
-        assert tasks.goals.mark_finished(issue, text.encode()) == after.encode()
+        assert marking.marked(tasks.area, issue, text.encode()) == after.encode()
     tasks.write("1.md", after)
     assert tasks.waits() == {}
 
@@ -70,7 +71,7 @@ def test_words(tmp_path, words, is_planned, note):
 def test_what_is_not_the_tasks_own_status(tmp_path, text):
     tasks = Tasks(tmp_path, {"1.md": text})
     (issue,) = tasks.plan().issues
-    assert tasks.goals.mark_finished(issue, text.encode() + b"\xff") == text.encode() + b"\xff"
+    assert marking.marked(tasks.area, issue, text.encode() + b"\xff") == text.encode() + b"\xff"
 
 
 @pytest.mark.parametrize(

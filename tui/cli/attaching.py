@@ -8,10 +8,10 @@ import subprocess
 import sys
 from collections.abc import AsyncIterator
 
-from paneward.core.adapters.launch_files import wrapped
-from paneward.core.adapters.lock import Holder
-from paneward.core.adapters.tmux import Tmux, socket_of
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.launch_files import wrapped
+from paneward.core.adapters.storage.lock import Holder
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.tmux.server import Tmux, socket_of
 from paneward.core.services.wiring import session_name
 
 OWN_SESSION = "PANEWARD_OWN_SESSION"

@@ -7,9 +7,9 @@ import subprocess
 
 from paneward.core.adapters.agents import profiles
 from paneward.core.adapters.git.repo import Git
-from paneward.core.adapters.lock import AreaLock, Holder
-from paneward.core.adapters.store import FileStore
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.lock import AreaLock, Holder
+from paneward.core.adapters.storage.store import FileStore
+from paneward.core.adapters.storage.workspace import Area
 from paneward.core.model.batch import Plan
 from paneward.core.model.errors import UnavailableError, UserError
 from paneward.core.model.issue import Status

@@ -12,7 +12,7 @@ from paneward.core.model.text import plain, redact
 from paneward.tui.cli.printer import printer
 
 if TYPE_CHECKING:
-    from paneward.core.adapters.workspace import Area
+    from paneward.core.adapters.storage.workspace import Area
 
 area_option = click.option("--area", "area_name", metavar="NAME", help="Which of the root's batches.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -62,7 +62,7 @@ def has_terminal() -> bool:
 
 
 def complete_ids(ctx: click.Context, _param: click.Parameter, typed: str) -> list[str]:
-    from paneward.core.adapters.store import FileStore
+    from paneward.core.adapters.storage.store import FileStore
     from paneward.core.model.errors import UserError
 
     try:

@@ -148,7 +148,7 @@ STEERING: list[click.Command] = [retry, skip, done, reply, dismiss, add, reload,
 @click.argument("reason", nargs=-1)
 def signal(verdict: str, reason: tuple[str, ...]) -> None:
     """Say that the work is done, or cannot be."""
-    from paneward.core.adapters.files import write_atomically
+    from paneward.core.adapters.system.files import write_atomically
 
     path = os.environ.get("PANEWARD_SIGNAL_FILE")
     if not path:

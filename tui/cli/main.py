@@ -47,7 +47,7 @@ class Main(click.Group):
             raise
         except OSError as error:
             what = error.filename or "a file cannot be written"
-            say(f"paneward: {what}: {error.strerror or error}; mend that, and try again", err=True)
+            say(f"paneward: {what}: {error.strerror or error}; fix that, and try again", err=True)
         sys.exit(2)
 
 

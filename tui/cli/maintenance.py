@@ -43,10 +43,10 @@ def init(area_name: str | None) -> None:
 @json_option
 @area_option
 def doctor(words: tuple[str, ...], tasks: str | None, quick: bool, as_json: bool, area_name: str | None) -> None:
-    """Check for what would ruin a night, and say how to mend it."""
+    """Check for what would ruin a night, and say how to fix it."""
     import msgspec
 
-    from paneward.core.adapters.workspace import Area, find_root, main_checkout
+    from paneward.core.adapters.storage.workspace import Area, find_root, main_checkout
     from paneward.core.config import Config
     from paneward.core.model.finding import Finding, Level
     from paneward.core.model.selection import Selection

@@ -3,7 +3,7 @@
 import asyncio
 import os
 
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.workspace import Area
 from paneward.core.model.commands import LookAfterPulls
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.services import client, hosting, preflight, pull_selection

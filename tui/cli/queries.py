@@ -10,7 +10,7 @@ from paneward.core.model.errors import UnavailableError, UserError
 from paneward.tui.cli.common import area_option, here, id_argument, json_option, say, say_json
 
 if TYPE_CHECKING:
-    from paneward.core.adapters.workspace import Area
+    from paneward.core.adapters.storage.workspace import Area
     from paneward.core.model.batch import Batch
 
 
@@ -24,8 +24,8 @@ def status(as_json: bool, short: bool, area_name: str | None) -> None:
 
 
 def show_status(area: "Area", *, as_json: bool = False, short: bool = False) -> None:
-    from paneward.core.adapters.lock import AreaLock
-    from paneward.core.adapters.store import FileStore
+    from paneward.core.adapters.storage.lock import AreaLock
+    from paneward.core.adapters.storage.store import FileStore
     from paneward.core.services.current_batch import with_git
 
     holder, store = AreaLock(area).holder(), FileStore(area)
@@ -40,7 +40,7 @@ def show_status(area: "Area", *, as_json: bool = False, short: bool = False) -> 
         say(f"paneward: {store.warning}", err=True)
     batch = batch and (batch if short else with_git(area, os.environ, batch))
     if as_json:
-        from paneward.core.adapters.summaries import SummaryFiles
+        from paneward.core.adapters.storage.summaries import SummaryFiles
         from paneward.tui.cli import documents
 
         say_json(documents.status(area.name, batch, area.config, running=running, summary_of=SummaryFiles(area).read))
@@ -93,14 +93,14 @@ def report(as_json: bool, markdown: bool, area_name: str | None) -> None:
 def show_report(area: "Area", *, as_json: bool = False, markdown: bool = False) -> None:
     from rich.console import Console
 
-    from paneward.core.adapters.lock import AreaLock
-    from paneward.core.adapters.store import FileStore
-    from paneward.core.adapters.summaries import SummaryFiles
+    from paneward.core.adapters.storage.lock import AreaLock
+    from paneward.core.adapters.storage.store import FileStore
+    from paneward.core.adapters.storage.summaries import SummaryFiles
     from paneward.core.services.client import load
     from paneward.core.services.current_batch import with_git
     from paneward.core.views.needs import without_engine
     from paneward.core.views.report import build_report
-    from paneward.tui import report as forms
+    from paneward.tui.report import forms
 
     batch = with_git(area, os.environ, load(area))
     found = build_report(batch, area.config, FileStore(area).events(), time.time(), SummaryFiles(area).read)
@@ -122,8 +122,8 @@ def logs(subject: str, area_name: str | None) -> None:
     """An issue's history, its checks' output and its agent's transcript."""
     import asyncio
 
-    from paneward.core.adapters.store import FileStore
-    from paneward.core.adapters.tmux import Tmux
+    from paneward.core.adapters.storage.store import FileStore
+    from paneward.core.adapters.tmux.server import Tmux
     from paneward.core.model.assignment import Assignment
     from paneward.core.model.event import EventKind
     from paneward.core.rules.preconditions import find

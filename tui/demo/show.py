@@ -10,8 +10,8 @@ from pathlib import Path
 
 import click
 
-from paneward.core.adapters.store import FileStore
-from paneward.core.adapters.workspace import find_area, main_checkout
+from paneward.core.adapters.storage.store import FileStore
+from paneward.core.adapters.storage.workspace import find_area, main_checkout
 from paneward.core.model.commands import Stop
 from paneward.core.model.issue import Status
 from paneward.core.services import client

@@ -9,10 +9,10 @@ from paneward.core.model.activity import Phase
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.commands import Dismiss, Inspect, Retry, Skip
 from paneward.core.views.overview import Choice
-from paneward.tui.keys import key
-from paneward.tui.links import open_subject
+from paneward.tui.control.keys import key
+from paneward.tui.control.links import open_subject
+from paneward.tui.control.view import View
 from paneward.tui.screens.dialog import Dialog, button
-from paneward.tui.view import View
 from paneward.tui.widgets.alert_text import alert_text
 from paneward.tui.widgets.canvas import Canvas
 

@@ -6,12 +6,12 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from paneward.core.model.commands import Add, MoveUp, Pause, Resume
-from paneward.tui.keys import MOVES, WAYS_IN, Key, key
-from paneward.tui.lines import Line, clean
-from paneward.tui.links import copy, url_of
-from paneward.tui.marks import names
+from paneward.tui.control.keys import MOVES, WAYS_IN, Key, key
+from paneward.tui.control.links import copy, url_of
 from paneward.tui.screens.hints import suggested_keys
 from paneward.tui.screens.subject import SUBJECT_KEYS, SubjectPage
+from paneward.tui.text.lines import Line, clean
+from paneward.tui.text.marks import names
 from paneward.tui.widgets.canvas import Canvas
 from paneward.tui.widgets.dependency_list import DependencyList
 from paneward.tui.widgets.event_log import latest_events

@@ -4,13 +4,13 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 
-from paneward.tui.keys import key
-from paneward.tui.lines import Line, clean, fit, line, wrap
+from paneward.tui.control.keys import key
 from paneward.tui.screens.dialog import Dialog, button
+from paneward.tui.text.lines import Line, clean, fit, line, wrap
 from paneward.tui.widgets.canvas import Canvas
 
 
-class Confirm(Dialog[bool]):
+class Confirmation(Dialog[bool]):
     BINDINGS = [
         key("y,enter", "agree", "yes", "Go ahead"),
         key("n,escape,q", "close", "no", "Leave it"),

@@ -4,11 +4,11 @@ from textual import events
 from textual.app import ComposeResult
 
 from paneward.core.snapshot import Detail
-from paneward.tui.keys import key
-from paneward.tui.lines import Line, gap, line, spread
-from paneward.tui.marks import pull_mark
+from paneward.tui.control.keys import key
 from paneward.tui.screens.reader import Reader
 from paneward.tui.screens.subject import SUBJECT_KEYS, SubjectPage
+from paneward.tui.text.lines import Line, gap, line, spread
+from paneward.tui.text.marks import pull_mark
 from paneward.tui.widgets.canvas import Canvas
 from paneward.tui.widgets.detail_text import Tab, tab_text
 from paneward.tui.widgets.issue_list import issue_mark

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from paneward.core.model.issue import Status
-from paneward.tui.keys import Key
-from paneward.tui.lines import Line, cell, hanging, line, rule
-from paneward.tui.marks import FLAG, STATUS
+from paneward.tui.control.keys import Key
 from paneward.tui.screens.reader import Reader
+from paneward.tui.text.lines import Line, cell, hanging, line, rule
+from paneward.tui.text.marks import FLAG, STATUS
 
 _LEGEND = [
     (str(STATUS[Status.BLOCKED]), STATUS[Status.BLOCKED].style, "It waits on a dependency"),

@@ -2,7 +2,7 @@
 
 from paneward.core.model.issue import Status
 from paneward.core.model.pull_request import PullState
-from paneward.tui.view import View
+from paneward.tui.control.view import View
 
 _ALWAYS = ["filter", "report", "add", "pause", "events", "open", "copy", "help", "quit"]
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from paneward.core.model.event import Event
 from paneward.core.views.report import Report, build_report
-from paneward.tui.lines import Line, line
-from paneward.tui.links import copy
-from paneward.tui.report import as_markdown
-from paneward.tui.report_page import report_page
+from paneward.tui.control.links import copy
+from paneward.tui.report.forms import as_markdown
+from paneward.tui.report.page import report_page
 from paneward.tui.screens.reader import Reader
+from paneward.tui.text.lines import Line, line
 from paneward.tui.widgets.event_log import all_events
 
 REREAD = 2

@@ -6,9 +6,9 @@ from typing import Protocol, TypeVar, cast
 
 from textual.screen import Screen
 
-from paneward.tui.command_sender import CommandSender
-from paneward.tui.host import Host
-from paneward.tui.keys import Key, described
+from paneward.tui.control.command_sender import CommandSender
+from paneward.tui.control.host import Host
+from paneward.tui.control.keys import Key, described
 from paneward.tui.widgets.canvas import Canvas
 
 Result = TypeVar("Result")

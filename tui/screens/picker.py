@@ -6,13 +6,13 @@ from functools import partial
 from textual.app import ComposeResult
 
 from paneward.core.model.batch import Plan
-from paneward.core.model.github import IssueText
+from paneward.core.model.forge import IssueText
 from paneward.tui.base_app import BaseApp
-from paneward.tui.keys import MOVES, Key, key
-from paneward.tui.lines import Line, gap, joined, line, spread, wrap
+from paneward.tui.control.keys import MOVES, Key, key
 from paneward.tui.screens.page import Page
 from paneward.tui.screens.plan import PlanPage
 from paneward.tui.screens.prompt import FilterPrompt
+from paneward.tui.text.lines import Line, gap, joined, line, spread, wrap
 from paneward.tui.widgets.candidate_list import CandidateList
 from paneward.tui.widgets.canvas import Canvas
 from paneward.tui.widgets.frame import ROOMY, Frame

@@ -10,9 +10,9 @@ from paneward.core.model.durations import counted
 from paneward.core.model.errors import UnavailableError, UserError
 from paneward.core.model.issue import Dependency
 from paneward.core.rules.scheduling.graph import waves
-from paneward.tui.keys import MOVES, Key, key
-from paneward.tui.lines import Line, cell, fit, gap, hanging, line, span, wrap
+from paneward.tui.control.keys import MOVES, Key, key
 from paneward.tui.screens.page import Page
+from paneward.tui.text.lines import Line, cell, fit, gap, hanging, line, span, wrap
 from paneward.tui.widgets.key_bar import KeyBar
 from paneward.tui.widgets.pager import Pager
 

@@ -8,9 +8,9 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.widgets import Input
 
-from paneward.tui.keys import key
-from paneward.tui.lines import clean, line, wrap
+from paneward.tui.control.keys import key
 from paneward.tui.screens.dialog import Dialog
+from paneward.tui.text.lines import clean, line, wrap
 from paneward.tui.widgets.canvas import Canvas
 
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from textual.app import ComposeResult
 
-from paneward.tui.keys import MOVES, WAYS_IN, key
-from paneward.tui.lines import Line
-from paneward.tui.links import copy
+from paneward.tui.control.keys import MOVES, WAYS_IN, key
+from paneward.tui.control.links import copy
 from paneward.tui.screens.searchable import Searchable
+from paneward.tui.text.lines import Line
 from paneward.tui.widgets.key_bar import KeyBar
 from paneward.tui.widgets.pager import Pager
 

@@ -5,10 +5,10 @@ from functools import partial
 from paneward.core.model.commands import Merge, Reply
 from paneward.core.model.durations import counted
 from paneward.core.model.issue import Issue
-from paneward.tui.acceptances import why_not
-from paneward.tui.keys import WAYS_IN, Key, key
-from paneward.tui.links import open_shell, open_subject
-from paneward.tui.notes import message
+from paneward.tui.control.acceptances import why_not
+from paneward.tui.control.keys import WAYS_IN, Key, key
+from paneward.tui.control.links import open_shell, open_subject
+from paneward.tui.control.notes import message
 from paneward.tui.screens.alert import GUARD
 from paneward.tui.screens.history import ReportPage
 from paneward.tui.screens.prompt import Prompt

@@ -5,18 +5,18 @@ from textual.containers import Horizontal
 
 from paneward.core.model.durations import counted
 from paneward.core.model.issue import Issue
-from paneward.tui.diff import Diff
-from paneward.tui.keys import MOVES, key
-from paneward.tui.lines import Line, joined, line, rule, wrap
+from paneward.tui.control.keys import MOVES, key
+from paneward.tui.review import review_text
+from paneward.tui.review.diff import Diff
+from paneward.tui.review.diff_rows import Kind
+from paneward.tui.review.diff_view import DiffView
+from paneward.tui.review.walk import Walk
+from paneward.tui.review.work_reader import Work, WorkReader
 from paneward.tui.screens.searchable import Searchable
-from paneward.tui.walk import Walk
-from paneward.tui.widgets import review_text
+from paneward.tui.text.lines import Line, joined, line, rule, wrap
 from paneward.tui.widgets.canvas import Canvas
-from paneward.tui.widgets.diff_rows import Kind
-from paneward.tui.widgets.diff_view import DiffView
 from paneward.tui.widgets.key_bar import KeyBar
 from paneward.tui.widgets.preview import subject_title
-from paneward.tui.work_reader import Work, WorkReader
 
 WIDE = 120
 """From this width on, the tasks are listed beside the diff."""

@@ -1,8 +1,8 @@
 """The keys that act on one issue or pull request, wherever it is shown."""
 
 from paneward.core.model.commands import Done, Inspect, Merge, Retry, Skip
-from paneward.tui.keys import key
-from paneward.tui.links import open_subject
+from paneward.tui.control.keys import key
+from paneward.tui.control.links import open_subject
 from paneward.tui.screens.page import Page
 
 SUBJECT_KEYS = [

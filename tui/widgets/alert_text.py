@@ -8,11 +8,11 @@ from paneward.core.model.issue import Issue
 from paneward.core.model.text import tail
 from paneward.core.rules.lifecycle.timeouts import on_timeout, seconds_left
 from paneward.core.views.overview import Waiting
-from paneward.tui.lines import Line, fit, line, span, wrap
-from paneward.tui.marks import minutes, names
-from paneward.tui.merge_facts import Fact, flag_facts
-from paneward.tui.view import View
+from paneward.tui.control.view import View
+from paneward.tui.text.lines import Line, fit, line, span, wrap
+from paneward.tui.text.marks import minutes, names
 from paneward.tui.widgets.facts import fact_lines, last_commit
+from paneward.tui.widgets.merge_facts import Fact, flag_facts
 from paneward.tui.widgets.preview import subject_title
 
 
@@ -59,7 +59,7 @@ def _retry_effect(view: View, waiting: Waiting) -> str:
     if issue.branch.dropped:
         return f"Retry carries only this task's own commits over to {base}, and checks them again."
     if issue.branch.is_undelivered:
-        return "Retry pushes the same work again, so first mend what refused it. No agent runs."
+        return "Retry pushes the same work again, so first fix what refused it. No agent runs."
     if waiting.alert.kind is AlertKind.BASE:
         return f"Retry checks {base} afresh, and the merges go on if it passes. No agent runs."
     return ""

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from rich.segment import Segment
 
-from paneward.core.model.github import IssueText
-from paneward.tui.lines import Line, cell, fit, line, span
+from paneward.core.model.forge import IssueText
+from paneward.tui.text.lines import Line, cell, fit, line, span
 from paneward.tui.widgets.row_list import RowList
 
 

@@ -9,7 +9,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from paneward.tui.base_app import BaseApp
-from paneward.tui.lines import Line, wrap
+from paneward.tui.text.lines import Line, wrap
 
 Painter = Callable[[int, int], Sequence[Line]]
 """From a width and a height to lines."""

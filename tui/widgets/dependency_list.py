@@ -6,9 +6,9 @@ from collections.abc import Callable
 from paneward.core.model.assignment import label
 from paneward.core.model.issue import Issue
 from paneward.core.rules.scheduling.graph import waves
-from paneward.tui.lines import Line, cell, fit, joined, line, span
-from paneward.tui.marks import STATUS
-from paneward.tui.view import View
+from paneward.tui.control.view import View
+from paneward.tui.text.lines import Line, cell, fit, joined, line, span
+from paneward.tui.text.marks import STATUS
 from paneward.tui.widgets.issue_list import IssueList, issue_mark
 
 DEEPEST = 8

@@ -9,9 +9,9 @@ from paneward.core.model.issue import Issue
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.text import tail
 from paneward.core.snapshot import Detail
-from paneward.tui.ansi import screen_lines
-from paneward.tui.lines import Line, chop, line, quoted, rule, span, wrap
-from paneward.tui.view import View
+from paneward.tui.control.view import View
+from paneward.tui.text.ansi import screen_lines
+from paneward.tui.text.lines import Line, chop, line, quoted, rule, span, wrap
 from paneward.tui.widgets.event_log import all_events
 from paneward.tui.widgets.facts import fact_lines, issue_places, issue_progress, pull_progress
 

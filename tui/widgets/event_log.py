@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from paneward.core.model.event import Event, EventKind
-from paneward.tui.lines import Line, fit, hanging, line, rule, span
-from paneward.tui.marks import EVENT, clock, name_of
+from paneward.tui.text.lines import Line, fit, hanging, line, rule, span
+from paneward.tui.text.marks import EVENT, clock, name_of
 from paneward.tui.widgets.frame import Frame
 
 

@@ -10,10 +10,10 @@ from paneward.core.rules.scheduling import agent_choice
 from paneward.core.rules.scheduling.graph import waits_on
 from paneward.core.views import usage
 from paneward.core.views.overview import outcome, phase_word
-from paneward.tui.lines import Line, cell, hanging
-from paneward.tui.marks import CI, STATUS, minutes, moment, names, pull_mark
-from paneward.tui.merge_facts import Fact, evidence_facts, flag_facts, forecast_facts, merge_progress
-from paneward.tui.view import View
+from paneward.tui.control.view import View
+from paneward.tui.text.lines import Line, cell, hanging
+from paneward.tui.text.marks import CI, STATUS, minutes, moment, names, pull_mark
+from paneward.tui.widgets.merge_facts import Fact, evidence_facts, flag_facts, forecast_facts, merge_progress
 from paneward.tui.widgets.pull_list import MOVERS, review_word
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rich.segment import Segment
 
-from paneward.tui.lines import Line, gap, rule, span, width_of
+from paneward.tui.text.lines import Line, gap, rule, span, width_of
 
 ROOMY = 34
 """From this height of the terminal on, parts get boxes and headings."""

@@ -9,9 +9,9 @@ from paneward.core.rules.lifecycle.timeouts import on_timeout, seconds_left
 from paneward.core.views import usage
 from paneward.core.views.merges import queue_line
 from paneward.core.views.overview import Waiting
-from paneward.tui.lines import Line, bar, gap, hint, joined, line, span, spread, width_of
-from paneward.tui.marks import ALERT, FLAG, STATUS, minutes, moment, pull_mark
-from paneward.tui.view import View
+from paneward.tui.control.view import View
+from paneward.tui.text.lines import Line, bar, gap, hint, joined, line, span, spread, width_of
+from paneward.tui.text.marks import ALERT, FLAG, STATUS, minutes, moment, pull_mark
 
 _BAR = {Status.COMPLETED: "━", Status.FAILED: "━", Status.DISPATCHED: "╍", Status.PENDING: "─", Status.BLOCKED: "─"}
 

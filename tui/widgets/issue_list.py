@@ -13,17 +13,17 @@ from paneward.core.rules.scheduling import agent_choice
 from paneward.core.rules.scheduling.agent_choice import agent_of
 from paneward.core.rules.scheduling.graph import waits_on
 from paneward.core.views.overview import outcome, phase_word
-from paneward.tui.lines import Line, cell, fit, joined, line, width_of
-from paneward.tui.marks import ALERT, FLAG, STATUS, Mark, minutes, moment, pull_mark
-from paneward.tui.merge_facts import forecast_note, merge_progress
-from paneward.tui.view import Outline, View
+from paneward.tui.control.view import Outline, View
+from paneward.tui.text.lines import Line, cell, fit, joined, line, width_of
+from paneward.tui.text.marks import ALERT, FLAG, STATUS, Mark, minutes, moment, pull_mark
+from paneward.tui.widgets.merge_facts import forecast_note, merge_progress
 from paneward.tui.widgets.row_list import RowList
 
 Notes = tuple[tuple[str, str], ...]
 """Texts, each with its style."""
 
 
-class Row(NamedTuple):
+class IssueRow(NamedTuple):
     mark: Mark
     label: str
     title: str
@@ -71,7 +71,7 @@ class IssueList(RowList):
         return "This batch has no issues. Press n to add some, or ? for all keys."
 
     def heading(self, width: int) -> Line:
-        row = Row(Mark(" ", "STATUS", ""), "ID", "TITLE", "TIME", "QUIET", (("NOTE", ""),))
+        row = IssueRow(Mark(" ", "STATUS", ""), "ID", "TITLE", "TIME", "QUIET", (("NOTE", ""),))
         return tuple(part for text in _laid_out(row, width, *self._widths) for part in line(text.text, "dim"))
 
     def row(self, row_id: str, width: int) -> Line:
@@ -82,7 +82,7 @@ class IssueList(RowList):
         time = minutes(ended - began) if has_time and began and ended else ""
         quiet = minutes(view.now - issue.run.last_activity) if issue.run and issue.is_watched else ""
         notes, is_flagged = _notes(view, issue), bool(issue.branch.flags)
-        row = Row(issue_mark(view, issue), issue.label, issue.title, time, quiet, notes, is_flagged)
+        row = IssueRow(issue_mark(view, issue), issue.label, issue.title, time, quiet, notes, is_flagged)
         return _laid_out(row, width, *self._widths)
 
 
@@ -154,7 +154,7 @@ def _why_pending(view: View, issue: Issue) -> str:
 
 
 @lru_cache(maxsize=512)
-def _laid_out(row: Row, width: int, label_width: int, longest_title: int) -> Line:
+def _laid_out(row: IssueRow, width: int, label_width: int, longest_title: int) -> Line:
     label_width = min(label_width, width // 5)
     clocks = [row.time, row.quiet][: 2 if width >= 72 else 1]
     rest = width - 14 - label_width - 6 * len(clocks) - 2

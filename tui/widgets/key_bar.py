@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 from textual import events
 
-from paneward.tui.keys import Key
-from paneward.tui.lines import Line, span
+from paneward.tui.control.keys import Key
+from paneward.tui.text.lines import Line, span
 from paneward.tui.widgets.canvas import Canvas
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from rich.style import Style
 
-from paneward.tui.lines import Line, line, tinted
+from paneward.tui.text.lines import Line, line, tinted
 from paneward.tui.widgets.canvas import Canvas
 from paneward.tui.widgets.frame import Frame
 

@@ -2,9 +2,9 @@
 
 from itertools import chain
 
-from paneward.tui.ansi import screen_end
-from paneward.tui.lines import Line, line, rule, span
-from paneward.tui.view import View
+from paneward.tui.control.view import View
+from paneward.tui.text.ansi import screen_end
+from paneward.tui.text.lines import Line, line, rule, span
 from paneward.tui.widgets.facts import fact_lines, issue_places, issue_progress, pull_progress
 from paneward.tui.widgets.frame import Frame
 

@@ -5,18 +5,18 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from paneward.core.config import Config
-from paneward.core.model.github import Opinion
+from paneward.core.model.forge import Opinion
 from paneward.core.model.pull_request import Owner, PullRequest
 from paneward.core.rules.pulls.classifier import opinions
-from paneward.tui.lines import Line, cell, fit, joined, line, width_of
-from paneward.tui.marks import CI, FLAG, Mark, minutes, pull_mark
-from paneward.tui.view import Outline, View
+from paneward.tui.control.view import Outline, View
+from paneward.tui.text.lines import Line, cell, fit, joined, line, width_of
+from paneward.tui.text.marks import CI, FLAG, Mark, minutes, pull_mark
 from paneward.tui.widgets.row_list import RowList
 
 MOVERS = {Owner.AGENT: "agent", Owner.PANEWARD: "paneward", Owner.CI: "CI", Owner.PERSON: "you", Owner.NOBODY: ""}
 
 
-class Row(NamedTuple):
+class PullRow(NamedTuple):
     mark: Mark
     label: str
     title: str
@@ -60,20 +60,20 @@ class PullList(RowList):
 
     def heading(self, width: int) -> Line:
         mark = Mark(" ", "STATE", "")
-        row = Row(mark, "PR", "TITLE", ("CI", ""), ("REVIEW", ""), "FOR", "WAITS ON", ("REASON", ""), "NEXT")
+        row = PullRow(mark, "PR", "TITLE", ("CI", ""), ("REVIEW", ""), "FOR", "WAITS ON", ("REASON", ""), "NEXT")
         return line("".join(part.text for part in _laid_out(row, width, self._label_width)), "dim")
 
     def row(self, row_id: str, width: int) -> Line:
         return _laid_out(self._row(self.view.outline.pulls[row_id]), width, self._label_width)
 
-    def _row(self, pull: PullRequest) -> Row:
+    def _row(self, pull: PullRequest) -> PullRow:
         facts, standing, issue = pull.facts, pull.standing, self.view.batch.issue_of(pull)
         reason = (standing.reason if standing else "not read from GitHub yet", "")
         if pull.fault:
             reason = (f"! {pull.fault.what}: {pull.fault.error}", "red")
         elif pull.alert and not pull.alert.dismissed:
             reason = (f"▲ {pull.alert.reason}", "yellow")
-        return Row(
+        return PullRow(
             pull_mark(pull),
             f"#{pull.number}",
             facts.title if facts else "",
@@ -106,7 +106,7 @@ def review_word(pull: PullRequest, config: Config) -> tuple[str, str]:
 
 
 @lru_cache(maxsize=256)
-def _laid_out(row: Row, width: int, label_width: int) -> Line:
+def _laid_out(row: PullRow, width: int, label_width: int) -> Line:
     # The reason and the next step say the most, so the other columns give way to them.
     review_width = mover_width = 8 * (width >= 105)
     start = (*cell(str(row.mark), 11, row.mark.style), *cell(row.label, label_width, "bold"))

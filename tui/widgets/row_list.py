@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from textual import events
 from textual.message import Message
 
-from paneward.tui.lines import Line, fit, line, span, tinted, wrap
+from paneward.tui.text.lines import Line, fit, line, span, tinted, wrap
 from paneward.tui.widgets.canvas import Canvas
 from paneward.tui.widgets.frame import ROOMY, Frame
 

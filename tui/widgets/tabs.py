@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from paneward.tui.lines import Line, joined, span
+from paneward.tui.text.lines import Line, joined, span
 
 
 def tabs(titles: Sequence[str], current: int) -> Line:

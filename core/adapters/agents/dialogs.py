@@ -17,20 +17,20 @@ _OUTSIDE = re.compile(r"[^\s╌]")
 _BEFORE_SESSION = re.compile(r"Trust this \w+\?|Do you trust [^?]*\?|Hooks need review")
 
 
-class Dialog(NamedTuple):
+class AgentDialog(NamedTuple):
     above: list[str]
     asked: list[str]
     """What it says before its options."""
 
 
-def find_dialog(lines: list[str], last_line: str | None = None) -> Dialog | None:
+def find_dialog(lines: list[str], last_line: str | None = None) -> AgentDialog | None:
     """`last_line` matches the last line of a question that has no menu of the usual shapes."""
     if lines and last_line and re.search(last_line, lines[-1]):
-        return Dialog(lines[:-1], lines[-4:])
+        return AgentDialog(lines[:-1], lines[-4:])
     return _in_box(lines) or _indented(lines)
 
 
-def _in_box(lines: list[str]) -> Dialog | None:
+def _in_box(lines: list[str]) -> AgentDialog | None:
     if not lines or not lines[-1].lstrip().startswith("╰"):
         return None
     top = _last(lines, re.compile(lines[-1].partition("╰")[0] + "╭"))
@@ -38,18 +38,18 @@ def _in_box(lines: list[str]) -> Dialog | None:
     inside = [line.strip(" │") for line in lines[start:]]
     if (chosen := _last(inside, _CHOSEN_IN_BOX)) is None:
         return None
-    return Dialog(lines[:start], inside[: _last(inside[: chosen + 1], _FIRST_OPTION) or chosen])
+    return AgentDialog(lines[:start], inside[: _last(inside[: chosen + 1], _FIRST_OPTION) or chosen])
 
 
-def _indented(lines: list[str]) -> Dialog | None:
+def _indented(lines: list[str]) -> AgentDialog | None:
     if not any(map(_FOOTER.search, lines[-2:])) or (chosen := _last(lines, _CHOSEN_OPTION)) is None:
         return None
     numbered = _last(lines[: chosen + 1], _FIRST_OPTION) if re.match(r"\W*\d+\.", lines[chosen]) else None
     options = chosen if numbered is None else numbered
     top = _last(lines[:options], _OUTSIDE)
     if top is None:
-        return Dialog([], lines[:options])
-    return Dialog(lines[: top if RULE.match(lines[top]) else top + 1], lines[top + 1 : options] or [lines[top]])
+        return AgentDialog([], lines[:options])
+    return AgentDialog(lines[: top if RULE.match(lines[top]) else top + 1], lines[top + 1 : options] or [lines[top]])
 
 
 def _last(lines: list[str], pattern: re.Pattern[str]) -> int | None:

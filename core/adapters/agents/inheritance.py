@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from paneward.core.adapters import processes
+from paneward.core.adapters.system import processes
 
 _NEVER = re.compile(
     rf"TMUX|TMUX_PANE|COLUMNS|LINES|{processes.MARK}|PANEWARD_MODEL|CLAUDECODE|CLAUDE_PID|"

@@ -11,9 +11,9 @@ from paneward.core.adapters.agents import command_lines, gemini, permissions
 from paneward.core.adapters.agents.opencode import Origin
 from paneward.core.adapters.agents.profiles import Profile
 from paneward.core.adapters.agents.sessions import is_named
-from paneward.core.adapters.files import write_atomically
-from paneward.core.adapters.launch_files import LaunchFiles
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.launch_files import LaunchFiles
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.system.files import write_atomically
 
 
 class LaunchSetup:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from paneward.core.adapters.agents import readiness
-from paneward.core.adapters.launch_files import WRAPPER
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.launch_files import WRAPPER
+from paneward.core.adapters.storage.workspace import Area
 from paneward.core.rules.lifecycle.prompts import SIGNAL_VARIABLE
 
 CLAUDE_EVENTS = ("UserPromptSubmit", "PostToolUse", "PermissionRequest", "Stop", "StopFailure")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.workspace import Area
 from paneward.core.config import CUSTOM_AGENT
 from paneward.core.model.errors import UserError
 

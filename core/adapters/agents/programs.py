@@ -18,10 +18,10 @@ from paneward.core.adapters.agents.screens import read_screen
 from paneward.core.adapters.agents.sessions import LAST_SESSION, OF_LAUNCH, new_session, open_session
 from paneward.core.adapters.agents.state import HookEvent, combine
 from paneward.core.adapters.agents.troubles import of_error
-from paneward.core.adapters.files import read_end, write_atomically
-from paneward.core.adapters.launch_files import LaunchFiles
-from paneward.core.adapters.threads import in_thread
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.launch_files import LaunchFiles
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.system.files import read_end, write_atomically
+from paneward.core.adapters.system.threads import in_thread
 from paneward.core.config import AgentConfig
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.jobs import Launch

@@ -12,9 +12,9 @@ from paneward.core.adapters.agents.permissions import Outputs
 from paneward.core.adapters.agents.sessions import is_named
 from paneward.core.adapters.agents.transcripts import Transcript
 from paneward.core.adapters.agents.usage_file import UsageFile
-from paneward.core.adapters.launch_files import LaunchFiles
-from paneward.core.adapters.threads import in_thread
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.launch_files import LaunchFiles
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.system.threads import in_thread
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.text import one_line, plain, redact
 from paneward.core.model.usage import Usage, UsageReport

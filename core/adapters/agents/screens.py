@@ -3,7 +3,7 @@
 import re
 import zlib
 
-from paneward.core.adapters.agents.dialogs import RULE, Dialog, find_dialog, question
+from paneward.core.adapters.agents.dialogs import RULE, AgentDialog, find_dialog, question
 from paneward.core.adapters.agents.profiles import ScreenRules
 from paneward.core.adapters.agents.troubles import FULL, LIMIT, NO_SUCH_SESSION, of_error
 from paneward.core.model.observation import AgentState, AgentStatus
@@ -42,7 +42,7 @@ def read_screen(
     return status.but(mark=_mark(words))
 
 
-def _at_dialog(dialog: Dialog, rules: ScreenRules) -> AgentStatus:
+def _at_dialog(dialog: AgentDialog, rules: ScreenRules) -> AgentStatus:
     """A dialog about an error, such as an offer of a larger plan, is not what the agent waits for."""
     asked = _without_noise(dialog.asked, rules)
     status = question(asked)

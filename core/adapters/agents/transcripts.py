@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from paneward.core.adapters.files import stamp
+from paneward.core.adapters.system.files import stamp
 from paneward.core.model.usage import Usage
 
 Entry = dict[str, Any]

@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 
 from paneward.core.adapters.agents.transcripts import stamp_of
-from paneward.core.adapters.files import read_start, write_atomically
+from paneward.core.adapters.system.files import read_start, write_atomically
 from paneward.core.model.record import Record
 from paneward.core.model.usage import Usage
 

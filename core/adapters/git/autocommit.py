@@ -8,11 +8,11 @@ from pathlib import Path
 
 import msgspec
 
-from paneward.core.adapters.files import read_end, stamp, write_atomically
+from paneward.core.adapters.git.confined.git_view import read_own
 from paneward.core.adapters.git.flags import unfit_to_commit
 from paneward.core.adapters.git.repo import SLOW, Git
-from paneward.core.adapters.runners.git_view import read_own
-from paneward.core.adapters.threads import in_thread
+from paneward.core.adapters.system.files import read_end, stamp, write_atomically
+from paneward.core.adapters.system.threads import in_thread
 from paneward.core.model.flag import Flag
 from paneward.core.model.issue import Issue
 from paneward.core.model.record import Record
@@ -51,7 +51,7 @@ def _made(tree: Git) -> dict[str, Made]:
     return msgspec.json.decode(path.read_bytes(), type=dict[str, Made]) if path.exists() else {}
 
 
-async def before_making(tree: Git, token: str) -> None:
+async def note_files_before(tree: Git, token: str) -> None:
     path = tree.private / f"paneward-before-{token}.json"
     if not path.exists():  # After a crash, the first look is the one that counts.
         _set_aside(tree)
@@ -76,7 +76,7 @@ def put_back(tree: Git) -> None:
     shutil.rmtree(aside, ignore_errors=True)
 
 
-async def after_making(tree: Git, token: str, by: Maker) -> list[str]:
+async def note_files_made(tree: Git, token: str, by: Maker) -> list[str]:
     """Returns the files that were made. A check's edits to tracked files, as by a formatter, belong to the work."""
     path = tree.private / f"paneward-before-{token}.json"
     before = msgspec.json.decode(path.read_bytes(), type=dict[str, str])

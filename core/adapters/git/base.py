@@ -9,15 +9,15 @@ from pathlib import Path
 from paneward.core.adapters.git import autocommit, dropped, landing, own_work, provisioning
 from paneward.core.adapters.git.remote import Remote
 from paneward.core.adapters.git.repo import SLOW, Git
-from paneward.core.adapters.goals import GoalFiles
-from paneward.core.adapters.threads import in_thread
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.system.threads import in_thread
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import RefusedError, UnavailableError
 from paneward.core.model.issue import Issue
-from paneward.core.model.merge_queue import Built, Candidate, Dropped, Entry, Step, Survey
+from paneward.core.model.merge_queue import Built, Candidate, Dropped, QueueEntry, Step, Survey
 from paneward.core.model.outcomes import Conflict, Refusal
 from paneward.core.model.text import one_line
+from paneward.core.ports import Edit, TaskSource
 from paneward.core.rules.scheduling.graph import unmerged_ancestors
 
 
@@ -30,8 +30,6 @@ class GitBase:
         self.ref = f"refs/remotes/{remote.name}/{name}" if remote else f"refs/heads/{name}"
         self._known: tuple[str, dict[str, bool]] = ("", {})
         """For one commit of the base, whether it holds each head that was asked about."""
-        self._edited: dict[str, tuple[Issue, Path]] = {}
-        """The candidate's tasks whose file has uncommitted edits of the user's."""
 
     async def tip(self) -> str:
         if self.remote and (failure := await self.remote.fetch_base(self.name)):
@@ -74,7 +72,7 @@ class GitBase:
         self._known = base, known
         return known
 
-    async def build(self, batch: Batch, entries: Sequence[Entry]) -> Built:
+    async def build(self, batch: Batch, entries: Sequence[QueueEntry], source: TaskSource) -> Built:
         git = self.git
         top = base = await self.tip()
         signing, former = (
@@ -83,7 +81,6 @@ class GitBase:
         )
         steps, unfit, left_out = [], dict[str, Conflict | Dropped](), {}
         absent: set[str] = set()
-        self._edited = {}
         for entry in entries:
             issue = batch.issues[entry.issue]
             absent.add(issue.id)
@@ -98,7 +95,8 @@ class GitBase:
             if conflicts:
                 unfit[issue.id] = Conflict(conflicts)
                 continue
-            tree = tree if self.remote else await self._marked(issue, tree)
+            for path, edit in source.done_edits(issue).items():
+                tree = await self._marked(tree, path, edit)
             message = f"Merge task {issue.id}: {issue.title}".encode()
             top = await git("commit-tree", *signing, tree, "-p", top, "-p", entry.head, stdin=message)
             steps.append(Step(entry, top, tree))
@@ -106,18 +104,16 @@ class GitBase:
             left_out[issue.id] = await self._uncommitted(issue)
         return Built(base, tuple(steps), unfit, left_out)
 
-    async def _marked(self, issue: Issue, tree: str) -> str:
+    async def _marked(self, tree: str, path: str, edit: Edit) -> str:
         """The tree with the task's file saying that it is done. No branch holds that edit, so none conflicts."""
-        goals, git = GoalFiles(self.area), self.git
-        path = goals.finished_file(issue)
+        git = self.git
         entry = (await git("ls-tree", "-z", tree, "--", f":(literal){path}")).split() if path else []
         if not path or entry[:1] not in (["100644"], ["100755"]):
             return tree
         if await git("diff", "--name-only", "HEAD", "--", f":(literal){path}"):  # Changing it would hold up the merge.
-            self._edited[issue.id] = issue, git.folder / path
             return tree
         old = os.fsencode((await git.attempt("cat-file", "blob", entry[2])).out)
-        if (new := goals.mark_finished(issue, old)) == old:
+        if (new := edit(old)) == old:
             return tree
         blob = await git("hash-object", "-w", "--stdin", stdin=new)
         with tempfile.TemporaryDirectory() as folder:
@@ -150,8 +146,4 @@ class GitBase:
 
     async def land(self, candidate: Candidate, length: int) -> bool | Refusal:
         seeds = [self.area.issue_folder(step.entry.issue) / "seed" for step in candidate.steps[:length]]
-        result = await landing.land(self.git, self.name, candidate.base, candidate.commit(length), seeds)
-        for step in candidate.steps[:length] if result is True else ():
-            if edited := self._edited.pop(step.entry.issue, None):
-                GoalFiles(self.area).mark_copy(*edited)
-        return result
+        return await landing.land(self.git, self.name, candidate.base, candidate.commit(length), seeds)

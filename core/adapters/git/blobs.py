@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterable
 
-from paneward.core.adapters.files import MEGABYTE
 from paneward.core.adapters.git.repo import SLOW, Git
+from paneward.core.adapters.system.files import MEGABYTE
 
 LARGEST_READ = 2 * MEGABYTE
 _TWO_LINE_ANSWERS = ("symlink", "dangling", "loop", "notdir")

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from paneward.core.adapters.git import autocommit
+from paneward.core.adapters.git.confined.git_view import GitView
 from paneward.core.adapters.git.repo import Git
-from paneward.core.adapters.runners.git_view import GitView
 from paneward.core.rules.cleaning import WorktreeFacts
 
 

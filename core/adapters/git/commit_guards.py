@@ -3,9 +3,9 @@
 import re
 import shlex
 
-from paneward.core.adapters.files import MEGABYTE, read_start
 from paneward.core.adapters.git import autocommit
 from paneward.core.adapters.git.repo import Git
+from paneward.core.adapters.system.files import MEGABYTE, read_start
 from paneward.core.model.issue import Issue
 from paneward.core.model.outcomes import Verdict
 from paneward.core.rules.lifecycle.verification import conflict_verdict

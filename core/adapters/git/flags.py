@@ -6,10 +6,10 @@ import stat
 from collections.abc import Sequence
 from pathlib import Path
 
-from paneward.core.adapters.files import MEGABYTE, read_start
 from paneward.core.adapters.git.blobs import Blobs
 from paneward.core.adapters.git.repo import Git
-from paneward.core.adapters.threads import in_thread
+from paneward.core.adapters.system.files import MEGABYTE, read_start
+from paneward.core.adapters.system.threads import in_thread
 from paneward.core.model.flag import Flag, FlagKind
 from paneward.core.model.record import Record
 from paneward.core.rules.flags import unfit_files

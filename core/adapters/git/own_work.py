@@ -6,10 +6,10 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from paneward.core.adapters.files import read_start
 from paneward.core.adapters.git.flags import flags_between, flags_in_history
 from paneward.core.adapters.git.merges import BRIDGES
 from paneward.core.adapters.git.repo import SLOW, Git
+from paneward.core.adapters.system.files import read_start
 from paneward.core.config import VerifyConfig
 from paneward.core.model.flag import Flag, FlagKind, flag_naming
 from paneward.core.model.issue import Issue, Size

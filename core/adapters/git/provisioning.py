@@ -2,18 +2,13 @@
 
 import os
 import shutil
-from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
-from paneward.core.adapters.files import write_atomically
 from paneward.core.adapters.git import autocommit, submodules
 from paneward.core.adapters.git.repo import SLOW, Git
-from paneward.core.adapters.tasks.entries import list_in
-from paneward.core.adapters.tasks.places import feature_of
-from paneward.core.adapters.threads import in_thread
+from paneward.core.adapters.system.threads import in_thread
 from paneward.core.model.errors import RefusedError
-from paneward.core.model.issue import Issue
 
 
 async def add_worktree(git: Git, folder: Path, start: str, branch: str | None = None) -> str:
@@ -45,53 +40,9 @@ async def complete(git: Git, tree: Git) -> str:
     return await submodules.check_out(tree, git.folder)
 
 
-async def seed(git: Git, tree: Git, issue: Issue, goal: str, seeds: Path) -> None:
-    """Commit a task's file or folder on its branch, if the user has not. `seeds` keeps a copy, for the merge."""
-    source, target = Path(issue.task.source), tree.folder / goal
-    is_in_checkout = source == git.folder / goal
-    status = ("status", "--porcelain", "--untracked-files=all", "--", f":(literal){goal}")
-    if target.exists() and is_in_checkout and not await git(*status):
-        return
-    if feature_of(issue):
-        files = {str(goal / path.relative_to(source)): path for path in source.rglob("*") if path.is_file()}
-    else:  # `git clean` may have removed the task file since the plan was made.
-        files = {goal: source if source.exists() else seeds.parent / "issue.md"}
-    for name, path in files.items():
-        write_atomically(seeds / name, data := path.read_bytes())
-        _refuse_links(tree, tree.folder / name)
-        (tree.folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (tree.folder / name).write_bytes(data)
-    await _commit(tree, files, f"Add the task {issue.id}")
-
-
-async def refresh_feature(tree: Git, issue: Issue, goal: str, seeds: Path) -> None:
-    """Bring the files of a feature that the user has changed into a worktree that is used again.
-
-    The list of boxes holds the agent's ticks, so it stays; the prompt has the user's.
-    """
-    source = Path(issue.task.source)
-    for path in [path for path in source.rglob("*") if path.is_file() and path != list_in(source)]:
-        name, data = str(goal / path.relative_to(source)), path.read_bytes()
-        began = os.fsencode((await tree.attempt("cat-file", "blob", f"{issue.checkout.start}:{name}")).out)
-        if data == ((seeds / name).read_bytes() if (seeds / name).exists() else began):
-            continue
-        _refuse_links(tree, tree.folder / name)
-        await _commit(tree, [name], f"Keep the agent's edit of {name}")
-        (tree.folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (tree.folder / name).write_bytes(data)
-        await _commit(tree, [name], f"Update the task {issue.id}")
-        write_atomically(seeds / name, data)
-
-
-async def _commit(tree: Git, names: Iterable[str], message: str) -> None:
-    changed = sorted((await tree.changes()).keys() & names)
-    await tree.on_paths("add", "--sparse", paths=changed)
-    await tree.on_paths("commit", "--quiet", "--no-verify", "-m", message, paths=changed)
-
-
 async def copy(git: Git, tree: Git, patterns: tuple[str, ...]) -> str:
     """Copy the user's ignored files into the worktree. Returns a remark on what was not there."""
-    await autocommit.before_making(tree, "copy")
+    await autocommit.note_files_before(tree, "copy")
     missing = []
     for pattern in patterns:
         exact = git.folder / pattern
@@ -100,13 +51,13 @@ async def copy(git: Git, tree: Git, patterns: tuple[str, ...]) -> str:
         for source in sources:
             name = source.relative_to(git.folder)
             if name.parts and name.parts[0] not in (".git", ".workspace"):
-                _refuse_links(tree, tree.folder / name)
+                refuse_links(tree, tree.folder / name)
                 await in_thread(partial(_copy, source, tree.folder / name))
-    await autocommit.after_making(tree, "copy", "copy")
+    await autocommit.note_files_made(tree, "copy", "copy")
     return f"copy: there is no {', '.join(missing)} to copy" if missing else ""
 
 
-def _refuse_links(tree: Git, target: Path) -> None:
+def refuse_links(tree: Git, target: Path) -> None:
     """A link that an agent committed would have paneward write outside the worktree."""
     targets = (target, *target.rglob("*")) if tree.runner and tree.runner.confines else ()
     if link := next((path for path in targets if not tree.holds(path)), None):

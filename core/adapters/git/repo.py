@@ -4,8 +4,8 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from paneward.core.adapters.processes import Finished
-from paneward.core.adapters.runners import git_gate
+from paneward.core.adapters.git.confined import git_gate
+from paneward.core.adapters.system.processes import Finished
 from paneward.core.model.errors import RefusedError
 from paneward.core.model.text import one_line, redact
 

@@ -4,8 +4,8 @@ import contextlib
 import re
 from pathlib import Path
 
-from paneward.core.adapters.files import append, read_end
 from paneward.core.adapters.git.repo import Git
+from paneward.core.adapters.system.files import append, read_end
 from paneward.core.model.durations import counted
 from paneward.core.model.errors import UnavailableError, UserError
 

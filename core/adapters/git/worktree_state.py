@@ -4,8 +4,8 @@ import contextlib
 import hashlib
 import os
 
-from paneward.core.adapters.files import stamp
 from paneward.core.adapters.git.repo import Git
+from paneward.core.adapters.system.files import stamp
 from paneward.core.model.observation import WorktreeState
 from paneward.core.model.text import one_line, redact
 

@@ -1,18 +1,17 @@
 """An issue's worktree, from its making to its delivery."""
 
 import time
+from collections.abc import Awaitable, Callable
 
-from paneward.core.adapters.files import read_end
 from paneward.core.adapters.git import autocommit, commit_guards, merges, own_work, provisioning, repo_info
 from paneward.core.adapters.git.remote import Remote
 from paneward.core.adapters.git.repo import SLOW, Git
 from paneward.core.adapters.git.worktree_state import worktree_state
-from paneward.core.adapters.goals import GoalFiles
-from paneward.core.adapters.tasks.places import feature_of
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.system.files import read_end
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.errors import UnavailableError
-from paneward.core.model.github import PullLink
+from paneward.core.model.forge import PullLink
 from paneward.core.model.issue import Branch, Issue
 from paneward.core.model.observation import WorktreeState
 from paneward.core.model.outcomes import (
@@ -33,9 +32,13 @@ from paneward.core.snapshot import Changes
 MISSING = WorktreeState("", "the worktree is missing", 0)
 
 
+BringTask = Callable[[Git, Issue, bool], Awaitable[None]]
+"""Puts an issue's own task files into its worktree, given whether that is new."""
+
+
 class GitWorktrees:
-    def __init__(self, area: Area, git: Git, base: str, remote: Remote | None, goals: GoalFiles) -> None:
-        self.goals = goals
+    def __init__(self, area: Area, git: Git, base: str, remote: Remote | None, bring_task: BringTask) -> None:
+        self.bring_task = bring_task
         self._remarks: dict[str, str] = {}
         """What is amiss with each worktree that was just made."""
         self.area = area
@@ -91,11 +94,7 @@ class GitWorktrees:
             conflicts = await self._catch_up(work) + await merges.bring_in(tree, parents, self.remote)
             for ref in work.branch.pending_merges:  # One that conflicts is the agent's to make.
                 await merges.merge_cleanly(tree, ref)
-            goal, seeds = self.goals.own_file(work), self.area.issue_folder(work.id) / "seed"
-            if goal and (is_first or (is_new and not (tree.folder / goal).exists())):
-                await provisioning.seed(self.git, tree, work, goal, seeds)
-            elif goal and feature_of(work) and not (work.is_final or (tree.private / "MERGE_HEAD").exists()):
-                await provisioning.refresh_feature(tree, work, goal, seeds)
+            await self.bring_task(tree, work, is_new)
         if self.area.config.copy and (is_new or is_first):
             remark = await provisioning.copy(self.git, tree, self.area.config.copy) or remark
         heads = {parent.id: parent.mark for parent in parents}
@@ -112,11 +111,11 @@ class GitWorktrees:
         )
         return (pushed,) if pushed and not await merges.merge_cleanly(self._tree(issue), pushed) else ()
 
-    async def before_making(self, issue: Assignment, token: str) -> None:
-        await autocommit.before_making(self._tree(issue), token)
+    async def note_files_before(self, issue: Assignment, token: str) -> None:
+        await autocommit.note_files_before(self._tree(issue), token)
 
-    async def after_making(self, issue: Assignment, token: str, by: Maker) -> list[str]:
-        return await autocommit.after_making(self._tree(issue), token, by)
+    async def note_files_made(self, issue: Assignment, token: str, by: Maker) -> list[str]:
+        return await autocommit.note_files_made(self._tree(issue), token, by)
 
     async def agent_env(self, issue: Assignment) -> dict[str, str]:
         if not self.exists(issue):

@@ -2,8 +2,8 @@
 
 from paneward.core.adapters.github.client import Client
 from paneward.core.adapters.github.document import Ask
-from paneward.core.adapters.github.replies import Answer, Json, dig, nodes
-from paneward.core.model.github import Ci
+from paneward.core.adapters.github.replies import GraphqlReply, Json, dig, nodes
+from paneward.core.model.forge import Ci
 
 COMMIT: tuple[str | int, ...] = ("pullRequest", "commits", "nodes", -1, "commit")
 CONTEXTS = (*COMMIT, "statusCheckRollup", "contexts")
@@ -14,7 +14,7 @@ _PASSED = ("SUCCESS", "NEUTRAL", "SKIPPED")
 _RUNNING = ("PENDING", "EXPECTED", None)
 
 
-async def all_checks(client: Client, ask: Ask, first: Answer) -> list[Json]:
+async def all_checks(client: Client, ask: Ask, first: GraphqlReply) -> list[Json]:
     """Those of a first page, and of the pages after it."""
     page = dig(first.despite(*EXTRAS).whole(), *CONTEXTS)
     if not dig(page, "pageInfo", "hasNextPage"):

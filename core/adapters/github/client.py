@@ -9,8 +9,8 @@ from paneward.core.adapters.github.document import Ask, Document, alias, compose
 from paneward.core.adapters.github.mutations import Mutation
 from paneward.core.adapters.github.queries import Query
 from paneward.core.adapters.github.replies import (
-    Answer,
     CutOffError,
+    GraphqlReply,
     Json,
     Problem,
     dig,
@@ -20,9 +20,9 @@ from paneward.core.adapters.github.replies import (
     read_reply,
     read_rest_reply,
 )
-from paneward.core.adapters.threads import SerialExecutor
+from paneward.core.adapters.system.threads import SerialExecutor
 from paneward.core.model.errors import RefusedError, UnavailableError
-from paneward.core.model.github import Budget
+from paneward.core.model.forge import RateLimit
 from paneward.core.model.text import keep_secret
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ _MOST_KEPT = 500
 class Client:
     def __init__(self, api_url: str, token: str, timeout: int) -> None:
         keep_secret(token)
-        self.budget: Budget | None = None
+        self.budget: RateLimit | None = None
         self._api_url = api_url
         self._token = token
         self._timeout = timeout
@@ -61,7 +61,7 @@ class Client:
         size, until = self._shrunk
         return size if time.monotonic() < until else BATCH
 
-    async def send(self, asks: Sequence[Ask]) -> list[Answer]:
+    async def send(self, asks: Sequence[Ask]) -> list[GraphqlReply]:
         """One request, with an answer to each ask."""
         document = compose(asks, self._lacking)
         data, problems = await self._executor.call(partial(self._post, document))
@@ -76,14 +76,14 @@ class Client:
             if not problem.path or problem.path[0] not in found:
                 raise problem.as_error()
             found[problem.path[0]].append(problem._replace(path=problem.path[1:]))
-        return [Answer(data.get(name), tuple(found[name])) for name in aliases]
+        return [GraphqlReply(data.get(name), tuple(found[name])) for name in aliases]
 
-    async def ask(self, ask: Ask) -> Answer:
+    async def ask(self, ask: Ask) -> GraphqlReply:
         return (await self.send([ask]))[0]
 
-    async def each(self, asks: Sequence[Ask]) -> list[Answer]:
-        """Answer any number of asks, in requests and pages that shrink when one is cut off."""
-        answers: list[Answer] = []
+    async def each(self, asks: Sequence[Ask]) -> list[GraphqlReply]:
+        """GraphqlReply any number of asks, in requests and pages that shrink when one is cut off."""
+        answers: list[GraphqlReply] = []
         while batch := asks[len(answers) : len(answers) + self.batch_size]:
             size, has_pages = self.batch_size, any("size" in ask.values for ask in batch)
             try:

@@ -5,7 +5,7 @@ import time
 from paneward.core.adapters.github.client import PAGE, Client
 from paneward.core.adapters.github.replies import Json, dig, seconds
 from paneward.core.model.errors import RefusedError
-from paneward.core.model.github import CopilotWork, is_copilot
+from paneward.core.model.forge import CopilotWork, is_copilot
 
 LONGEST_SESSION = 3600.0
 """GitHub ends a session after an hour. The event that says so can be missing."""

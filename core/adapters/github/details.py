@@ -9,7 +9,7 @@ from paneward.core.adapters.github.logs import failing_step_log
 from paneward.core.adapters.github.queries import Query
 from paneward.core.adapters.github.replies import Json, is_bot, login, nodes
 from paneward.core.model.errors import RefusedError
-from paneward.core.model.github import FailedCheck, PullDetails, Remark
+from paneward.core.model.forge import FailedCheck, PullDetails, Remark
 from paneward.core.model.text import plain
 
 _MOST_CHECKS = 20

@@ -9,7 +9,7 @@ from paneward.core.adapters.github.queries import Query
 from paneward.core.adapters.github.replies import Json, is_bot, login, seconds
 from paneward.core.model.durations import counted
 from paneward.core.model.errors import RefusedError
-from paneward.core.model.github import Commenter, Discussion, Remark
+from paneward.core.model.forge import Commenter, Discussion, Remark
 from paneward.core.model.text import plain
 
 

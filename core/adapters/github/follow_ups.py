@@ -10,13 +10,13 @@ from paneward.core.adapters.github.details import read_open_threads, thread_comm
 from paneward.core.adapters.github.document import Ask, about
 from paneward.core.adapters.github.protection import what_blocks
 from paneward.core.adapters.github.queries import Query
-from paneward.core.adapters.github.replies import Answer, Json, dig
+from paneward.core.adapters.github.replies import GraphqlReply, Json, dig
 from paneward.core.model.errors import RefusedError
-from paneward.core.model.github import Ci, Commenter, PullFacts, PullStatus, is_copilot
+from paneward.core.model.forge import Ci, Commenter, PullFacts, PullStatus, is_copilot
 
 THREADS_KEPT = 3600.0
 
-Answers = Mapping[Query, tuple[Ask, Answer]]
+Answers = Mapping[Query, tuple[Ask, GraphqlReply]]
 
 
 class FollowUps:
@@ -34,7 +34,7 @@ class FollowUps:
             queries = [Query.RESULTS, Query.BASE_RULES]
         return [about(query, slug, number=facts.number, size=PAGE) for query in queries]
 
-    async def complete(self, slug: str, facts: PullFacts, polled: Answer, answers: Answers) -> PullFacts:
+    async def complete(self, slug: str, facts: PullFacts, polled: GraphqlReply, answers: Answers) -> PullFacts:
         if facts.status is not PullStatus.OPEN:
             self._threads.pop(facts.url, None)
             return facts
@@ -51,7 +51,7 @@ class FollowUps:
             facts = facts.but(copilot=await read_copilot_work(self._client, slug, facts.number))
         return facts
 
-    async def _checks(self, ask: Ask, first: Answer) -> list[Json] | None:
+    async def _checks(self, ask: Ask, first: GraphqlReply) -> list[Json] | None:
         try:
             return await checks.all_checks(self._client, ask, first)
         except RefusedError:

@@ -15,7 +15,7 @@ from paneward.core.adapters.github.poll import poll
 from paneward.core.adapters.github.pulls import existing_pulls, open_pulls, pull_body
 from paneward.core.adapters.github.replies import Json
 from paneward.core.adapters.github.repository import missing_permissions, must_be_readable, read_repo
-from paneward.core.model.github import Budget, Discussion, IssueText, Poll, PullDetails, PullFacts, Repo, is_bot_name
+from paneward.core.model.forge import Discussion, IssueText, Poll, PullDetails, PullFacts, RateLimit, Repo, is_bot_name
 from paneward.core.model.selection import Selection
 
 
@@ -30,7 +30,7 @@ class GitHub:
         self._filters: dict[Selection, Json] = {}
 
     @property
-    def budget(self) -> Budget | None:
+    def budget(self) -> RateLimit | None:
         return self._client.budget
 
     async def repo(self) -> Repo:

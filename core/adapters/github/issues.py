@@ -6,9 +6,9 @@ from paneward.core.adapters.github.client import Client
 from paneward.core.adapters.github.document import about
 from paneward.core.adapters.github.pulls import has_labels, pull_link
 from paneward.core.adapters.github.queries import Query
-from paneward.core.adapters.github.replies import Answer, CutOffError, Json, dig, label_names, nodes
+from paneward.core.adapters.github.replies import CutOffError, GraphqlReply, Json, dig, label_names, nodes
 from paneward.core.model.errors import UserError
-from paneward.core.model.github import IssueState, IssueText, IssueUpdate, PullLink
+from paneward.core.model.forge import IssueState, IssueText, IssueUpdate, PullLink
 from paneward.core.model.text import one_line
 
 # A number beyond GraphQL's Int would spoil the whole request.
@@ -17,7 +17,7 @@ NUMBERS = range(1, 2**31)
 _PULL_AS_ISSUE = {"OPEN": IssueState.OPEN, "MERGED": IssueState.CLOSED, "CLOSED": IssueState.NOT_PLANNED}
 
 
-def issue_update(answer: Answer) -> IssueUpdate:
+def issue_update(answer: GraphqlReply) -> IssueUpdate:
     missing = answer.lacks("issueOrPullRequest")
     repo = (answer.despite("issueOrPullRequest") if missing else answer).whole()
     by_branch = [pull_link(pull) for pull in nodes(repo.get("pullRequests"))]

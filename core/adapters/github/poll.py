@@ -10,9 +10,9 @@ from paneward.core.adapters.github.follow_ups import FollowUps
 from paneward.core.adapters.github.issues import NUMBERS, issue_update
 from paneward.core.adapters.github.pulls import pull_facts
 from paneward.core.adapters.github.queries import Query
-from paneward.core.adapters.github.replies import Answer, CutOffError
+from paneward.core.adapters.github.replies import CutOffError, GraphqlReply
 from paneward.core.model.errors import RefusedError, UnavailableError
-from paneward.core.model.github import Budget, IssueState, IssueUpdate, Poll, PullFacts
+from paneward.core.model.forge import IssueState, IssueUpdate, Poll, PullFacts, RateLimit
 from paneward.core.model.record import Unknown
 
 T = TypeVar("T")
@@ -63,7 +63,7 @@ async def poll(
 
 
 async def _read_pulls(
-    client: Client, follow_ups: FollowUps, slug: str, polled: Mapping[int, Answer]
+    client: Client, follow_ups: FollowUps, slug: str, polled: Mapping[int, GraphqlReply]
 ) -> dict[int, PullFacts | Unknown]:
     found = {number: _observe(pull_facts, answer) for number, answer in polled.items()}
     known = {number: facts for number, facts in found.items() if isinstance(facts, PullFacts)}
@@ -88,13 +88,13 @@ def _ask_issue(slug: str, ref: str, branch: str | None) -> Ask | None:
     return about(Query.ISSUE_NEWS, repo or slug, number=int(number), branch=branch or "", hasBranch=bool(branch))
 
 
-def _keep_reserve(budget: Budget | None) -> None:
+def _keep_reserve(budget: RateLimit | None) -> None:
     if budget and budget.remaining < budget.limit * RESERVE and time.time() < budget.resets_at:
         kept = f"GitHub's rate limit is low; the last {budget.remaining} points are kept for the agents"
         raise UnavailableError(kept if budget.remaining else "GitHub's rate limit is used up", budget.resets_at)
 
 
-def _observe(read: Callable[[Answer], T], answer: Answer) -> T | Unknown:
+def _observe(read: Callable[[GraphqlReply], T], answer: GraphqlReply) -> T | Unknown:
     try:
         return read(answer)
     except _FAULTS as error:

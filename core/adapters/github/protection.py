@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 from paneward.core.adapters.github.replies import Json, dig, nodes
 from paneward.core.model.durations import counted
-from paneward.core.model.github import Opinion, PullFacts
+from paneward.core.model.forge import Opinion, PullFacts
 from paneward.core.model.text import one_line
 
 # Whether these are met cannot be seen. The keys are fields of a protection rule or a ruleset, and types of rule.

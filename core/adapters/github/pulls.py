@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from paneward.core.adapters.github.client import Client
 from paneward.core.adapters.github.document import about
 from paneward.core.adapters.github.queries import Query
-from paneward.core.adapters.github.replies import Answer, Json, dig, is_bot, label_names, login, nodes, seconds
-from paneward.core.model.github import Ci, Mergeable, Opinion, PullFacts, PullLink, PullStatus, Review
+from paneward.core.adapters.github.replies import GraphqlReply, Json, dig, is_bot, label_names, login, nodes, seconds
+from paneward.core.model.forge import Ci, Mergeable, Opinion, PullFacts, PullLink, PullStatus, Review
 
 _MERGEABLE = {"MERGEABLE": Mergeable.YES, "CONFLICTING": Mergeable.CONFLICTS}
 
@@ -25,7 +25,7 @@ def pull_link(pull: Json) -> PullLink:
     )
 
 
-def pull_facts(answer: Answer) -> PullFacts:
+def pull_facts(answer: GraphqlReply) -> PullFacts:
     # A token that may not see a team gets an error for it at every poll. The request for review still counts.
     answer = answer.despite("requestedReviewer")
     checks_hidden = answer.forbids("commits")

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from paneward.core.model.errors import RefusedError, UnavailableError
-from paneward.core.model.github import Budget
+from paneward.core.model.forge import RateLimit
 from paneward.core.model.text import one_line, redact
 
 Json = dict[str, Any]
@@ -39,7 +39,7 @@ class Problem(NamedTuple):
         return UnavailableError(f"GitHub reported an error: {self.message}")
 
 
-class Answer(NamedTuple):
+class GraphqlReply(NamedTuple):
     """The reply to one query of a request. Paths start below its root field."""
 
     data: Json | None
@@ -49,8 +49,10 @@ class Answer(NamedTuple):
         """Whether GitHub says that there is no such thing."""
         return any(problem.kind == "NOT_FOUND" and problem.path == path for problem in self.problems)
 
-    def despite(self, *fields: str) -> "Answer":
-        return Answer(self.data, tuple(problem for problem in self.problems if not set(fields) & set(problem.path)))
+    def despite(self, *fields: str) -> "GraphqlReply":
+        return GraphqlReply(
+            self.data, tuple(problem for problem in self.problems if not set(fields) & set(problem.path))
+        )
 
     def forbids(self, field: str) -> bool:
         """Whether the token may not read the field, or a part of it."""
@@ -121,9 +123,9 @@ def _parsed(body: str) -> Any:
         return None
 
 
-def read_budget(headers: Mapping[str, str]) -> Budget | None:
+def read_budget(headers: Mapping[str, str]) -> RateLimit | None:
     remaining, limit, reset = (_number(headers, f"x-ratelimit-{name}") for name in ("remaining", "limit", "reset"))
-    return Budget(remaining, limit, reset) if limit else None
+    return RateLimit(remaining, limit, reset) if limit else None
 
 
 def dig(value: Any, *path: str | int) -> Any:

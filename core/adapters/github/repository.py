@@ -9,7 +9,7 @@ from paneward.core.adapters.github.document import Ask, about
 from paneward.core.adapters.github.queries import Query
 from paneward.core.adapters.github.replies import dig, login, nodes
 from paneward.core.model.errors import RefusedError, UserError
-from paneward.core.model.github import Repo
+from paneward.core.model.forge import Repo
 
 _METHODS = {"SQUASH": "squashMergeAllowed", "MERGE": "mergeCommitAllowed", "REBASE": "rebaseMergeAllowed"}
 

@@ -8,7 +8,7 @@ from paneward.core.adapters.github.mutations import Mutation
 from paneward.core.adapters.github.queries import Query
 from paneward.core.adapters.github.replies import dig
 from paneward.core.model.errors import RefusedError
-from paneward.core.model.github import PullFacts, is_bot_name, reviewer_key
+from paneward.core.model.forge import PullFacts, is_bot_name, reviewer_key
 
 
 async def request_reviews(client: Client, pull: PullFacts, logins: Sequence[str]) -> None:

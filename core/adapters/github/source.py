@@ -7,7 +7,7 @@ from paneward.core.adapters.github.discussion import as_text
 from paneward.core.adapters.github.gateway import GitHub
 from paneward.core.model.batch import MAX_ISSUES, Batch, Current, Outside, Plan, Scan
 from paneward.core.model.errors import NO_GITHUB, UnavailableError, UserError
-from paneward.core.model.github import IssueText, IssueUpdate, Poll
+from paneward.core.model.forge import IssueText, IssueUpdate, Poll
 from paneward.core.model.issue import Issue, Task
 from paneward.core.model.selection import Selection
 from paneward.core.model.text import one_line, plain
@@ -15,6 +15,7 @@ from paneward.core.parsing.choices import from_labels, with_wishes
 from paneward.core.parsing.dependencies import declared
 from paneward.core.parsing.markdown import TooIntricateError
 from paneward.core.parsing.selection import check_size, numbers
+from paneward.core.ports import Edit
 from paneward.core.rules.scheduling import admission, outside
 
 
@@ -75,6 +76,15 @@ class GitHubIssues:
 
     async def set_label(self, issue: Issue, name: str, *, is_on: bool) -> None:
         await (self.github.label_issue if is_on else self.github.unlabel_issue)(int(issue.id), name)
+
+    def done_edits(self, issue: Issue) -> Mapping[str, Edit]:
+        return {}
+
+    def closing_line(self, issue: Issue) -> str:
+        return f"Closes #{issue.id}"
+
+    async def mark_done(self, issue: Issue) -> None:
+        """GitHub closes it when its closing line reaches the default branch."""
 
     async def poll(self, refs: Mapping[str, str | None], pulls: Sequence[int]) -> Poll:
         return await self.github.poll(refs, pulls)

@@ -8,7 +8,7 @@ from paneward.core.adapters.github.mutations import Mutation
 from paneward.core.adapters.github.queries import Query
 from paneward.core.adapters.github.replies import dig
 from paneward.core.model.errors import RefusedError
-from paneward.core.model.github import PullFacts, Repo
+from paneward.core.model.forge import PullFacts, Repo
 from paneward.core.model.text import redact
 
 # GitHub refuses a title over 256 characters and a body over 65,536.

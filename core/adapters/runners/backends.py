@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from paneward.core.adapters import processes
 from paneward.core.adapters.runners import container, sandbox
 from paneward.core.adapters.runners.confinement import Confinement
+from paneward.core.adapters.system import processes
 from paneward.core.model.errors import UnavailableError
 from paneward.core.model.text import one_line, redact
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from paneward.core.adapters.runners.confined import ConfinedRunner
 from paneward.core.adapters.runners.local import LocalRunner
 from paneward.core.adapters.runners.slurm import SlurmRunner
-from paneward.core.adapters.tmux import socket_of
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.tmux.server import socket_of
 
 
 def open_runner(area: Area, env: Mapping[str, str], socket: str | None = None) -> LocalRunner:

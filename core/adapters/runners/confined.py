@@ -9,16 +9,17 @@ from pathlib import Path
 
 import msgspec
 
-from paneward.core.adapters import processes
 from paneward.core.adapters.agents.permissions import Outputs
-from paneward.core.adapters.files import read_end, write_atomically
-from paneward.core.adapters.launch_files import CONFINED, Relay, wrapped
-from paneward.core.adapters.runners import backends, container, git_gate, git_sync
+from paneward.core.adapters.git.confined import git_gate, git_sync
+from paneward.core.adapters.git.confined.git_view import GitView, Mount, read_own
+from paneward.core.adapters.runners import backends, container
 from paneward.core.adapters.runners.confinement import Confinement, Order, describe, settings_of
-from paneward.core.adapters.runners.git_view import GitView, Mount, read_own
 from paneward.core.adapters.runners.local import LocalRunner
-from paneward.core.adapters.threads import in_thread
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.launch_files import CONFINED, RelayPlan, wrapped
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.system import processes
+from paneward.core.adapters.system.files import read_end, write_atomically
+from paneward.core.adapters.system.threads import in_thread
 from paneward.core.config import RunnerConfig
 from paneward.core.model.errors import RefusedError, UnavailableError, UserError
 from paneward.core.model.outcomes import Program, Ran
@@ -111,7 +112,7 @@ class ConfinedRunner(LocalRunner):
         confinement = await self._confinement(token, cwd, program.env, mounts, usage=str(outputs.usage))
         argv, env = backends.command_for(confinement, program.argv, token, has_terminal=True)
         files = [str(path) for path in (outputs.usage, outputs.summary, outputs.signal)]
-        relay = Relay(str(outbox), files, [str(outputs.summary)])
+        relay = RelayPlan(str(outbox), files, [str(outputs.summary)])
         return wrapped(self.files.path(token), argv, cwd, {**env, processes.MARK: token}, relay)
 
     async def run(

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from paneward.core.adapters.git.confined.git_view import GitView, Mount
 from paneward.core.adapters.runners import variables
-from paneward.core.adapters.runners.git_view import GitView, Mount
 from paneward.core.config import RunnerConfig
 from paneward.core.model.errors import UnavailableError
 from paneward.core.model.record import Record

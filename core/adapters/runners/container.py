@@ -5,9 +5,9 @@ import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from paneward.core.adapters import processes
+from paneward.core.adapters.git.confined.git_view import Mount
 from paneward.core.adapters.runners.confinement import FRESH, Confinement, layered, place
-from paneward.core.adapters.runners.git_view import Mount
+from paneward.core.adapters.system import processes
 from paneward.core.model.errors import UnavailableError
 from paneward.core.model.text import one_line
 

@@ -4,10 +4,10 @@ import os
 from collections.abc import Mapping
 from pathlib import Path, PurePath
 
-from paneward.core.adapters.files import write_atomically
 from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.runners import venv_overlay
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.system.files import write_atomically
 from paneward.core.model.record import Record
 
 SEARCH_PATHS = (

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import msgspec
 
-from paneward.core.adapters.runners import git_sync
+from paneward.core.adapters.git.confined import git_sync
+from paneward.core.adapters.git.confined.git_view import GitView, Mount
 from paneward.core.adapters.runners.backends import command_for
 from paneward.core.adapters.runners.confinement import Order, describe
-from paneward.core.adapters.runners.git_view import GitView, Mount
 from paneward.core.model.errors import RefusedError, UnavailableError
 
 _FOR_HOOKS = ("GIT_DIR", "GIT_EDITOR", "GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE")

@@ -16,11 +16,11 @@ from collections.abc import Awaitable, Callable, Mapping
 
 import msgspec
 
-from paneward.core.adapters import processes
 from paneward.core.adapters.runners.shell import Shell
-from paneward.core.adapters.store import FileStore
-from paneward.core.adapters.threads import in_thread
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.store import FileStore
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.system import processes
+from paneward.core.adapters.system.threads import in_thread
 from paneward.core.model.event import Event, EventKind
 from paneward.core.model.jobs import HookCall
 from paneward.core.model.outcomes import Ran

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import msgspec
 
-from paneward.core.adapters.files import MEGABYTE, read_end, write_atomically
+from paneward.core.adapters.system.files import MEGABYTE, read_end, write_atomically
 from paneward.core.model.errors import UnavailableError
 from paneward.core.model.record import Record
 

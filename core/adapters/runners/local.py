@@ -4,15 +4,15 @@ import os
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from paneward.core.adapters import process_families, processes
-from paneward.core.adapters.files import read_end
-from paneward.core.adapters.launch_files import LaunchFiles, wrapped
 from paneward.core.adapters.runners import hook_process, memory
 from paneward.core.adapters.runners.environment import WorktreeEnvironment
 from paneward.core.adapters.runners.leases import Leases, table_folder
 from paneward.core.adapters.runners.shell import Shell
-from paneward.core.adapters.threads import in_thread
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.launch_files import LaunchFiles, wrapped
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.system import process_families, processes
+from paneward.core.adapters.system.files import read_end
+from paneward.core.adapters.system.threads import in_thread
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.event import Event
 from paneward.core.model.jobs import HookCall

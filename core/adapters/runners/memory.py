@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
-from paneward.core.adapters.processes import MARK
+from paneward.core.adapters.system.processes import MARK
 from paneward.core.model.memory import Memory
 
 _CGROUP_FILES = {

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from paneward.core.adapters.launch_files import WRAPPER
+from paneward.core.adapters.git.confined.git_view import Mount
 from paneward.core.adapters.runners.confinement import FRESH, Confinement, layered
-from paneward.core.adapters.runners.git_view import Mount
+from paneward.core.adapters.storage.launch_files import WRAPPER
 from paneward.core.model.errors import UnavailableError
 
 _INSTALL = "install it with sudo apt install bubblewrap, or sudo dnf install bubblewrap"

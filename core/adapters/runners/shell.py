@@ -7,11 +7,11 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from paneward.core.adapters import process_families, processes
-from paneward.core.adapters.files import MEGABYTE, read_end
-from paneward.core.adapters.process_families import Leader
-from paneward.core.adapters.threads import in_thread
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.system import process_families, processes
+from paneward.core.adapters.system.files import MEGABYTE, read_end
+from paneward.core.adapters.system.process_families import Leader
+from paneward.core.adapters.system.threads import in_thread
 from paneward.core.deadlines import awake_timeout
 from paneward.core.model.durations import in_words
 from paneward.core.model.outcomes import Ran

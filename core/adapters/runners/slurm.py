@@ -8,13 +8,13 @@ import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from paneward.core.adapters.files import MEGABYTE, read_end
 from paneward.core.adapters.runners import slurm_hooks
 from paneward.core.adapters.runners.local import LocalRunner
 from paneward.core.adapters.runners.slurm_controller import Controller, outside_any_job
 from paneward.core.adapters.runners.slurm_jobs import JobTracker
 from paneward.core.adapters.runners.slurm_records import JobRecords
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.system.files import MEGABYTE, read_end
 from paneward.core.deadlines import awake_timeout
 from paneward.core.model.durations import in_words
 from paneward.core.model.errors import UnavailableError, UserError

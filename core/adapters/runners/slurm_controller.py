@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from paneward.core.adapters import processes
+from paneward.core.adapters.system import processes
 from paneward.core.model.errors import UnavailableError
 from paneward.core.model.record import Record, Unknown
 from paneward.core.model.text import tail

@@ -8,8 +8,8 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from paneward.core.adapters.files import write_atomically
 from paneward.core.adapters.runners.slurm_records import JobRecords
+from paneward.core.adapters.system.files import write_atomically
 from paneward.core.model.observation import HOOK_PREFIX
 
 HOOKS = (

@@ -17,7 +17,7 @@ ENDS_WITHIN = 45.0
 """By default, Slurm gives a cancelled job 30 seconds before it kills it."""
 
 
-class Stage(NamedTuple):
+class JobStage(NamedTuple):
     """How far a job has come, by what this machine can see."""
 
     token: str
@@ -29,7 +29,7 @@ class JobTracker:
     def __init__(self, controller: Controller, records: JobRecords) -> None:
         self.controller = controller
         self.records = records
-        self._noticed: dict[Stage, float] = {}
+        self._noticed: dict[JobStage, float] = {}
         self._read_at = time.monotonic()
         self._lost: dict[str, str] = {}
         """The first reason for each, since cancelling what is left gives the job another."""
@@ -106,9 +106,9 @@ class JobTracker:
                 if each in self._finished:
                     self._drop(each)
 
-    def _stage(self, token: str) -> Stage:
+    def _stage(self, token: str) -> JobStage:
         record = self.records.read(token)
-        return Stage(token, record, self.records.is_abandoned(token, record))
+        return JobStage(token, record, self.records.is_abandoned(token, record))
 
     def _drop(self, token: str) -> None:
         self.records.remove(token)
@@ -127,7 +127,7 @@ def placement(record: JobRecord, job: Job | None) -> Placement:
     return Placement(waits_for=f"a node ({job.reason})" if job and has_reason else "a node")
 
 
-def loss(stage: Stage, job: Job | None) -> str:
+def loss(stage: JobStage, job: Job | None) -> str:
     """Why a job that has given no status never will; "" if it may. The listing must be younger than the stage."""
     if job:
         return job.ending or "its srun was killed" * stage.is_abandoned

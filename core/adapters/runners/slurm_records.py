@@ -8,9 +8,9 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from paneward.core.adapters import process_families
-from paneward.core.adapters.files import read_end
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.system import process_families
+from paneward.core.adapters.system.files import read_end
 from paneward.core.model.record import Record
 
 _KEEPER = (sys.executable, "-I", "-S", str(Path(__file__).with_name("slurm_keeper.py")))

@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from paneward.core.adapters import processes
 from paneward.core.adapters.runners.environment import SEARCH_PATHS
+from paneward.core.adapters.system import processes
 from paneward.core.config import RunnerConfig
 
 CACHES = {

@@ -9,7 +9,7 @@ import re
 import shlex
 from pathlib import Path
 
-from paneward.core.adapters.files import MEGABYTE, read_start, write_atomically
+from paneward.core.adapters.system.files import MEGABYTE, read_start, write_atomically
 
 _PTH = """\
 import site; site.addsitedir({site!r})

@@ -13,7 +13,7 @@ from paneward.core.parsing.statuses import Meaning
 from paneward.core.parsing.task_names import key, short
 
 
-class Entry(Record, frozen=True):
+class CatalogEntry(Record, frozen=True):
     id: str
     source: str
     """A file's path; a feature folder's, with a / at its end; or a checklist's, with # and the item's anchor."""
@@ -41,7 +41,7 @@ class Entry(Record, frozen=True):
 
 
 class Catalog:
-    def __init__(self, entries: Sequence[Entry], others: Sequence[str] = ()) -> None:
+    def __init__(self, entries: Sequence[CatalogEntry], others: Sequence[str] = ()) -> None:
         """`others` are the names of what is there and can be no task."""
         self.entries = entries
         self.others = others
@@ -49,17 +49,17 @@ class Catalog:
         self.by_id = {entry.id: entry for entry in reversed(entries)}
 
     @property
-    def tasks(self) -> list[Entry]:
+    def tasks(self) -> list[CatalogEntry]:
         return [entry for entry in self.entries if not (entry.is_note or entry.is_archived)]
 
     @cached_property
-    def exact(self) -> dict[str, Entry]:
+    def exact(self) -> dict[str, CatalogEntry]:
         present = [entry for entry in self.entries if not entry.is_archived]
         names = {name: found[0] for name, found in _index(present, str).items() if len(found) == 1}
         return names | {key(e.id): e for e in present if e.id.isdecimal()} | {e.id: e for e in present}
 
     @cached_property
-    def _loose(self) -> list[dict[str, list[Entry]]]:
+    def _loose(self) -> list[dict[str, list[CatalogEntry]]]:
         notes, archived = [e for e in self.entries if e.is_note], [e for e in self.entries if e.is_archived]
         groups = (self.tasks, archived, notes)
         return [_index(group, key, with_aliases=with_aliases) for with_aliases in (False, True) for group in groups]
@@ -72,7 +72,7 @@ class Catalog:
         """Whether it has the form of the ids here, unlike S3 or react."""
         return name.endswith(".md") or "#" in name or _prefix(name) in self._prefixes - {"?"}
 
-    def candidates(self, name: str) -> list[Entry]:
+    def candidates(self, name: str) -> list[CatalogEntry]:
         """What an id, a number, a title, a path or a link's target may mean."""
         if found := self.exact.get(name):
             return [found]
@@ -81,11 +81,11 @@ class Catalog:
         forms = [key(form) for form in (name, last) if form]
         return next((index[form] for index in self._loose for form in forms if form in index), [])
 
-    def find(self, name: str) -> Entry | None:
+    def find(self, name: str) -> CatalogEntry | None:
         found = self.candidates(name)
         return found[0] if len(found) == 1 or (found and all(e.meaning.is_finished for e in found)) else None
 
-    def entry_of(self, issue: Issue) -> Entry | None:
+    def entry_of(self, issue: Issue) -> CatalogEntry | None:
         """Also once its file is renamed, as some tools do with each new title."""
         return self.by_source.get(issue.task.source) or self.by_id.get(issue.id)
 
@@ -93,7 +93,7 @@ class Catalog:
         """With the ids that a batch has, which may be from a day when the folder held other files."""
         known = {entry.source: issue for issue in issues if (entry := self.entry_of(issue))}
 
-        def renamed(entry: Entry) -> Entry:
+        def renamed(entry: CatalogEntry) -> CatalogEntry:
             issue = known.get(entry.source)
             return entry.but(id=issue.id, names=(entry.id, *entry.names), is_note=False) if issue else entry
 
@@ -105,9 +105,9 @@ def _prefix(name: str) -> str:
 
 
 def _index(
-    entries: Iterable[Entry], normal: Callable[[str], str], *, with_aliases: bool = False
-) -> dict[str, list[Entry]]:
-    index: dict[str, list[Entry]] = {}
+    entries: Iterable[CatalogEntry], normal: Callable[[str], str], *, with_aliases: bool = False
+) -> dict[str, list[CatalogEntry]]:
+    index: dict[str, list[CatalogEntry]] = {}
     for entry in entries:
         for name in {normal(name) for name in (entry.aliases if with_aliases else (entry.id, *entry.names))}:
             index.setdefault(name, []).append(entry)

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from paneward.core.adapters.files import read_document
+from paneward.core.adapters.system.files import read_document
 from paneward.core.adapters.tasks import task_files
-from paneward.core.adapters.tasks.catalog import Catalog, Entry
+from paneward.core.adapters.tasks.catalog import Catalog, CatalogEntry
 from paneward.core.adapters.tasks.task_files import TaskFile
 from paneward.core.model.assignment import label
 from paneward.core.model.errors import UserError
@@ -16,7 +16,7 @@ from paneward.core.parsing.blockers import Mention
 from paneward.core.parsing.dependencies import declared
 from paneward.core.rules.scheduling import admission
 
-Find = Callable[[str], Entry | None]
+Find = Callable[[str], CatalogEntry | None]
 
 
 def no_such_task(catalog: Catalog, place: Path, name: str, whose: str) -> UserError:
@@ -25,11 +25,11 @@ def no_such_task(catalog: Catalog, place: Path, name: str, whose: str) -> UserEr
     return UserError(f"{whose}{label(name)}, but {place} has no such task; its tasks are {_ids(catalog.tasks, ', ')}")
 
 
-def _ids(entries: list[Entry], between: str) -> str:
+def _ids(entries: list[CatalogEntry], between: str) -> str:
     return one_line(between.join(entry.id for entry in entries), 200)
 
 
-def read(catalog: Catalog, find: Find, entry: Entry, place: Path) -> tuple[tuple[Dependency, ...], list[str]]:
+def read(catalog: Catalog, find: Find, entry: CatalogEntry, place: Path) -> tuple[tuple[Dependency, ...], list[str]]:
     """Its dependencies, and a warning for each that means no task."""
     file, warnings = entry.require_file(), {}
 
@@ -72,7 +72,7 @@ def _loose(find: Find, file: TaskFile) -> list[Mention]:
     return [mention for mention in found if mention.is_blocker or not file.lists_dependencies]
 
 
-def _is_mutual(find: Find, entry: Entry, mention: Mention) -> bool:
+def _is_mutual(find: Find, entry: CatalogEntry, mention: Mention) -> bool:
     """Whether it names a later task that names it back, as stories do that merely touch each other."""
     other = find(mention.name)
     if not (other and other.file and task_files.order(other.id) > task_files.order(entry.id)):
@@ -80,12 +80,12 @@ def _is_mutual(find: Find, entry: Entry, mention: Mention) -> bool:
     return any((back := find(each.name)) and back.id == entry.id for each in _loose(find, other.file))
 
 
-def _of_file(catalog: Catalog, find: Find, entry: Entry) -> list[Mention]:
+def _of_file(catalog: Catalog, find: Find, entry: CatalogEntry) -> list[Mention]:
     file = entry.require_file()
     return [Mention(name, is_blocker=True) for name in declared(file.body, names=catalog.exact)] + _loose(find, file)
 
 
-def _of_feature(catalog: Catalog, entry: Entry) -> list[Mention]:
+def _of_feature(catalog: Catalog, entry: CatalogEntry) -> list[Mention]:
     """Only another folder's whole name counts, since numbers there mean its own steps and phases."""
     texts = [entry.require_file().body]
     for path in (Path(entry.source, name) for name in ("spec.md", "proposal.md", "requirements.md")):

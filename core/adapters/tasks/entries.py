@@ -4,11 +4,11 @@ import hashlib
 import re
 from pathlib import Path
 
-from paneward.core.adapters.files import stamp
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.system.files import stamp
 from paneward.core.adapters.tasks import task_files
-from paneward.core.adapters.tasks.catalog import Entry
+from paneward.core.adapters.tasks.catalog import CatalogEntry
 from paneward.core.adapters.tasks.task_files import GOAL, TaskFile
-from paneward.core.adapters.workspace import Area
 from paneward.core.model.errors import UserError
 from paneward.core.model.text import one_line
 from paneward.core.parsing import boxes, statuses, task_names
@@ -37,7 +37,7 @@ def _aliases(stem: str) -> tuple[str, ...]:
     return (prefix + number, number, f"task-{number}", stem[len(prefix + number) :].strip("-_ .")) if number else ()
 
 
-def _with_status(entry: Entry, file: TaskFile, verified: tuple[str, ...]) -> Entry:
+def _with_status(entry: CatalogEntry, file: TaskFile, verified: tuple[str, ...]) -> CatalogEntry:
     meaning, word = statuses.meaning(file.status, verified), one_line(file.status or "", 60)
     if file.form is Form.STRAY:
         why = f'"Status: {word}" stands within a section, and is not taken for its own; put that below the title'
@@ -49,10 +49,12 @@ def _with_status(entry: Entry, file: TaskFile, verified: tuple[str, ...]) -> Ent
     return entry if meaning is Meaning.OPEN else entry.but(meaning=meaning, why=f"its status is {word}")
 
 
-def of_file(area: Area, task_id: str, path: Path) -> Entry:
+def of_file(area: Area, task_id: str, path: Path) -> CatalogEntry:
     is_goal = path.name == GOAL
     names = (task_files.first_id(path), *(() if is_goal else (path.name, path.stem)))
-    entry = Entry(task_id, str(path), None, names=names, aliases=_aliases(path.parent.name if is_goal else path.stem))
+    entry = CatalogEntry(
+        task_id, str(path), None, names=names, aliases=_aliases(path.parent.name if is_goal else path.stem)
+    )
     try:
         file = task_files.read(task_id, path)
     except UserError as error:
@@ -72,7 +74,7 @@ def list_in(folder: Path) -> Path | None:
     return next((path for name in (TASKS, "TASKS.md", "Tasks.md") if (path := folder / name).is_file()), None)
 
 
-def digest(entry: Entry) -> str:
+def digest(entry: CatalogEntry) -> str:
     """Changes when a file of a feature's folder does, besides its list of boxes. Any other task has none."""
     if not entry.source.endswith("/"):
         return ""
@@ -81,9 +83,9 @@ def digest(entry: Entry) -> str:
     return hashlib.sha256(repr([(path, stamp(path.stat())) for path in files]).encode()).hexdigest()[:20]
 
 
-def of_feature(folder: Path, path: Path) -> Entry:
+def of_feature(folder: Path, path: Path) -> CatalogEntry:
     task_files.check_name(folder.name, folder)
-    entry = Entry(folder.name, f"{folder}/", None, aliases=_aliases(folder.name))
+    entry = CatalogEntry(folder.name, f"{folder}/", None, aliases=_aliases(folder.name))
     try:
         file = task_files.read(folder.name, path)
         with task_files.reading(path):
@@ -102,7 +104,7 @@ def of_feature(folder: Path, path: Path) -> Entry:
     return entry if required else entry.but(meaning=Meaning.HELD, why=f"its {path.name} has no box to tick")
 
 
-def archived(folder: Path) -> list[Entry]:
+def archived(folder: Path) -> list[CatalogEntry]:
     """Finished tasks that their tool has moved into a folder below or beside this one. None is read."""
     places = [folder / name for name in ARCHIVES]
     places += [folder.parent / name / inner for name in ARCHIVES for inner in ("", folder.name)]
@@ -113,5 +115,7 @@ def archived(folder: Path) -> list[Entry]:
                 stem = path.name if path.is_dir() else path.stem
                 name = stem.partition(" - ")[0]
                 names, aliases = (path.name, stem), _aliases(stem)
-                found.append(Entry(name, str(path), None, Meaning.DONE, names=names, aliases=aliases, is_archived=True))
+                found.append(
+                    CatalogEntry(name, str(path), None, Meaning.DONE, names=names, aliases=aliases, is_archived=True)
+                )
     return found

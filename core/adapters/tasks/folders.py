@@ -5,13 +5,13 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from paneward.core.adapters.files import stamp, stamps_below
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.system.files import stamp, stamps_below
 from paneward.core.adapters.tasks import entries, new_tasks, task_files, trackers
-from paneward.core.adapters.tasks.catalog import Catalog, Entry
+from paneward.core.adapters.tasks.catalog import Catalog, CatalogEntry
 from paneward.core.adapters.tasks.places import inside_repo
 from paneward.core.adapters.tasks.source import LocalTasks
 from paneward.core.adapters.tasks.task_files import GOAL
-from paneward.core.adapters.workspace import Area
 from paneward.core.model.errors import UserError
 from paneward.core.parsing import task_names
 from paneward.core.parsing.selection import check_size
@@ -40,7 +40,7 @@ class TaskFiles(LocalTasks):
 
     def __init__(self, area: Area, place: Path) -> None:
         super().__init__(area, place)
-        self._read: dict[Path, tuple[object, Entry]] = {}
+        self._read: dict[Path, tuple[object, CatalogEntry]] = {}
         self._last: tuple[object, Catalog] = (None, Catalog([]))
 
     def catalog(self) -> Catalog:
@@ -54,7 +54,7 @@ class TaskFiles(LocalTasks):
     def _present(self) -> Catalog:
         earlier, now = self._read, {}
 
-        def cached(path: Path, task_id: str, read: Callable[[], Entry]) -> Entry:
+        def cached(path: Path, task_id: str, read: Callable[[], CatalogEntry]) -> CatalogEntry:
             version = (task_id, self.area.config.verify, path.exists() and stamp(path.stat()))
             known = earlier.get(path)
             now[path] = known if known and known[0] == version and not known[1].error else (version, read())
@@ -76,14 +76,14 @@ class TaskFiles(LocalTasks):
         others = [path.name + "/" * path.is_dir() for path in task_files.visible(self.place) if path not in taken]
         return Catalog([*files, *features], others)
 
-    def _note_test(self, files: list[Entry]) -> Callable[[Entry], bool]:
+    def _note_test(self, files: list[CatalogEntry]) -> Callable[[CatalogEntry], bool]:
         """Notes are known by their names, or by breaking a convention that the folder's tasks keep."""
 
-        def prefix(entry: Entry) -> str | None:
+        def prefix(entry: CatalogEntry) -> str | None:
             found = task_names.short(Path(entry.source).stem)
             return found[0].lower() if found else None
 
-        def has_status(entry: Entry) -> bool:
+        def has_status(entry: CatalogEntry) -> bool:
             return bool(entry.file and entry.file.form not in (None, Form.STRAY))
 
         numbered = Counter(prefix(entry) for entry in files if prefix(entry) is not None)
@@ -91,7 +91,7 @@ class TaskFiles(LocalTasks):
         usual = {name for name, count in stated.items() if count >= 3 and count * 2 > numbered[name]}
         shorts = Counter(task_names.short(Path(entry.source).stem) for entry in files)
 
-        def is_note(entry: Entry) -> bool:
+        def is_note(entry: CatalogEntry) -> bool:
             path = Path(entry.source)
             if path.name == GOAL:
                 return False
@@ -103,7 +103,7 @@ class TaskFiles(LocalTasks):
 
         return is_note
 
-    def text_of(self, entry: Entry) -> str:
+    def text_of(self, entry: CatalogEntry) -> str:
         file = entry.require_file()
         if not entry.source.endswith("/"):
             return file.text
@@ -148,7 +148,7 @@ def _holds_tasks(folder: Path) -> bool:
 class FeatureFolders(TaskFiles):
     layout = "a folder for each feature"
 
-    def _note_test(self, files: list[Entry]) -> Callable[[Entry], bool]:
+    def _note_test(self, files: list[CatalogEntry]) -> Callable[[CatalogEntry], bool]:
         return lambda entry: Path(entry.source).name != GOAL
 
     def _write(self, catalog: Catalog, text: str) -> str:

@@ -3,11 +3,11 @@
 import contextlib
 from pathlib import Path
 
+from paneward.core.adapters.storage.workspace import Area
 from paneward.core.adapters.tasks import task_files, trackers
 from paneward.core.adapters.tasks.folders import FeatureFolders, TaskFiles, features_in
 from paneward.core.adapters.tasks.single_files import Checklist, OneTask
 from paneward.core.adapters.tasks.source import LocalTasks
-from paneward.core.adapters.workspace import Area
 from paneward.core.model.errors import UserError
 from paneward.core.parsing import boxes, task_names
 from paneward.core.parsing.statuses import Form

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from datetime import date
 from pathlib import Path
 
-from paneward.core.adapters.tasks.catalog import Catalog, Entry
+from paneward.core.adapters.tasks.catalog import Catalog, CatalogEntry
 from paneward.core.adapters.tasks.entries import TASKS
 from paneward.core.adapters.tasks.task_files import GOAL
 from paneward.core.model.text import one_line
@@ -50,12 +50,12 @@ def _split(text: str) -> tuple[str, str]:
     return title, rest.strip("\n") if title == " ".join(first.split()) else text
 
 
-def _stem(entry: Entry) -> str:
+def _stem(entry: CatalogEntry) -> str:
     path = Path(entry.source)
     return path.parent.name if path.name == GOAL else path.name.removesuffix(".md")
 
 
-def _stems(tasks: list[Entry], title: str) -> Iterator[str]:
+def _stems(tasks: list[CatalogEntry], title: str) -> Iterator[str]:
     """Names to try, without end. Archived tasks count, so that no number is used twice."""
     slug, present = task_names.slug(title), [_stem(entry) for entry in tasks if not entry.is_archived]
     numbered = [(short, _stem(entry)) for entry in tasks if (short := task_names.short(_stem(entry)))]
@@ -77,7 +77,7 @@ def _stems(tasks: list[Entry], title: str) -> Iterator[str]:
     return (f"{prefix}{start}{n:0{len(parts[kept])}}{ending}" for n in itertools.count(int(parts[kept]) + 1))
 
 
-def _head(tasks: list[Entry], stem: str, title: str) -> str:
+def _head(tasks: list[CatalogEntry], stem: str, title: str) -> str:
     """The title, and a status where the others have theirs."""
     stated = [
         (entry.file, entry.meaning) for entry in tasks if entry.file and entry.file.form not in (None, Form.STRAY)

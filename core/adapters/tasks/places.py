@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from paneward.core.adapters.git.repo import Git
+from paneward.core.adapters.storage.workspace import Area
 from paneward.core.adapters.tasks.task_files import SUFFIXES
-from paneward.core.adapters.workspace import Area
 from paneward.core.model.issue import Issue
 
 

@@ -5,14 +5,14 @@ import re
 import threading
 from pathlib import Path
 
-from paneward.core.adapters.files import read_document, write_atomically
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.system.files import read_document, write_atomically
 from paneward.core.adapters.tasks import task_files
-from paneward.core.adapters.tasks.catalog import Catalog, Entry
+from paneward.core.adapters.tasks.catalog import Catalog, CatalogEntry
 from paneward.core.adapters.tasks.folders import TaskFiles
 from paneward.core.adapters.tasks.places import inside_repo
 from paneward.core.adapters.tasks.source import LocalTasks
 from paneward.core.adapters.tasks.task_files import TaskFile
-from paneward.core.adapters.workspace import Area
 from paneward.core.model.batch import Batch, Plan
 from paneward.core.model.errors import UserError
 from paneward.core.model.selection import Selection
@@ -39,18 +39,18 @@ class Checklist(LocalTasks):
         boxed = {item.box.span.line for item in items}
         return Catalog([self._entry_for(item) for item in items], [f"line {i + 1}" for i in bullets if i not in boxed])
 
-    def _entry_for(self, item: Item) -> Entry:
+    def _entry_for(self, item: Item) -> CatalogEntry:
         box = item.box
         text = f"{box.title}\n{item.details}".rstrip()
         file = TaskFile(item.id, str(self.place), one_line(box.title), text, text)
-        entry = Entry(item.id, f"{self.place}#{item.anchor}", file, aliases=(box.title, item.name, item.anchor))
+        entry = CatalogEntry(item.id, f"{self.place}#{item.anchor}", file, aliases=(box.title, item.name, item.anchor))
         if box.is_ticked:
             return entry.but(meaning=Meaning.DONE, why="its box is ticked")
         if box.is_struck_out:
             return entry.but(meaning=Meaning.DROPPED, why="it is struck out")
         return entry.but(meaning=Meaning.HELD, why=f"its box is marked [{box.mark}]") if box.mark else entry
 
-    def text_of(self, entry: Entry) -> str:
+    def text_of(self, entry: CatalogEntry) -> str:
         name = inside_repo(self.area, self.place) or self.place
         return (
             f"{entry.require_file().text}\n\nThis is one item of {name}. Do only this item, and leave that file as "

@@ -7,15 +7,15 @@ from functools import cache, partial
 from pathlib import Path
 
 from paneward.core.adapters.git.repo import Git
-from paneward.core.adapters.store import FileStore
-from paneward.core.adapters.tasks import edges, entries, places, task_files
-from paneward.core.adapters.tasks.catalog import Catalog, Entry
-from paneward.core.adapters.threads import in_thread
-from paneward.core.adapters.workspace import Area
+from paneward.core.adapters.storage.store import FileStore
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.system.threads import in_thread
+from paneward.core.adapters.tasks import edges, entries, marking, places, task_files
+from paneward.core.adapters.tasks.catalog import Catalog, CatalogEntry
 from paneward.core.model.assignment import label
 from paneward.core.model.batch import Batch, Current, Outside, Plan, Scan
 from paneward.core.model.errors import UnavailableError, UserError
-from paneward.core.model.github import IssueState, IssueUpdate, Poll
+from paneward.core.model.forge import IssueState, IssueUpdate, Poll
 from paneward.core.model.issue import Issue, Status, Task
 from paneward.core.model.record import Unknown
 from paneward.core.model.selection import Selection
@@ -23,6 +23,7 @@ from paneward.core.model.text import one_line, plain
 from paneward.core.parsing.choices import with_wishes
 from paneward.core.parsing.selection import split_words
 from paneward.core.parsing.statuses import Meaning
+from paneward.core.ports import Edit
 from paneward.core.rules.scheduling import admission
 
 _MOST_LISTED = 8
@@ -48,7 +49,7 @@ class LocalTasks(ABC):
     @abstractmethod
     def no_tasks(self) -> UserError: ...
 
-    def text_of(self, entry: Entry) -> str:
+    def text_of(self, entry: CatalogEntry) -> str:
         return entry.require_file().text
 
     async def read(self, batch: Batch, selection: Selection) -> Plan:
@@ -113,6 +114,18 @@ class LocalTasks(ABC):
     async def set_label(self, issue: Issue, name: str, *, is_on: bool) -> None:
         raise UserError("task files have no labels")
 
+    def done_edits(self, issue: Issue) -> Mapping[str, Edit]:
+        name = marking.status_file(self.area, issue)
+        return {name: partial(marking.marked, self.area, issue)} if name else {}
+
+    def closing_line(self, issue: Issue) -> str:
+        return ""
+
+    async def mark_done(self, issue: Issue) -> None:
+        for name, edit in self.done_edits(issue).items():
+            if await marking.has_edits(self.area, name):
+                marking.edit_in_place(self.area.folder / name, edit)
+
     async def poll(self, refs: Mapping[str, str | None], pulls: Sequence[int]) -> Poll:
         def read() -> Poll:
             catalog = self.catalog()
@@ -120,14 +133,14 @@ class LocalTasks(ABC):
 
         return await in_thread(read)
 
-    def _entry(self, catalog: Catalog, issue: Issue) -> Entry:
+    def _entry(self, catalog: Catalog, issue: Issue) -> CatalogEntry:
         if (entry := catalog.entry_of(issue)) is None:
             raise UserError(f"{self.place} no longer has the task {issue.label}; put it back, or skip it")
         if entry.require_file().is_empty:
             raise UserError(f"{entry.source} is empty; write the task, then retry")
         return entry
 
-    def _find(self, catalog: Catalog, name: str) -> Entry | None:
+    def _find(self, catalog: Catalog, name: str) -> CatalogEntry | None:
         """A path may lead to another folder's task, which can have the same file name as one here."""
         if "/" in name and name.endswith(task_files.SUFFIXES) and len(name) < 250:
             for folder in (self.place, *self.place.parents[:5]):
@@ -137,13 +150,13 @@ class LocalTasks(ABC):
                     return other if known else other.but(id=name, is_note=not (other.file and other.file.status))
         return catalog.find(name)
 
-    def _task(self, catalog: Catalog, entry: Entry) -> tuple[Task, list[str]]:
+    def _task(self, catalog: Catalog, entry: CatalogEntry) -> tuple[Task, list[str]]:
         depends_on, warnings = edges.read(catalog, cache(partial(self._find, catalog)), entry, self.place)
         file = entry.require_file()
         task = Task(file.title, entry.source, depends_on, digest=entries.digest(entry))
         return with_wishes(task, file.agent, file.model, file.priority), warnings
 
-    def _named(self, catalog: Catalog, words: Sequence[str]) -> list[Entry]:
+    def _named(self, catalog: Catalog, words: Sequence[str]) -> list[CatalogEntry]:
         found = {}
         for name in (part for word in words for part in ([word] if catalog.find(word) else split_words([word]))):
             if (entry := catalog.find(name)) is None:
@@ -151,7 +164,7 @@ class LocalTasks(ABC):
             found[entry.source] = entry
         return list(found.values())
 
-    def _why_left_out(self, batch: Batch, entry: Entry, *, is_named: bool) -> str | None:
+    def _why_left_out(self, batch: Batch, entry: CatalogEntry, *, is_named: bool) -> str | None:
         if why := admission.why_not_added(batch, entry.id):
             return why
         if entry.meaning.is_finished:
@@ -169,7 +182,7 @@ class LocalTasks(ABC):
             return "its work was rejected; name it, or change it, to run it again"
         return None
 
-    def _is_as_it_ran(self, entry: Entry) -> bool:
+    def _is_as_it_ran(self, entry: CatalogEntry) -> bool:
         return FileStore(self.area).text(entry.id) == self.text_of(entry)
 
     def _plan(self, batch: Batch, words: Sequence[str]) -> Plan:
@@ -207,7 +220,7 @@ def _some(names: list[str]) -> str:
     return ", ".join(one_line(name, 80) for name in names[:_MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")
 
 
-def _update(entry: Entry | None) -> IssueUpdate | Unknown:
+def _update(entry: CatalogEntry | None) -> IssueUpdate | Unknown:
     if entry is None:
         return IssueUpdate(IssueState.GONE)
     if entry.error:
@@ -215,7 +228,7 @@ def _update(entry: Entry | None) -> IssueUpdate | Unknown:
     return IssueUpdate(_state(entry), entry.title)
 
 
-def _state(entry: Entry) -> IssueState:
+def _state(entry: CatalogEntry) -> IssueState:
     return {Meaning.DONE: IssueState.CLOSED, Meaning.DROPPED: IssueState.NOT_PLANNED}.get(
         entry.meaning, IssueState.OPEN
     )

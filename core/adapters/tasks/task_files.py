@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from paneward.core.adapters.files import read_document
+from paneward.core.adapters.system.files import read_document
 from paneward.core.model.errors import UserError
 from paneward.core.model.record import Record
 from paneward.core.model.text import one_line, plain

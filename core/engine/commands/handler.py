@@ -11,7 +11,7 @@ from paneward.core.engine.observers.settings_monitor import SettingsMonitor
 from paneward.core.engine.observers.task_monitor import TaskMonitor
 from paneward.core.engine.reconciler import Reconciler
 from paneward.core.engine.waiting import until
-from paneward.core.engine.workers import Key, Work
+from paneward.core.engine.workers import WorkerKey, WorkerKind
 from paneward.core.model import commands as ask
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.commands import Answer, Command
@@ -108,7 +108,9 @@ class CommandHandler:
         """Read its signal file now, since a signal outranks a command."""
         if not completion.listens(work):
             return False
-        await self.monitor.workers.attempt(Key(Work.SIGNAL, work.id), 3, lambda: self.monitor.take_signal(work.id))
+        await self.monitor.workers.attempt(
+            WorkerKey(WorkerKind.SIGNAL, work.id), 3, lambda: self.monitor.take_signal(work.id)
+        )
         return self.ledger.batch.assignment(work.id).session.signal_seen != work.session.signal_seen
 
     async def _stop(self, command: ask.Stop) -> Answer:

@@ -60,7 +60,7 @@ def checks_deadline(config: Config) -> float:
 
 
 async def perform(checker: Checker, batch: Batch, work: Assignment, job: Job) -> Outcome:
-    news = await task_refresh.news_of(checker.adapters, batch, work, job)
+    news = await task_refresh.reread_before_start(checker.adapters, batch, work, job)
     if callable(news):
         return news
     outcome = await _perform(checker, batch, work, job)

@@ -3,7 +3,7 @@
 from paneward.core.engine.effects.issues import Outcome
 from paneward.core.engine.effects.shell import Checker
 from paneward.core.model.batch import Batch
-from paneward.core.model.github import Ci
+from paneward.core.model.forge import Ci
 from paneward.core.model.merge_queue import QUEUE_WORKTREE, Build, Candidate, Check, Land, QueueJob
 from paneward.core.model.outcomes import Verdict
 from paneward.core.rules.merging import history, queue
@@ -15,11 +15,13 @@ async def perform(checker: Checker, batch: Batch, job: QueueJob) -> Outcome:
         issues = history.to_survey(batch)
         if issues and history.differs(batch, survey := await base.survey(issues)):
             return lambda tx: queue.surveyed(tx, survey)
-        built = await base.build(batch, job.entries)
+        built = await base.build(batch, job.entries, checker.adapters.source)
         return lambda tx: queue.built(tx, job, built)
     assert candidate
     if isinstance(job, Land):
         landed = await base.land(candidate, job.length)
+        for step in candidate.steps[: job.length] if landed is True else ():
+            await checker.adapters.source.mark_done(batch.issues[step.entry.issue])
         return lambda tx: queue.landed(tx, landed)
     verdict = await _check(checker, batch, candidate, job)
     return lambda tx: queue.checked(tx, job, verdict)

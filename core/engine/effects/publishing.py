@@ -7,7 +7,7 @@ from paneward.core.engine.effects.shell import Checker
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import RefusedError, UnavailableError
 from paneward.core.model.evidence import Evidence
-from paneward.core.model.github import PullStatus
+from paneward.core.model.forge import PullStatus
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Restack
 from paneward.core.model.outcomes import Diverged, Published, Refusal, Restacked

@@ -5,7 +5,7 @@ from typing import assert_never
 
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import RefusedError, UnavailableError
-from paneward.core.model.github import Ci, PullFacts
+from paneward.core.model.forge import Ci, PullFacts
 from paneward.core.model.jobs import (
     AskReview,
     Escalate,

@@ -23,9 +23,9 @@ class Checker:
 
     async def set_up(self, work: Assignment, job: SetUp) -> Ran:
         trees = self.adapters.worktrees
-        await trees.before_making(work, job.token)
+        await trees.note_files_before(work, job.token)
         ran = await self._set_up(work, f"{job.token}.0", self._folder(work), "transcript")
-        await trees.after_making(work, job.token, "setup")
+        await trees.note_files_made(work, job.token, "setup")
         return ran
 
     async def pin(self, issue: Issue, job: Verify) -> Verdict | str:
@@ -54,9 +54,9 @@ class Checker:
         )
         maker: Maker = "check" if is_alone or job.round >= verification.LAST_ROUND else "check or agent"
         if job.tree:
-            await trees.before_making(issue, job.token)
+            await trees.note_files_before(issue, job.token)
         verdict = await self._commands(issue, job.token, self._folder(issue), self.adapters.goals.check(issue))
-        made = await trees.after_making(issue, job.token, maker) if job.tree else []
+        made = await trees.note_files_made(issue, job.token, maker) if job.tree else []
         return self._noted(issue, verdict.but(left_out=tuple(made[:20]), is_in_doubt=bool(made) and maker != "check"))
 
     async def check_commit(self, issue: Issue, token: str, commit: str, place: str, what: str) -> Verdict:

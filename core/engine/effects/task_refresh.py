@@ -7,7 +7,7 @@ from functools import partial
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import RefusedError, UnavailableError, UserError
-from paneward.core.model.github import IssueState, IssueUpdate
+from paneward.core.model.forge import IssueState, IssueUpdate
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Job, Launch, Prepare, Purpose
 from paneward.core.ports import Adapters
@@ -20,7 +20,7 @@ DEADLINE = 20.0
 Rule = Callable[[Transaction], None]
 
 
-async def news_of(adapters: Adapters, batch: Batch, work: Assignment, job: Job) -> Rule | str | None:
+async def reread_before_start(adapters: Adapters, batch: Batch, work: Assignment, job: Job) -> Rule | str | None:
     """The rule to apply in place of the job, if that would begin an issue which is closed or has changed.
 
     With no answer the work begins as it was planned, so that an outage does not stop the night. Then the result

@@ -7,7 +7,7 @@ from functools import partial
 from paneward.core.engine.observers.poller import NOT_YET, Poller
 from paneward.core.engine.observers.runner_monitor import RunnerMonitor
 from paneward.core.engine.observers.transcripts import TranscriptSaver
-from paneward.core.engine.workers import Key, Work, Workers
+from paneward.core.engine.workers import WorkerKey, WorkerKind, Workers
 from paneward.core.model.activity import Run
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.errors import RefusedError, UnavailableError
@@ -56,7 +56,7 @@ class AgentMonitor:
         for subject in self.adapters.signals.signalled():
             work = batch.get(subject)
             if isinstance(work, Assignment) and (completion.listens(work) or work.session.signal_seen):
-                self.workers.once(Key(Work.SIGNAL, subject), DEADLINE, partial(self.take_signal, subject))
+                self.workers.once(WorkerKey(WorkerKind.SIGNAL, subject), DEADLINE, partial(self.take_signal, subject))
         pipelines = self.adapters.signals.pipelines()
         self._woken.update(batch.issues.keys() & (pipelines ^ self._pipelines))
         self._pipelines = pipelines
@@ -154,7 +154,7 @@ class AgentMonitor:
             if (
                 subject in self._woken
                 and work.is_watched
-                and self.workers.once(Key(Work.MONITOR, subject), DEADLINE, observe)
+                and self.workers.once(WorkerKey(WorkerKind.MONITOR, subject), DEADLINE, observe)
             ):
                 self._woken.discard(subject)
 

@@ -10,7 +10,7 @@ from paneward.core.engine.observers.poll_schedule import PollSchedule
 from paneward.core.engine.workers import Workers
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import RefusedError, UnavailableError
-from paneward.core.model.github import IssueUpdate, PullFacts, PullStatus
+from paneward.core.model.forge import IssueUpdate, PullFacts, PullStatus
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import PullRequest, pull_subject
 from paneward.core.model.record import Unknown

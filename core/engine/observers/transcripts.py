@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import Mapping
 from functools import partial
 
-from paneward.core.engine.workers import Key, Work, Workers
+from paneward.core.engine.workers import WorkerKey, WorkerKind, Workers
 from paneward.core.model.activity import Run
 from paneward.core.model.errors import UnavailableError
 
@@ -13,7 +13,7 @@ SAVE_EVERY = 5.0
 """Seconds between saves. Each is of one agent, so that fifty cost no more than one."""
 LINES = 2000
 PART = "transcripts"
-_KEY = Key(Work.PART, PART)
+_KEY = WorkerKey(WorkerKind.PART, PART)
 
 
 class TranscriptSaver:

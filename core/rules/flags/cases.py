@@ -35,7 +35,7 @@ _GROUP = r"\b(?:class|describe|context|suite|mod|module|namespace)\b"
 _TOKEN = r"\w+|[^\w\s'\"`,;]"
 
 
-class Case(Record, frozen=True):
+class TestCase(Record, frozen=True):
     path: str
     name: str
     """Empty for one assertion of a plain script."""
@@ -46,7 +46,7 @@ class Case(Record, frozen=True):
 
 
 class Suite(Record, frozen=True):
-    cases: tuple[Case, ...] = ()
+    cases: tuple[TestCase, ...] = ()
     focused: int = 0
 
 
@@ -94,9 +94,9 @@ class _Reader:
             elif any(self._asserts(inner.code) for child in each.children for inner in child.walk()):
                 self.helpers.add(found[found.lastindex or 0])
 
-    def declared(self, group: Statement, off: tuple[str, ...]) -> Iterator[Case]:
+    def declared(self, group: Statement, off: tuple[str, ...]) -> Iterator[TestCase]:
         off += self._around(group)
-        cases: dict[object, list[Case]] = {}
+        cases: dict[object, list[TestCase]] = {}
         for each, dead in _with_reach(group):
             key: object = id(each)
             if self.language is PYTHON and (named := re.search(r"\b(?:def|class) (\w+)", each.code)):
@@ -107,11 +107,11 @@ class _Reader:
                 cases[key] = list(self.declared(each, off + dead + self._marks(each)))
         return (case for some in cases.values() for case in some)
 
-    def loose(self, group: Statement, off: tuple[str, ...]) -> Iterator[Case]:
+    def loose(self, group: Statement, off: tuple[str, ...]) -> Iterator[TestCase]:
         off += self._around(group)
         for each, dead in _with_reach(group):
             if self._asserts(each.code) and not pattern(_DEFINITION).search(each.code):
-                yield Case(self.path, "", (_tokens(each.text),), 1, off + dead)
+                yield TestCase(self.path, "", (_tokens(each.text),), 1, off + dead)
             yield from self.loose(each, off + dead)
 
     def _declaration(self, statement: Statement) -> re.Match[str] | None:
@@ -119,7 +119,7 @@ class _Reader:
         found = pattern(self.language.test).search(statement.text)
         return found if found and statement.code[found.start()] == statement.text[found.start()] else None
 
-    def _case(self, test: Statement, found: re.Match[str], off: tuple[str, ...]) -> Case:
+    def _case(self, test: Statement, found: re.Match[str], off: tuple[str, ...]) -> TestCase:
         groups = found.groupdict()
         rest = slice(found.end(), None)
         inline = Statement(test.code[rest], test.text[rest])
@@ -131,7 +131,7 @@ class _Reader:
         off += tuple({mark for _, dead in _with_reach(test) for mark in dead})
         body = tuple(_tokens(each.text) for each in live if not pattern(_NOTHING).match(each.code))
         name = groups.get("name") or groups.get("other") or "a test with no name"
-        return Case(self.path, name, body, sum(self._asserts(each.code) for each in live), off)
+        return TestCase(self.path, name, body, sum(self._asserts(each.code) for each in live), off)
 
     def _marks(self, statement: Statement) -> tuple[str, ...]:
         marks = pattern(self.language.off).findall(statement.code)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable
 from itertools import pairwise
 
 from paneward.core.model.flag import Flag, FlagKind, flag_naming
-from paneward.core.rules.flags.cases import Case, suite_in
+from paneward.core.rules.flags.cases import TestCase, suite_in
 from paneward.core.rules.flags.change import Change
 
 _ALIKE = 0.6
@@ -13,7 +13,7 @@ _ALIKE = 0.6
 _MOST_COMPARISONS = 250_000
 
 # The ways to know a test again, surest first. None is no match.
-_IDENTITIES: tuple[Callable[[Case], Hashable], ...] = (
+_IDENTITIES: tuple[Callable[[TestCase], Hashable], ...] = (
     lambda case: (case.path, case.name, case.body, case.off),
     lambda case: (case.name, case.body, case.off),
     lambda case: (case.name, case.body),
@@ -25,8 +25,8 @@ _IDENTITIES: tuple[Callable[[Case], Hashable], ...] = (
 
 def weakened_tests(changes: Iterable[Change]) -> list[Flag]:
     """Tests are followed across all the files of a change, so that moving or renaming one raises nothing."""
-    old: list[Case] = []
-    new: list[Case] = []
+    old: list[TestCase] = []
+    new: list[TestCase] = []
     focused: list[str] = []
     for change in changes:
         before, after = suite_in(change.path, change.old), suite_in(change.path, change.new)
@@ -49,15 +49,15 @@ def weakened_tests(changes: Iterable[Change]) -> list[Flag]:
     return [flag_naming(FlagKind.TESTS, what, names) for what, names in found.items() if names]
 
 
-def _label(case: Case) -> str:
+def _label(case: TestCase) -> str:
     return f"{case.name} ({case.path})" if case.name else f"assertions in {case.path}"
 
 
-def _paired(old: list[Case], new: list[Case]) -> tuple[list[tuple[Case, Case]], list[Case]]:
+def _paired(old: list[TestCase], new: list[TestCase]) -> tuple[list[tuple[TestCase, TestCase]], list[TestCase]]:
     """Each old test with what it became, and the old tests that are gone."""
-    pairs: list[tuple[Case, Case]] = []
+    pairs: list[tuple[TestCase, TestCase]] = []
     for identity in _IDENTITIES:
-        waiting: dict[Hashable, deque[Case]] = defaultdict(deque)
+        waiting: dict[Hashable, deque[TestCase]] = defaultdict(deque)
         for case in new:
             waiting[identity(case)].append(case)
         left = []
@@ -83,5 +83,5 @@ def _paired(old: list[Case], new: list[Case]) -> tuple[list[tuple[Case, Case]], 
     return pairs, gone
 
 
-def _neighbours(case: Case) -> set[tuple[str, str]]:
+def _neighbours(case: TestCase) -> set[tuple[str, str]]:
     return set(pairwise(" ".join(case.body).split()))

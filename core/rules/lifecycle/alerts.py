@@ -56,7 +56,7 @@ def _count_streak(tx: Transaction, issue: Assignment, cause: str) -> None:
     if cause and len(issues) >= STREAK and not tx.batch.paused:
         why = f"{', '.join(map(label, issues))} all stopped for one cause: {one_line(cause, 120)}"
         tx.change(paused=why)
-        tx.log(None, f"dispatch paused: {why}; mend it, then resume", EventKind.ALERT)
+        tx.log(None, f"dispatch paused: {why}; fix it, then resume", EventKind.ALERT)
 
 
 def close(tx: Transaction, issue: A, kind: AlertKind, why: str) -> A:

@@ -3,7 +3,7 @@
 from paneward.core.model.activity import Parked, Working
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.assignment import Assignment
-from paneward.core.model.github import IssueState, IssueUpdate, PullLink, PullStatus
+from paneward.core.model.forge import IssueState, IssueUpdate, PullLink, PullStatus
 from paneward.core.model.issue import Issue, Merged
 from paneward.core.model.observation import Signal
 from paneward.core.model.pull_request import AgentReview, PullRequest

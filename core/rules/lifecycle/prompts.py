@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from paneward.core.config import Config
 from paneward.core.model.assignment import Assignment, label
 from paneward.core.model.batch import Batch
-from paneward.core.model.github import PullFacts
+from paneward.core.model.forge import PullFacts
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Launch, Purpose
 from paneward.core.model.outcomes import Verdict

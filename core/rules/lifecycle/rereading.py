@@ -5,8 +5,8 @@ import difflib
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.batch import Batch, Current, Outside
 from paneward.core.model.errors import UserError
-from paneward.core.model.github import IssueState
-from paneward.core.model.issue import Dependency, Issue, Status, Task, Wording
+from paneward.core.model.forge import IssueState
+from paneward.core.model.issue import Dependency, Issue, Status, Task, TextVersion
 from paneward.core.rules.lifecycle import alerts, transitions
 from paneward.core.rules.scheduling import agent_choice
 from paneward.core.rules.scheduling.graph import unmet, waves
@@ -15,7 +15,7 @@ from paneward.core.rules.transaction import Transaction
 
 def is_unaccepted(batch: Batch, issue: Issue, current: Current) -> bool:
     """Whether a stranger has changed what the agent would be told, since the batch took it."""
-    accepted = issue.accepted or Wording(issue.task.digest, batch.created_at)
+    accepted = issue.accepted or TextVersion(issue.task.digest, batch.created_at)
     is_edited = current.is_by_stranger and accepted.digest not in ("", current.task.digest)
     return is_edited or current.stranger_wrote_at > accepted.at
 
@@ -34,7 +34,7 @@ def ask(tx: Transaction, issue: Issue, before: str, current: Current) -> None:
         changes[19:] = [f"… and {len(changes) - 19} more lines, at {issue.task.source}"]
     reason = "someone with no write access changed its text after the batch took it; read it, then retry to go on"
     issue = transitions.park(
-        tx, issue.but(unaccepted=Wording(current.task.digest, max(tx.now, current.stranger_wrote_at)))
+        tx, issue.but(unaccepted=TextVersion(current.task.digest, max(tx.now, current.stranger_wrote_at)))
     )
     alerts.raise_alert(tx, issue, AlertKind.CHANGED, reason, "\n".join(changes))
 

@@ -3,7 +3,7 @@
 from paneward.core.config import StallConfig
 from paneward.core.model.activity import Run
 from paneward.core.model.durations import in_words
-from paneward.core.model.github import PullLink
+from paneward.core.model.forge import PullLink
 from paneward.core.model.observation import Observation, WorktreeState
 from paneward.core.model.stopwatch import Stopwatch
 

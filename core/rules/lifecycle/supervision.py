@@ -4,7 +4,7 @@ from paneward.core.model.activity import Phase, Run
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.durations import in_words
-from paneward.core.model.github import Ci, IssueUpdate, PullLink, PullStatus
+from paneward.core.model.forge import Ci, IssueUpdate, PullLink, PullStatus
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Purpose
 from paneward.core.model.observation import AgentState, Observation, Pane, WorktreeState

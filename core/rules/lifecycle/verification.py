@@ -60,7 +60,7 @@ def conflict_verdict(files: tuple[str, ...]) -> Verdict:
 
 def refused_commit_verdict(said: str) -> Verdict:
     advice = (
-        f"Mend that, and commit. If you cannot commit and it is the message that is refused, write a good one to "
+        f"Fix that, and commit. If you cannot commit and it is the message that is refused, write a good one to "
         f"{MESSAGE_FILE} at the top of your worktree, and it is used for you. git said:\n\n{tail(said, 60)}"
     )
     return Verdict(problem=f"git refused the commit: {tail(said, 1)}", advice=advice)

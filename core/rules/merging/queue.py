@@ -6,7 +6,7 @@ from paneward.core.model.activity import Merging
 from paneward.core.model.assignment import label
 from paneward.core.model.batch import Batch
 from paneward.core.model.jobs import MergePull
-from paneward.core.model.merge_queue import Build, Built, Candidate, Check, Entry, Land, Survey
+from paneward.core.model.merge_queue import Build, Built, Candidate, Check, Land, QueueEntry, Survey
 from paneward.core.model.outcomes import Refusal, Verdict
 from paneward.core.rules.lifecycle import transitions
 from paneward.core.rules.merging import bisection, history, landing, readiness, setbacks
@@ -25,14 +25,14 @@ def advance(tx: Transaction) -> None:
         tx.change(queue=tx.batch.queue.but(job=Build(tx.token(), entries)))
 
 
-def _stands(batch: Batch, entry: Entry) -> bool:
+def _stands(batch: Batch, entry: QueueEntry) -> bool:
     issue = batch.issues[entry.issue]
     if pull := batch.pull_of(issue):
         return pull.queued == entry.head and not issue.is_busy
     return isinstance(issue.activity, Merging) and issue.branch.head == entry.head
 
 
-def _next_entries(tx: Transaction) -> tuple[Entry, ...]:
+def _next_entries(tx: Transaction) -> tuple[QueueEntry, ...]:
     batch, red = tx.batch, tx.batch.queue.red_base
     tried = red.tried if red else ()
     if batch.uses_github:
@@ -40,14 +40,14 @@ def _next_entries(tx: Transaction) -> tuple[Entry, ...]:
         if any(pull.passed_on or isinstance(pull.job, MergePull) for pull in batch.pulls.values() if not pull.alert):
             return ()
         waiting = (pull for pull in batch.pulls.values() if not pull.passed_on)
-        queued = (Entry(pull.issue, pull.queued) for pull in waiting if pull.issue and pull.queued)
+        queued = (QueueEntry(pull.issue, pull.queued) for pull in waiting if pull.issue and pull.queued)
         return tuple(entry for entry in queued if entry.head not in tried and _stands(batch, entry))[:1]
     issues = readiness.ready(batch, tx.config)
-    if red:  # Any one of them may be what mends the base, so each is tried alone, with what it builds on.
+    if red:  # Any one of them may be what fixes the base, so each is tried alone, with what it builds on.
         first = next((issue for issue in issues if issue.branch.head not in tried), None)
         alone = {issue.id for issue in (first, *unmerged_ancestors(batch, first))} if first else set()
         issues = [issue for issue in issues if issue.id in alone]
-    return tuple(Entry(issue.id, issue.branch.head) for issue in issues if issue.branch.head)
+    return tuple(QueueEntry(issue.id, issue.branch.head) for issue in issues if issue.branch.head)
 
 
 def _release(tx: Transaction) -> None:
@@ -56,7 +56,7 @@ def _release(tx: Transaction) -> None:
     tx.change(queue=tx.batch.queue.but(job=None, candidate=None))
 
 
-def _dequeue(tx: Transaction, entries: Iterable[Entry]) -> None:
+def _dequeue(tx: Transaction, entries: Iterable[QueueEntry]) -> None:
     for issue in (tx.batch.issues[entry.issue] for entry in entries):
         if isinstance(issue.activity, Merging):
             transitions.finish_job(tx, issue)

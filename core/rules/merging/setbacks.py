@@ -11,7 +11,7 @@ from paneward.core.model.outcomes import Conflict, Refusal
 from paneward.core.rules.lifecycle import alerts, prompts, transitions
 from paneward.core.rules.merging import readiness
 from paneward.core.rules.pulls import escalation
-from paneward.core.rules.pulls.case import Case
+from paneward.core.rules.pulls.case import PullCase
 from paneward.core.rules.scheduling.graph import unmerged_parents
 from paneward.core.rules.transaction import Transaction
 
@@ -46,7 +46,7 @@ def broken(tx: Transaction, candidate: Candidate) -> None:
     if candidate.bad == 0:
         tried = (candidate.steps[0].entry.head,)
         tx.change(queue=tx.batch.queue.but(red_base=RedBase(candidate.base, failure.problem, tried)))
-        reason = f"{base} fails by itself: {failure.problem}. No agent is to blame; merges wait until it is mended"
+        reason = f"{base} fails by itself: {failure.problem}. No agent is to blame; merges wait until it is fixed"
         alerts.raise_alert(tx, issue, AlertKind.BASE, reason, failure.advice)
         return
     since = [
@@ -84,7 +84,7 @@ def _send_back(tx: Transaction, issue: Issue, problem: str, request: str, detail
 def _escalated(tx: Transaction, issue: Issue, reason: str) -> bool:
     """Hand its pull request to a person. Returns False if it has none."""
     if pull := tx.batch.pull_of(issue):
-        case = Case(tx, pull, chosen=True)
+        case = PullCase(tx, pull, chosen=True)
         escalation.block(case, reason)
         case.settle()
     return pull is not None

@@ -17,7 +17,7 @@ from paneward.core.model.outcomes import Refusal
 from paneward.core.model.pull_request import Owner, PullRequest
 from paneward.core.rules.lifecycle import transitions
 from paneward.core.rules.pulls import escalation, merging
-from paneward.core.rules.pulls.case import Case
+from paneward.core.rules.pulls.case import PullCase
 from paneward.core.rules.pulls.classifier import human_labels
 from paneward.core.rules.scheduling.graph import unmerged_parents
 from paneward.core.rules.transaction import Transaction
@@ -89,7 +89,7 @@ def _retry(tx: Transaction, pull: PullRequest) -> Answer:
 def _merge(tx: Transaction, pull: PullRequest) -> Answer:
     if pull.facts is None or pull.job:
         return _busy(pull)
-    case = Case(tx, pull.but(merge_wanted=pull.facts.head, merge_attempts=0, last_refusal=""), chosen=True)
+    case = PullCase(tx, pull.but(merge_wanted=pull.facts.head, merge_attempts=0, last_refusal=""), chosen=True)
     case.pull = case.pull.but(since=tx.now, timed_state=case.standing.state)
     # A dependency that a person has asked for too is simply waited for. `refusal` has seen to that.
     parent = None if case.issue and unmerged_parents(tx.batch, case.issue) else merging.parent_to_merge(case)

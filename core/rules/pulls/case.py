@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from paneward.core.model.alert import AlertKind
-from paneward.core.model.github import PullFacts, is_copilot
+from paneward.core.model.forge import PullFacts, is_copilot
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.jobs import PullJob
 from paneward.core.model.pull_request import Owner, PullRequest, PullState, Standing
@@ -13,7 +13,7 @@ from paneward.core.rules.pulls.classifier import Context, classify
 from paneward.core.rules.transaction import Transaction
 
 
-class Case:
+class PullCase:
     def __init__(self, tx: Transaction, pull: PullRequest, *, chosen: bool) -> None:
         """`chosen`: a person named it, so it is acted on whoever owns it."""
         assert pull.facts

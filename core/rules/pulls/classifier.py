@@ -1,7 +1,7 @@
 """One total function from a pull request's facts to its standing."""
 
 from paneward.core.config import PullsConfig
-from paneward.core.model.github import (
+from paneward.core.model.forge import (
     Ci,
     CopilotWork,
     Mergeable,
@@ -12,7 +12,7 @@ from paneward.core.model.github import (
     is_bot_name,
     reviewer_key,
 )
-from paneward.core.model.github import is_copilot as is_copilot
+from paneward.core.model.forge import is_copilot as is_copilot
 from paneward.core.model.pull_request import AgentReview, Owner, PullState, Situation, Standing
 from paneward.core.model.record import Record
 

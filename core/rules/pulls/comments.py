@@ -3,7 +3,7 @@
 import re
 
 from paneward.core.config import PullsConfig
-from paneward.core.model.github import FailedCheck, PullDetails
+from paneward.core.model.forge import FailedCheck, PullDetails
 from paneward.core.model.text import one_line, plain, tail
 from paneward.core.rules.pulls.classifier import is_trusted
 

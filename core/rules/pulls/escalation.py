@@ -3,12 +3,12 @@
 from paneward.core.model.durations import counted
 from paneward.core.model.jobs import Escalate
 from paneward.core.model.pull_request import PullRequest, PullState, Situation
-from paneward.core.rules.pulls.case import Case
+from paneward.core.rules.pulls.case import PullCase
 from paneward.core.rules.pulls.classifier import standing
 from paneward.core.rules.pulls.comments import blocked_comment
 
 
-def block(case: Case, why: str) -> None:
+def block(case: PullCase, why: str) -> None:
     """The label, one comment and an alert."""
     tx, count = case.tx, case.pull.escalations + 1
     job = Escalate(tx.token(), f"blocked:{case.facts.head}:{count}", blocked_comment(why, case.config.human_label))
@@ -19,7 +19,7 @@ def block(case: Case, why: str) -> None:
     case.needs_person = why
 
 
-def take_fix_round(case: Case, problem: str) -> bool:
+def take_fix_round(case: PullCase, problem: str) -> bool:
     """Or block it, if none is left."""
     used = case.pull.fix_rounds
     if used >= case.config.fix_rounds:

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from paneward.core.model.durations import in_words
-from paneward.core.model.github import PullFacts, PullStatus
+from paneward.core.model.forge import PullFacts, PullStatus
 from paneward.core.model.pull_request import Owner, PullRequest, PullState, Situation
 from paneward.core.model.record import Unknown
 from paneward.core.rules.pulls import escalation, fact_sync, merging
-from paneward.core.rules.pulls.case import Case
+from paneward.core.rules.pulls.case import PullCase
 from paneward.core.rules.pulls.handlers import HANDLERS
 from paneward.core.rules.transaction import Transaction
 
@@ -23,7 +23,7 @@ def ends_first(polled: Iterable[PullFacts | Unknown]) -> list[PullFacts]:
 def on_facts(tx: Transaction, pull: PullRequest, facts: PullFacts, *, chosen: bool = False) -> None:
     if fact_sync.are_out_of_date(tx, pull, facts):
         return
-    case = Case(tx, fact_sync.notice(tx, pull, facts), chosen=chosen)
+    case = PullCase(tx, fact_sync.notice(tx, pull, facts), chosen=chosen)
     _keep_time(case)
     _handle(case)
     case.settle()
@@ -37,7 +37,7 @@ def take_note(tx: Transaction, pull: PullRequest, facts: PullFacts) -> None:
         tx.put_pull(fact_sync.notice(tx, pull, facts))
 
 
-def _handle(case: Case) -> None:
+def _handle(case: PullCase) -> None:
     state, handler = case.standing.state, HANDLERS[case.standing.situation]
     is_wanted = case.pull.merge_wanted is not None
     if state is PullState.DONE or (state is PullState.BLOCKED and case.may_act and not is_wanted):
@@ -54,20 +54,20 @@ def _handle(case: Case) -> None:
         handler(case)
 
 
-def _only_watch(case: Case) -> None:
+def _only_watch(case: PullCase) -> None:
     """Nothing is written. One of the batch's own still must not be stuck in silence."""
     case.needs_person = (case.needs_person or _overdue(case)) if case.issue else None
     case.then(Owner.PERSON, f"{case.standing.next}; paneward only watches this one")
 
 
-def _overdue(case: Case) -> str | None:
+def _overdue(case: PullCase) -> str | None:
     state, limit = case.standing.state, case.config.escalate_after
     if state is PullState.BLOCKED or case.tx.now - case.pull.since < limit:
         return None
     return f"it has been {state} for {in_words(limit)}: {case.standing.reason}"
 
 
-def _keep_time(case: Case) -> None:
+def _keep_time(case: PullCase) -> None:
     pull, now, facts = case.pull, case.tx.now, case.facts
     state = case.standing.state
     # GitHub forgets mergeability whenever the base moves. That must not restart the clock.

@@ -1,6 +1,6 @@
 """What a pull request's fresh facts change in paneward's record of it."""
 
-from paneward.core.model.github import Mergeable, PullFacts, PullStatus
+from paneward.core.model.forge import Mergeable, PullFacts, PullStatus
 from paneward.core.model.jobs import Restack
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.rules.pulls import escalation

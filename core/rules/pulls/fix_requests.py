@@ -1,23 +1,23 @@
 """Sending a conflict, failing checks or a review back: to the agent's own session if it is here, else by a comment."""
 
-from paneward.core.model.github import CopilotWork, is_copilot
+from paneward.core.model.forge import CopilotWork, is_copilot
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.jobs import HandBack, ReadDetails
 from paneward.core.model.pull_request import Owner, Situation
 from paneward.core.rules.lifecycle import prompts, transitions
 from paneward.core.rules.pulls import escalation
-from paneward.core.rules.pulls.case import Case
+from paneward.core.rules.pulls.case import PullCase
 from paneward.core.rules.pulls.comments import fenced
 
 
-def hand_back(case: Case) -> None:
+def hand_back(case: PullCase) -> None:
     if case.local and case.local.status is Status.COMPLETED:
         _to_its_agent(case, case.local)
     else:
         _by_comment(case)
 
 
-def _to_its_agent(case: Case, issue: Issue) -> None:
+def _to_its_agent(case: PullCase, issue: Issue) -> None:
     tx, facts, problem = case.tx, case.facts, case.standing.situation
     if case.has_asked(problem):
         case.needs_person = f"{case.standing.reason}, and its agent's fix round changed nothing"
@@ -31,7 +31,7 @@ def _to_its_agent(case: Case, issue: Issue) -> None:
             case.do(ReadDetails(tx.token(), _request(case)), f"have its agent {case.standing.next}")
 
 
-def _by_comment(case: Case) -> None:
+def _by_comment(case: PullCase) -> None:
     problem, task, author = case.standing.situation, case.standing.next, case.facts.author
     if not case.has_asked(problem):
         if escalation.take_fix_round(case, case.standing.reason):
@@ -51,7 +51,7 @@ def _by_comment(case: Case) -> None:
         case.then(Owner.PERSON, f"its author must {task}")
 
 
-def _request(case: Case) -> str:
+def _request(case: PullCase) -> str:
     facts, verdict = case.facts, case.pull.agent_review
     if case.standing.situation is Situation.CONFLICTS:
         return f"This branch conflicts with `{facts.base_branch}`. Please merge that in and resolve the conflicts."

@@ -3,19 +3,19 @@
 from collections.abc import Callable
 
 from paneward.core.model.assignment import label
-from paneward.core.model.github import is_copilot
+from paneward.core.model.forge import is_copilot
 from paneward.core.model.issue import Merged
 from paneward.core.model.jobs import MarkReady, Unlabel
 from paneward.core.model.pull_request import Owner, Situation
 from paneward.core.rules.lifecycle import transitions
 from paneward.core.rules.pulls import merging
-from paneward.core.rules.pulls.case import Case
+from paneward.core.rules.pulls.case import PullCase
 from paneward.core.rules.pulls.classifier import human_labels
 from paneward.core.rules.pulls.fix_requests import hand_back
 from paneward.core.rules.pulls.reviewing import ask_for_review
 
 
-def _close_out(case: Case) -> None:
+def _close_out(case: PullCase) -> None:
     tx, facts, issue = case.tx, case.facts, case.issue
     if case.pull.closed_out:
         return
@@ -32,17 +32,17 @@ def _close_out(case: Case) -> None:
         case.pull = case.pull.but(job=Unlabel(tx.token(), labels))
 
 
-def _blocked(case: Case) -> None:
+def _blocked(case: PullCase) -> None:
     if not case.pull.labelled:
         case.then(Owner.PERSON, "look into it, then retry")
 
 
-def _agent_at_work(case: Case) -> None:
+def _agent_at_work(case: PullCase) -> None:
     if case.issue and case.issue.alert:
         case.then(Owner.PERSON, f"answer the {case.issue.alert.kind} alert of {case.issue.label}")
 
 
-def _finished_draft(case: Case) -> None:
+def _finished_draft(case: PullCase) -> None:
     drafted_by = case.facts.drafted_by
     if case.issue and case.issue.branch.failed_dependencies:
         failed = ", ".join(map(label, case.issue.branch.failed_dependencies))
@@ -56,16 +56,16 @@ def _finished_draft(case: Case) -> None:
         case.needs_person = f"it could not be marked ready: {case.pull.last_refusal}"
 
 
-def _draft(case: Case) -> None:
+def _draft(case: PullCase) -> None:
     if is_copilot(case.facts.author):
         case.then(Owner.AGENT, "wait for Copilot")
 
 
-def _wait(_case: Case) -> None:
+def _wait(_case: PullCase) -> None:
     """Only its clock runs."""
 
 
-HANDLERS: dict[Situation, Callable[[Case], None]] = {
+HANDLERS: dict[Situation, Callable[[PullCase], None]] = {
     Situation.MERGED: _close_out,
     Situation.CLOSED: _close_out,
     Situation.LABELLED: _blocked,

@@ -1,13 +1,13 @@
 """Merging pull requests: one at a time, dependencies first, never with red or pending CI."""
 
 from paneward.core.model.durations import counted
-from paneward.core.model.github import Ci, CopilotWork, Mergeable, PullFacts, PullStatus
+from paneward.core.model.forge import Ci, CopilotWork, Mergeable, PullFacts, PullStatus
 from paneward.core.model.jobs import MarkReady, MergePull, Restack, UpdateBranch
 from paneward.core.model.pull_request import Owner, PullRequest, Situation
 from paneward.core.rules.lifecycle import transitions
 from paneward.core.rules.merging.readiness import needs_word, why_never
 from paneward.core.rules.pulls import escalation
-from paneward.core.rules.pulls.case import Case
+from paneward.core.rules.pulls.case import PullCase
 from paneward.core.rules.pulls.classifier import ci_passes, is_blocked, wants_changes
 from paneward.core.rules.scheduling import stack
 from paneward.core.rules.scheduling.graph import unmerged_parents
@@ -16,7 +16,7 @@ KEEPS_ITS_TURN = 3600.0
 """How long an updated pull request holds up the others, should its CI hang."""
 
 
-def obstacle(case: Case) -> str | None:
+def obstacle(case: PullCase) -> str | None:
     """What forbids a merge even on a person's word."""
     facts = case.facts
     conflicts = facts.mergeable is Mergeable.CONFLICTS and not needs_restack(case)
@@ -42,7 +42,7 @@ def obstacle(case: Case) -> str | None:
     return next((reason for applies, reason in checks if applies), None)
 
 
-def needs_restack(case: Case) -> bool:
+def needs_restack(case: PullCase) -> bool:
     """This comes before any handler, since a parent's squash shows as a conflict that is not one."""
     issue = case.local
     # After a fix round that ended in an alert, the worktree may hold commits that were never verified.
@@ -51,13 +51,13 @@ def needs_restack(case: Case) -> bool:
     return bool(stack.new_parents_work(case.tx.batch, issue))
 
 
-def restack(case: Case) -> None:
+def restack(case: PullCase) -> None:
     assert case.local
     transitions.integrate(case.tx, case.local, Restack(case.tx.token()))
     case.then(Owner.PANEWARD, "bring it up to date with its dependencies")
 
 
-def when_allowed(case: Case) -> None:
+def when_allowed(case: PullCase) -> None:
     issue, merge = case.issue, case.tx.config.merge
     if issue and (never := why_never(case.tx.batch, issue)):
         case.then(Owner.PERSON, never)
@@ -71,7 +71,7 @@ def when_allowed(case: Case) -> None:
         case.then(Owner.PERSON, f"{why}, so look at it, then {step}" if why else step)
 
 
-def _lost_a_parent(case: Case) -> bool:
+def _lost_a_parent(case: PullCase) -> bool:
     """It holds a dependency's work that no pull request will bring to the base, or that a person turned down."""
     batch = case.tx.batch
     for work in stack.parents_work(batch, case.issue) if case.issue else ():
@@ -82,7 +82,7 @@ def _lost_a_parent(case: Case) -> bool:
     return False
 
 
-def _waits_its_turn(case: Case) -> bool:
+def _waits_its_turn(case: PullCase) -> bool:
     if case.facts.in_queue:
         case.then(Owner.CI, "wait for the merge queue")
     elif parent := parent_to_merge(case):
@@ -92,7 +92,7 @@ def _waits_its_turn(case: Case) -> bool:
     return True
 
 
-def parent_to_merge(case: Case) -> str | None:
+def parent_to_merge(case: PullCase) -> str | None:
     batch = case.tx.batch
     if case.issue and (parents := unmerged_parents(batch, case.issue)):
         return f"PR #{parents[0].branch.pull}" if parents[0].branch.pull else parents[0].label
@@ -106,7 +106,7 @@ def parent_to_merge(case: Case) -> str | None:
     )
 
 
-def proceed(case: Case) -> None:
+def proceed(case: PullCase) -> None:
     tx, facts, pull = case.tx, case.facts, case.pull
     if _waits_its_turn(case):
         return
@@ -130,7 +130,7 @@ def proceed(case: Case) -> None:
     elif _needs_check(case) and not case.passed_on:
         case.pull, red = pull.but(queued=facts.head), tx.batch.queue.red_base
         if red and facts.head in red.tried:
-            case.then(Owner.PERSON, f"mend {facts.base_branch}, which fails by itself: {red.problem}")
+            case.then(Owner.PERSON, f"fix {facts.base_branch}, which fails by itself: {red.problem}")
         else:
             case.then(Owner.PANEWARD, f"check it merged with {facts.base_branch}, then merge it")
     else:
@@ -138,14 +138,14 @@ def proceed(case: Case) -> None:
         case.do(job, "add it to the merge queue" if facts.has_queue else "merge it")
 
 
-def _needs_check(case: Case) -> bool:
+def _needs_check(case: PullCase) -> bool:
     """Whether paneward's queue must check its merge. Only the batch's own is ever run: never a stranger's code."""
     facts, batch = case.facts, case.tx.batch
     is_own = case.local is not None and batch.is_ours(facts.head_repo) and facts.base_branch == batch.base
     return is_own and bool(case.tx.config.verify.commands) and not facts.has_queue
 
 
-def _is_ahead(other: PullRequest, case: Case) -> bool:
+def _is_ahead(other: PullRequest, case: PullCase) -> bool:
     """Updating two at once would only waste a CI run, since the first merge puts the second behind again."""
     if other.alert or not other.is_open:
         return False

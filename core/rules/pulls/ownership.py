@@ -1,7 +1,7 @@
 """Which pull request is an issue's own."""
 
 from paneward.core.model.batch import Batch
-from paneward.core.model.github import PullLink, PullStatus
+from paneward.core.model.forge import PullLink, PullStatus
 from paneward.core.model.issue import Issue
 
 CLOCK_SKEW = 5.0

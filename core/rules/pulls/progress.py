@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from paneward.core.config import Config
 from paneward.core.model.batch import Batch
-from paneward.core.model.github import Ci, is_copilot
+from paneward.core.model.forge import Ci, is_copilot
 from paneward.core.model.pull_request import Owner, PullRequest, Situation
 
 

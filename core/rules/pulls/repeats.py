@@ -2,7 +2,7 @@
 
 from typing import assert_never
 
-from paneward.core.model.github import CopilotWork, PullFacts, PullStatus, reviewer_key
+from paneward.core.model.forge import CopilotWork, PullFacts, PullStatus, reviewer_key
 from paneward.core.model.jobs import (
     AskReview,
     Escalate,

@@ -4,16 +4,16 @@ from pathlib import PurePosixPath
 
 from paneward.core.model.activity import Phase
 from paneward.core.model.assignment import Checkout, Session
-from paneward.core.model.github import reviewer_key
+from paneward.core.model.forge import reviewer_key
 from paneward.core.model.jobs import AskReview, Purpose
 from paneward.core.model.pull_request import Owner
 from paneward.core.model.review import ReviewAssignment
 from paneward.core.rules.lifecycle import prompts, transitions
-from paneward.core.rules.pulls.case import Case
+from paneward.core.rules.pulls.case import PullCase
 from paneward.core.rules.pulls.classifier import agent_approves, bots_heard, hold, opinions
 
 
-def ask_for_review(case: Case) -> None:
+def ask_for_review(case: PullCase) -> None:
     if held := hold(case.facts, case.context):
         case.needs_person = held.reason
         case.then(Owner.PERSON, held.next)
@@ -23,12 +23,12 @@ def ask_for_review(case: Case) -> None:
         _ask_people(case)
 
 
-def _is_from_inside(case: Case) -> bool:
+def _is_from_inside(case: PullCase) -> bool:
     """A review hands the branch to an agent, to `setup` and the files of `copy`. Anyone can push to a fork."""
     return case.tx.batch.is_ours(case.facts.head_repo)
 
 
-def _ask_people(case: Case) -> None:
+def _ask_people(case: PullCase) -> None:
     facts, reviews = case.facts, opinions(case.facts, case.config)
     earlier = [review.author for review in reviews if not review.is_bot and review.commit not in case.heads]
     heard = [review.author for review in reviews if review.commit in case.heads]
@@ -44,7 +44,7 @@ def _ask_people(case: Case) -> None:
         case.then(Owner.PERSON, "find a reviewer" if facts.review_required else "review it, and merge it by hand")
 
 
-def _run_review_agent(case: Case) -> None:
+def _run_review_agent(case: PullCase) -> None:
     review = case.tx.batch.reviews.get(case.pull.review_id)
     phase = review.phase if review and review.head in case.heads else None
     if phase is Phase.PARKED:
@@ -58,7 +58,7 @@ def _run_review_agent(case: Case) -> None:
         case.then(Owner.AGENT, "wait for the review agent")
 
 
-def _start_review(case: Case, earlier: ReviewAssignment | None) -> None:
+def _start_review(case: PullCase, earlier: ReviewAssignment | None) -> None:
     tx, facts, name = case.tx, case.facts, case.pull.review_id
     request = prompts.review_request(facts, f"{tx.batch.remote}/{facts.base_branch}")
     terminations = transitions.rest(tx, earlier, graceful=False).session.terminations if earlier else ()

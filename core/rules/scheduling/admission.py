@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from paneward.core.model.batch import Batch
-from paneward.core.model.github import IssueState, IssueText, PullStatus
+from paneward.core.model.forge import IssueState, IssueText, PullStatus
 from paneward.core.model.issue import Dependency, Issue
 
 

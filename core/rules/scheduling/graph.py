@@ -8,7 +8,7 @@ from paneward.core.config import Config
 from paneward.core.model.assignment import label
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import UserError
-from paneward.core.model.github import IssueState
+from paneward.core.model.forge import IssueState
 from paneward.core.model.issue import Issue, Status
 
 

@@ -2,7 +2,7 @@
 
 from paneward.core.model.assignment import label
 from paneward.core.model.batch import Outside
-from paneward.core.model.github import IssueUpdate
+from paneward.core.model.forge import IssueUpdate
 from paneward.core.model.text import one_line
 from paneward.core.rules.transaction import Transaction
 

@@ -7,7 +7,7 @@ from paneward.core.model.outcomes import ParentWork, Restacked
 from paneward.core.rules.lifecycle import prompts, transitions
 from paneward.core.rules.merging import delivery
 from paneward.core.rules.pulls import escalation
-from paneward.core.rules.pulls.case import Case
+from paneward.core.rules.pulls.case import PullCase
 from paneward.core.rules.transaction import Transaction
 
 
@@ -76,7 +76,7 @@ def restacked(tx: Transaction, issue: Issue, result: Restacked) -> None:
 def _send_back(tx: Transaction, issue: Issue, problem: str, request: str, conflicts: tuple[str, ...] = ()) -> None:
     pull = tx.batch.pull_of(issue)
     assert pull
-    case = Case(tx, pull, chosen=True)
+    case = PullCase(tx, pull, chosen=True)
     if escalation.take_fix_round(case, problem):
         tx.log(issue.id, f"{problem}; sent back to its agent")
         tx.put_pull(case.pull)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from paneward.core.model.batch import Batch, Outside
-from paneward.core.model.issue import Issue, Status, Wording
+from paneward.core.model.issue import Issue, Status, TextVersion
 from paneward.core.rules import settings
 from paneward.core.rules.scheduling.graph import dependents
 from paneward.core.rules.transaction import Transaction
@@ -29,8 +29,10 @@ def drop_unmatched(tx: Transaction, matching: frozenset[str]) -> None:
     for issue in dropped:
         tx.log(issue.id, "dropped, since it no longer matches")
     if dropped:
-        wordings = {i.id: i.accepted or Wording(i.task.digest, tx.batch.created_at) for i in dropped if i.task.digest}
-        tx.change(dropped=dict([*(tx.batch.dropped | wordings).items()][-MOST_DROPPED:]))
+        versions = {
+            i.id: i.accepted or TextVersion(i.task.digest, tx.batch.created_at) for i in dropped if i.task.digest
+        }
+        tx.change(dropped=dict([*(tx.batch.dropped | versions).items()][-MOST_DROPPED:]))
         tx.remove({issue.id for issue in dropped})
         needed = dependents(tx.batch)
         tx.change(outside=tx.batch.outside | {i.id: Outside(title=i.title) for i in dropped if i.id in needed})

@@ -1,0 +1,1 @@
+"""What paneward keeps under .workspace, and the files through which others talk to it."""

@@ -1,0 +1,51 @@
+"""paneward.toml, and the copy of it that holds the settings in force."""
+
+import contextlib
+from functools import lru_cache
+from pathlib import Path
+
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.system.files import read_document, write_atomically
+from paneward.core.config import FILE_NAME, Config, parse_config
+from paneward.core.model.errors import UserError
+
+
+def path(area: Area) -> Path:
+    """Not named paneward.toml, which would make its folder a root."""
+    return area.home / "settings.toml"
+
+
+def keep(area: Area) -> None:
+    """Copy paneward.toml, if it still holds the settings in force."""
+    if area.config == Config():
+        path(area).unlink(missing_ok=True)
+        return
+    with contextlib.suppress(FileNotFoundError, UserError):
+        text = read_document(area.root / FILE_NAME)
+        if parse_config(text) == area.config:
+            write_atomically(path(area), text.encode(), durable=True)
+
+
+def read(area: Area) -> Config | None:
+    try:
+        return parse_config(read_document(path(area)))
+    except (OSError, UserError):
+        return None
+
+
+class SettingsFile:
+    def __init__(self, area: Area) -> None:
+        self.area = area
+        self._parse = lru_cache(1)(parse_config)
+
+    def read(self) -> Config | None:
+        try:
+            return self._parse(read_document(self.area.root / FILE_NAME))
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise UserError(f"{FILE_NAME} cannot be read: {error.strerror or error}") from None
+
+    def take(self, config: Config) -> None:
+        self.area.config = config
+        keep(self.area)

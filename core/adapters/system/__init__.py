@@ -1,0 +1,1 @@
+"""Files, processes and threads: what every other adapter stands on."""

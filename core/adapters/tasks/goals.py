@@ -1,0 +1,105 @@
+"""The file that says that an issue is done: by its status, or by its boxes."""
+
+from functools import lru_cache
+from pathlib import Path
+
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.adapters.system.files import read_document, stamp
+from paneward.core.adapters.tasks import entries, places
+from paneward.core.adapters.tasks.task_files import GOAL
+from paneward.core.model.assignment import Assignment
+from paneward.core.model.errors import UserError
+from paneward.core.model.issue import Issue
+from paneward.core.model.outcomes import Verdict
+from paneward.core.parsing import boxes
+from paneward.core.rules.lifecycle.box_verdict import box_verdict
+from paneward.core.rules.lifecycle.prompts import fill
+from paneward.core.rules.lifecycle.verification import goal_verdict
+
+
+class GoalFiles:
+    def __init__(self, area: Area) -> None:
+        self.area = area
+
+    def path(self, work: Assignment) -> str | None:
+        """From the top of the worktree, or absolute for a task outside the repo. A feature folder's ends with /."""
+        if not isinstance(work, Issue):
+            return None
+        folder = places.feature_of(work)
+        return self._status_file(work) or (f"{self._from_top(folder)}/" if folder else None)
+
+    def _from_top(self, path: Path) -> str:
+        return places.inside_repo(self.area, path) or str(path)
+
+    def _status_file(self, issue: Issue) -> str | None:
+        if template := self.area.config.verify.file:
+            return fill(template, {"id": issue.id, "area": self.area.name})
+        source = Path(issue.task.source)
+        return self._from_top(source) if source.name == GOAL else None
+
+    def own_file(self, issue: Issue) -> str | None:
+        """The goal file or the feature folder, if it is the task's own and belongs in the worktree."""
+        if folder := places.feature_of(issue):
+            return places.inside_repo(self.area, folder)
+        goal, source = self.path(issue), Path(issue.task.source)
+        own = places.inside_repo(self.area, source) if goal and source.is_absolute() else None
+        return own if goal and own and Path(goal) == Path(own) else None
+
+    def check(self, issue: Issue) -> Verdict:
+        verdict = self._check_boxes(issue)
+        if verdict.problem:
+            return verdict
+        status = self._check_status(issue)
+        return status.but(evidence=verdict.evidence + status.evidence)
+
+    def _check_status(self, issue: Issue) -> Verdict:
+        goal = self._status_file(issue)
+        if goal is None:
+            return Verdict()
+        try:
+            text = read_document(self._top(issue) / goal)
+        except FileNotFoundError:
+            text = None
+        except (OSError, UserError) as error:
+            return Verdict(problem=f"{goal} cannot be read: {error}", needs_person=True)
+        return goal_verdict(goal, text, self.area.config.verify.status)
+
+    def _top(self, issue: Issue) -> Path:
+        return Path(issue.checkout.path or self.area.folder)
+
+    def _check_boxes(self, issue: Issue) -> Verdict:
+        if (asked := list_of(issue)) is None:
+            return Verdict()
+        name = self._from_top(asked)
+        try:
+            found = boxes.required(read_document(self._top(issue) / name))
+            wanted = boxes.required(read_document(asked)) if asked.exists() else []
+        except FileNotFoundError:
+            return Verdict(problem=f"{name} is missing", advice="Put it back, with its boxes ticked.")
+        except (OSError, UserError) as error:
+            return Verdict(problem=f"{name} cannot be read: {error}", needs_person=True)
+        return box_verdict(name, found, wanted)
+
+    def progress(self, issue: Issue) -> str:
+        """A feature's ticked and required boxes, such as "7/12", from its worktree once it has one. Otherwise ""."""
+        if (path := list_of(issue)) is None:
+            return ""
+        try:
+            own = self._top(issue) / self._from_top(path)
+            path = own if issue.checkout.start and own.exists() else path
+            return _tally(path, stamp(path.stat()))
+        except OSError:
+            return ""
+
+
+def list_of(issue: Issue) -> Path | None:
+    folder = places.feature_of(issue)
+    return (entries.list_in(folder) or folder / entries.TASKS) if folder else None
+
+
+@lru_cache(maxsize=1024)
+def _tally(path: Path, _stamp: str) -> str:
+    try:
+        return boxes.tally(boxes.required(read_document(path)))
+    except UserError:
+        return ""

@@ -1,0 +1,1 @@
+"""tmux: the server, and the agents' windows on it."""

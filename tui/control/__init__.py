@@ -1,0 +1,1 @@
+"""What screens read, and how their keys become commands."""

@@ -1,0 +1,127 @@
+"""The snapshot that is on screen, and what is worked out from it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from paneward.core.config import Config
+from paneward.core.model.batch import Batch
+from paneward.core.model.commands import Merge
+from paneward.core.model.forecast import Clash
+from paneward.core.model.issue import Issue
+from paneward.core.model.pull_request import PullRequest
+from paneward.core.ports import EngineClient
+from paneward.core.rules.merging.readiness import has_work_to_merge
+from paneward.core.rules.scheduling import slots
+from paneward.core.rules.scheduling.graph import dependents
+from paneward.core.views.merges import to_review
+from paneward.core.views.needs import Need, Urgency, needs
+from paneward.core.views.overview import alert_queue, is_finished
+from paneward.tui.control.notes import Notes
+
+
+class Outline:
+    """All that takes a pass over the whole batch. It is kept for as long as the batch is the same object."""
+
+    def __init__(self, batch: Batch, config: Config, pulls: frozenset[int]) -> None:
+        self.batch = batch
+        self.config = config
+        self.shown_pulls = pulls
+        self.tasks = {issue.id: issue for issue in batch.tasks}
+        self.pulls = {pull.subject: pull for pull in batch.pulls.values() if pull.number in pulls}
+        self.counts = batch.counts
+        self.queue = alert_queue(batch, pulls)
+        self.slots = slots.held(batch)
+
+    @cached_property
+    def children(self) -> dict[str, list[str]]:
+        return dependents(self.batch)
+
+    @cached_property
+    def cost(self) -> float | None:
+        return self.batch.usage.cost_usd
+
+    @cached_property
+    def is_finished(self) -> bool:
+        return self.batch.finished_at is not None and not self.queue and is_finished(self.batch)
+
+    @cached_property
+    def to_review(self) -> dict[str, Issue]:
+        has_any = any(map(has_work_to_merge, self.batch.issues.values()))  # Far cheaper than putting all in order.
+        return {issue.id: issue for issue in to_review(self.batch, self.config)} if has_any else {}
+
+    @cached_property
+    def troubles(self) -> list[Need]:
+        """What needs a person, and is not met on the review's walk."""
+        found = needs(self.batch, self.config)
+        return [
+            n
+            for n in found
+            if n.urgency is Urgency.TROUBLE or (n.urgency is Urgency.FLAGGED and not self._is_walked(n))
+        ]
+
+    def _is_walked(self, need: Need) -> bool:
+        pull = self.pulls.get(need.subject or "")
+        issue = self.batch.issues.get((pull.issue if pull else need.subject) or "")
+        return issue is not None and has_work_to_merge(issue)
+
+
+class View:
+    def __init__(self, client: EngineClient) -> None:
+        self._client = client
+        self.snapshot = client.snapshot
+        self.now = client.now()
+        self.outline = Outline(self.batch, self.config, self.snapshot.pulls)
+        self._summary: tuple[Issue, str] | None = None
+
+    def catch_up(self) -> None:
+        self.snapshot, self.now = self._client.snapshot, self._client.now()
+        old, pulls = self.outline, self.snapshot.pulls
+        if self.batch is not old.batch or self.config is not old.config or pulls != old.shown_pulls:
+            self.outline = Outline(self.batch, self.config, pulls)
+
+    @property
+    def batch(self) -> Batch:
+        return self.snapshot.batch
+
+    @property
+    def config(self) -> Config:
+        return self.snapshot.config
+
+    def summary(self, issue: Issue) -> str:
+        """The agent's own account. It is read from disk again only when the issue has changed."""
+        if self._summary is None or self._summary[0] is not issue:
+            self._summary = issue, self._client.summary(issue.id)
+        return self._summary[1]
+
+    def clashes(self, issue: Issue) -> list[Clash]:
+        return [clash for clash in self.snapshot.forecast if issue.id in clash.issues]
+
+    def behind(self, subject: str | None) -> tuple[Issue | None, PullRequest | None]:
+        """The issue and the pull request that belong together, given either."""
+        if issue := self.batch.issues.get(subject or ""):
+            return issue, self.batch.pull_of(issue)
+        pull = self.outline.pulls.get(subject or "")
+        return self.batch.issues.get(pull.issue or "") if pull else None, pull
+
+
+@dataclass
+class PaneSession:
+    """What the person would miss if the pane had to start afresh."""
+
+    tab: str = "issues"
+    selected: dict[str, str] = field(default_factory=dict)
+    filter: str = ""
+    theme: str | None = None
+    rung: set[str] = field(default_factory=set)
+    shown: set[str] = field(default_factory=set)
+    """The alerts that have had their turn in the dialog."""
+    reported: float | None = None
+    """The end of the batch for which the review or the report has been shown."""
+    drafts: dict[str, str] = field(default_factory=dict)
+    """Replies that did not arrive, by issue."""
+    notes: dict[str, Notes] = field(default_factory=dict)
+    """The review's notes that have not arrived, by issue."""
+    held: dict[str, Merge] = field(default_factory=dict)
+    """Acceptances that wait for those of their parents."""
+    refusals: dict[str, str] = field(default_factory=dict)
+    """Why the last merge that was asked for was not made, by issue."""

@@ -1,0 +1,88 @@
+"""The rows of a diff under review, and how each is drawn."""
+
+from enum import Enum, auto
+
+from rich.cells import chop_cells
+from rich.segment import Segment
+
+from paneward.core.model.record import Record
+from paneward.tui.control.notes import Place
+from paneward.tui.review.diff import FileDiff
+from paneward.tui.text.lines import Line, gap, joined, line, rule, span, spread, width_of
+
+
+class Kind(Enum):
+    LISTED = auto()
+    """The file's row in the list of files."""
+    SPACE = auto()
+    TITLE = auto()
+    CODE = auto()
+
+
+class DiffRow(Record, frozen=True, gc=False):
+    kind: Kind
+    file: FileDiff
+    at: int = 0
+    """For code, its index in the file's lines."""
+
+    @property
+    def sign(self) -> str:
+        return self.file.lines[self.at].sign if self.kind is Kind.CODE else ""
+
+    @property
+    def place(self) -> Place:
+        if self.sign not in ("+", "-", " "):
+            return Place(self.file.path)
+        code = self.file.lines[self.at]
+        return Place(self.file.path, code.new or code.old, not code.new, code.text)
+
+    @property
+    def text(self) -> str:
+        """What a search looks through."""
+        return self.file.lines[self.at].text if self.kind is Kind.CODE else self.file.path * (self.kind is Kind.TITLE)
+
+
+def rows_of(files: list[FileDiff], folded: set[FileDiff]) -> list[DiffRow]:
+    rows = [DiffRow(Kind.LISTED, file) for file in files]
+    for file in files:
+        rows += [DiffRow(Kind.SPACE, file), DiffRow(Kind.TITLE, file)]
+        if file not in folded:
+            rows += [DiffRow(Kind.CODE, file, index) for index in range(len(file.lines))]
+    return rows
+
+
+def counts(file: FileDiff) -> Line:
+    return joined([line(f"+{file.added}", "green"), line(f"-{file.removed}", "red")], " ")
+
+
+def listed(file: FileDiff, is_folded: bool, width: int) -> Line:
+    remarks = ", ".join(filter(None, [*file.remarks, file.made_by_tool, "folded" * is_folded]))
+    return spread((span(file.path), span(f"  {remarks}", "dim")), counts(file), min(width, 100))
+
+
+def title(file: FileDiff, is_folded: bool, width: int) -> Line:
+    remarks = ", ".join([*file.remarks, *["folded: enter shows it"] * is_folded])
+    return rule(joined([line(file.path, "bold"), line(remarks, "dim") if remarks else ()]), counts(file), width)
+
+
+def code_lines(row: DiffRow, code: Line, width: int, most: int) -> list[Line]:
+    """A line of code behind its numbers, on at most `most` lines of the screen."""
+    found = row.file.lines[row.at]
+    style = {"+": "green", "-": "red"}.get(found.sign, "dim")
+    sides = (found.old, found.new) if width >= 90 else (found.new or found.old,)
+    gutter = (span("".join(f"{number or '':>4} " for number in sides), style), span(f"{found.sign} ", f"bold {style}"))
+    room = max(width - width_of(gutter), 2)
+    if width_of(code) <= room:
+        return [gutter + code]
+    pieces = _chopped(code, room, most)
+    if rest := sum(len(part.text) for part in code) - sum(len(part.text) for piece in pieces for part in piece):
+        pieces.append(line(f"… and {rest:,} more characters", "yellow"))
+    return [gutter + pieces[0], *((gap(width_of(gutter)), *piece) for piece in pieces[1:])]
+
+
+def _chopped(code: Line, width: int, most: int) -> list[Line]:
+    text = "".join(part.text for part in code)[: width * most]
+    cuts, edge = [], 0
+    for piece in chop_cells(text, width)[:most]:
+        cuts.append(edge := edge + width_of([Segment(piece)]))
+    return [tuple(piece) for piece in Segment.divide(code, cuts)]

@@ -1,0 +1,121 @@
+"""What the review screen says around the diff."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from paneward.core.model.durations import counted
+from paneward.core.model.issue import Issue
+from paneward.core.rules.scheduling.graph import unmerged_parents
+from paneward.core.views.merges import queue_line
+from paneward.core.views.needs import size_of
+from paneward.tui.control.notes import Notes
+from paneward.tui.control.view import View
+from paneward.tui.review.walk import WAITING, Walk
+from paneward.tui.text.lines import (
+    Line,
+    cell,
+    fit,
+    gap,
+    hanging,
+    hint,
+    joined,
+    line,
+    quoted,
+    rule,
+    span,
+    spread,
+    width_of,
+    wrap,
+)
+from paneward.tui.text.marks import names
+from paneward.tui.widgets.facts import fact_lines
+from paneward.tui.widgets.merge_facts import Fact, evidence_facts, flag_facts, forecast_facts
+
+
+def review_header(view: View, walk: Walk, has_list: bool, width: int) -> list[Line]:
+    """How far the review is, and what else needs a person, which the review must not hide."""
+    issues = walk.issues
+    left = sum(map(walk.waits, issues))
+    tally = line(f"{left} of {len(issues)} left", "dim")
+    lead = (span("Review", "bold blue"), gap(2))
+    strip = () if has_list else _strip(walk, width - 4 - width_of(lead + tally))
+    rows = [spread(lead + strip, tally, width - 2)]
+    if troubles := view.outline.troubles:
+        first, key = troubles[0], ("a", "alerts") if view.outline.queue else ("R", "report")
+        count = span(f"▲ {len(troubles)} need{'s' * (len(troubles) == 1)} you ", "bold yellow")
+        rows.append(spread((count, span(f"{first.name} {first.what}".strip())), hint(*key), width - 2))
+    for part, trouble in view.snapshot.health.troubles.items():
+        rows.append(fit((span(f"! {part} ", "bold red"), span(trouble)), width - 2))
+    return [(gap(1), *row) for row in rows]
+
+
+def _strip(walk: Walk, width: int) -> Line:
+    """A symbol for each task's fate, with its name where all have room."""
+    fates = [(issue, walk.fate(issue)) for issue in walk.issues]
+    for form in ("{0}{1}", "{0}"):
+        marks = [
+            line(f"[{fate.symbol}{issue.label}]", f"bold {fate.style}")
+            if issue.id == walk.current
+            else line(form.format(fate.symbol, issue.label), fate.style)
+            for issue, fate in fates
+        ]
+        if width_of(strip := joined(marks, " ")) <= width:
+            return strip
+    tallies = Counter((fate.symbol, fate.style) for _, fate in fates)
+    return joined(line(f"{symbol} {count}", style) for (symbol, style), count in tallies.items())
+
+
+def task_list(walk: Walk, width: int, height: int) -> list[Line]:
+    """Each task on two lines: its title, and its size or its fate."""
+    issues, rows = walk.issues, [rule(line("Finished work", "bold"), (), width - 1)]
+    room = max((height - 1) // 2, 1)
+    place = next((index for index, issue in enumerate(issues) if issue.id == walk.current), 0)
+    top = max(min(place - room // 2, len(issues) - room), 0)
+    for issue in issues[top : top + room]:
+        fate, is_current = walk.fate(issue), issue.id == walk.current
+        edge = span("▌", "blue") if is_current else gap(1)
+        name = (span(f"{fate.symbol} ", fate.style), span(f"{issue.label} ", "bold"))
+        below = line(size_of(issue), "dim") if fate.word == WAITING.word else line(fate.word, fate.style)
+        rows.append(fit((edge, *name, span(issue.title, "bold" * is_current)), width - 1))
+        rows.append(fit((edge, gap(2), *below), width - 1))
+    return rows
+
+
+def introduction(view: View, walk: Walk, issue: Issue, notes: Notes, width: int) -> list[Line]:
+    """All that is known of the work, before its diff."""
+    rows = fact_lines(_facts(view, walk, issue, notes), width)
+    words = quoted(view.summary(issue), width) or [line("It left no summary.", "dim")]
+    return [*rows, (), rule(line("The agent's own words", "bold"), (), width), *words, ()]
+
+
+def _facts(view: View, walk: Walk, issue: Issue, notes: Notes) -> Iterator[Fact]:
+    fate, branch, pull = walk.fate(issue), issue.branch, view.batch.pull_of(issue)
+    yield "State", str(fate) * (fate.word != WAITING.word), fate.style
+    yield from flag_facts(issue)
+    yield "Evidence", "none: no check has passed" * (not issue.evidence.checks), "yellow"
+    yield from evidence_facts(view, issue)
+    yield "Without", f"{names(branch.failed_dependencies)}, which failed" * bool(branch.failed_dependencies), "yellow"
+    parents = unmerged_parents(view.batch, issue)
+    yield "Builds on", "\n".join(f"{parent.label} {parent.title}" for parent in parents), ""
+    yield from forecast_facts(view, issue)
+    if pull and pull.standing:
+        yield "PR", f"#{pull.number}: {pull.standing.reason}", ""
+    yield "Notes", "\n".join(f"✎ {place}: {text}" for place, text in sorted(notes.items())), "bold yellow"
+
+
+def ending(view: View, walk: Walk, width: int) -> list[Line]:
+    """What became of each task, once none waits."""
+    issues = walk.issues
+    if not issues:
+        return wrap("No finished work waits for your word. It comes here as it finishes.", width, "dim")
+    rows: list[Line] = [line(f"You have been through {counted(len(issues), 'task')}.", "bold")]
+    if doing := queue_line(view.batch, view.config):
+        rows += hanging([span("● Merge queue ", "cyan")], doing, width)
+    rows.append(())
+    name_width = min(max(width_of(line(issue.label)) for issue in issues), width // 5)
+    title_width = min(max(width_of(line(issue.title)) for issue in issues), width * 2 // 5)
+    for issue in issues:
+        fate = walk.fate(issue)
+        lead = (span(f"{fate.symbol} ", fate.style), *cell(issue.label, name_width, "bold"))
+        rows += hanging(lead + cell(issue.title, title_width), fate.word, width, fate.style)
+    return rows

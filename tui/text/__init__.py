@@ -1,0 +1,1 @@
+"""Styled text, with no widget in it."""
