@@ -2,14 +2,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PANEWARD_REAL_TOOLS ?= $(HOME)/.cache/paneward-real-tools
 
-.PHONY: demo test lint format check tmux screenshots bench soak test-real test-real-long test-wheel test-upgrade
+.PHONY: demo test test-fast lint format check tmux screenshots bench soak test-real test-real-long test-wheel test-upgrade
 
 demo: .venv/run tmux
 	@$(BIN)/paneward demo
 
+# With no cached bytecode, each worker compiles every test again.
+unexport PYTHONDONTWRITEBYTECODE
+
 # More workers than cores, since most tests wait on tmux and git.
 test: .venv/dev tmux
 	$(BIN)/pytest -q -n 6 --dist worksteal
+
+test-fast: .venv/dev
+	$(BIN)/pytest -q -n 2 -m "not slow" --ignore=tests/journeys --ignore=tests/pane --ignore-glob='tests/*simulation*'
 
 test-real: .venv/dev tmux
 	.ci/real-tools

@@ -1,9 +1,12 @@
+import contextlib
+import gc
 import os
 
 import pytest
 
 from paneward.core.adapters.github.hosts import TOKEN_VARIABLES
 from tests.fakes.github import FakeGitHub
+from tests.fork_server import ForkServer
 from tests.project import Project
 
 collect_ignore = ["upgrade"]  # It installs packages; `.ci/try-upgrade` runs it.
@@ -12,9 +15,33 @@ for name in ("TMUX", "TMUX_PANE", "NO_COLOR", "GH_HOST", "GH_REPO", "GITHUB_API_
     os.environ.pop(name, None)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--installed", action="store_true", help="start every paneward command with the installed script")
+
+
+@pytest.hookimpl(tryfirst=True)  # Before `-m` selects.
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"project", "fork_server", "fake"} & set(item.fixturenames):
+            item.add_marker("slow")
+
+
+def pytest_collection_finish():
+    """Keep the garbage collector from walking all the imported modules again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
+@pytest.fixture(scope="session")
+def fork_server():
+    with contextlib.closing(ForkServer()) as server:
+        yield server
+
+
 @pytest.fixture
-def project(tmp_path):
-    made = Project(tmp_path)
+def project(tmp_path, request):
+    is_installed = request.config.getoption("installed") or request.node.get_closest_marker("installed")
+    made = Project(tmp_path, fork_server=None if is_installed else request.getfixturevalue("fork_server"))
     yield made
     made.close()
     if errors := made.unplanted_errors():

@@ -50,7 +50,8 @@ def is_alive(pid):
 
 
 class Project:
-    def __init__(self, top, name="shop"):
+    def __init__(self, top, name="shop", fork_server=None):
+        self.fork_server = fork_server
         self.top = Path(top)
         self.root = self.top / name
         self.trace = self.top / "trace"
@@ -130,16 +131,19 @@ class Project:
     def panes(self):
         return self.tmux("list-panes", "-a", "-F", "#{pane_id}").split()
 
+    def _can_fork(self, env):
+        """Only a new interpreter obeys another command, locale or setting of Python's."""
+        starts_alike = env.get("LANG") == "C.UTF-8" and not any(name.startswith(("PYTHON", "LC_")) for name in env)
+        return self.fork_server and self.command == PANEWARD and starts_alike
+
     def run(self, *words, code=0, cwd=None, env=None, timeout=90):
-        done = subprocess.run(
-            [*self.command, *map(str, words)],
-            cwd=cwd or self.root,
-            env={**self.env, **(env or {})},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=timeout,
-        )
+        argv, cwd, env = [*self.command, *map(str, words)], cwd or self.root, {**self.env, **(env or {})}
+        if self._can_fork(env):
+            done = self.fork_server.run(argv, cwd, env, timeout)
+        else:
+            done = subprocess.run(
+                argv, cwd=cwd, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=timeout
+            )
         done.text = done.stdout + done.stderr
         assert code is None or done.returncode == code, done.text
         assert "Traceback" not in done.stderr, done.stderr
@@ -150,15 +154,16 @@ class Project:
 
     def start(self, *words, cwd=None, env=None, piped=False):
         """A headless engine in the background. With no words, on the task files."""
+        argv = [*self.command, *map(str, words or ("run", "--tasks", "tasks")), "--headless"]
+        cwd, env = cwd or self.root, {**self.env, **(env or {})}
         with (self.top / "engine.log").open("a") as log:
-            child = subprocess.Popen(
-                [*self.command, *map(str, words or ("run", "--tasks", "tasks")), "--headless"],
-                cwd=cwd or self.root,
-                env={**self.env, **(env or {})},
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE if piped else log,
-                stderr=subprocess.STDOUT,
-            )
+            if self._can_fork(env) and not piped:
+                child = self.fork_server.start(argv, cwd, env, log.fileno(), log.fileno())
+            else:
+                output = subprocess.PIPE if piped else log
+                child = subprocess.Popen(
+                    argv, cwd=cwd, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.STDOUT
+                )
         self.children.append(child)
         return child
 

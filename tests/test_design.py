@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[1]
 MISTAKES = """\
 from paneward.core.model.assignment import A
@@ -18,6 +20,7 @@ def mistakes(issue: Issue, work: A) -> None:
 """
 
 
+@pytest.mark.slow
 def test_mypy_refuses_wrong_updates_and_accepts_the_simulation_s_adapters(tmp_path):
     (tmp_path / "mistakes.py").write_text(MISTAKES)
     files = [tmp_path / "mistakes.py", "tests/simulation/adapters.py", "tests/simulation/git.py"]
@@ -35,6 +38,7 @@ def test_mypy_refuses_wrong_updates_and_accepts_the_simulation_s_adapters(tmp_pa
     assert places == [f"mistakes.py:{line}" for line in (5, 6, 7, 8)], said
 
 
+@pytest.mark.slow
 def test_only_transitions_changes_a_status_or_an_activity():
     changers = {
         str(path.relative_to(ROOT))

@@ -85,8 +85,8 @@ def test_the_pane_needs_a_terminal_and_signal_needs_an_agent(project):
     assert "not in a git repository" in project.run("status", cwd=project.trace, code=2).stderr
 
 
-def test_outside_text_stays_text_even_in_odd_paths(tmp_path):
-    project = Project(tmp_path, name='it\'s a "shop" #(touch x) $(touch x) 店;')
+def test_outside_text_stays_text_even_in_odd_paths(tmp_path, fork_server):
+    project = Project(tmp_path, name='it\'s a "shop" #(touch x) $(touch x) 店;', fork_server=fork_server)
     titles = ["[/]", "#(touch x)", "$(touch x) `touch x`", "漢字", "-rf;", "\x1b]0;evil\x07\x1b[31mred"]
     try:
         for number, title in enumerate(titles, 1):

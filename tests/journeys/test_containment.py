@@ -83,7 +83,8 @@ def test_the_others_finish_and_the_victim_recovers(project, hub, monkeypatch, ho
     selection = Selection((*victims, "98", "99"), tasks_dir=None if on_github else str(project.root / "tasks"))
 
     async def night():
-        engine, fixed = await start(project, selection, longest_deadline=6), asyncio.Event()
+        engine = await start(project, selection, longest_deadline=6 if how == "hang" else 60)
+        fixed = asyncio.Event()
         for victim, call in victims.items():
             sabotage(engine, call, victim, how, fixed)
         faults = {}

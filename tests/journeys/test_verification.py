@@ -23,6 +23,7 @@ def test_an_early_stop_is_resumed_and_an_uncommitted_goal_is_merged(project):
     assert "nothing to run" in project.run_tasks().stdout
 
 
+@pytest.mark.installed
 def test_reminders_survive_a_restart_then_alert_then_park_and_a_reply_goes_on(project):
     project.configure('[verify]\ncommands = ["cat proof"]\n[alerts]\nanswer_within = "1s"')
     project.task("1")

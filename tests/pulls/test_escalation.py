@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+import pytest
+
 from tests.project import wait_for
 from tests.pulls.repository import (
     COPILOT,
@@ -70,6 +72,7 @@ def test_one_that_stays_in_one_state_is_labelled_even_if_it_cannot_be_commented_
     assert pull.labels == [] and project.output().count("ALERT") == 2
 
 
+@pytest.mark.installed
 def test_no_write_is_made_twice_when_replies_are_lost_and_the_engine_is_killed(project, hub):
     project.expect_errors("GitHub is not answering", "cannot reach GitHub")
     configure(project, 'merge = "auto"\nprs.reviewers = ["alice"]'), with_ci(hub)

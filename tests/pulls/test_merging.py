@@ -85,7 +85,10 @@ def test_a_parents_later_commits_reach_its_child_and_a_running_engine_merges_on_
     project.wait(1, pr="done")
     one.state = "OPEN"
     project.wait(1, pr="ready_to_merge")
-    assert "merged" in project.run("merge", 1).stdout and "merged" in project.run("merge", 2).stdout
+    assert "merged" in project.run("merge", 1).stdout
+    wait_for(lambda: hub.bare.contains(two.head, hub.bare.git("rev-parse", "main")), project.output)
+    project.wait(2, pr="ready_to_merge")
+    assert "merged" in project.run("merge", 2).stdout
     assert (one.state, two.state) == ("MERGED", "MERGED") and shown(hub, "main", "work-2.txt") == "work on 2"
 
 

@@ -115,11 +115,13 @@ def test_any_text_gives_only_numbers_that_it_holds():
         assert all(found in body for found in declared(body))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("noise", ["[", "![[", "[a](", "*a ", "An ordinary line of a long log, with a [tag] in it.\n"])
 def test_a_megabyte_beside_a_declaration_is_read(noise):
     assert declared("Depends on #3\n\n" + noise * (1_000_000 // max(len(noise), 40))) == ["3"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("noise", ["![[" * 30 + "\n", "<!--" * 999 + "x\n", "- a\n", "> " * 9 + "\n", "\n"], ids=len)
 def test_what_would_take_long_to_parse_is_refused(noise):
     with pytest.raises(TooIntricateError):

@@ -136,6 +136,7 @@ def test_every_default_in_the_manual_is_the_real_one(request):
     assert parse_config(example) == Config()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("value", ["[" * 100_000, "\n " + "- " * 50_000, "[" + "a," * 50_000 + "]"], ids=len)
 def test_frontmatter_that_would_take_long_to_parse_is_refused(value):
     with pytest.raises(frontmatter.FrontmatterError, match="too long or nested too deeply"):
