@@ -28,7 +28,8 @@ while True:
 
 
 def polling_loop():
-    with project_with(0, "") as project, FakeGitHub(project.top / "origin") as hub:
+    with project_with(0, "") as project:
+        hub = project.talks_to(FakeGitHub(project.top / "origin"))
         panes = [project.tmux("new-session", "-d", "-P", "-F", "#{pane_id}", PRINTS) for _ in range(50)]
         for number in range(1, 51):
             hub.add_issue(number, "")

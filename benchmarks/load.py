@@ -28,7 +28,8 @@ def watching():
 
 
 def calls():
-    with project_with(0, PRINTS, 'parallel = 50\npoll = "5s"') as project, FakeGitHub(project.top / "origin") as hub:
+    with project_with(0, PRINTS, 'parallel = 50\npoll = "5s"') as project:
+        hub = project.talks_to(FakeGitHub(project.top / "origin"))
         project.git("remote", "add", "origin", project.top / "origin"), project.git("push", "-q", "origin", "main")
         project.env |= hub.env()
         for number in range(1, 101):

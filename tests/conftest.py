@@ -51,12 +51,12 @@ def project(tmp_path, request):
 @pytest.fixture
 def hub(project):
     """A fake GitHub as the project's origin."""
-    with FakeGitHub(project.top / "origin.git") as fake:
-        project.git("remote", "add", "origin", project.top / "origin.git")
-        project.git("push", "-q", "origin", "main")
-        project.env |= fake.env()
-        project.configure('poll = "0.3s"')
-        yield fake
+    fake = project.talks_to(FakeGitHub(project.top / "origin.git"))
+    project.git("remote", "add", "origin", project.top / "origin.git")
+    project.git("push", "-q", "origin", "main")
+    project.env |= fake.env()
+    project.configure('poll = "0.3s"')
+    return fake
 
 
 @pytest.fixture(autouse=True, scope="session")

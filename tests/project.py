@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -49,6 +50,12 @@ def is_alive(pid):
     return False
 
 
+def _signal_all(processes, number):
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            process.send_signal(number)
+
+
 class Project:
     def __init__(self, top, name="shop", fork_server=None):
         self.fork_server = fork_server
@@ -81,6 +88,7 @@ class Project:
         self.program("agent", AGENT)
         self.children = []
         self.planted = []
+        self._servers = contextlib.ExitStack()
         self.command = PANEWARD
         self.init(self.root)
         self.configure()
@@ -233,15 +241,34 @@ class Project:
         entries = [entry for log in logs for entry in re.split(r"(?m)^\d{4}-\d\d-\d\dT\S+ ", log) if entry]
         return [e for e in entries if not any(re.search(pattern, e.partition("\n")[0]) for pattern in self.planted)]
 
-    def close(self):
-        for child in self.children:
-            child.kill()
-            child.wait()
-        # Only processes that this project started have its TRACE.
+    def talks_to(self, server):
+        """Enter a server's context, such as a fake's. `close` leaves it once none of the project's processes lives."""
+        return self._servers.enter_context(server)
+
+    def _processes(self):
+        """Only processes that this project started have its TRACE."""
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error):
                 if process.environ().get("TRACE") == str(self.trace) and process.pid != os.getpid():
-                    process.kill()
-        # A server that an engine in the tests' own process started has no TRACE.
-        subprocess.run(["tmux", "-S", self.socket, "kill-server"], capture_output=True, timeout=20)
-        shutil.rmtree(self.sockets, ignore_errors=True)
+                    yield process
+
+    def _end_processes(self):
+        """All are stopped before any is killed, so that none sees another go, and logs that or starts it again."""
+        stopped = set()
+        while found := set(self._processes()) - stopped:
+            _signal_all(found, signal.SIGSTOP)
+            stopped |= found
+        _signal_all(stopped, signal.SIGKILL)
+        wait_for(lambda: not any(is_alive(process.pid) for process in stopped), f"the end of {stopped}")
+
+    def close(self):
+        with self._servers:
+            for child in self.children:
+                child.kill()
+                child.wait()
+            self._end_processes()
+            # A server that an engine in the tests' own process started has no TRACE, and may be starting an agent.
+            ended = subprocess.run(["tmux", "-S", self.socket, "kill-server"], capture_output=True, timeout=20)
+            if ended.returncode == 0:
+                self._end_processes()
+            shutil.rmtree(self.sockets, ignore_errors=True)

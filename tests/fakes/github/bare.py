@@ -23,12 +23,13 @@ class Bare:
         return done.stdout.decode().strip()
 
     def read_refs(self) -> None:
-        self.refs = {}
+        refs = {}
         listing = self.git("for-each-ref", "--format=%(refname) %(objectname) %(committerdate:unix) %(parent)")
         for name, oid, *commit in map(str.split, listing.splitlines()):
-            self.refs[name] = oid
+            refs[name] = oid
             if commit:
                 self._commits[oid] = (float(commit[0]), commit[1:])
+        self.refs = refs  # At once, since a test may be reading them.
 
     def set_refs(self, refs: dict[str, str]) -> None:
         if changed := {name: oid for name, oid in refs.items() if self.refs.get(name) != oid}:
