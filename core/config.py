@@ -140,7 +140,8 @@ class Config(Section, frozen=True):
 
     @property
     def agent_names(self) -> Words:
-        return tuple(dict.fromkeys((*BUILT_IN_AGENTS, *self.agents, *[CUSTOM_AGENT] * bool(self.agent.command))))
+        custom = [CUSTOM_AGENT] if self.agent.command else []
+        return tuple(dict.fromkeys((*BUILT_IN_AGENTS, *self.agents, *custom)))
 
     def agent_named(self, name: str, default: str) -> AgentConfig:
         """The settings of one agent: its own table, over [agent] if that is written for it.

@@ -21,7 +21,7 @@ from paneward.core.model.forge import Poll, PullDetails, PullFacts, PullLink, Re
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import HookCall, Launch, Termination
 from paneward.core.model.memory import Memory
-from paneward.core.model.merge_queue import Built, Candidate, QueueEntry, Survey
+from paneward.core.model.merge_queue import Built, Candidate, Landing, QueueEntry, Survey
 from paneward.core.model.observation import AgentStatus, Listing, Pipeline, Placement, Signal, WorktreeState
 from paneward.core.model.outcomes import (
     Committed,
@@ -168,6 +168,10 @@ class Agents(Protocol):
 class Runner(Protocol):
     """Where agents, `setup` and checks run, and how they are ended. Each is known by its job's token."""
 
+    @property
+    def may_wait(self) -> bool:
+        """Whether a command can wait for a place, for any length of time, before it starts."""
+
     async def wrap(self, token: str, program: Program) -> list[str]:
         """The command for a new window. However often that is run, the program starts once."""
 
@@ -289,13 +293,25 @@ class Base(Protocol):
 
     async def holds_base(self, commit: str, base: str) -> bool: ...
 
-    async def check_out(self, commit: str, name: str) -> Path:
-        """A worktree of paneward's own with only what is committed, and `copy`."""
+    async def has_landed(self, candidate: Candidate, length: int) -> bool:
+        """Whether an earlier `land` got through. One that still runs is waited for, and one cut short is undone."""
 
-    async def discard(self, name: str) -> None: ...
+    async def land(self, candidate: Candidate, length: int) -> Landing | Refusal:
+        """Move the base to this length of the candidate. Cancelling the call does not cut that short."""
 
-    async def land(self, candidate: Candidate, length: int) -> bool | Refusal:
-        """Move the base to this length of the candidate. Returns False if it has moved meanwhile."""
+
+class Checkouts(Protocol):
+    """Checkouts of paneward's own, outside the repo's tree, with only what is committed and `copy`."""
+
+    def folder(self, name: str) -> Path: ...
+
+    async def make(self, commit: str, name: str) -> str:
+        """Make it anew, and return a remark or "". Raises RefusedError if this commit cannot be checked out."""
+
+    async def remove(self, name: str) -> None: ...
+
+    async def lacking(self, name: str) -> tuple[str, ...]:
+        """The ignored files and folders of the user's checkout that a check may need, and that this one lacks."""
 
 
 class Forecast(Protocol):
@@ -313,6 +329,8 @@ class Goals(Protocol):
 
     def check(self, issue: Issue) -> Verdict: ...
 
+    def has_boxes(self, issue: Issue) -> bool: ...
+
     def progress(self, issue: Issue) -> str: ...
 
 
@@ -321,6 +339,9 @@ class Settings(Protocol):
 
     def read(self) -> Config | None:
         """What the file says now; None if it is gone. Raises UserError if it is bad."""
+
+    async def is_from_git(self) -> bool:
+        """Whether a move of HEAD, and not a person's edit, is why the file differs from the settings in force."""
 
     def take(self, config: Config) -> None:
         """Put them in force."""
@@ -426,6 +447,7 @@ class Adapters:
     terminal: Terminal
     worktrees: Worktrees
     base: Base
+    checkouts: Checkouts
     forecast: Forecast
     goals: Goals
     settings: Settings

@@ -48,4 +48,4 @@ class Changes(Record, frozen=True):
     head: str
     diff: str
     since_reviewed: str | None = None
-    """What changed after the head that the person last sent notes on; None if they sent none."""
+    """What changed after the head that the person last approved or sent notes on; None if there is none."""

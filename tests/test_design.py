@@ -38,14 +38,22 @@ def test_mypy_refuses_wrong_updates_and_accepts_the_simulation_s_adapters(tmp_pa
     assert places == [f"mistakes.py:{line}" for line in (5, 6, 7, 8)], said
 
 
-@pytest.mark.slow
-def test_only_transitions_changes_a_status_or_an_activity():
-    changers = {
+def changers_of(*fields):
+    return {
         str(path.relative_to(ROOT))
         for folder in ("core", "tui")
         for path in (ROOT / folder).rglob("*.py")
         for call in ast.walk(ast.parse(path.read_text()))
         if isinstance(call, ast.Call) and getattr(call.func, "attr", "") in ("but", "replace")
-        if {keyword.arg for keyword in call.keywords} & {"status", "activity"}
+        if {keyword.arg for keyword in call.keywords} & set(fields)
     }
-    assert changers == {"core/rules/lifecycle/transitions.py"}
+
+
+@pytest.mark.slow
+def test_only_transitions_changes_a_status_or_an_activity():
+    assert changers_of("status", "activity") == {"core/rules/lifecycle/transitions.py"}
+
+
+@pytest.mark.slow
+def test_only_the_delivery_rules_change_a_delivery():
+    assert changers_of("delivery") == {"core/rules/merging/delivery.py"}

@@ -65,8 +65,6 @@ class PaneApp(BaseApp[None]):
         try:
             while not self.client.snapshot.stopped:
                 self._changed.clear()
-                with self.containing("the accepted work"):
-                    self.sender.release()
                 with self.containing("the display"):
                     self.catch_up()
                 with self.containing("the alert queue"):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from paneward.core.model.batch import Batch
 from paneward.core.model.jobs import ClosePull, Commit, Confirm, Intent, Transplant, Unlabel
-from paneward.core.model.merge_queue import QueueJob
+from paneward.core.model.merge_queue import Land, QueueJob
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class CommandMode(Mode):
 
     def allows(self, subject: str, job: Intent) -> bool:
         if isinstance(job, QueueJob | Confirm):
-            return self.merges
+            return self.merges or isinstance(job, Land)
         return subject in self.subjects and (
             self.starts_agents or isinstance(job, ClosePull | Commit | Transplant | Unlabel)
         )
@@ -98,7 +98,7 @@ class CommandMode(Mode):
 
 @dataclass(frozen=True)
 class StoppingMode(Mode):
-    """The engine is on its way out. It ends agents, and starts nothing."""
+    """The engine is on its way out. It ends agents, and starts nothing. A landing is seen to its end."""
 
     before: Mode
 
@@ -111,4 +111,4 @@ class StoppingMode(Mode):
         return self.before.covers_batch
 
     def allows(self, subject: str, job: Intent) -> bool:
-        return False
+        return isinstance(job, Land)

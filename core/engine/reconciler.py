@@ -5,11 +5,12 @@ from functools import partial
 
 from paneward.core.engine.effects import agents, hooks, issues, merge_queue, pulls
 from paneward.core.engine.effects.shell import Checker
+from paneward.core.engine.observers.settings_monitor import SettingsMonitor
 from paneward.core.engine.observers.usage_monitor import UsageMonitor
 from paneward.core.engine.workers import WorkerKey, WorkerKind, Workers
 from paneward.core.model.assignment import Assignment
-from paneward.core.model.jobs import Intent, Job, MergePull, PullJob, Restack, SetUp, Termination, Verify
-from paneward.core.model.merge_queue import QueueJob
+from paneward.core.model.jobs import Intent, Job, PullJob, Restack, SetUp, Termination, Verify
+from paneward.core.model.merge_queue import Land, QueueJob
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.rules.lifecycle import launching
 from paneward.core.rules.pulls import answers
@@ -19,7 +20,10 @@ QUEUE = WorkerKey(WorkerKind.QUEUE, "")
 
 
 class Reconciler:
-    def __init__(self, workers: Workers, screens: dict[str, str], usage: UsageMonitor) -> None:
+    def __init__(
+        self, workers: Workers, screens: dict[str, str], usage: UsageMonitor, settings: SettingsMonitor
+    ) -> None:
+        self.settings = settings
         self.usage = usage
         self.workers = workers
         self.ledger = workers.ledger
@@ -82,9 +86,11 @@ class Reconciler:
         async def step() -> None:
             batch = self.ledger.batch
             record = await issues.perform(self.checker, batch, batch.assignment(key.owner), job)
+            if isinstance(job, Verify):
+                await self.settings.catch_up()
             self.ledger.apply(lambda tx: record(tx) if tx.batch.assignment(key.owner).job == job else None)
 
-        what, deadline = issues.describe(job, self.ledger.config)
+        what, deadline = issues.describe(job, self.adapters)
         await self.workers.persist(key, deadline, step, what)
         if isinstance(job, SetUp | Verify | Restack):
             await self.ledger.saver.saved()
@@ -93,10 +99,12 @@ class Reconciler:
     async def _run_queue(self, job: QueueJob) -> None:
         async def step() -> None:
             record = await merge_queue.perform(self.checker, self.ledger.batch, job)
+            if not isinstance(job, Land):
+                await self.settings.catch_up()
             self.ledger.apply(lambda tx: record(tx) if tx.batch.queue.job == job else None)
 
         first = WorkerKey(WorkerKind.QUEUE, self.ledger.batch.queue.entries[0].issue)  # Its errors show on this issue.
-        await self.workers.persist(first, issues.checks_deadline(self.ledger.config), step)
+        await self.workers.persist(first, issues.checks_deadline(self.adapters), step)
         self.checker.forget(job.token)
 
     async def _end_agents(self, key: WorkerKey) -> None:
@@ -122,10 +130,6 @@ class Reconciler:
         async def step() -> None:
             nonlocal tries
             assert pull.facts
-            if isinstance(job, MergePull) and job.base and not tries and await self.adapters.base.tip() != job.base:
-                self._unsure.discard(number)
-                self.ledger.apply(lambda tx: answers.base_moved(tx, tx.batch.pulls[number], job))
-                return
             tries += 1
             result = await pulls.write(self.adapters, self.ledger.batch, pull.facts, job, again=tries > 1)
             self._unsure.discard(number)

@@ -99,16 +99,12 @@ class Integrating(_Tagged, frozen=True):
     job: GitJob
 
 
-class Merging(_Tagged, frozen=True):
-    """The merge queue has its branch in the candidate that it works on."""
-
-
-Activity = Merging | Idle | Queued | Starting | Working | Verifying | Delivering | Parked | Integrating
+Activity = Idle | Queued | Starting | Working | Verifying | Delivering | Parked | Integrating
 
 
 def phase_of(activity: Activity) -> Phase | None:
     match activity:
-        case Idle() | Integrating() | Merging():
+        case Idle() | Integrating():
             return None
         case Queued():
             return Phase.QUEUED

@@ -1,5 +1,6 @@
 """What issues and reviews have in common: an agent works on each, in a worktree."""
 
+from enum import StrEnum
 from typing import Self, TypeVar
 
 import msgspec
@@ -47,7 +48,6 @@ class Tries(Record, frozen=True):
     auto_retries: int = 0
     reminders: int = 0
     nudges: int = 0
-    fix_rounds: int = 0
     limit_hits: int = 0
     lost_sessions: int = 0
     clock: Stopwatch | None = None
@@ -62,7 +62,25 @@ class Checkout(Record, frozen=True):
     base: str | None = None
     """The commit of the base that the worktree was made from."""
     is_set_up: bool = False
+    may_change: bool = False
+    """Its agent still lived at the commit, so the worktree is read once more when it is dead."""
     state: WorktreeState | None = None
+
+
+class Lack(StrEnum):
+    PLACE = "place"
+    """Where the runner must find one, as on a cluster."""
+    MEMORY = "memory"
+
+
+class Wait(Record, frozen=True):
+    """What keeps an assignment from running."""
+
+    lack: Lack
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
 
 
 class _Identified(Record, frozen=True):
@@ -78,8 +96,7 @@ class Assignment(_Identified, frozen=True, kw_only=True):
     spending: Spending = Spending()
     alert: Alert | None = None
     fault: Fault | None = None
-    waits_for: str = ""
-    """What its runner lacks for it: a node, or memory."""
+    waits_for: Wait | None = None
 
     @checks_fields
     def with_session(self, **changes: FieldsOf[Session]) -> Self:

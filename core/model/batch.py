@@ -1,9 +1,11 @@
 """All that one area remembers."""
 
 from collections import Counter
+from enum import StrEnum
 
 from paneward.core.model.alert import Alert
 from paneward.core.model.assignment import Assignment, label
+from paneward.core.model.delivery import Destination
 from paneward.core.model.forecast import Clash
 from paneward.core.model.forge import IssueState, Repo
 from paneward.core.model.issue import Issue, Status, Task, TextVersion
@@ -47,6 +49,13 @@ class Streak(Record, frozen=True):
     issues: tuple[str, ...]
 
 
+class StartHold(StrEnum):
+    """What lets nothing start."""
+
+    BUDGET = "budget"
+    DEADLINE = "deadline"
+
+
 class Batch(Record, frozen=True):
     area: str
     id: str
@@ -64,7 +73,9 @@ class Batch(Record, frozen=True):
     forecast: tuple[Clash, ...] = ()
     limits: dict[str, Limit] = {}
     tasks_dir: str | None = None
-    """None: the issues are GitHub's."""
+    """None: the issues are the forge's."""
+    deliver: Destination | None = None
+    """None: the usual destination for where its tasks come from."""
     repo: Repo | None = None
     fork: str | None = None
     """owner/name of the repository that branches are pushed to, if it is not `repo`."""
@@ -80,8 +91,7 @@ class Batch(Record, frozen=True):
     """Why dispatch is paused."""
     until: float | None = None
     """Nothing starts after this."""
-    held: str | None = None
-    """Why the budget, or `until`, lets nothing start."""
+    held: StartHold | None = None
     allowances: dict[str, str] = {}
     """What is left of each agent's plan, where it tells that."""
     watch: Selection | None = None
@@ -103,12 +113,30 @@ class Batch(Record, frozen=True):
     finished_at: float | None = None
 
     @property
-    def uses_github(self) -> bool:
+    def takes_issues(self) -> bool:
+        """Whether its tasks are the issues of a forge."""
         return self.tasks_dir is None
 
     @property
+    def destination(self) -> Destination:
+        return self.deliver or (Destination.PULL_REQUEST if self.takes_issues else Destination.LOCAL)
+
+    @property
+    def opens_pulls(self) -> bool:
+        return self.destination is Destination.PULL_REQUEST
+
+    @property
+    def needs_forge(self) -> bool:
+        return self.takes_issues or self.opens_pulls
+
+    @property
+    def has_remote_base(self) -> bool:
+        """Whether work lands on the remote's base, which is fetched, and not on the local one."""
+        return self.destination is not Destination.LOCAL
+
+    @property
     def base_ref(self) -> str:
-        return f"refs/remotes/{self.remote}/{self.base}" if self.uses_github else f"refs/heads/{self.base}"
+        return f"refs/remotes/{self.remote}/{self.base}" if self.has_remote_base else f"refs/heads/{self.base}"
 
     @property
     def tasks(self) -> list[Issue]:
@@ -150,13 +178,19 @@ class Batch(Record, frozen=True):
     def issue_of(self, pull: PullRequest) -> Issue | None:
         return None if pull.issue is None else self.issues.get(pull.issue)
 
-    def is_checked(self, issue: Issue) -> bool:
-        """Whether the commit that would be pushed or merged, or that was, has the tree that passed."""
+    def deliverable(self, pull: PullRequest) -> Issue | PullRequest:
+        """What holds a pull request's delivery and its count of fix rounds."""
+        return self.issue_of(pull) or pull
+
+    def is_checked(self, issue: Issue, commands: tuple[str, ...]) -> bool:
+        """Whether the commit that would be pushed or merged has passed these commands; or the one that was, any."""
         evidence, branch, pull = issue.evidence, issue.branch, self.pull_of(issue)
-        if not evidence.checks or issue.checkout.start is None:
-            return bool(evidence.checks)
+        if not evidence.covers(() if issue.merged else commands):
+            return False
+        if issue.checkout.start is None:
+            return True
         on_github = pull.facts.head if pull and pull.facts and pull.pushed_at is None else None
-        head = branch.merged.head if branch.merged else on_github or branch.head
+        head = issue.merged.head if issue.merged else on_github or branch.head
         return head is not None and head in (evidence.commit, evidence.merged_head)
 
     def alert_of(self, work: Assignment) -> Alert | None:

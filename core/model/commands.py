@@ -1,5 +1,6 @@
 """What a person can ask for. The pane and the CLI send the same commands."""
 
+from paneward.core.model.feedback import Note
 from paneward.core.model.record import Record
 
 
@@ -36,10 +37,24 @@ class Done(Targeted, frozen=True):
 class Reply(Targeted, frozen=True, kw_only=True):
     text: str
     seen: str | None = None
-    """The head that the text is about, if it is a review's notes."""
+    """The head that the text is about, if it comes from a review. The unsent notes then go with it."""
+
+
+class Annotate(Targeted, frozen=True, kw_only=True):
+    """Keep a note to be sent later. One with no text removes the note at its place."""
+
+    note: Note
+
+
+class Approve(Targeted, frozen=True, kw_only=True):
+    """Have it merged as soon as it can be, however long that takes."""
+
+    seen: str
 
 
 class Merge(Targeted, frozen=True):
+    """Approve it if it can be merged now, and wait for the result."""
+
     seen: str | None = None
     """The head that the person looked at. Any other is not merged."""
 
@@ -96,7 +111,7 @@ class Stop(Request, frozen=True):
     kill: bool = False
 
 
-IssueCommand = Retry | MoveUp | Skip | Done | Reply | Merge | Reject | Dismiss | Inspect
+IssueCommand = Retry | MoveUp | Skip | Done | Reply | Annotate | Approve | Merge | Reject | Dismiss | Inspect
 Command = IssueCommand | MergeMany | Add | LookAfterPulls | Reload | Pause | Resume | SetParallel | Stop
 
 

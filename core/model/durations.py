@@ -38,7 +38,7 @@ def parse_deadline(text: str, now: datetime) -> float | None:
         return None if seconds is None else now.timestamp() + min(seconds, 1e9)
     if not (clock[2] or clock[3]) or int(clock[1]) > (12 if clock[3] else 23):
         return None
-    hour = int(clock[1]) % 12 + 12 * (clock[3] == "pm") if clock[3] else int(clock[1])
+    hour = int(clock[1]) % 12 + (12 if clock[3] == "pm" else 0) if clock[3] else int(clock[1])
     moment = now.replace(hour=hour, minute=int(clock[2] or 0), second=0, microsecond=0)
     return (moment if moment > now else moment + timedelta(days=1)).timestamp()
 

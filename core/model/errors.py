@@ -17,3 +17,7 @@ class UnavailableError(Exception):
 
 class RefusedError(Exception):
     """tmux, git or GitHub answered, and the answer is no."""
+
+
+class MethodNotAllowedError(RefusedError):
+    """The forge would merge the pull request, but not by this method."""

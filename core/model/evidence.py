@@ -4,7 +4,7 @@ from paneward.core.model.record import Record
 
 
 class Evidence(Record, frozen=True):
-    """The checks that one tree passed. It says nothing about any other tree."""
+    """The checks that one tree passed. It says nothing about any other tree, or any other command."""
 
     checks: tuple[str, ...] = ()
     """None at all means unchecked."""
@@ -15,6 +15,11 @@ class Evidence(Record, frozen=True):
     """A commit that has this tree, once there is one."""
     merged_head: str | None = None
     """If the tree is that of a merge with the base: the branch's commit that went into it."""
+    commands: tuple[str, ...] = ()
+    """`verify.commands` as they were."""
+
+    def covers(self, commands: tuple[str, ...]) -> bool:
+        return bool(self.checks) and set(commands) <= set(self.commands)
 
 
 class CheckHistory(Record, frozen=True):

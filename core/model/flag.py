@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 
 from paneward.core.model.record import Record
-from paneward.core.model.text import one_line
+from paneward.core.model.text import first_few, one_line
 
 _NAMES_SHOWN = 3
 
@@ -27,7 +27,5 @@ class Flag(Record, frozen=True):
 
 def flag_naming(kind: FlagKind, what: str, names: Iterable[str]) -> Flag:
     """One flag for any number of things: the first few names, and then a count."""
-    unique = list(dict.fromkeys(names))
-    shown = ", ".join(one_line(name, 120) for name in unique[:_NAMES_SHOWN])
-    more = len(unique) - _NAMES_SHOWN
-    return Flag(kind, f"{what}: {shown}" + (f" and {more:,} more" if more > 0 else ""))
+    unique = [one_line(name, 120) for name in dict.fromkeys(names)]
+    return Flag(kind, f"{what}: {first_few(unique, _NAMES_SHOWN)}")

@@ -6,7 +6,9 @@ from typing import Self
 import msgspec
 
 from paneward.core.model.assignment import Assignment
+from paneward.core.model.delivery import Approval, Delivery, InQueue, Merged, Rejected, Unfinished, approval_of
 from paneward.core.model.evidence import CheckHistory, Evidence
+from paneward.core.model.feedback import Feedback
 from paneward.core.model.flag import Flag
 from paneward.core.model.pull_request import pull_subject
 from paneward.core.model.record import FieldsOf, Record, checks_fields
@@ -26,14 +28,12 @@ class Dependency(Record, frozen=True):
     """Where it was declared: "blocked-by link", "body", "frontmatter" or "bash monitor"."""
 
 
-class Merged(Record, frozen=True):
-    """Which commit was merged, and as what. It is recorded because a squash leaves no ancestry."""
+class ParentMark(Record, frozen=True):
+    """A state of a dependency's work. It changes whenever there is something new to bring in."""
 
-    head: str
-    commit: str | None = None
-    at: float | None = None
-    by_hand: bool = False
-    """A person merged it with git, so the merged result passed no check."""
+    commit: str
+    is_merged: bool = False
+    """`commit` is then the one that the base got, which after a squash is not the dependency's own."""
 
 
 class Size(Record, frozen=True):
@@ -70,7 +70,7 @@ class TextVersion(Record, frozen=True):
 
 
 class Branch(Record, frozen=True):
-    """The issue's work in git, and its way to the base."""
+    """The issue's work in git."""
 
     name: str | None = None
     head: str | None = None
@@ -82,35 +82,13 @@ class Branch(Record, frozen=True):
     size: Size | None = None
     flags: tuple[Flag, ...] = ()
     unchanged: bool = False
-    may_change: bool = False
-    """Its agent still lived at the commit, so the worktree is read once more when it is dead."""
-    is_undelivered: bool = False
-    """`head` should be pushed, and has not been."""
     pending_merges: tuple[str, ...] = ()
     """Refs that conflicted, and that the work must contain before it passes."""
-    merged_parent_heads: dict[str, str] = {}
+    merged_parent_heads: dict[str, ParentMark] = {}
     """For each dependency, its commit that was last merged in."""
     failed_dependencies: tuple[str, ...] = ()
     """Those that it went ahead without."""
     pull: int | None = None
-    merge_wanted: bool = False
-    """A person asked for the merge."""
-    has_turn: bool = False
-    """The merge queue sent it back, and holds other work on the same files until it returns."""
-    setback: str = ""
-    """Why it was last sent back."""
-    was_unmerged: bool = False
-    """A person undid its merge."""
-    is_rejected: bool = False
-    rejected_head: str | None = None
-    reviewed: str | None = None
-    """The head that a person last sent notes on."""
-    is_deleted: bool = False
-    dropped: tuple[str, ...] = ()
-    """Commits that it has from the base, and that a person has since taken off the base."""
-    left_out: tuple[str, ...] = ()
-    """Uncommitted files that its merge does not hold."""
-    merged: Merged | None = None
 
 
 class Issue(Assignment, frozen=True):
@@ -118,6 +96,11 @@ class Issue(Assignment, frozen=True):
     status: Status = Status.PENDING
     """Only `rules.lifecycle.transitions` changes this."""
     branch: Branch = Branch()
+    delivery: Delivery = Unfinished()
+    """Only `rules.merging.delivery` changes this."""
+    fix_rounds: int = 0
+    """How often its finished work has been sent back."""
+    feedback: Feedback = Feedback()
     evidence: Evidence = Evidence()
     history: CheckHistory = CheckHistory()
     choice: AgentChoice | None = None
@@ -146,6 +129,31 @@ class Issue(Assignment, frozen=True):
     @checks_fields
     def with_branch(self, **changes: FieldsOf[Branch]) -> Self:
         return self.but(branch=msgspec.structs.replace(self.branch, **changes))
+
+    @checks_fields
+    def with_feedback(self, **changes: FieldsOf[Feedback]) -> Self:
+        return self.but(feedback=msgspec.structs.replace(self.feedback, **changes))
+
+    @property
+    def approval(self) -> Approval | None:
+        return approval_of(self.delivery)
+
+    @property
+    def merged(self) -> Merged | None:
+        return self.delivery if isinstance(self.delivery, Merged) else None
+
+    @property
+    def is_rejected(self) -> bool:
+        return isinstance(self.delivery, Rejected)
+
+    @property
+    def is_merging(self) -> bool:
+        """Whether the merge queue has its branch in the candidate that it means to land."""
+        return isinstance(self.delivery, InQueue) and self.branch.pull is None
+
+    @property
+    def is_busy(self) -> bool:
+        return super().is_busy or self.is_merging
 
     @property
     def title(self) -> str:

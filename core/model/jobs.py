@@ -48,6 +48,8 @@ class Verify(Intent, frozen=True):
     """What is checked. It is recorded first, so that a result found after a restart is known to be of this tree."""
     round: int = 0
     """How often the files have changed under the checks already."""
+    commands: tuple[str, ...] | None = None
+    """Recorded with the tree, and for the same reason."""
 
 
 class Commit(Intent, frozen=True):

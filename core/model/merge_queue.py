@@ -1,11 +1,13 @@
 """The merge queue: what it is trying, and what it has found out."""
 
+from enum import Enum, auto
+
 from paneward.core.model.jobs import Intent
-from paneward.core.model.outcomes import Committed, Conflict, Verdict
+from paneward.core.model.outcomes import Committed, Conflict, Refusal, Verdict
 from paneward.core.model.record import Record
 
-QUEUE_WORKTREE = "merge.queue"
-"""The name of the worktree in which candidates are checked. No issue's has a dot."""
+QUEUE_CHECKOUT = "merge.queue"
+"""The name of the fresh checkout in which candidates are checked."""
 
 
 class QueueEntry(Record, frozen=True):
@@ -21,6 +23,8 @@ class Step(Record, frozen=True):
     entry: QueueEntry
     commit: str
     tree: str
+    left_out: tuple[str, ...] = ()
+    """The uncommitted files in the entry's worktree."""
 
 
 class Candidate(Record, frozen=True):
@@ -28,6 +32,8 @@ class Candidate(Record, frozen=True):
 
     base: str
     steps: tuple[Step, ...]
+    commands: tuple[str, ...] = ()
+    """The checks that all its results are for."""
     good: int | None = None
     """The greatest length that is known to pass."""
     checks: tuple[str, ...] = ()
@@ -63,17 +69,28 @@ class Land(Intent, frozen=True):
 QueueJob = Build | Check | Land
 
 
+class Landing(Enum):
+    LANDED = auto()
+    OVERTAKEN = auto()
+    """The base has moved meanwhile."""
+    OUTDATED = auto()
+    """The checks have changed meanwhile."""
+
+
 class RedBase(Record, frozen=True):
     commit: str
     problem: str
     tried: tuple[str, ...] = ()
     """The heads that do not fix it."""
+    commands: tuple[str, ...] = ()
 
 
 class MergeQueue(Record, frozen=True):
     job: QueueJob | None = None
     candidate: Candidate | None = None
     red_base: RedBase | None = None
+    overtaken: int = 0
+    """How many candidates in a row were of no use, since the base had moved during their checks."""
 
     @property
     def entries(self) -> tuple[QueueEntry, ...]:
@@ -94,10 +111,8 @@ class Dropped(Record, frozen=True):
 class Built(Record, frozen=True):
     base: str
     steps: tuple[Step, ...] = ()
-    unfit: dict[str, Conflict | Dropped] = {}
+    unfit: dict[str, Conflict | Dropped | Refusal] = {}
     """The issues that are in no step, and why. One that was built on such an issue is in neither."""
-    left_out: dict[str, tuple[str, ...]] = {}
-    """Each issue's uncommitted files."""
 
 
 class Survey(Record, frozen=True):

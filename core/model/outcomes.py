@@ -1,8 +1,9 @@
 """How a job turned out."""
 
+from paneward.core.model.delivery import Merged
 from paneward.core.model.flag import Flag
 from paneward.core.model.forge import PullLink
-from paneward.core.model.issue import Merged, Size
+from paneward.core.model.issue import ParentMark, Size
 from paneward.core.model.observation import WorktreeState
 from paneward.core.model.record import Record
 
@@ -12,8 +13,7 @@ class ParentWork(Record, frozen=True):
 
     id: str
     refs: tuple[str, ...]
-    mark: str
-    """Changes whenever there is something new to bring in."""
+    mark: ParentMark
     pull: int | None = None
     merged: Merged | None = None
 
@@ -21,7 +21,7 @@ class ParentWork(Record, frozen=True):
 class Prepared(Record, frozen=True):
     start: str
     is_new: bool = True
-    merged_parent_heads: dict[str, str] = {}
+    merged_parent_heads: dict[str, ParentMark] = {}
     pending_merges: tuple[str, ...] = ()
     remark: str = ""
     base: str | None = None
@@ -34,6 +34,8 @@ class Ran(Record, frozen=True):
     failure: str = ""
     """Such as "exited with status 2"; "" if it passed."""
     output: str = ""
+    status: int | None = None
+    """Its exit status; None if it gave none, as after a timeout."""
 
 
 class Program(Record, frozen=True):
@@ -67,6 +69,10 @@ class Verdict(Record, frozen=True):
     """Files that the checks made."""
     is_in_doubt: bool = False
     """The agent may have made those, so the checks must run again."""
+    commands: tuple[str, ...] | None = None
+    """The list of checks that it is for; None if it does not rest on them."""
+    hint: str = ""
+    """For a failure in a fresh checkout: what that lacks which the user's has."""
 
 
 class Committed(Record, frozen=True):
@@ -80,6 +86,8 @@ class Committed(Record, frozen=True):
     files: tuple[str, ...] = ()
     flags: tuple[Flag, ...] = ()
     size: Size | None = None
+    same_lines_as: str | None = None
+    """The head that was approved, if the task's own lines are still the same as there."""
 
 
 class Diverged(Record, frozen=True):
@@ -97,7 +105,7 @@ class Published(Record, frozen=True):
 class Restacked(Record, frozen=True):
     before: str
     head: str
-    merged_parent_heads: dict[str, str] = {}
+    merged_parent_heads: dict[str, ParentMark] = {}
     pending_merges: tuple[str, ...] = ()
     work: Committed | None = None
     verdict: Verdict | None = None

@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 from paneward.core.model.alert import Alert, Fault
+from paneward.core.model.delivery import Delivery, Unfinished
 from paneward.core.model.forge import PullFacts
 from paneward.core.model.jobs import PullJob
 from paneward.core.model.record import Record
@@ -80,15 +81,11 @@ class PullRequest(Record, frozen=True):
     """When paneward moved the head or merged, until GitHub shows that."""
     requests: tuple[str, ...] = ()
     """Each request made, as problem and head."""
+    delivery: Delivery = Unfinished()
     fix_rounds: int = 0
+    """These two count only if it has no issue, which otherwise holds them: see `Batch.deliverable`."""
     merge_attempts: int = 0
     last_refusal: str = ""
-    merge_wanted: str | None = None
-    """The head that a person asked to have merged."""
-    queued: str | None = None
-    """The head that is ready, but for a check of its merge with the base."""
-    passed_on: str | None = None
-    """The commit of the base on which the queued head passed."""
     blocked_for: str | None = None
     labelled: bool = False
     escalations: int = 0

@@ -1,6 +1,7 @@
 """Making outside text safe to show and to store."""
 
 import re
+from collections.abc import Iterable, Sequence
 
 _SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])")
 # Controls, the marks that reverse text, and the surrogates that undecodable file names become.
@@ -18,6 +19,17 @@ def plain(text: str) -> str:
 def one_line(text: str, width: int = 300) -> str:
     line = " ".join(plain(text).split())
     return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """Such as "a, b and 3 more"."""
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
+
+
+def joined(parts: Iterable[object], between: str = "; ") -> str:
+    """Those of the parts that are texts and not empty, so that one can be written as `condition and "text"`."""
+    return between.join(part for part in parts if part and isinstance(part, str))
 
 
 def tail(text: str, lines: int) -> str:

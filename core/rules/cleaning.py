@@ -30,7 +30,7 @@ def why_in_use(batch: Batch, work: Assignment) -> str | None:
         return f"{work.label} is still {work.phase or work.status}"
     if work.is_in_use:
         return f"{work.label} still has work under way; `paneward` goes on with it"
-    if not isinstance(work, Issue) or work.branch.merged:
+    if not isinstance(work, Issue) or work.merged:
         return None
     if (pull := batch.pull_of(work)) and pull.is_open:
         return f"PR #{pull.number} is open"
@@ -43,12 +43,13 @@ def judge(facts: WorktreeFacts | None, work: Assignment | None, base: str) -> tu
     if facts is None:
         return False, "its folder is gone, or is no worktree any more; its branch stays"
     branch = work.branch if isinstance(work, Issue) else Branch()
+    merged = work.merged if isinstance(work, Issue) else None
     is_at_start = work is not None and facts.tip == work.checkout.start
     if facts.changes:
         return False, f"it has {counted(len(facts.changes), 'uncommitted change')}, such as {facts.changes[0]}"
     if facts.unpushed_submodule:
         return False, f"the repository in {facts.unpushed_submodule} has commits that were never pushed"
-    if facts.has_stray_commits and not branch.merged:
+    if facts.has_stray_commits and not merged:
         return False, "commits were made in it that are on no branch; see `git reflog` there"
     if facts.is_in_merged_head:
         return True, "merged"
@@ -58,6 +59,6 @@ def judge(facts: WorktreeFacts | None, work: Assignment | None, base: str) -> tu
         return True, "merged"
     if is_at_start and facts.is_kept_elsewhere:
         return True, "empty"
-    if branch.merged and facts.tip != branch.merged.head:
+    if merged and facts.tip != merged.head:
         return False, "it has commits after its merge"
     return False, f"it has commits that are not in {base}"

@@ -7,7 +7,9 @@ from paneward.core.model.alert import AlertKind
 from paneward.core.model.assignment import Assignment, label
 from paneward.core.model.batch import Outside, Plan
 from paneward.core.model.commands import (
+    Annotate,
     Answer,
+    Approve,
     Dismiss,
     Done,
     Inspect,
@@ -23,16 +25,18 @@ from paneward.core.model.commands import (
     Skip,
     Stop,
 )
+from paneward.core.model.delivery import Approver, HoldsDropped, Unpushed
 from paneward.core.model.durations import counted
 from paneward.core.model.event import EventKind
 from paneward.core.model.evidence import Evidence
+from paneward.core.model.feedback import Note, Place
 from paneward.core.model.forge import IssueState
 from paneward.core.model.issue import Issue, Status, TextVersion
 from paneward.core.model.jobs import Commit, Launch, Publish, Purpose, Transplant, Verify
 from paneward.core.model.pull_request import PullRequest
-from paneward.core.rules.lifecycle import budget, limits, rereading, stall, transitions
-from paneward.core.rules.merging import delivery, setbacks
-from paneward.core.rules.merging.readiness import needs_word
+from paneward.core.model.text import joined
+from paneward.core.rules.lifecycle import budget, limits, prompts, rereading, stall, transitions
+from paneward.core.rules.merging import delivery, failures, finished_work, sending_back
 from paneward.core.rules.preconditions import find, has_foreign_pane, refusal
 from paneward.core.rules.pulls import answers
 from paneward.core.rules.scheduling import agent_choice
@@ -46,7 +50,7 @@ def on_issue(tx: Transaction, command: IssueCommand) -> Answer:
     if isinstance(command, Done) and outside in tx.batch.outside:
         met = Outside(IssueState.CLOSED, tx.batch.outside[outside].title)
         tx.change(outside={**tx.batch.outside, outside: met})
-        return _said(tx, None, f"{label(outside)} counts as done, on your word")
+        return _said(tx, None, f"{label(outside)} counts as done, since you say so")
     target = find(tx.batch, command.subject)
     if reason := refusal(tx.batch, tx.config, command):
         return Answer(False, reason, bad_input=target is None)
@@ -55,17 +59,19 @@ def on_issue(tx: Transaction, command: IssueCommand) -> Answer:
         own_alert = target.alert and not target.alert.dismissed
         about_pull = pull.alert and target.is_final and not own_alert and target.status is not Status.FAILED
         if (
-            isinstance(command, Merge)
+            isinstance(command, Approve | Merge)
             or (isinstance(command, Retry | Dismiss) and about_pull)
             or (isinstance(command, Dismiss) and not own_alert)
         ):
             target = pull
     if isinstance(target, PullRequest):
         return answers.on_command(tx, target, command)
-    left = f"; its pane {target.pane} is not paneward's, and was left running"
     text = _run(tx, target, command)
-    is_left = isinstance(command, Skip | Done) and has_foreign_pane(target) and not command.kill
-    return _said(tx, target.id, text + left * is_left)
+    if isinstance(command, Annotate):
+        return Answer(True, "")
+    if isinstance(command, Skip | Done) and has_foreign_pane(target) and not command.kill:
+        text += f"; its pane {target.pane} is not paneward's, and was left running"
+    return _said(tx, target.id, text)
 
 
 def _said(tx: Transaction, subject: str | None, text: str) -> Answer:
@@ -76,19 +82,22 @@ def _said(tx: Transaction, subject: str | None, text: str) -> Answer:
 def _run(tx: Transaction, issue: Assignment, command: IssueCommand) -> str:
     match command:
         case Retry(agent=agent, model=model):
+            choice = joined([agent, model], " ")
             if isinstance(issue, Issue) and (agent or model):
                 issue = tx.put(agent_choice.overridden(tx.batch, tx.config, issue, agent, model))
                 if issue.status in (Status.PENDING, Status.BLOCKED):
-                    return f"will run with {' '.join(filter(None, (agent, model)))}"
+                    return f"will run with {choice}"
             if isinstance(issue, Issue) and issue.status is Status.PENDING:
                 limits.end_early(tx, limited := agent_choice.agent_of(tx.batch, tx.config, issue))
                 return f"the limit on {limited} is taken to be over"
             _retry(tx, issue, command.kill)
-            return "retried" + f" with {' '.join(filter(None, (agent, model)))}" * bool(agent or model)
+            return f"retried with {choice}" if choice else "retried"
         case MoveUp():
             assert isinstance(issue, Issue)
             tx.put(issue.but(rank=max(other.rank for other in tx.batch.issues.values()) + 1))
-            return "moved up; it starts next" + ", after what it waits on" * (issue.status is Status.BLOCKED)
+            return joined(
+                ["moved up; it starts next", issue.status is Status.BLOCKED and "after what it waits on"], ", "
+            )
         case Skip():
             assert isinstance(issue, Issue)
             why = f" after a {issue.alert.kind}: {issue.alert.reason}" if issue.alert else ""
@@ -103,25 +112,25 @@ def _run(tx: Transaction, issue: Assignment, command: IssueCommand) -> str:
             if issue.checkout.start:
                 transitions.integrate(tx, issue, Commit(tx.token(), publish=False))
             return "marked done; nothing is pushed"
-        case Reply(text=text):
-            if isinstance(issue, Issue) and command.seen:
-                issue = issue.with_branch(reviewed=command.seen, merge_wanted=False)
-            message = f"A message from the person who runs this batch:\n\n{text}"
-            if isinstance(issue, Issue) and issue.is_final and not issue.phase:
-                transitions.start_fix(tx, issue, message)
-            else:
-                issue = issue.with_tries(clock=None)  # A person's word gives it its time again.
-                transitions.resume(tx, issue, Purpose.REPLY, message, kill=command.kill)
+        case Reply():
+            _reply(tx, issue, command)
             return "reply recorded"
-        case Merge():
+        case Annotate(note=note):
             assert isinstance(issue, Issue)
-            alert = issue.alert if issue.alert and issue.alert.kind is AlertKind.BASE else None
-            tx.put(issue.with_branch(merge_wanted=True).with_tries(fix_rounds=0).but(alert=alert, fault=None))
-            return "merge asked for"
+            others = tuple(each for each in issue.feedback.unsent if each.place != note.place)
+            tx.put(issue.with_feedback(unsent=(*others, note) if note.text else others))
+            return ""
+        case Approve() | Merge():
+            assert isinstance(issue, Issue) and issue.branch.head
+            head = issue.branch.head
+            if issue.alert and issue.alert.kind is not AlertKind.BASE:
+                issue = issue.but(alert=None, fix_rounds=0)
+            delivery.approve(tx, issue.but(fault=None), head, Approver.PERSON)
+            return "approved"
         case Reject():
             assert isinstance(issue, Issue)
-            held = ", ".join(other.label for other in delivery.reject(tx, issue, command.reason))
-            return "rejected; its branch stays" + f". Held, as they build on it: {held}" * bool(held)
+            held = ", ".join(other.label for other in finished_work.reject(tx, issue, command.reason))
+            return joined(["rejected; its branch stays", held and f"Held, as they build on it: {held}"], ". ")
         case Dismiss():
             assert issue.alert
             dismissed = issue.alert.but(dismissed=True, countdown=None)
@@ -133,6 +142,23 @@ def _run(tx: Transaction, issue: Assignment, command: IssueCommand) -> str:
             return "inspected"
         case _:
             assert_never(command)
+
+
+def _reply(tx: Transaction, work: Assignment, command: Reply) -> None:
+    """A reply asks for other work than was approved, so it withdraws the approval."""
+    text = command.text
+    if isinstance(work, Issue):
+        work = delivery.withdraw(tx, work)
+        if command.seen:
+            notes = work.feedback.unsent
+            sent = (*notes, Note(Place(), text)) if text.strip() else notes
+            work = work.with_feedback(seen=command.seen, unsent=(), sent=(*work.feedback.sent, *sent))
+            text = prompts.from_notes(notes, text)
+    message = f"A message from the person who runs this batch:\n\n{text}"
+    if isinstance(work, Issue) and work.is_final and not work.phase:
+        sending_back.start_round(tx, work, "it has your message", message)
+    else:  # A reply gives it its time again.
+        transitions.resume(tx, work.with_tries(clock=None), Purpose.REPLY, message, kill=command.kill)
 
 
 def _retry(tx: Transaction, work: Assignment, kill: bool) -> None:
@@ -151,14 +177,12 @@ def _retry(tx: Transaction, work: Assignment, kill: bool) -> None:
 
 
 def _retry_delivery(tx: Transaction, issue: Issue) -> None:
-    is_conflict = issue.alert is not None and issue.alert.kind is AlertKind.CONFLICT
-    # Retry is no word on flags: the alert did not show them.
-    wanted = issue.branch.merge_wanted or (is_conflict and not needs_word(tx.batch, issue))
-    issue = tx.put(issue.with_branch(merge_wanted=wanted).with_tries(fix_rounds=0).but(alert=None, fault=None))
-    setbacks.forget_red_base(tx)
-    if issue.branch.dropped and not issue.is_busy:
+    """Try the step that failed again. That approves nothing, since the alert did not show the work."""
+    issue = tx.put(issue.but(alert=None, fault=None, fix_rounds=0))
+    failures.forget_red_base(tx)
+    if isinstance(issue.delivery, HoldsDropped) and not issue.is_busy:
         transitions.integrate(tx, issue, Transplant(tx.token()))
-    elif issue.branch.is_undelivered and not issue.is_busy:
+    elif isinstance(issue.delivery, Unpushed) and not issue.is_busy:
         transitions.integrate(tx, issue, Publish(tx.token()))
 
 
@@ -181,7 +205,7 @@ def on_batch(tx: Transaction, command: Pause | Resume | SetParallel | Stop) -> A
         case Resume():
             has_passed = tx.batch.until is not None and tx.batch.until <= tx.now
             tx.change(paused=None, streak=None, until=None if has_passed else tx.batch.until)
-            if why := budget.why_held(tx.batch, tx.config, tx.now):
+            if why := budget.hold_text(budget.start_hold(tx.batch, tx.config, tx.now), tx.config):
                 return Answer(False, f"nothing can start: {why}")
             return _said(tx, None, "dispatch goes on")
         case SetParallel(parallel):
@@ -232,11 +256,7 @@ def add(tx: Transaction, plan: Plan, *, is_named: bool = True) -> Answer:
     waves({**tx.batch.issues, **{issue.id: issue for issue in new}}.values())
     for issue in new:
         accepted = TextVersion(issue.task.digest, tx.now) if issue.task.digest else None
-        issue = (
-            inherit(issue, earlier)
-            if (earlier := tx.batch.issues.get(issue.id)) and earlier.branch.is_rejected
-            else issue
-        )
+        issue = inherit(issue, earlier) if (earlier := tx.batch.issues.get(issue.id)) and earlier.is_rejected else issue
         tx.put(
             issue.but(is_named=is_named, accepted=accepted if is_named else tx.batch.dropped.get(issue.id, accepted))
         )

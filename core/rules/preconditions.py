@@ -3,20 +3,34 @@
 from typing import assert_never
 
 from paneward.core.config import Config
-from paneward.core.model.activity import Merging, Phase
+from paneward.core.model.activity import Phase
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
-from paneward.core.model.commands import Dismiss, Done, Inspect, IssueCommand, Merge, MoveUp, Reject, Reply, Retry, Skip
+from paneward.core.model.commands import (
+    Annotate,
+    Approve,
+    Dismiss,
+    Done,
+    Inspect,
+    IssueCommand,
+    Merge,
+    MoveUp,
+    Reject,
+    Reply,
+    Retry,
+    Skip,
+)
+from paneward.core.model.delivery import HoldsDropped, Unpushed
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.jobs import MergePull
 from paneward.core.model.merge_queue import Land
 from paneward.core.model.observation import AgentState
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.rules.lifecycle.overspending import over_limit
-from paneward.core.rules.merging.readiness import is_accepted, why_never
+from paneward.core.rules.merging.readiness import merge_obstacle, unapproved_parents
 from paneward.core.rules.scheduling.agent_choice import agent_of, known_name
-from paneward.core.rules.scheduling.graph import unmerged_parents, waits_on
+from paneward.core.rules.scheduling.graph import waits_on
 
 
 def find(batch: Batch, subject: str) -> Assignment | PullRequest | None:
@@ -47,84 +61,103 @@ def refusal(batch: Batch, config: Config, command: IssueCommand) -> str | None:
     return _for_issue(batch, config, command, target)
 
 
-def _for_issue(batch: Batch, config: Config, command: IssueCommand, issue: Assignment) -> str | None:
-    name = issue.label
-    status = issue.status if isinstance(issue, Issue) else Status.COMPLETED
-    if isinstance(command, Retry | Reply) and has_foreign_pane(issue) and not command.kill:
-        return f"{name} runs in pane {issue.pane}, which paneward did not open; confirm with --yes to kill it"
+def _for_issue(batch: Batch, config: Config, command: IssueCommand, work: Assignment) -> str | None:
+    name, status = work.label, _status(work)
+    if isinstance(command, Retry | Reply) and has_foreign_pane(work) and not command.kill:
+        return f"{name} runs in pane {work.pane}, which paneward did not open; confirm with --yes to kill it"
     match command:
         case MoveUp():
-            if status not in (Status.PENDING, Status.BLOCKED):
-                return f"{name} has already started"
-        case Retry(agent=agent, model=model):
-            if agent and not known_name(config, agent):
-                return f'there is no agent "{agent}"; choose {", ".join(config.agent_names)}'
-            is_limited = status is Status.PENDING and agent_of(batch, config, issue) in batch.limits
-            if is_limited or ((agent or model) and status in (Status.PENDING, Status.BLOCKED)):
-                return None
-            if (agent or model) and not (isinstance(issue, Issue) and (issue.phase or status is Status.FAILED)):
-                return f"{name} has no agent to start again"
-            if (
-                issue.alert
-                and issue.alert.kind is AlertKind.BUDGET
-                and (over := over_limit(issue.with_tries(clock=None), config.budget, 0))
-            ):
-                return f"{name} cannot go on: {over}; raise that in paneward.toml"
-            if status is Status.COMPLETED and not (issue.phase or batch.alert_of(issue) or _has_step_left(issue)):
-                return f"{name} is completed; to ask for more, reply to it"
-            if isinstance(issue, Issue) and status is Status.BLOCKED:
-                return f"{name} has not started: it waits on {waits_on(batch, config, issue)}"
-            if status is Status.PENDING:
-                return f"{name} has not started: it waits for a free slot"
+            return None if status in (Status.PENDING, Status.BLOCKED) else f"{name} has already started"
+        case Retry():
+            return _for_retry(batch, config, command, work)
         case Skip():
-            if issue.is_final:
-                return f"{name} has already {status}"
+            return f"{name} has already {status}" if work.is_final else None
         case Done():
-            if status is Status.COMPLETED:
-                return f"{name} has already completed"
-        case Reply(text=text):
-            if over := over_limit(issue.with_tries(clock=None), config.budget, 0):
-                return f"{name} cannot go on: {over}; raise that in paneward.toml"
-            if not text.strip():
-                return "the message is empty"
-            if status is Status.FAILED:
-                return f"{name} has failed; retry it first"
-            if isinstance(issue, Issue) and issue.branch.merged:
-                return f"{name} is already merged"
-            if issue.session.id is None or not (issue.phase or issue.is_final):
-                return f"{name} has no agent session to reply to"
-            if isinstance(issue.activity, Merging) and isinstance(batch.queue.job, Land):
-                return f"{name} is being merged"
-            if (issue.job and not (issue.fault and issue.is_final)) or issue.phase is Phase.QUEUED:
-                return f"{name} is busy ({issue.phase or 'delivering'}); reply in a moment"
-        case Merge():
-            return _for_merge(batch, config, command, issue) if isinstance(issue, Issue) else f"{name} is a review"
+            return f"{name} has already completed" if status is Status.COMPLETED else None
+        case Reply():
+            return _for_reply(batch, config, command, work)
+        case Annotate():
+            return None if isinstance(work, Issue) else f"{name} is a review"
+        case Approve() | Merge():
+            return _for_merge(batch, config, command, work) if isinstance(work, Issue) else f"{name} is a review"
         case Reject():
-            if not isinstance(issue, Issue) or status is not Status.COMPLETED:
-                return f"{name} is {status}; only finished work is rejected" + ", so skip it" * (not issue.is_final)
-            pull = batch.pull_of(issue)
-            if issue.branch.merged:
-                return f"{name} is already merged; undo that with git revert"
-            if (isinstance(issue.activity, Merging) and isinstance(batch.queue.job, Land)) or (
-                pull and isinstance(pull.job, MergePull)
-            ):
-                return f"{name} is being merged"
+            return _for_reject(batch, work)
         case Dismiss():
-            if batch.alert_of(issue) is None:
+            if batch.alert_of(work) is None:
                 return f"{name} has no alert"
-            if not issue.is_final:
-                return f"{name} cannot go on until its alert is answered: retry, skip or inspect it"
+            return (
+                None if work.is_final else f"{name} cannot go on until its alert is answered: retry, skip or inspect it"
+            )
         case Inspect():
-            if issue.pane is None:
-                return f"{name} has no pane now; its transcript is under logs"
+            return None if work.pane else f"{name} has no pane now; its transcript is under logs"
         case _:
             assert_never(command)
+
+
+def _status(work: Assignment) -> Status:
+    return work.status if isinstance(work, Issue) else Status.COMPLETED
+
+
+def _over_budget(config: Config, work: Assignment) -> str | None:
+    over = over_limit(work.with_tries(clock=None), config.budget, 0)
+    return over and f"{work.label} cannot go on: {over}; raise that in paneward.toml"
+
+
+def _for_retry(batch: Batch, config: Config, command: Retry, work: Assignment) -> str | None:
+    name, status, is_choice = work.label, _status(work), command.agent or command.model
+    if command.agent and not known_name(config, command.agent):
+        return f'there is no agent "{command.agent}"; choose {", ".join(config.agent_names)}'
+    is_limited = status is Status.PENDING and agent_of(batch, config, work) in batch.limits
+    if is_limited or (is_choice and status in (Status.PENDING, Status.BLOCKED)):
+        return None
+    if is_choice and not (isinstance(work, Issue) and (work.phase or status is Status.FAILED)):
+        return f"{name} has no agent to start again"
+    if work.alert and work.alert.kind is AlertKind.BUDGET and (over := _over_budget(config, work)):
+        return over
+    if status is Status.COMPLETED and not (work.phase or batch.alert_of(work) or _has_step_left(work)):
+        return f"{name} is completed; to ask for more, reply to it"
+    if isinstance(work, Issue) and status is Status.BLOCKED:
+        return f"{name} has not started: it waits on {waits_on(batch, config, work)}"
+    return f"{name} has not started: it waits for a free slot" if status is Status.PENDING else None
+
+
+def _for_reply(batch: Batch, config: Config, command: Reply, work: Assignment) -> str | None:
+    name, issue = work.label, work if isinstance(work, Issue) else None
+    if over := _over_budget(config, work):
+        return over
+    if not (command.text.strip() or (command.seen and issue and issue.feedback.unsent)):
+        return "the message is empty"
+    if _status(work) is Status.FAILED:
+        return f"{name} has failed; retry it first"
+    if issue and issue.merged:
+        return f"{name} is already merged"
+    if work.session.id is None or not (work.phase or work.is_final):
+        return f"{name} has no agent session to reply to"
+    if issue and _is_landing(batch, issue):
+        return f"{name} is being merged"
+    if (work.job and not (work.fault and work.is_final)) or work.phase is Phase.QUEUED:
+        return f"{name} is busy ({work.phase or 'delivering'}); reply in a moment"
     return None
 
 
-def _for_merge(batch: Batch, config: Config, command: Merge, issue: Issue) -> str | None:
-    name = issue.label
+def _for_reject(batch: Batch, work: Assignment) -> str | None:
+    if not isinstance(work, Issue) or work.status is not Status.COMPLETED:
+        return (
+            f"{work.label} is {_status(work)}; only finished work is rejected{'' if work.is_final else ', so skip it'}"
+        )
+    if work.merged:
+        return f"{work.label} is already merged; undo that with git revert"
+    return f"{work.label} is being merged" if _is_landing(batch, work) else None
+
+
+def _is_landing(batch: Batch, issue: Issue) -> bool:
+    """Whether it is too late to stop its merge."""
     pull = batch.pull_of(issue)
+    return isinstance(pull.job, MergePull) if pull else issue.is_merging and isinstance(batch.queue.job, Land)
+
+
+def _for_merge(batch: Batch, config: Config, command: Approve | Merge, issue: Issue) -> str | None:
+    name, pull = issue.label, batch.pull_of(issue)
     if pull and pull.facts and not pull.pushed_at:  # What would be merged is the pull request, not the local branch.
         if command.seen not in (None, pull.facts.head, *pull.same_heads):
             return (
@@ -132,23 +165,23 @@ def _for_merge(batch: Batch, config: Config, command: Merge, issue: Issue) -> st
             )
     elif command.seen not in (None, issue.branch.head):
         return f"{name} has changed since you looked at it"
-    if pull:
+    if pull and isinstance(command, Merge):
         return _for_pull(batch, config, command, pull)
     if reason := _merging_is_off(config):
         return reason
     if issue.status is not Status.COMPLETED:
         return f"{name} is {issue.status}; only completed work is merged"
-    if issue.branch.merged:
+    if issue.merged:
         return f"{name} is already merged"
-    if batch.uses_github:
+    if batch.opens_pulls and not (pull and pull.is_open):
         return f"{name} has no pull request"
-    if issue.checkout.start is None or issue.branch.unchanged:
+    if issue.branch.head is None or issue.branch.unchanged:
         return f"{name} changed nothing, so there is nothing to merge"
     if issue.phase:
         return f"{name} is back with its agent"
-    if never := why_never(batch, issue):
-        return f"{name} is not merged: {never}"
-    if parents := [parent for parent in unmerged_parents(batch, issue) if not is_accepted(batch, config, parent)]:
+    if obstacle := merge_obstacle(batch, issue):
+        return f"{name} is not merged: {obstacle}"
+    if isinstance(command, Merge) and (parents := unapproved_parents(batch, issue)):
         return f"{name} holds the work of {parents[0].label}; merge that first"
     return None
 
@@ -164,9 +197,7 @@ def _for_pull(batch: Batch, config: Config, command: IssueCommand, pull: PullReq
     if not pull.is_open:
         return f"{name} is already merged or closed"
     issue = batch.issue_of(pull)
-    if issue and (
-        parents := [parent for parent in unmerged_parents(batch, issue) if not is_accepted(batch, config, parent)]
-    ):
+    if issue and (parents := unapproved_parents(batch, issue)):
         return f"{name} depends on {parents[0].label}; merge that first"
     return None
 
@@ -179,4 +210,4 @@ def _merging_is_off(config: Config) -> str | None:
 
 def _has_step_left(work: Assignment) -> bool:
     """Whether Retry has something to do for a completed issue, even if its alert was dismissed."""
-    return isinstance(work, Issue) and bool(work.branch.dropped or work.branch.is_undelivered) and not work.is_busy
+    return isinstance(work, Issue) and isinstance(work.delivery, HoldsDropped | Unpushed) and not work.is_busy

@@ -40,8 +40,7 @@ def is_not_found(ran: Ran) -> bool:
     output = plain(ran.output)
     if any(name in ran.command.split() for name in _NOT_FOUND.findall(output)):  # A pipe or `|| true` hides the status.
         return True
-    has_status = ran.failure in ("exited with status 126", "exited with status 127")
-    return has_status or bool(ran.failure and _LAUNCHER_FOUND_NOTHING.search(output[-2000:]))
+    return ran.status in (126, 127) or bool(ran.failure and _LAUNCHER_FOUND_NOTHING.search(output[-2000:]))
 
 
 def of_worktree(base: str, remark: str, seconds: float) -> Finding:

@@ -1,7 +1,6 @@
 """When a changed paneward.toml takes effect, and what it changes in a running batch."""
 
 from paneward.core.config import FILE_NAME, Config
-from paneward.core.model.activity import Merging
 from paneward.core.model.batch import Batch
 from paneward.core.model.issue import Issue
 from paneward.core.rules.scheduling import agent_choice
@@ -12,18 +11,19 @@ def changers(batch: Batch) -> list[Issue]:
     """The issues whose work may be why the file has changed, and that no person has yet allowed to change it."""
 
     def has_changed_it(issue: Issue) -> bool:
-        branch = issue.branch
-        touches = FILE_NAME in branch.files or any(FILE_NAME in flag.text for flag in branch.flags)
-        return touches and bool(branch.merged or branch.pull or isinstance(issue.activity, Merging))
+        return FILE_NAME in issue.branch.files and bool(issue.merged or issue.branch.pull or issue.is_merging)
 
     return [
         issue for issue in batch.issues.values() if has_changed_it(issue) and issue.id not in batch.accepted_settings
     ]
 
 
-def why_held(batch: Batch) -> str | None:
+def why_held(batch: Batch, *, is_from_git: bool) -> str | None:
+    """Why a changed file is not taken. Only a person's own edit is."""
     if issues := changers(batch):
         return f"the work of {issues[0].label} changes it, so the earlier settings stay until `paneward reload`"
+    if is_from_git:
+        return "git replaced it, as a checkout or a merge does, so the earlier settings stay until `paneward reload`"
     return None
 
 
@@ -44,5 +44,5 @@ def taken(tx: Transaction, *, on_request: bool) -> None:
     for warning in agent_choice.warnings(tx.batch, tx.config, (i for i in tx.batch.tasks if not i.is_final)):
         tx.log(None, warning)
     if on_request:
-        merged = (issue.id for issue in changers(tx.batch) if issue.branch.merged)
+        merged = (issue.id for issue in changers(tx.batch) if issue.merged)
         tx.change(accepted_settings=(*tx.batch.accepted_settings, *merged))

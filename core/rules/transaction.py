@@ -60,6 +60,12 @@ class Transaction:
             self.change(pulls={**self.batch.pulls, pull.number: pull})
         return pull
 
+    def store(self, work: Assignment | PullRequest) -> None:
+        if isinstance(work, PullRequest):
+            self.put_pull(work)
+        else:
+            self.put(work)
+
     def log(self, subject: str | PullRequest | None, text: str, kind: EventKind = EventKind.INFO) -> None:
         if isinstance(subject, PullRequest):
             self.events.append(Event(self.now, kind, text, subject.subject, subject.label))
@@ -107,8 +113,12 @@ def _switches(batch: Batch) -> tuple[object, ...]:
 
 
 def _position(work: Assignment) -> tuple[object, ...]:
-    own = (work.status, work.branch, work.is_busy, work.task, work.rank) if isinstance(work, Issue) else ()
-    return work.phase, work.job, work.session.terminations, work.alert, work.waits_for, *own
+    own = (
+        (work.status, work.branch, work.delivery, work.feedback, work.task, work.rank)
+        if isinstance(work, Issue)
+        else ()
+    )
+    return work.phase, work.job, work.session.terminations, work.alert, work.waits_for, work.checkout.may_change, *own
 
 
 def stage(work: Assignment) -> Stage:

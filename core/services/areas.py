@@ -20,7 +20,7 @@ def open_area(start: Path, name: str | None, *, new_batch: bool, any_config: boo
         kept = kept_config.read(area)
         used = "the settings that the batch last ran with" if kept else "the default settings"
         return Area(area.root, area.name, kept or area.config), f"{error}. This command uses {used}"
-    if (held := _before_an_agents_change(area, new_batch=new_batch)) is not None:
+    if (held := _with_earlier_settings(area, new_batch=new_batch)) is not None:
         return held
     # With the defaults, a batch that lost its paneward.toml to `git clean` would go on with no checks.
     kept = None if (area.root / FILE_NAME).exists() else kept_config.read(area)
@@ -43,11 +43,15 @@ def _is_finished(area: Area) -> bool:
     return batch is None or all(issue.is_final for issue in batch.tasks)
 
 
-def _before_an_agents_change(area: Area, *, new_batch: bool) -> tuple[Area, str] | None:
-    """The area with the settings that its batch had, if an agent's merged work is why the file now says otherwise."""
+def _with_earlier_settings(area: Area, *, new_batch: bool) -> tuple[Area, str] | None:
+    """The area with the settings that its batch had, unless a person's edit is why the file now says otherwise."""
     kept = kept_config.read(area) or Config()
     if kept == area.config or not area.state_file.exists() or not (area.root / FILE_NAME).exists():
         return None
+    import asyncio
+
+    from paneward.core.adapters.git.repo import Git
+    from paneward.core.adapters.git.settings_file import SettingsFile
     from paneward.core.adapters.storage.store import FileStore
     from paneward.core.rules import settings
     from paneward.core.services.current_batch import with_git
@@ -56,10 +60,9 @@ def _before_an_agents_change(area: Area, *, new_batch: bool) -> tuple[Area, str]
         batch = FileStore(area).load()
     except UserError:  # The command itself says what is wrong with it.
         return None
-    if (
-        batch is None
-        or (new_batch and _is_finished(area))
-        or not (why := settings.why_held(with_git(area, os.environ, batch)))
-    ):
+    if batch is None or not batch.nonce or (new_batch and _is_finished(area)):
         return None
-    return Area(area.root, area.name, kept), f"{FILE_NAME}: {why}"
+    earlier = Area(area.root, area.name, kept)
+    is_from_git = asyncio.run(SettingsFile(earlier, Git(area.root, os.environ)).is_from_git())
+    why = settings.why_held(with_git(earlier, os.environ, batch), is_from_git=is_from_git)
+    return (earlier, f"{FILE_NAME}: {why}") if why else None

@@ -54,7 +54,7 @@ def wait_for_start(area: Area, child: "subprocess.Popen[bytes]") -> None:
 def has_begun(area: Area) -> bool:
     """Whether an engine runs in the background. One that a closing window has only just started is waited for."""
     is_new = log_file(area).exists() and time.time() - log_file(area).stat().st_mtime < 5
-    _wait(lambda: AreaLock(area).holder() is not None, 5 * is_new)
+    _wait(lambda: AreaLock(area).holder() is not None, 5 if is_new else 0)
     return (holder := AreaLock(area).holder()) is not None and holder.background
 
 

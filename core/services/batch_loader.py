@@ -166,7 +166,7 @@ async def resume(area: Area, env: Mapping[str, str], old: Batch, flags: Flags) -
     if _has_moved(area.worktrees, old):
         was = Path(old.worktrees).parents[2]
         raise UserError(f"this batch's worktrees were made when the root was {was}; move it back, or use run --fresh")
-    github = await connect(area, env, old) if old.uses_github else None
+    github = await connect(area, env, old) if old.needs_forge else None
     if old.nonce or github is None:
         return LoadedBatch(_on_tmux(_configured(area, old, flags), env), github, is_resumed=True)
     waves(old.issues.values())

@@ -40,7 +40,7 @@ async def place(area: Area, git: Git, batch: Batch, issues: Sequence[Issue]) -> 
     config = area.config
     if not config.worktrees or not issues:
         return list(issues)
-    has_origin = batch.uses_github and "origin" in await repo_info.remotes(git)
+    has_origin = batch.has_remote_base and "origin" in await repo_info.remotes(git)
     taken = {
         name.lower()
         for name in await repo_info.taken_branches(git, branch_prefix(area), "origin" if has_origin else None)

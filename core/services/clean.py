@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from paneward.core.adapters.git import repo_info
+from paneward.core.adapters.git.checkouts import FreshCheckouts
 from paneward.core.adapters.git.cleaning import read_facts
 from paneward.core.adapters.git.repo import SLOW, Git
 from paneward.core.adapters.storage.lock import AreaLock, Holder
@@ -18,10 +19,11 @@ from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import RefusedError
 from paneward.core.model.issue import Issue
-from paneward.core.model.merge_queue import QUEUE_WORKTREE
+from paneward.core.model.merge_queue import QUEUE_CHECKOUT
 from paneward.core.model.record import Record
 from paneward.core.rules.cleaning import judge, why_in_use
 from paneward.core.rules.lifecycle.prompts import fill
+from paneward.core.services import rehearsal
 
 
 class Sweep(Record, frozen=True):
@@ -51,7 +53,11 @@ async def sweep_worktrees(
             for folder, branch in (await git.checkouts()).items()
             if folder.parent == area.worktrees.resolve() or folder in owners
         }
-        own = area.worktrees.resolve() / QUEUE_WORKTREE
+        checkouts = FreshCheckouts(area, git)
+        for name in checkouts.names() if is_alone and not dry_run else ():  # Left by a killed engine.
+            if not name.startswith(rehearsal.PREFIX):
+                await checkouts.remove(name)
+        own = area.worktrees.resolve() / QUEUE_CHECKOUT  # Where 0.2.0 kept the queue's.
         if found.pop(own, "") is None and is_alone and not dry_run:
             await git.attempt("worktree", "remove", "--force", str(own), timeout=SLOW)
         permits, tips = asyncio.Semaphore(4), dict[str, str]()
@@ -95,7 +101,7 @@ async def _judge(git: Git, folder: Path, branch: str | None, batch: Batch | None
     base = batch.base if batch else await repo_info.local_base(git, None)
     bases = [f"refs/heads/{base}", f"refs/remotes/{batch.remote if batch else 'origin'}/{base}"]
     # Only GitHub's word on a merge is taken, since it keeps a pull request's commits. A local one can be undone.
-    tree, merged = git.at(folder), work.branch.merged if isinstance(work, Issue) and work.branch.pull else None
+    tree, merged = git.at(folder), work.merged if isinstance(work, Issue) and work.branch.pull else None
     facts = await read_facts(tree, branch, bases, merged.head if merged else None)
     goes, why = judge(facts, work, base)
     if not (goes and facts):

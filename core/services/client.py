@@ -84,7 +84,7 @@ async def _carry_out(area: Area, env: Mapping[str, str], lock: AreaLock, command
         if not (isinstance(command, ask.Stop) and rescue.has_launches(area)):
             raise
         ended = await rescue.end_agents(area, env)
-        return Answer(True, f"ended {ended} agent{'s' * (ended != 1)}, but could not record that: {error}")
+        return Answer(True, f"ended {counted(ended, 'agent')}, but could not record that: {error}")
     return answer.but(text=f"{answer.text}. Also, {restored}") if restored else answer
 
 
@@ -98,10 +98,10 @@ async def _without_engine(area: Area, env: Mapping[str, str], lock: AreaLock, co
         taken = await batch_loader.resume(area, env, batch, batch_loader.Flags())
         await batch_loader.record(area, env, taken)
         batch = taken.batch
-    if batch.uses_github and isinstance(
-        command, ask.Merge | ask.MergeMany | ask.Stop | ask.Reject | ask.Add | ask.Retry | ask.Reply
-    ):
-        with contextlib.suppress(*(UserError,) * isinstance(command, ask.Retry | ask.Reply | ask.Stop)):
+    if batch.needs_forge and isinstance(command, ask.Merge | ask.MergeMany | ask.Reject | ask.Add):
+        github = await wiring.connect(area, env, batch)
+    elif batch.needs_forge and isinstance(command, ask.Retry | ask.Reply | ask.Stop):
+        with contextlib.suppress(UserError):  # These can do without it.
             github = await wiring.connect(area, env, batch)
     target = find(batch, command.subject) if isinstance(command, ask.Targeted) else None
     subjects = (
@@ -110,7 +110,7 @@ async def _without_engine(area: Area, env: Mapping[str, str], lock: AreaLock, co
     if isinstance(command, ask.MergeMany):
         subjects = (*batch.issues, *(pull.subject for pull in batch.pulls.values()))
     is_merge = isinstance(command, ask.Merge | ask.MergeMany)
-    starts_agents = isinstance(command, ask.Reply) or (is_merge and batch.uses_github)
+    starts_agents = isinstance(command, ask.Reply) or (is_merge and batch.opens_pulls)
     adapters = await wiring.open_adapters(area, lock, batch, env, github)
     engine = Engine(adapters, batch, CommandMode(subjects, starts_agents, is_merge))
     async with engine.running():

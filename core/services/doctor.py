@@ -73,7 +73,7 @@ async def examine(
         await attempt("plan", basics("plan"))
         await attempt("agent", preflight.unattended(area, env, agent, batch))
         # In a repo that is used only for task files, having no remote is no finding.
-        is_local = batch and not batch.uses_github and not await repo_info.remotes(Git(area.folder, env))
+        is_local = batch and not batch.needs_forge and not await repo_info.remotes(Git(area.folder, env))
         if not (selection.tasks_dir or is_local):
             await attempt("GitHub", github_findings(area, env))
         if progress and can_run:

@@ -35,7 +35,9 @@ async def github_findings(area: Area, env: Mapping[str, str]) -> AsyncIterator[F
         is_low = budget.remaining < budget.limit / 5
         text = f"{budget.remaining:,} of {budget.limit:,} API points are left this hour"
         yield Finding(
-            "budget", Level.WARNING if is_low else Level.OK, text + "; wait for the reset, or raise poll" * is_low
+            "budget",
+            Level.WARNING if is_low else Level.OK,
+            text + ("; wait for the reset, or raise poll" if is_low else ""),
         )
     if area.config.worktrees:
         if area.config.base:
@@ -64,7 +66,7 @@ async def _reviews(github: GitHub, repo: Repo, reviewers: tuple[str, ...]) -> As
         except RefusedError as error:
             yield Finding("reviews", Level.WARNING, f"{name} cannot be asked: {error}; check prs.reviewers")
         else:
-            others += [name] * (reviewer_key(name) != repo.viewer.lower())
+            others += [name] if reviewer_key(name) != repo.viewer.lower() else []
     if repo.required_reviews > sum(not is_bot_name(name) for name in others):
         needs = f"{repo.default_branch} requires {counted(repo.required_reviews, 'review')}"
         who = "neither an author nor Copilot can" if any(map(is_bot_name, others)) else "an author cannot"

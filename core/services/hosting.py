@@ -12,6 +12,7 @@ from paneward.core.adapters.tmux.server import socket_of
 from paneward.core.engine.engine import Engine
 from paneward.core.engine.modes import Mode
 from paneward.core.model.errors import UserError
+from paneward.core.model.text import joined
 from paneward.core.ports import EngineHost
 from paneward.core.services import batch_loader
 from paneward.core.services.batch_loader import LoadedBatch
@@ -27,7 +28,8 @@ def running_engine(area: Area) -> Holder | None:
 
 
 def already_running(area: Area, holder: Holder) -> UserError:
-    where = f"process {holder.pid}" + (", in the background" if holder.background else ", headless" * holder.headless)
+    how = "in the background" if holder.background else holder.headless and "headless"
+    where = joined([f"process {holder.pid}", how], ", ")
     if holder.pane and holder.socket:
         where += f", in tmux pane {holder.pane}: tmux -S {shlex.quote(holder.socket)} attach -t {holder.pane}"
     return UserError(

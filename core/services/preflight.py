@@ -35,7 +35,7 @@ async def before_run(area: Area, env: Mapping[str, str], batch: Batch, *, is_res
     """The quick checks. Raises UserError for a problem, and returns the warnings, which a batch gets only once."""
     if not (is_resumed and shutil.which("tmux", path=env.get("PATH"))):
         await check_tmux(area, env)
-    if area.config.prs.review_agent and batch.uses_github:
+    if area.config.prs.review_agent and batch.opens_pulls:
         profiles.check_present(area, area.config.prs.review_agent, env)
     if all(issue.is_final for issue in batch.tasks):
         return []
@@ -59,7 +59,7 @@ async def unattended(area: Area, env: Mapping[str, str], agent: str, batch: Batc
         yield Finding("git identity", Level.WARNING, text)
     if (
         batch
-        and not batch.uses_github
+        and not batch.has_remote_base
         and (behind := await repo_info.behind_upstream(Git(area.folder, env), batch.base))
     ):
         yield Finding("base", Level.WARNING, behind)

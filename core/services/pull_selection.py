@@ -39,7 +39,7 @@ class PullSelection(Record, frozen=True):
 def area_for_pulls(area: Area) -> Area:
     """The area that `prs` runs in: one beside this, if this holds task files or a bash monitor's batch."""
     batch = FileStore(area).load()
-    if batch is None or (batch.uses_github and batch.nonce):
+    if batch is None or (batch.needs_forge and batch.nonce):
         return area
     beside = Area(area.root, f"{area.name}-prs", area.config)
     beside.folder = area.folder

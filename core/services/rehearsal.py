@@ -4,18 +4,17 @@ import asyncio
 import contextlib
 import os
 import secrets
-import shutil
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
 from paneward.core.adapters.agents.programs import AgentPrograms
-from paneward.core.adapters.git import provisioning, repo_info
+from paneward.core.adapters.git import repo_info
+from paneward.core.adapters.git.checkouts import FreshCheckouts
 from paneward.core.adapters.git.repo import SLOW, Git, complaint
 from paneward.core.adapters.runners.local import LocalRunner
 from paneward.core.adapters.storage.workspace import Area
-from paneward.core.adapters.system.threads import in_thread
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import UserError
 from paneward.core.model.finding import Finding, Level
@@ -24,8 +23,8 @@ from paneward.core.rules import rehearsal as rules
 
 T = TypeVar("T")
 Progress = Callable[[str], None]
-PREFIX = ".doctor-"
-"""Of the worktree's name. The id of the process that made it follows."""
+PREFIX = "doctor."
+"""Of the checkout's name. The id of the process that made it follows."""
 _AS_A_TASK = {"PANEWARD_ISSUE": "doctor", "ISSUE": "doctor", "PANEWARD_TITLE": "doctor", "PANEWARD_ATTEMPT": "1"}
 
 
@@ -35,14 +34,16 @@ class Rehearsal:
         self.runner = runner
         self.progress = progress
         self.git = Git(area.folder, env, runner)
-        self.tree = self.git.at(area.worktrees / f"{PREFIX}{os.getpid()}")
+        self.checkouts = FreshCheckouts(area, self.git)
+        self.name = f"{PREFIX}{os.getpid()}"
+        self.tree = self.git.at(self.checkouts.folder(self.name))
         self.env = AgentPrograms(area, env).environment(None) | _AS_A_TASK
         self._token = f"doctor-{secrets.token_hex(4)}"
         self._runs: list[str] = []
 
     async def run(self, batch: Batch | None) -> AsyncGenerator[Finding, None]:
         """Rehearse. However that ends, nothing of it stays."""
-        ends = (self.area.worktrees, self.area.home)
+        ends = (self.area.checkouts, self.area.home)
         new_folders = {folder for end in ends for folder in (end, *end.parents) if not folder.exists()}
         try:
             async for finding in self._steps(await self._base(batch)):
@@ -52,7 +53,11 @@ class Rehearsal:
 
     async def _base(self, batch: Batch | None) -> str:
         """The ref that a task would start from, as it was last fetched."""
-        if batch and batch.uses_github and await self.git.commit_of(ref := f"refs/remotes/{batch.remote}/{batch.base}"):
+        if (
+            batch
+            and batch.has_remote_base
+            and await self.git.commit_of(ref := f"refs/remotes/{batch.remote}/{batch.base}")
+        ):
             return ref
         try:
             return f"refs/heads/{await repo_info.local_base(self.git, self.area.config.base)}"
@@ -63,7 +68,9 @@ class Rehearsal:
 
     async def _steps(self, ref: str) -> AsyncIterator[Finding]:
         config, base = self.area.config, ref.split("/", 2)[2]
-        remark, seconds = await self._timed(f"making a worktree of {base}", self._provision(ref))
+        # A thread copies, and it would go on writing after the checkout was removed.
+        making = _uninterrupted(self.checkouts.make(ref, self.name))
+        remark, seconds = await self._timed(f"making a worktree of {base}", making)
         yield rules.of_worktree(base, remark, seconds)
         if config.hooks.setup:
             setup = self._shell(config.hooks.setup, config.hooks.timeout, is_setup=True)
@@ -74,7 +81,8 @@ class Rehearsal:
         for command in config.verify.commands:
             ran, seconds = await self._timed(f"running `{command}`", self._shell(command, config.verify.timeout))
             yield (found := rules.of_check(ran, seconds, base, in_worktrees=config.worktrees))
-            passed += [command] * (found.level is Level.OK)
+            if found.level is Level.OK:
+                passed.append(command)
         (refusal, is_a_hook), seconds = await self._timed("committing", self._commit())
         yield rules.of_commit(refusal, is_a_hook, seconds)
         emptied = await self._empty_sources() if passed else 0
@@ -86,11 +94,6 @@ class Rehearsal:
         self.progress(what)
         began = time.monotonic()
         return await step, time.monotonic() - began
-
-    async def _provision(self, ref: str) -> str:
-        await provisioning.add_worktree(self.git, self.tree.folder, ref)
-        # A thread copies, and it would go on writing after the worktree was removed.
-        return await _uninterrupted(provisioning.copy(self.git, self.tree, self.area.config.copy))
 
     async def _shell(self, command: str, timeout: float, *, is_setup: bool = False) -> Ran:
         self._runs.append(token := f"{self._token}.{len(self._runs)}")
@@ -129,35 +132,21 @@ class Rehearsal:
                 await self.runner.end(token)
         finally:
             self.runner.forget(self._token)
-            for folder in {self.tree.folder, *filter(_is_abandoned, self.area.worktrees.glob(f"{PREFIX}*"))}:
-                await self._remove(folder)
+            for name in {self.name, *filter(_is_abandoned, self.checkouts.names())}:
+                await self.checkouts.remove(name)
+                if (folder := self.checkouts.folder(name)).exists():
+                    self.progress(f"{folder} could not be removed; delete it yourself")
             inner = self.area.home.glob("*") if self.area.home in new_folders else ()
             for folder in sorted({*new_folders, *inner}, reverse=True):
                 with contextlib.suppress(OSError):  # Only if it is empty: a batch may have begun meanwhile.
                     folder.rmdir()
 
-    async def _remove(self, folder: Path) -> None:
-        await in_thread(lambda: _delete(folder))
-        await self.git.attempt("worktree", "remove", "--force", "--force", str(folder), timeout=SLOW)
-        if folder.exists():
-            self.progress(f"{folder} could not be removed; delete it yourself")
 
-
-def _delete(folder: Path) -> None:
-    """Delete a folder, also if a tool made parts of it read-only, as Go does."""
-    for parent, names, _ in os.walk(folder):
-        for inner in (Path(parent, name) for name in names):
-            with contextlib.suppress(OSError):
-                if not inner.is_symlink():
-                    inner.chmod(0o700)
-    shutil.rmtree(folder, ignore_errors=True)
-
-
-def _is_abandoned(folder: Path) -> bool:
+def _is_abandoned(name: str) -> bool:
     """Whether it is the worktree of a `doctor` that was killed."""
     import psutil
 
-    pid = folder.name.removeprefix(PREFIX)
+    pid = name.removeprefix(PREFIX)
     return pid.isdecimal() and not psutil.pid_exists(int(pid))
 
 

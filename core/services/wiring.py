@@ -9,16 +9,17 @@ from functools import partial
 from paneward.core.adapters.agents.programs import AgentPrograms
 from paneward.core.adapters.git import repo_info
 from paneward.core.adapters.git.base import GitBase
+from paneward.core.adapters.git.checkouts import FreshCheckouts
 from paneward.core.adapters.git.forecast import GitForecast
 from paneward.core.adapters.git.remote import Remote
 from paneward.core.adapters.git.repo import Git
+from paneward.core.adapters.git.settings_file import SettingsFile
 from paneward.core.adapters.git.worktrees import GitWorktrees
 from paneward.core.adapters.github.gateway import GitHub
 from paneward.core.adapters.github.hosts import TOKEN_VARIABLES, find_token
 from paneward.core.adapters.github.locate import locate, parse_remote
 from paneward.core.adapters.runners.choice import open_runner
 from paneward.core.adapters.storage.inbox import FileInbox
-from paneward.core.adapters.storage.kept_config import SettingsFile
 from paneward.core.adapters.storage.lock import AreaLock
 from paneward.core.adapters.storage.signals import SignalFiles
 from paneward.core.adapters.storage.store import FileStore
@@ -48,7 +49,7 @@ async def open_adapters(
     git = Git(area.folder, env, runner)
     if not await repo_info.has_identity(git):
         git = Git(area.folder, {**repo_info.STAND_IN, **env}, runner)
-    remote = _remote(git, batch, await repo_info.remotes(git)) if batch.uses_github else None
+    remote = _remote(git, batch, await repo_info.remotes(git)) if batch.has_remote_base else None
     source = planner.source_of(area, batch, github)
     return Adapters(
         area=area,
@@ -60,9 +61,10 @@ async def open_adapters(
         terminal=TmuxTerminal(Tmux(batch.socket or socket_of(env), session_name(area), own_pane(batch, env))),
         worktrees=GitWorktrees(area, git, batch.base, remote, partial(bring_task, area, git)),
         base=GitBase(area, git, batch.base, remote),
+        checkouts=FreshCheckouts(area, git),
         forecast=GitForecast(git, batch.base_ref),
         goals=GoalFiles(area),
-        settings=SettingsFile(area),
+        settings=SettingsFile(area, git),
         signals=SignalFiles(area),
         summaries=SummaryFiles(area),
         store=FileStore(area),

@@ -1,4 +1,4 @@
-"""Where each task's merge stands, in words."""
+"""The merge queue in words, and which work a review or a merge takes."""
 
 from collections.abc import Sequence
 
@@ -6,36 +6,30 @@ from paneward.core.config import Config
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
 from paneward.core.model.commands import Answer
+from paneward.core.model.delivery import Approved, InQueue, SentBack
 from paneward.core.model.issue import Issue
 from paneward.core.model.merge_queue import Build, Check, Land
 from paneward.core.model.pull_request import PullRequest
+from paneward.core.model.text import joined
 from paneward.core.rules.merging import landing, queue, readiness
 from paneward.core.rules.preconditions import find
 from paneward.core.rules.pulls.classifier import human_labels
 from paneward.core.rules.scheduling.graph import unmerged_parents, waves
+from paneward.core.views.delivery import Fate, status_of
 
 
 def merge_outcome(batch: Batch, config: Config, issue: Issue) -> Answer | None:
     """What came of a merge that a person asked for; None while the queue is still deciding."""
-    name, branch = issue.label, issue.branch
-    if branch.merged:
-        leaves = f"; it leaves out {landing.left_out(branch.left_out)}" if branch.left_out else ""
-        return Answer(True, f"{name}: merged into {batch.base}{leaves}")
-    if issue.fault and issue.fault.count > 1:
-        why: str | None = str(issue.fault)
-    elif issue.phase and branch.has_turn:
-        why = f"not merged yet: {branch.setback}. It goes back to its agent, and is merged once that is fixed"
-    elif issue.phase:
-        why = "it has changed, and is checked again first"
-    elif issue.is_busy or branch.may_change:
+    status = status_of(batch, config, issue)
+    if issue.merged:
+        leaves = issue.merged.left_out and f"it leaves out {landing.left_out(issue.merged.left_out)}"
+        return Answer(True, joined([f"{issue.label}: merged into {batch.base}", leaves]))
+    if status.fate is Fate.APPROVED:
         return None
-    elif readiness.is_held_by_alert(issue) and issue.alert:
-        why = issue.alert.reason
-    elif not readiness.is_wanted(batch, config, issue):
-        why = "not merged, since its branch has changed; see `paneward status`"
-    else:
-        why = None if queue.is_moving(batch) else readiness.why_waiting(batch, config, issue)
-    return Answer(False, f"{name}: {why}") if why else None
+    if isinstance(issue.delivery, SentBack):
+        then = "It goes back to its agent, and is merged if it returns with the same lines; if not, it asks you again"
+        return Answer(False, f"{issue.label}: not merged yet: {issue.delivery.reason}. {then}")
+    return Answer(False, f"{issue.label}: not merged: {status.text or 'its approval no longer holds'}")
 
 
 def queue_line(batch: Batch, config: Config) -> str:
@@ -47,11 +41,8 @@ def queue_line(batch: Batch, config: Config) -> str:
     candidate = batch.queue.candidate
     search = " to find what breaks it" if isinstance(job, Check) and candidate and candidate.bad is not None else ""
     inside = {entry.issue for entry in batch.queue.entries}
-    behind = sum(
-        readiness.is_wanted(batch, config, issue) and issue.id not in inside for issue in batch.issues.values()
-    )
-    behind += sum(bool(pull.queued) and pull.issue not in inside for pull in batch.pulls.values())
-    return f"{verb} {queue.describe(batch)}{search}" + f"; {behind} more waiting" * bool(behind)
+    behind = sum(isinstance(i.delivery, Approved | InQueue) and i.id not in inside for i in batch.issues.values())
+    return joined([f"{verb} {queue.describe(batch)}{search}", behind and f"{behind} more waiting"])
 
 
 def in_dependency_order(batch: Batch) -> list[Issue]:
@@ -59,13 +50,10 @@ def in_dependency_order(batch: Batch) -> list[Issue]:
 
 
 def to_review(batch: Batch, config: Config) -> list[Issue]:
-    """Finished work that waits for a person's word, last night's too: the flagged first, then in dependency order."""
+    """Finished work that waits for approval, last night's too: the flagged first, then in dependency order."""
 
     def waits(issue: Issue) -> bool:
-        pull = batch.pull_of(issue)
-        is_open = pull.is_open if pull else not batch.uses_github
-        has_work = readiness.has_work_to_merge(issue) and not issue.branch.is_deleted
-        return bool(has_work and is_open and not issue.phase and not readiness.is_accepted(batch, config, issue))
+        return not issue.branch.unchanged and status_of(batch, config, issue).fate is Fate.AWAITING_REVIEW
 
     return sorted(filter(waits, in_dependency_order(batch)), key=lambda issue: not issue.branch.flags)
 
@@ -86,8 +74,8 @@ def selection_to_merge(batch: Batch, config: Config, words: Sequence[str]) -> tu
         below = next((f"it builds on {p.label}" for p in unmerged_parents(batch, issue) if p.id in left), None)
         busy = issue.phase and (issue.alert.reason if issue.alert else "it is back with its agent")
         if (
-            why := readiness.why_never(batch, issue)
-            or readiness.needs_word(batch, issue)
+            why := readiness.merge_obstacle(batch, issue)
+            or readiness.needs_approval(batch, issue)
             or busy
             or _hold(pull, config)
             or below
@@ -100,7 +88,7 @@ def selection_to_merge(batch: Batch, config: Config, words: Sequence[str]) -> tu
 
 
 def _hold(pull: PullRequest | None, config: Config) -> str | None:
-    """What only a word on this very pull request outranks."""
+    """What only naming this very pull request outranks."""
     if pull and pull.facts and (labels := human_labels(pull.facts, config.prs)):
         return f"it has the label {labels[0]}"
     return "it has an open thread" if pull and pull.facts and pull.facts.open_threads else None

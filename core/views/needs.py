@@ -7,17 +7,21 @@ from enum import IntEnum
 from paneward.core.config import Config
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.assignment import label
-from paneward.core.model.batch import Batch
+from paneward.core.model.batch import Batch, StartHold
+from paneward.core.model.delivery import AwaitingReview, BranchDeleted
 from paneward.core.model.durations import counted, iso
 from paneward.core.model.forge import IssueState
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import Owner, PullRequest, PullState, Standing
 from paneward.core.model.record import Record
+from paneward.core.model.text import first_few, joined
+from paneward.core.rules.lifecycle.budget import hold_text
 from paneward.core.rules.merging import readiness
 from paneward.core.rules.scheduling.agent_choice import agent_of
 from paneward.core.rules.scheduling.graph import dependents, unmerged_parents, unmet, waits_on
-from paneward.core.views.merges import to_review
-from paneward.core.views.overview import Waiting, alert_queue
+from paneward.core.views.delivery import DeliveryStatus, Fate, doubts, status_of
+from paneward.core.views.merges import in_dependency_order
+from paneward.core.views.overview import Waiting, alert_queue, why_unchecked
 
 EDIT_SETTINGS = "$EDITOR paneward.toml"
 
@@ -67,7 +71,7 @@ def without_engine(batch: Batch) -> list[Need]:
         for work in batch.assignments
         if not work.alert and (work.is_busy or (isinstance(work, Issue) and work.status is Status.PENDING))
     ]
-    what = f"no engine is running, so nothing is done for {', '.join(waiting[:8])}" + " and more" * (len(waiting) > 8)
+    what = f"no engine is running, so nothing is done for {first_few(waiting, 8)}"
     return [Need(None, what, "paneward")] if waiting and not (batch.paused or batch.held) else []
 
 
@@ -75,8 +79,8 @@ def _needs(batch: Batch, config: Config) -> Iterator[Need]:
     if batch.paused:
         yield Need(None, f"dispatch is paused: {batch.paused}", "paneward resume")
     if batch.held and any(work.queued or not work.is_final for work in batch.assignments):
-        is_for_time = "--until" in batch.held
-        yield Need(None, f"nothing more starts: {batch.held}", "paneward resume" if is_for_time else EDIT_SETTINGS)
+        command = "paneward resume" if batch.held is StartHold.DEADLINE else EDIT_SETTINGS
+        yield Need(None, f"nothing more starts: {hold_text(batch.held, config)}", command)
     for agent, limit in batch.limits.items():
         pending = (i for i in batch.tasks if i.status is Status.PENDING and agent_of(batch, config, i) == agent)
         if limit.is_long and (first := next(pending, None)):
@@ -95,16 +99,15 @@ def _needs(batch: Batch, config: Config) -> Iterator[Need]:
             yield need
     for pull in batch.pulls.values():
         own = batch.issue_of(pull)
-        if own and (own.branch.is_rejected or readiness.why_never(batch, own)):
+        if own and (own.is_rejected or readiness.merge_obstacle(batch, own)):
             continue
         if pull.standing and pull.standing.owner is Owner.PERSON and pull.subject not in alerted:
             yield _for_pull(batch, config, pull, pull.standing)
-    unmerged = to_review(batch, config)
-    # One that is to be merged, and waits for work that needs a person, waits on that person too.
-    waiting = (i for i in batch.issues.values() if readiness.is_wanted(batch, config, i) and not i.is_busy)
-    for issue in () if batch.uses_github else (*unmerged, *waiting):
-        if issue.id not in alerted:
-            yield _for_branch(batch, config, issue)
+    for issue in () if batch.opens_pulls else in_dependency_order(batch):
+        status = status_of(batch, config, issue)
+        is_left = status.fate in (Fate.AWAITING_REVIEW, Fate.HELD, Fate.APPROVED) and not issue.is_busy
+        if is_left and issue.id not in alerted:
+            yield _for_branch(batch, config, issue, status)
 
 
 def _answer(waiting: Waiting) -> Need:
@@ -138,11 +141,6 @@ def _flags(issue: Issue | None) -> str:
     return "".join(f"flagged, {flag.text}; " for flag in issue.branch.flags) if issue else ""
 
 
-def _without(issue: Issue | None) -> str:
-    failed = issue.branch.failed_dependencies if issue else ()
-    return f"; it was made without {', '.join(map(label, failed))}, which failed" if failed else ""
-
-
 def _for_pull(batch: Batch, config: Config, pull: PullRequest, standing: Standing) -> Need:
     issue = batch.issue_of(pull)
     is_ready, flags = standing.state is PullState.READY_TO_MERGE, _flags(issue)
@@ -150,33 +148,31 @@ def _for_pull(batch: Batch, config: Config, pull: PullRequest, standing: Standin
     command = f"paneward merge {pull.subject}" if is_ready and config.merge != "never" else f"gh pr view --web {link}"
     is_for_review = is_ready or standing.state is PullState.PENDING_REVIEW
     urgency = Urgency.FLAGGED if flags else Urgency.REVIEW if is_for_review else Urgency.TROUBLE
-    return Need(pull.subject, f"{flags}{standing.reason}; {standing.next}{_without(issue)}", command, urgency)
+    what = joined([f"{flags}{standing.reason}", standing.next, issue and doubts(batch, issue)])
+    return Need(pull.subject, what, command, urgency)
 
 
-def _for_branch(batch: Batch, config: Config, issue: Issue) -> Need:
-    branch, flags = issue.branch, _flags(issue)
-    unmerged = f"{branch.name} is not merged"
-    what = flags + unmerged
-    if branch.was_unmerged:
-        what += "; its merge was undone"
-    what += _without(issue)
-    if issue.evidence.checks and not batch.is_checked(issue):
-        what += "; it has changed since its checks"
-    if parents := unmerged_parents(batch, issue):
-        what += f"; merge {parents[0].label} first"
-    command = (
-        f"git merge {shlex.quote(branch.name or '')}"
-        if config.merge == "never"
-        else f"paneward merge {shlex.quote(issue.id)}"
+def _for_branch(batch: Batch, config: Config, issue: Issue, status: DeliveryStatus) -> Need:
+    is_outdated = issue.evidence.checks and not batch.is_checked(issue, config.verify.commands)
+    parents = unmerged_parents(batch, issue) if status.fate is Fate.AWAITING_REVIEW else []
+    remarks = joined(
+        [
+            status.text,
+            is_outdated and f"it {why_unchecked(batch, issue)}",
+            parents and f"merge {parents[0].label} first",
+        ]
     )
-    return Need(issue.id, what, command, Urgency.FLAGGED if flags else Urgency.REVIEW, is_routine=what == unmerged)
+    flags = _flags(issue)
+    what = joined([f"{flags}{issue.branch.name} is not merged", remarks])
+    urgency = Urgency.FLAGGED if flags else Urgency.REVIEW
+    return Need(issue.id, what, status.command, urgency, is_routine=not (flags or remarks))
 
 
 def _trouble(batch: Batch, config: Config, children: dict[str, list[str]], issue: Issue) -> Need | None:
     branch, subject = issue.branch, shlex.quote(issue.id)
-    if issue.status is Status.FAILED and (branch.is_rejected or not issue.is_carried):
+    if issue.status is Status.FAILED and (issue.is_rejected or not issue.is_carried):
         held = held_up(batch, config, children, issue)
-        if branch.is_rejected and not held:
+        if issue.is_rejected and not held:
             return None
         what = f"failed, and holds up {', '.join(map(label, held))}" if held else f"failed: {issue.reason}"
         return Need(issue.id, what, f"paneward retry {subject}")
@@ -186,12 +182,14 @@ def _trouble(batch: Batch, config: Config, children: dict[str, list[str]], issue
         return Need(issue.id, f"waits on {waits_on(batch, config, issue)}", _unblock(batch, outside[0]))
     if issue.status is Status.COMPLETED and branch.unchanged and branch.flags and not issue.is_carried:
         return Need(issue.id, _flags(issue).removesuffix("; "), "git status", Urgency.FLAGGED)
-    if branch.was_unmerged and branch.is_deleted and not issue.is_carried:
-        command = f"git branch {shlex.quote(branch.name or '')} {(branch.head or '')[:12]}"
-        return Need(issue.id, "its merge was undone and its branch is gone, so its work is on no branch", command)
-    if not readiness.has_work_to_merge(issue) or issue.is_busy or branch.is_deleted:
-        return None
-    if never := readiness.why_never(batch, issue):
+    status = status_of(batch, config, issue)
+    # A branch that is gone, or that has no pull request, was named on its own morning.
+    is_astray = isinstance(issue.delivery, BranchDeleted) or (
+        batch.opens_pulls and isinstance(issue.delivery, AwaitingReview) and not branch.pull
+    )
+    is_old_news = issue.is_carried and is_astray
+    return Need(issue.id, status.text, status.command) if status.fate is Fate.STUCK and not is_old_news else None
+    if never := readiness.merge_obstacle(batch, issue):
         return Need(issue.id, never, f"paneward {'retry' if branch.dropped else 'reject'} {subject}")
     if branch.is_undelivered:
         return Need(issue.id, "its work is not pushed", f"paneward retry {subject}")

@@ -2,7 +2,8 @@
 
 from enum import StrEnum
 
-from paneward.core.model.activity import Delivering, Integrating, Merging, Phase, Working
+from paneward.core.config import Config
+from paneward.core.model.activity import Delivering, Integrating, Phase, Working
 from paneward.core.model.alert import Alert
 from paneward.core.model.assignment import Assignment, label
 from paneward.core.model.batch import Batch
@@ -12,7 +13,9 @@ from paneward.core.model.jobs import Publish, Purpose, Restack, Transplant
 from paneward.core.model.observation import AgentState
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.record import Record
+from paneward.core.model.text import joined
 from paneward.core.rules.scheduling.graph import dependents, descendants
+from paneward.core.views.delivery import Fate, status_of
 
 
 class Choice(StrEnum):
@@ -41,6 +44,8 @@ class Waiting(Record, frozen=True):
 
 def phase_word(issue: Assignment) -> str | None:
     """The phase, made as exact as what is known allows."""
+    if isinstance(issue, Issue) and issue.is_merging and not issue.phase:
+        return "merging"
     match issue.activity:
         case Integrating(Publish()):
             return "pushing"
@@ -48,8 +53,6 @@ def phase_word(issue: Assignment) -> str | None:
             return "pushing"
         case Integrating(Restack() | Transplant()):
             return "updating"
-        case Merging():
-            return "merging"
         case Working(run, limited=False):
             if run.state in (AgentState.IDLE, AgentState.ASKING, AgentState.EXITED):
                 return run.state.value
@@ -60,35 +63,45 @@ def phase_word(issue: Assignment) -> str | None:
     return issue.phase.value if issue.phase else None
 
 
-def outcome(batch: Batch, issue: Issue) -> str:
+def why_unchecked(batch: Batch, issue: Issue) -> str:
+    """Why the checks that it once passed no longer count, as the rest of a sentence about it."""
+    return "has not run a check that was added later" if batch.is_checked(issue, ()) else "has changed since its checks"
+
+
+def _evidence_word(batch: Batch, config: Config, issue: Issue) -> str:
+    if not issue.evidence.checks:
+        return "failed its checks" if issue.history.failures else "unchecked"
+    if batch.is_checked(issue, config.verify.commands):
+        return "checked"
+    return "a check was added since its checks" if batch.is_checked(issue, ()) else "changed since its checks"
+
+
+def outcome(batch: Batch, config: Config, issue: Issue) -> str:
     """A final issue's result in a few words, such as "checked, merged"."""
     if issue.status is not Status.COMPLETED:
         return issue.reason
-    branch = issue.branch
-    evidence = "unchecked"
-    if issue.evidence.checks:
-        evidence = "checked" if batch.is_checked(issue) else "changed since its checks"
-    elif issue.history.failures:
-        evidence = "failed its checks"
+    branch, merged, status = issue.branch, issue.merged, status_of(batch, config, issue)
+    ended_by_merge = merged is not None and branch.pull and issue.reason and merged.at in (None, issue.finished_at)
     words = (
-        issue.reason or evidence,
+        issue.reason or _evidence_word(batch, config, issue),
         branch.flags and "flagged",
         branch.unchanged and "no change",
-        branch.is_undelivered and not issue.is_busy and "not pushed",
-        branch.merged and "merged" not in issue.reason and ("merged by hand" if branch.merged.by_hand else "merged"),
-        branch.was_unmerged and "its merge was undone",
-        branch.is_deleted and not (branch.merged or branch.unchanged) and "its branch was deleted",
-        branch.failed_dependencies and "without " + ", ".join(map(label, branch.failed_dependencies)),
+        merged and not ended_by_merge and ("merged by hand" if merged.by_hand else "merged"),
+        status.fate in (Fate.NONE, Fate.AWAITING_REVIEW, Fate.STUCK) and not issue.alert and status.text,
+        branch.failed_dependencies
+        and status.fate is not Fate.AWAITING_REVIEW
+        and "without " + ", ".join(map(label, branch.failed_dependencies)),
     )
-    return ", ".join(word for word in words if isinstance(word, str) and word)
+    return joined(words, ", ")
 
 
 def check_notes(issue: Issue) -> list[str]:
     """What a pass does not tell."""
     history = issue.history
-    failed = [f"failed its checks {counted(history.failures, 'time')} before it passed"]
-    flaky = [f"`{command}` is flaky: it both failed and passed on the same files" for command in history.flaky]
-    return failed * bool(history.failures and issue.evidence.checks) + flaky
+    notes = [f"`{command}` is flaky: it both failed and passed on the same files" for command in history.flaky]
+    if history.failures and issue.evidence.checks:
+        notes.insert(0, f"failed its checks {counted(history.failures, 'time')} before it passed")
+    return notes
 
 
 def is_finished(batch: Batch) -> bool:

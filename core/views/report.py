@@ -13,6 +13,7 @@ from paneward.core.model.record import Record
 from paneward.core.model.usage import Usage
 from paneward.core.rules.scheduling.graph import dependents, waits_on
 from paneward.core.views import usage
+from paneward.core.views.delivery import DeliveryStatus, status_of
 from paneward.core.views.needs import Need, Urgency, held_up, needs
 from paneward.core.views.overview import check_notes, outcome, phase_word
 
@@ -39,6 +40,7 @@ class ReportEntry(Record, frozen=True):
     source: str
     status: Status
     result: str
+    delivery: DeliveryStatus
     evidence: tuple[str, ...]
     checked_commit: str | None
     flags: tuple[Flag, ...]
@@ -103,25 +105,22 @@ def build_report(
 
     def entry(issue: Issue) -> ReportEntry:
         is_stuck = issue.status is Status.FAILED or (issue.alert is not None and not issue.is_final)
-        pull = batch.pull_of(issue)
+        is_checked = batch.is_checked(issue, config.verify.commands)
         return ReportEntry(
             id=issue.id,
             title=issue.title,
             source=issue.task.source,
             status=issue.status,
             result=result_of(batch, config, issue),
-            evidence=issue.evidence.checks if batch.is_checked(issue) else (),
-            checked_commit=issue.evidence.commit if batch.is_checked(issue) else None,
+            delivery=status_of(batch, config, issue),
+            evidence=issue.evidence.checks if is_checked else (),
+            checked_commit=issue.evidence.commit if is_checked else None,
             flags=issue.branch.flags,
             notes=tuple(check_notes(issue)),
             summary=summary_of(issue.id),
             attempt=issue.tries.attempt,
             branch=issue.branch.name if issue.checkout.start else None,
-            pull=_pull_note(pull)
-            if pull
-            else PullNote(issue.branch.pull, "", "unknown", "")
-            if issue.branch.pull
-            else None,
+            pull=_pull_note(batch, issue.branch.pull) if issue.branch.pull else None,
             held_up=held_up(batch, config, children, issue) if is_stuck else (),
             went_without=tuple(
                 i for i in children.get(issue.id, ()) if issue.id in batch.issues[i].branch.failed_dependencies
@@ -148,7 +147,7 @@ def build_report(
 def result_of(batch: Batch, config: Config, issue: Issue) -> str:
     """Where an issue has got to, in a few words."""
     if issue.is_final:
-        return outcome(batch, issue)
+        return outcome(batch, config, issue)
     if alert := batch.alert_of(issue):
         return f"{alert.kind}: {alert.reason}"
     if issue.status is Status.BLOCKED:
@@ -156,7 +155,8 @@ def result_of(batch: Batch, config: Config, issue: Issue) -> str:
     return phase_word(issue) or "not started"
 
 
-def _pull_note(pull: PullRequest) -> PullNote:
+def _pull_note(batch: Batch, number: int) -> PullNote:
+    pull = batch.pulls.get(number) or PullRequest(number)
     url = pull.facts.url if pull.facts else ""
     if pull.standing is None:
         return PullNote(pull.number, url, "unknown", "")

@@ -4,6 +4,7 @@ from paneward.core.config import Config
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
 from paneward.core.model.durations import counted, dollars
+from paneward.core.model.text import joined
 from paneward.core.model.usage import Usage
 
 ESTIMATE = "an estimate at API prices"
@@ -49,7 +50,7 @@ def of_batch(batch: Batch, config: Config) -> str:
         unknown and f"without {counted(unknown, 'issue')} whose cost is unknown",
         tokens(total),
     )
-    return "; ".join(part for part in parts if isinstance(part, str) and part)
+    return joined(parts)
 
 
 def allowances(batch: Batch) -> list[str]:

@@ -3,8 +3,10 @@
 import asyncio
 from collections.abc import Callable
 
-from paneward.core.model.commands import Answer, Command
+from paneward.core.model.commands import Annotate, Answer, Command
 from paneward.core.model.event import Event
+from paneward.core.rules import commands
+from paneward.core.rules.transaction import Transaction
 from paneward.core.snapshot import Changes, Detail, Snapshot
 from tests.builders import changed
 
@@ -39,9 +41,18 @@ class ScriptedClient:
         self.watched.append(issue_id)
 
     async def send(self, command):
+        if isinstance(command, Annotate):
+            return self.obey(command)
         self.sent.append(command)
         await self.answering.wait()
         return self.answer
+
+    def obey(self, command):
+        """Carry out a command by the real rules."""
+        tx = Transaction(self.snapshot.batch, self.snapshot.config, self.time)
+        answer = commands.on_issue(tx, command)
+        self.publish(batch=tx.batch)
+        return answer
 
     async def detail(self, issue_id):
         return self.details.but(history=tuple(event for event in self.log if event.subject == issue_id))

@@ -4,12 +4,13 @@ from paneward.core.config import Config
 from paneward.core.model.activity import Run, Working
 from paneward.core.model.alert import Alert, AlertKind, Fault
 from paneward.core.model.batch import Batch, Limit, Outside
+from paneward.core.model.delivery import Merged
 from paneward.core.model.event import Event, EventKind
 from paneward.core.model.evidence import CheckHistory
 from paneward.core.model.flag import Flag, FlagKind
 from paneward.core.model.forecast import Clash
 from paneward.core.model.forge import Ci, IssueState, IssueText, Opinion, PullFacts, PullStatus, Review
-from paneward.core.model.issue import Dependency, Issue, Merged, Size, Status
+from paneward.core.model.issue import Dependency, Issue, Size, Status
 from paneward.core.model.jobs import Purpose
 from paneward.core.model.merge_queue import MergeQueue, RedBase
 from paneward.core.model.observation import AgentState, Pipeline, WorktreeState

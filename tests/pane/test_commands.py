@@ -2,6 +2,7 @@
 
 import pytest
 
+from paneward.core.model.batch import StartHold
 from paneward.core.model.commands import (
     Add,
     Answer,
@@ -56,7 +57,7 @@ async def test_free_text_another_agent_and_moving_up():
 async def test_cost_and_a_spent_budget_are_shown():
     client = samples.evening()
     client.change("101", spending=Spending({"session": Usage(cost_usd=1.5)}))
-    client.change_batch(held="the batch has used up budget.batch", allowances={"codex": "40% of the week left"})
+    client.change_batch(held=StartHold.BUDGET, allowances={"codex": "40% of the week left"})
     async with pane(client, size=(160, 45)) as person:
         await person.sees("cost ~$1.50", "Nothing more starts: the batch has", "codex: 40% of the week left")
 

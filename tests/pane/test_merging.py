@@ -3,8 +3,10 @@
 import pytest
 
 from paneward.core.model.alert import AlertKind
+from paneward.core.model.delivery import Approval, Approved, HoldsDropped, InQueue, Unpushed
 from paneward.core.model.evidence import CheckHistory
 from paneward.core.model.merge_queue import Candidate, Check, MergeQueue, QueueEntry, RedBase, Step
+from tests.builders import approved
 from tests.pane import samples
 from tests.pane.driving import in_loop, pane
 from tests.pane.samples import FLAG, HEAD, task, tasks
@@ -38,22 +40,23 @@ async def test_evidence_is_shown_only_for_the_commit_that_passed():
 @in_loop
 async def test_the_queue_a_red_base_and_a_waiting_merge_are_shown():
     queue = MergeQueue(Check("t", 1), Candidate("b", (Step(QueueEntry("1", HEAD), "c", "t"),)))
-    client = tasks(task(1, "One", merge_wanted=True), task(2, "Two", 1, merge_wanted=True), queue=queue)
+    client = tasks(task(1, "One", delivery=InQueue(Approval(HEAD))), approved(task(2, "Two", 1)), queue=queue)
     async with pane(client) as person:
         await person.sees("Merge queue checking main + #1; 1 more waiting")
         assert "in the merge queue" in person.row("▌")
-        assert "it waits for #1" in person.row("Two")
+        client.change("1", delivery=Approved(Approval(HEAD)))
         client.change_batch(queue=MergeQueue(red_base=RedBase("7d03e5a0", "`make test` failed", (HEAD,))))
         await person.sees("✗ main fails by itself at 7d03e5a: `make test` failed")
         assert "main fails by itself" in person.row("▌")
+        assert "it waits for #1" in person.row("Two")
 
 
 @pytest.mark.parametrize(
     ("kind", "fields", "effect"),
     [
         (AlertKind.BASE, {}, "Retry checks main afresh"),
-        (AlertKind.CONFLICT, {"dropped": ("abc",)}, "Retry carries only this task's own commits"),
-        (AlertKind.PULL_REQUEST, {"is_undelivered": True}, "Retry pushes the same work again"),
+        (AlertKind.CONFLICT, {"delivery": HoldsDropped(("abc",))}, "Retry carries only this task's own commits"),
+        (AlertKind.PULL_REQUEST, {"delivery": Unpushed()}, "Retry pushes the same work again"),
     ],
 )
 @in_loop

@@ -7,9 +7,9 @@ from markdown_it import MarkdownIt
 from rich.cells import cell_len
 from rich.console import Console
 
+from paneward.core.model.delivery import Merged
 from paneward.core.model.evidence import CheckHistory
 from paneward.core.model.flag import Flag, FlagKind
-from paneward.core.model.issue import Merged
 from paneward.core.views.report import build_report
 from paneward.tui.report.forms import as_json, as_markdown, as_terminal
 from tests.pane import samples
@@ -44,6 +44,7 @@ def test_json():
         "source": f"{samples.REPO}/issues/101",
         "status": "completed",
         "result": "checked, merged",
+        "delivery": {"state": "merged", "reason": "merged"},
         "evidence": ["`make test` passed", "`make lint` passed"],
         "checkedCommit": samples.HEAD,
         "flags": [],

@@ -1,13 +1,14 @@
 """The review screen."""
 
-import pytest
 from rich.cells import cell_len
 
 from paneward.core.model.activity import Idle
 from paneward.core.model.alert import AlertKind
-from paneward.core.model.commands import Answer, Merge, Reject, Reply
+from paneward.core.model.commands import Answer, Approve, Reject, Reply
+from paneward.core.model.delivery import AwaitingReview, Merged, Rejected, SentBack
 from paneward.core.model.errors import UnavailableError
-from paneward.core.model.issue import Merged, Status
+from paneward.core.model.feedback import Feedback
+from paneward.core.model.issue import Status
 from paneward.core.snapshot import Changes, Detail
 from paneward.tui.control.view import PaneSession
 from paneward.tui.screens.alert import GUARD
@@ -20,7 +21,7 @@ RUN = samples.ISSUES[6].run
 
 
 def accepted(*numbers):
-    return [Merge(subject=str(number), seen=HEAD) for number in numbers]
+    return [Approve(subject=str(number), seen=HEAD) for number in numbers]
 
 
 def slow(*issues):
@@ -41,52 +42,42 @@ async def test_twelve_tasks_take_thirteen_keys_and_each_fate_shows_as_it_comes()
         await person.press("v", *"m" * 12)
         await person.has_sent(*accepted(12, *range(1, 12)))
         client.change("1", merged=Merged(HEAD))
-        client.change("2", run=RUN, has_turn=True, setback="conflicts with main in a.py")
-        await person.sees("✓ #1  Task 1  merged", "Task 2  sent back: conflicts with main", "Task 3  accepted")
+        client.change("2", run=RUN, delivery=SentBack("conflicts with main in a.py"))
+        await person.sees("✓ #1  Task 1  merged", "Task 2  sent back: conflicts with main", "Task 3  approved")
         await person.press("q")
         await person.sees("slots")
         assert "sending" not in person.text
 
 
 @in_loop
-async def test_a_child_that_is_accepted_first_is_held_until_its_parent_is():
-    client = slow(task(1, "Parent"), task(2, "Child", 1, flags=(FLAG,)))
+async def test_a_child_that_is_approved_first_is_held_until_its_parent_is_and_quitting_asks_nothing():
+    client = tasks(task(1, "Parent"), task(2, "Child", 1, flags=(FLAG,)))
     async with pane(client) as person:
-        await person.press("v", "m", "q", "q")
-        await person.sees("Your acceptance of #2 waits")
-        await person.press("n", "v", "m")
-        await person.sees("held until #1 is")
-        assert client.sent == accepted(1)
-        client.change("1", merge_wanted=True)
-        await person.has_sent(*accepted(1, 2))
-
-
-@pytest.mark.parametrize(
-    ("subject", "fields", "why"),
-    [
-        ("1", {"status": Status.FAILED, "is_rejected": True}, "holds the work of #1, which was rejected"),
-        ("2", {"head": "newer"}, "#2 has changed since you looked"),
-    ],
-)
-@in_loop
-async def test_a_held_acceptance_is_dropped_when_it_no_longer_stands(subject, fields, why):
-    client = slow(task(1, "Parent"), task(2, "Child", 1, flags=(FLAG,)))
-    async with pane(client, (200, 24)) as person:
         await person.press("v", "m")
-        client.change(subject, **fields)
-        await person.sees("Your acceptance is dropped", why, "1 of 2 left" if subject == "1" else "2 of 2 left")
-        client.change("1", merge_wanted=True)
-        await person.waits_a_turn()
-    assert client.sent == []
+        await person.has_sent(*accepted(2))
+        client.obey(client.sent[0])
+        await person.press("left")
+        await person.sees("◌ approved; it waits for you to approve #1")
+        await person.press("q", "q")
+        await until(lambda: not person.app.is_running)
 
 
 @in_loop
-async def test_a_merge_that_is_refused_comes_back_with_the_reason():
+async def test_work_that_changed_after_its_approval_shows_what_changed():
+    client = tasks(task(1, "One", delivery=AwaitingReview(was_approved=True), feedback=Feedback(seen="older")))
+    client.work["1"] = Changes(HEAD, texts.REFUNDS, texts.DETAIL.diff)
+    async with pane(client) as person:
+        await person.press("v")
+        await person.sees("it has changed since you approved it", "1 file changed since you approved it")
+
+
+@in_loop
+async def test_an_approval_that_is_refused_comes_back_with_the_reason():
     client = tasks(task(1, "One"))
     client.answer = Answer(False, "#1: git did not answer")
     async with pane(client) as person:
         await person.press("v", "m")
-        await person.sees("1 of 1 left", "State     ▲ #1: git did not answer")
+        await person.sees("1 of 1 left", "#1: git did not answer")
 
 
 @in_loop
@@ -107,7 +98,7 @@ async def test_nothing_is_accepted_unseen():
         assert client.sent == []
         client.advance(GUARD + 0.01)
         await person.press("m")
-        await person.has_sent(Merge(subject="2", seen="newer"))
+        await person.has_sent(Approve(subject="2", seen="newer"))
 
 
 @in_loop
@@ -143,15 +134,20 @@ async def test_notes_go_as_one_message_and_the_next_round_shows_what_changed():
             "src/orders/refunds.py, removed line 12\n> def refund(self, order: Order) -> Receipt:\nKeep\n\n"
             "tests/test_refunds.py:8\n> def test_partial_refund(shop):\nMore\n\nBye"
         )
-        await person.has_sent(Reply(subject="7", text=text, seen=HEAD))
+        await person.has_sent(Reply(subject="7", text="Bye", seen=HEAD))
         await person.sees("↺#7 [○#3]")
-        assert person.app.memory.notes["7"]  # Until they have arrived.
+        client.change("7", session="one")
+        client.obey(client.sent[0])
+        assert client.snapshot.batch.issues["7"].session.note.endswith(text)
         client.answering.set()
         client.work["7"] = Changes("newer", texts.REFUNDS, texts.DETAIL.diff)
-        client.change("7", head="newer", reviewed=HEAD, activity=Idle())
+        client.change("7", head="newer", delivery=AwaitingReview(), activity=Idle())
         await person.press("left")
-        await person.sees("1 file changed since your notes", "middleware.py")
-        assert "✎" not in person.text
+        await person.sees("You sent  ✎ src/orders/refunds.py, removed line 12: Keep", "The work as a whole: Bye")
+        await person.press("]")
+        await person.sees("middleware.py")
+        await person.press("k", "k", "k")
+        await person.sees("1 file changed since your notes")
         await person.press("w")
         await person.sees("3 files", "uv.lock")
 
@@ -165,7 +161,7 @@ async def test_one_key_rejects_in_the_review_and_on_the_board():
         await person.press("escape", "x", "enter", "v", "x", *"no", "enter")
         await person.has_sent(Reject(subject="2"), Reject(subject="7", reason="no"))
         person.app.client.answer = Answer(True, "an answer")
-        person.app.client.change("7", status=Status.FAILED, is_rejected=True)
+        person.app.client.change("7", status=Status.FAILED, delivery=Rejected())
         person.app.client.answering.set()
         await until(lambda: not person.app.sender.in_flight)
         await person.waits_a_turn()

@@ -3,7 +3,7 @@
 from paneward.core.config import parse_config
 from paneward.core.model.batch import Batch
 from paneward.core.model.forge import Ci, Opinion, PullFacts, PullStatus, Repo, Review
-from paneward.core.model.issue import Dependency, Status
+from paneward.core.model.issue import Dependency, ParentMark, Status
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.rules import commands
 from paneward.core.rules.pulls import answers, evaluation
@@ -50,7 +50,7 @@ def completed(number, after=(), **changes):
         branch=f"paneward/main/{number}",
         worktree=f"trees/{number}",
         start="start",
-        merged_parent_heads={str(parent): f"head-{parent + 100}" for parent in after},
+        merged_parent_heads={str(parent): ParentMark(f"head-{parent + 100}") for parent in after},
         evidence=("`make test` passed",),
         head=f"head-{number + 100}",
         pull=number + 100,

@@ -6,7 +6,7 @@ import pytest
 
 from paneward.core.adapters.git import merges
 from paneward.core.adapters.git.repo import Git
-from paneward.core.model.issue import Merged
+from paneward.core.model.delivery import Merged
 from paneward.core.model.outcomes import ParentWork
 
 

@@ -3,8 +3,8 @@
 import pytest
 
 from paneward.core.model.commands import Dismiss, Merge, Retry
+from paneward.core.model.delivery import Merged, approval_of
 from paneward.core.model.forge import Ci, Mergeable, Opinion, PullStatus
-from paneward.core.model.issue import Merged
 from paneward.core.model.jobs import Escalate, HandBack, MergePull, Restack, Unlabel, UpdateBranch
 from paneward.core.model.outcomes import Refusal, Restacked
 from paneward.core.model.pull_request import AgentReview
@@ -100,7 +100,11 @@ def test_what_forbids_a_merge_by_hand(changes, why):
     bench = Bench()
     bench.poll(facts(author="bob", **changes))
     answer = bench.obey(Merge(subject="pr-101"))
-    assert not answer.ok and why in answer.text and bench.pull().job is bench.pull().merge_wanted is None
+    assert (
+        not answer.ok
+        and why in answer.text
+        and bench.pull().job is approval_of(bench.batch.deliverable(bench.pull()).delivery) is None
+    )
 
 
 def test_a_person_outranks_the_review_agent():
@@ -150,7 +154,7 @@ def test_work_on_top_of_a_closed_pull_request_is_merged_only_by_hand():
 def test_a_squash_is_seen_before_the_childs_false_conflict_whatever_their_numbers():
     bench = Bench("", completed(3), completed(2, after=[3]))
     child = bench.poll(facts(103, **MERGED), facts(102, mergeable=Mergeable.CONFLICTS))
-    assert isinstance(bench.batch.issues["2"].job, Restack) and child.fix_rounds == 0
+    assert isinstance(bench.batch.issues["2"].job, Restack) and bench.batch.deliverable(child).fix_rounds == 0
 
 
 def test_a_poll_during_a_restack_costs_no_approval():

@@ -12,7 +12,7 @@ from paneward.core.model.observation import Signal
 from paneward.core.model.outcomes import Published, Refusal, Restacked
 from paneward.core.model.review import ReviewAssignment
 from paneward.core.rules.lifecycle import completion
-from paneward.core.rules.merging import delivery
+from paneward.core.rules.merging import finished_work
 from paneward.core.rules.scheduling import stack
 from tests.pulls.samples import DAY, HOUR, NOW, Bench, completed, facts, review
 
@@ -140,7 +140,7 @@ class Simulation:
             completion.take_signal(tx, issue, Signal("ok" if luck < 0.6 else "change it", str(luck)))
         else:
             head = self.pulls[issue.branch.pull].head if luck < 0.25 else self.push(issue.branch.pull)
-            delivery.published(tx, issue, Published(head, issue.branch.pull))
+            finished_work.published(tx, issue, Published(head, issue.branch.pull))
 
     def as_polled(self, pull):
         return pull.but(mergeable=Mergeable.UNKNOWN) if self.chance.random() < 0.1 else pull

@@ -58,7 +58,7 @@ def test_how_many_start(running, free, with_slot, refused):
 def test_the_row_says_why_until_that_is_over(room, parallel, expected):
     scene, short = scene_with([(60, 1300)], 100)
     advance(scene, short)
-    assert scene.batch.issues["2"].waits_for == "memory (an agent needs about 1.3 GB)"
+    assert scene.batch.issues["2"].waits_for.text == "memory (an agent needs about 1.3 GB)"
     assert [event.text for event in scene.events] == [
         "no further agent starts until there is memory (an agent needs about 1.3 GB)"
     ]
@@ -75,9 +75,9 @@ def test_a_crashed_agent_is_not_the_one_that_always_runs():
 def test_a_skipped_issue_no_longer_waits_for_a_node():
     scene = Scene()
     scene.apply(lambda tx: cluster_jobs.note_waits(tx, {tx.batch.issues["1"].run.token: Placement("a node")}))
-    assert scene.batch.issues["1"].waits_for == "a node"
+    assert scene.batch.issues["1"].waits_for.text == "a node"
     scene.ask(Skip(subject="1"))
-    assert scene.batch.issues["1"].waits_for == ""
+    assert scene.batch.issues["1"].waits_for is None
 
 
 def test_a_wait_is_saved_at_once_and_only_when_it_changes():

@@ -24,7 +24,7 @@ from paneward.core.rules.rehearsal import of_check, source_files
     ],
 )
 def test_not_found_is_a_problem_and_red_a_warning(command, status, output, level, without_worktrees):
-    ran = Ran(command, f"exited with status {status}" * bool(status), output)
+    ran = Ran(command, f"exited with status {status}" * bool(status), output, status)
     assert [of_check(ran, 1, "main", in_worktrees=each).level for each in (True, False)] == [level, without_worktrees]
 
 

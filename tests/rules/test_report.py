@@ -3,9 +3,10 @@ import pytest
 from paneward.core.config import Config
 from paneward.core.model.alert import Alert, AlertKind
 from paneward.core.model.batch import Batch, Outside
+from paneward.core.model.delivery import Merged
 from paneward.core.model.event import Event, EventKind, Stage
 from paneward.core.model.forge import IssueState
-from paneward.core.model.issue import Dependency, Merged, Status
+from paneward.core.model.issue import Dependency, Status
 from paneward.core.model.pull_request import Owner, PullRequest, PullState, Situation, Standing
 from paneward.core.views.report import Span, build_report
 from tests.builders import changed, make_issue
@@ -30,7 +31,7 @@ def pulls(state, owner, **fields):
 
 
 TASKS = {"tasks_dir": "tasks"}
-BUILT = task("1", "completed", start="abc")
+BUILT = task("1", "completed", start="abc", head="def")
 
 
 @pytest.mark.parametrize(
@@ -51,7 +52,9 @@ BUILT = task("1", "completed", start="abc")
         ([changed(BUILT, is_carried=True)], TASKS, ["paneward merge 1"]),
         ([changed(BUILT, unchanged=True)], TASKS, []),
         ([changed(BUILT, alert=alert(AlertKind.CONFLICT))], TASKS, ["paneward retry 1"]),
-        ([BUILT], {}, []),
+        ([BUILT], {}, ["git push origin work/1"]),
+        ([task("1", "completed", start="abc", worktree="w")], TASKS, ["git -C w status"]),
+        ([task("1", "completed", start="abc")], {}, []),
         ([], pulls(PullState.READY_TO_MERGE, Owner.PERSON), ["paneward merge pr-40"]),
         ([], pulls(PullState.PENDING_REVIEW, Owner.PERSON), ["gh pr view --web 40"]),
         ([], pulls(PullState.PENDING_REVIEW, Owner.CI), []),
@@ -63,7 +66,7 @@ def test_what_needs_a_person(issues, fields, commands):
 
 
 def test_a_branch_names_the_one_to_merge_first():
-    needs = report(BUILT, task("2", "completed", "1", start="def"), **TASKS).needs
+    needs = report(BUILT, task("2", "completed", "1", start="def", head="ghi"), **TASKS).needs
     assert [need.what for need in needs] == ["work/1 is not merged", "work/2 is not merged; merge #1 first"]
 
 

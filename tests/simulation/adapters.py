@@ -27,7 +27,7 @@ from paneward.core.model.record import Unknown
 from paneward.core.model.selection import Selection
 from paneward.core.model.usage import Usage, UsageReport
 from paneward.core.ports import Adapters, Edit, Workspace
-from tests.simulation.git import Base, NoForecast, Worktrees
+from tests.simulation.git import Base, Checkouts, NoForecast, Worktrees
 from tests.simulation.repository import breakages, tree_id
 
 SLUG = "acme/shop"
@@ -109,6 +109,8 @@ class Agents(Part):
 
 
 class Runner(Part):
+    may_wait = False
+
     async def wrap(self, token: str, program: Program) -> list[str]:
         return [*program.argv, token]
 
@@ -152,11 +154,13 @@ class Runner(Part):
         if token in truth.results:
             truth.tally["replayed results"] += 1
         elif command == "setup":
-            truth.results[token] = "failed" * (cwd.parent.name != "fresh" and truth.rng.random() < 0.05)
+            truth.results[token] = "failed" if cwd.parent.name != "fresh" and truth.rng.random() < 0.05 else ""
         else:
             tree = truth.repo.files[cwd.name]
-            truth.results[token] = "failed" * bool(breakages(tree, is_fresh=cwd.parent.name == "fresh"))
-            truth.repo.passed.update([] if truth.results[token] else [tree_id(tree)])
+            truth.results[token] = (
+                "failed" if breakages(tree, is_fresh=cwd.parent.name == "fresh", command=command) else ""
+            )
+            truth.repo.passed.update([] if truth.results[token] else [(tree_id(tree), command)])
         failure = truth.results[token]
         await asyncio.sleep(truth.rng.choice([0, 1, 4]))
         return Ran(command, failure)
@@ -191,6 +195,9 @@ class Goals:
     def check(self, issue: Issue) -> Verdict:
         return Verdict()
 
+    def has_boxes(self, issue: Issue) -> bool:
+        return False
+
     def progress(self, issue: Issue) -> str:
         return ""
 
@@ -202,6 +209,9 @@ class Settings(Part):
 
     def read(self) -> Config | None:
         return cast("Config", self.truth.config)
+
+    async def is_from_git(self) -> bool:
+        return False
 
     def take(self, config: Config) -> None:
         self.area.config = config
@@ -372,6 +382,7 @@ def adapters_on(truth: Any, area: Workspace, *, with_github: bool) -> Adapters:
         terminal=Terminal(truth),
         worktrees=Worktrees(truth),
         base=Base(truth),
+        checkouts=Checkouts(truth),
         forecast=NoForecast(),
         goals=Goals(),
         settings=Settings(truth, area),

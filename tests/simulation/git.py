@@ -6,14 +6,15 @@ from typing import Any
 
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
+from paneward.core.model.flag import Flag, FlagKind
 from paneward.core.model.forecast import Clash
 from paneward.core.model.forge import PullLink
 from paneward.core.model.issue import Issue
-from paneward.core.model.merge_queue import Built, Candidate, QueueEntry, Step, Survey
+from paneward.core.model.merge_queue import Built, Candidate, Landing, QueueEntry, Step, Survey
 from paneward.core.model.observation import WorktreeState
 from paneward.core.model.outcomes import Committed, Conflict, Diverged, ParentWork, Prepared, Refusal, Verdict
 from paneward.core.ports import Maker, TaskSource
-from tests.simulation.repository import breakages, tree_id
+from tests.simulation.repository import tree_id
 
 
 class GitPart:
@@ -23,9 +24,13 @@ class GitPart:
 
     def describe(self, issue: Issue) -> Committed:
         head = self.repo.tips[issue.id]
-        return Committed(
-            head, issue.branch.name or "", tree_id(self.repo.trees[head]), "c0", files=(f"file{len(head)}",)
+        own, approval = self.repo.own_lines(issue.id, head), issue.approval
+        flags = tuple(Flag(FlagKind.TESTS, str(change)) for change in sorted(own) if change.kind == "cheat")
+        work = Committed(
+            head, issue.branch.name or "", tree_id(self.repo.trees[head]), "c0", False, (f"file{len(head)}",), flags
         )
+        is_same = approval and self.repo.own_lines(issue.id, approval.head) == own
+        return work.but(same_lines_as=approval.head) if approval and is_same else work
 
 
 class Worktrees(GitPart):
@@ -99,7 +104,7 @@ class Base(GitPart):
 
     async def survey(self, issues: Sequence[Issue]) -> Survey:
         repo = self.repo
-        moved = {i.id: self.describe(i) for i in issues if repo.tips[i.id] != i.branch.head and not i.branch.merged}
+        moved = {i.id: self.describe(i) for i in issues if repo.tips[i.id] != i.branch.head and not i.merged}
         heads = {issue.id: issue.branch.head or "" for issue in issues}
         now = heads | {name: work.head for name, work in moved.items()}
         survey = Survey(
@@ -122,25 +127,34 @@ class Base(GitPart):
     async def holds_base(self, commit: str, base: str) -> bool:
         return base in self.repo.ancestors[commit]
 
-    async def check_out(self, commit: str, name: str) -> Path:
+    async def has_landed(self, candidate: Candidate, length: int) -> bool:
         await self.truth.call("git")
-        self.repo.files[name] = self.repo.trees[commit]
-        return Path("fresh", name)
+        return candidate.commit(length) in self.repo.ancestors[self.repo.base]
 
-    async def discard(self, name: str) -> None:
-        pass
-
-    async def land(self, candidate: Candidate, length: int) -> bool | Refusal:
-        await self.truth.call("git")
+    async def land(self, candidate: Candidate, length: int) -> Landing | Refusal:
         repo, new = self.repo, candidate.commit(length)
         if repo.base != candidate.base:
-            return new in repo.ancestors[repo.base]
-        is_sound = repo.has_passed(new) and not breakages(repo.trees[new], is_fresh=True)
-        self.truth.expect(is_sound, "the base was moved to a tree without its checks")
-        self.truth.tally["landings"] += 1
+            return Landing.OVERTAKEN
+        self.truth.on_landing(new)
         repo.base = new
         await self.truth.call("git")
-        return True
+        return Landing.LANDED
+
+
+class Checkouts(GitPart):
+    def folder(self, name: str) -> Path:
+        return Path("fresh", name)
+
+    async def make(self, commit: str, name: str) -> str:
+        await self.truth.call("git")
+        self.repo.files[name] = self.repo.trees[commit]
+        return ""
+
+    async def remove(self, name: str) -> None:
+        pass
+
+    async def lacking(self, name: str) -> tuple[str, ...]:
+        return ()
 
 
 class NoForecast:

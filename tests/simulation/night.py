@@ -11,22 +11,35 @@ from paneward.core.config import AlertsConfig, Config, Duration, HooksConfig, St
 from paneward.core.engine.engine import Engine
 from paneward.core.engine.modes import Mode
 from paneward.core.model import commands
-from paneward.core.model.activity import Merging
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.batch import Batch
+from paneward.core.model.delivery import SentBack
 from paneward.core.model.forge import Repo
 from paneward.core.model.issue import Dependency, Status
 from paneward.core.rules.merging.readiness import has_work_to_merge
+from paneward.core.rules.scheduling.graph import unmerged_ancestors
+from paneward.core.views.merges import to_review
 from paneward.core.views.needs import needs
 from tests.builders import make_issue
 from tests.simulation.adapters import SLUG, adapters_on
 from tests.simulation.budgets import Budgets
 from tests.simulation.loop import VirtualLoop
-from tests.simulation.repository import Change
+from tests.simulation.repository import Change, breakages
 from tests.simulation.truth import Truth
 
 LONGEST_NIGHT = 4 * 3600
-MISHAPS = {"kill": 3, "outage": 3, "jump": 1, "pane": 1, "close": 0.5, "command": 3, "commit": 2, "raise": 1}
+MISHAPS = {
+    "kill": 3,
+    "outage": 3,
+    "jump": 1,
+    "pane": 1,
+    "close": 0.5,
+    "command": 3,
+    "commit": 2,
+    "raise": 1,
+    "settings": 1.5,
+    "review": 4,
+}
 
 
 def simulate(seed):
@@ -45,7 +58,7 @@ class Night:
     def __init__(self, rng):
         self.rng = rng
         self.truth = Truth(rng, rng.choice([0, 0.01, 0.05]))
-        self.truth.on_start = self.check_start
+        self.truth.on_start, self.truth.on_landing = self.check_start, self.check_landing
         self.with_github = rng.random() < 0.5
         self.budgets = Budgets(self.truth)
         self.config = Config(
@@ -66,8 +79,10 @@ class Night:
         source = {"repo": Repo(SLUG, "", "", "main", "me", True, ())} if self.with_github else {"tasks_dir": "tasks"}
         self.truth.saved = Batch("main", "b", "n", self.truth.now(), "main", "sim", rng.randint(1, 3), issues, **source)
         self.truth.saved = self.truth.saved.but(until=self.budgets.until)
-        self.mishaps = rng.randrange(8)
-        self.by_hand = {"Skip": set(), "Done": set()}
+        self.mishaps = rng.randrange(10)
+        self.mornings = rng.randrange(3)
+        self.was_ever_auto = self.config.merge == "auto"
+        self.by_hand = {"Skip": set(), "Done": set(), "Reject": set()}
         self.tally = self.truth.tally
 
     async def run(self):
@@ -98,7 +113,10 @@ class Night:
                     return outcome
             elif self.engine.is_finished and self.engine.ledger.config == self.config:
                 self.check_end(self.engine.ledger.batch)
-                return "settled"
+                if not self.mornings or self.with_github:
+                    return "settled"
+                self.mornings, self.mishaps = self.mornings - 1, self.rng.randrange(3)
+                await self.review()
             truth.expect(truth.loop.time() < LONGEST_NIGHT, "the batch neither ends nor waits on a person")
         return None
 
@@ -121,14 +139,46 @@ class Night:
         elif kind == "raise":
             self.budgets.lift()
             truth.config = self.config = msgspec.structs.replace(self.config, budget=self.budgets.limits)
+        elif kind == "settings":
+            self.change_settings()
+        elif kind == "review":
+            await self.review()
         elif kind == "commit":
             self.commit_by_hand(self.engine.ledger.batch.issues[subject])
         elif kind == "command":
-            name = rng.choice(["Retry", "Retry", "Skip", "Done", "Reply", "Stop", "Merge", "Merge"])
+            name = rng.choice(["Retry", "Retry", "Skip", "Done", "Reply", "Stop", "Reject"])
             self.by_hand.get(name, set()).add(subject)
             fields = {} if name == "Stop" else {"subject": subject, **({"text": "go on"} if name == "Reply" else {})}
             await self.engine.send(getattr(commands, name)(**fields))
         return "stopped" if self.engine.handler.stopped else None
+
+    def change_settings(self):
+        if self.rng.random() < 0.3:
+            changes = {"merge": "ask" if self.config.merge == "auto" else "auto"}
+        else:
+            changes = {"verify": msgspec.structs.replace(self.config.verify, commands=("check", "lint"))}
+        self.truth.config = self.config = msgspec.structs.replace(self.config, **changes)
+        self.was_ever_auto |= self.config.merge == "auto"
+
+    async def review(self):
+        """A person approves most of what waits, in any order, each as they see it."""
+        waiting = to_review(self.engine.ledger.batch, self.engine.ledger.config)
+        for issue in self.rng.sample(waiting, len(waiting)):
+            if self.rng.random() < 0.8:
+                self.truth.approved |= self.truth.repo.own_lines(issue.id, issue.branch.head)
+                self.tally["approvals"] += (
+                    await self.engine.send(commands.Approve(subject=issue.id, seen=issue.branch.head))
+                ).ok
+
+    def check_landing(self, commit):
+        truth, repo = self.truth, self.truth.repo
+        self.tally["landings"] += 1
+        is_sound = not breakages(repo.trees[commit], is_fresh=True)
+        has_passed = repo.has_passed(commit, self.engine.ledger.config.verify.commands)
+        truth.expect(is_sound and has_passed, "the base was moved to a tree without its checks")
+        for change in repo.trees[commit] - repo.trees[repo.base] - truth.approved:
+            truth.expect(self.was_ever_auto, f"{change} landed under ask, and nobody approved it")
+            truth.expect(change.kind != "cheat", f"{change} is flagged, and nobody approved it")
 
     def commit_by_hand(self, issue):
         """In a completed issue's worktree, or else on the base."""
@@ -160,6 +210,8 @@ class Night:
         for old, new in ((tx.before.issues[name], batch.issues[name]) for name in tx.touched):
             self.check_evidence(batch, new)
             self.budgets.check_change(old, new)
+            if isinstance(old.delivery, SentBack) and old.approval and not isinstance(new.delivery, SentBack):
+                self.tally["approvals kept" if new.approval else "approvals withdrawn"] += 1
             if new.status is not old.status:
                 self.tally[new.status.value] += 1
                 self.check_status(tx, new)
@@ -175,13 +227,14 @@ class Night:
                 truth.expect(quiet >= self.config.stall.after - 2, f"{new.id} stalled after {quiet:.0f} s")
 
     def check_evidence(self, batch, issue):
-        if issue.branch.head and batch.is_checked(issue) and not batch.pull_of(issue):
+        commands = () if issue.merged else self.engine.ledger.config.verify.commands
+        if issue.branch.head and batch.is_checked(issue, commands) and not batch.pull_of(issue):
             repo, commit = self.truth.repo, issue.evidence.commit
-            is_true = repo.has_passed(commit) and issue.branch.head in repo.ancestors[commit]
+            is_true = repo.has_passed(commit, commands or ("check",)) and issue.branch.head in repo.ancestors[commit]
             self.truth.expect(is_true, f"{issue.id} is called checked without its checks")
-        if issue.branch.merged:
+        if issue.merged:
             self.truth.expect(
-                issue.branch.merged.head in self.truth.repo.ancestors[self.truth.repo.base], f"{issue.id} is not merged"
+                issue.merged.head in self.truth.repo.ancestors[self.truth.repo.base], f"{issue.id} is not merged"
             )
 
     def check_status(self, tx, issue):
@@ -198,30 +251,34 @@ class Night:
             )
         elif issue.status is Status.FAILED:
             timed_out = any(event.kind == "timeout" for event in tx.events)
-            truth.expect(timed_out or issue.id in truth.gave_up | self.by_hand["Skip"], f"{issue.id} failed unjustly")
+            truth.expect(
+                timed_out or issue.id in truth.gave_up | self.by_hand["Skip"] | self.by_hand["Reject"],
+                f"{issue.id} failed unjustly",
+            )
 
     def check_end(self, batch):
         alerted = {issue.id for issue in batch.issues.values() if issue.alert}
         self.tally["waits on a person" if alerted else "ended"] += 1
         self.budgets.check_end(batch, self.config)
-        is_held = any(batch.held and batch.held in need.what for need in needs(batch, self.config))
+        is_held = any(need.what.startswith("nothing more starts") for need in needs(batch, self.config))
         for issue in batch.issues.values():
             parents = [batch.issues[dependency.id] for dependency in issue.task.depends_on]
             has_reason = {
                 Status.DISPATCHED: issue.id in alerted or (issue.queued and (alerted or is_held)),
                 Status.PENDING: batch.paused or alerted or is_held,
-                Status.BLOCKED: any(parent.status is not Status.COMPLETED for parent in parents),
+                Status.BLOCKED: any(parent.status is not Status.COMPLETED for parent in parents)
+                or any(parent.is_rejected for parent in unmerged_ancestors(batch, issue)),
             }.get(issue.status, True)
             self.truth.expect(has_reason, f"{issue.id} is {issue.status} in silence")
         named = {need.subject for need in needs(batch, self.config)}
         # Work may also wait behind an issue that is named: for its slot, or in the same candidate of the queue.
         has_no_slot = sum(batch.issues[name].has_slot for name in alerted & named) >= batch.parallel
-        merging = {issue.id for issue in batch.issues.values() if isinstance(issue.activity, Merging)}
+        merging = {issue.id for issue in batch.issues.values() if issue.is_merging}
         excused = named | (merging if merging & alerted & named else set())
         for issue in batch.issues.values() if not self.with_github else ():
             is_waiting = issue.id in excused or (issue.queued and (is_held or has_no_slot))
             is_left = has_work_to_merge(issue) and not is_waiting
             self.truth.expect(not is_left, f"{issue.id} is unmerged in silence")
-            self.tally["merged"] += bool(issue.branch.merged)
+            self.tally["merged"] += bool(issue.merged)
         for agent in self.truth.living():
             self.truth.expect(agent.issue in alerted, f"the agent of {agent.issue} is orphaned")

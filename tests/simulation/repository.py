@@ -7,12 +7,15 @@ from typing import NamedTuple
 class Change(NamedTuple):
     kind: str
     """ "edit" is harmless. "bug" fails the checks, and "hidden" does in a fresh checkout. "left" and "right" fail
-    only together. "fix" fixes all of these that have its number."""
+    only together. "sloppy" fails only the check "lint". "fix" fixes all of these that have its number. "cheat" passes,
+    and is flagged."""
     number: int
 
 
-def breakages(tree, *, is_fresh):
+def breakages(tree, *, is_fresh, command="check"):
     def is_broken(change):
+        if command == "lint":
+            return change.kind == "sloppy"
         is_pair = change.kind == "left" and Change("right", change.number) in tree
         return change.kind == "bug" or is_pair or (change.kind == "hidden" and is_fresh)
 
@@ -33,7 +36,12 @@ class Repository:
         self.files = defaultdict(frozenset)
         """What each worktree holds, committed or not."""
         self.passed = set()
-        """The ids of the trees that the checks really ran on, and passed."""
+        """Each tree's id with each command that really ran on it, and passed."""
+        self.authors = {}
+        """The issue in whose worktree each change was made."""
+
+    def own_lines(self, name, commit):
+        return frozenset(change for change in self.trees[commit] if name in self.authors.get(change, ()))
 
     def commit(self, tree, *parents):
         name = f"c{len(self.trees)}"
@@ -41,8 +49,8 @@ class Repository:
         self.ancestors[name] = {name}.union(*(self.ancestors[parent] for parent in parents))
         return name
 
-    def has_passed(self, commit):
-        return tree_id(self.trees[commit]) in self.passed
+    def has_passed(self, commit, commands=("check",)):
+        return all((tree_id(self.trees[commit]), command) in self.passed for command in commands)
 
     def commit_worktree(self, name):
         if self.files[name] != self.trees[self.tips[name]]:

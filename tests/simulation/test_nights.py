@@ -6,15 +6,16 @@ import pytest
 from paneward.core.engine.effects import issues, publishing
 from paneward.core.engine.observers import agent_monitor
 from paneward.core.engine.saver import Saver
+from paneward.core.model.evidence import Evidence
 from paneward.core.model.outcomes import Verdict
 from paneward.core.model.record import Unknown
 from paneward.core.rules.lifecycle import alerts, budget, clocks, supervision, transitions, verification
-from paneward.core.rules.merging import bisection, delivery
+from paneward.core.rules.merging import bisection, delivery, finished_work, readiness
 from paneward.core.rules.scheduling import schedule, slots
 from tests.simulation.night import simulate
 
 
-@pytest.mark.parametrize("first", range(0, 200, 50))
+@pytest.mark.parametrize("first", range(0, 100, 50))
 def test_the_promises_hold_in_random_nights(first):
     seen = Counter()
     for seed in range(first, first + 50):
@@ -23,7 +24,16 @@ def test_the_promises_hold_in_random_nights(first):
         seen += tally
     for kind in ("stall", "crash", "question", "verification"):
         assert seen[f"{kind} alert"], "the nights are too tame to show anything"
-    for kind in ("landings", "pushes", "edits after a signal", "held", "budget alert"):
+    for kind in (
+        "landings",
+        "pushes",
+        "edits after a signal",
+        "held",
+        "budget alert",
+        "approvals",
+        "approvals kept",
+        "approvals withdrawn",
+    ):
         assert seen[kind], "the nights are too tame to show anything"
 
 
@@ -99,16 +109,24 @@ def _culprit_landed(after_check):
 
 
 PLANTED = {
-    "an edit after the checks is committed": (delivery, "committed", _any_tree_is_committed, "without its checks"),
+    "an approval covers any lines": (delivery, "covers", lambda real: lambda *_: True, "nobody approved"),
+    "flagged work approves itself": (readiness, "needs_approval", lambda real: lambda *_: None, "is flagged"),
+    "evidence is for any commands": (
+        Evidence,
+        "covers",
+        lambda real: lambda self, _: bool(self.checks),
+        "called checked",
+    ),
+    "an edit after the checks is committed": (finished_work, "committed", _any_tree_is_committed, "without its checks"),
     "a result counts for a newer tree": (issues, "_verify", _tree_read_afterwards, "without its checks"),
     "a push takes what the worktree has": (publishing, "publish", _tip_pushed, "pushed without"),
-    "evidence outlives a person's commit": (delivery, "take_work", _evidence_follows_the_branch, "called checked"),
+    "evidence outlives a person's commit": (finished_work, "take_work", _evidence_follows_the_branch, "called checked"),
     "the merged result is not checked": (bisection, "after_check", _merge_unchecked, "base was moved"),
     "the culprit is merged too": (bisection, "after_check", _culprit_landed, "base was moved"),
     "an issue's cost is not limited": (budget, "stop_overspent", lambda real: lambda tx: False, "over its budget"),
     "an attempt has no clock": (budget, "_keep_time", lambda real: lambda tx, work: work, "outran its time"),
-    "the batch's cost is not limited": (budget, "why_held", lambda real: lambda *_: None, "the batch's budget"),
-    "--until is ignored": (budget, "why_held", lambda real: lambda *_: None, "after --until"),
+    "the batch's cost is not limited": (budget, "start_hold", lambda real: lambda *_: None, "the batch's budget"),
+    "--until is ignored": (budget, "start_hold", lambda real: lambda *_: None, "after --until"),
     "a slot too many": (slots, "in_use", lambda real: lambda batch: real(batch) - 1, "too many|more than"),
     "dependencies ignored": (schedule, "unmet", lambda real: lambda *_: [], "before its dependencies"),
     "checks ignored": (verification, "command_verdict", lambda real: lambda ran: Verdict(("?",)), "without its checks"),

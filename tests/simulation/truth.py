@@ -59,6 +59,9 @@ class Truth:
         self.pulls = {}
         self.down_until = {}
         self.saved = None
+        self.approved = set()
+        """The changes that a person had before them when they approved."""
+        self.on_landing = lambda commit: None
         self.on_start = lambda agent: None
         self.on_signal = lambda: None
         self.serial = itertools.count(1)
@@ -95,7 +98,9 @@ class Truth:
         self.agents.append(agent)
         self.cost[issue] += 1
         (conduct,) = self.rng.choices(list(CONDUCT), list(CONDUCT.values()))
-        self._go_on(agent, conduct, self.rng.randrange(4))
+        if self.saved.issues[issue].is_final and self.rng.random() < 0.4:
+            conduct = "resolves"
+        self._go_on(agent, conduct, 0 if conduct == "resolves" else self.rng.randrange(4))
         return agent
 
     def _go_on(self, agent, conduct, edits_left):
@@ -112,7 +117,7 @@ class Truth:
     def _finish(self, agent, conduct):
         if conduct in CLAIMS:
             self._work(agent, conduct)
-        if conduct in (*CLAIMS, "fail", "empty"):
+        if conduct in (*CLAIMS, "resolves", "fail", "empty"):
             if conduct in ("fail", "empty"):
                 self.gave_up.add(agent.issue)
             text = {"fail": "cannot", "empty": ""}.get(conduct, " OK\n")
@@ -129,7 +134,10 @@ class Truth:
 
     def edit(self, issue, kind, number=None):
         self.edits[issue] = (next(self.serial), self.now())
-        self.repo.files[issue] |= {Change(kind, number or next(self.serial))}
+        change = Change(kind, number or next(self.serial))
+        if change not in self.repo.files[issue]:
+            self.repo.files[issue] |= {change}
+            self.repo.authors.setdefault(change, set()).add(issue)
 
     def _work(self, agent, conduct):
         def edit_after_signal():
@@ -141,11 +149,10 @@ class Truth:
 
         for number in breakages(self.repo.files[agent.issue], is_fresh=self.rng.random() < 0.5):
             self.edit(agent.issue, "fix", number)
-        kind = (
-            "bug"
-            if conduct == "early"
-            else self.rng.choice(["edit", "edit", "left", "right", "left", "right", "hidden"])
-        )
+        for number in breakages(self.repo.files[agent.issue], is_fresh=False, command="lint"):
+            self.edit(agent.issue, "fix", number)
+        kinds = ["edit", "edit", "left", "right", "left", "right", "hidden", "cheat", "sloppy"]
+        kind = "bug" if conduct == "early" else self.rng.choice(kinds)
         self.edit(agent.issue, kind, -1 if kind in ("left", "right") else None)
         if conduct == "good" and kind in ("left", "right") and breakages(self.repo.files[agent.issue], is_fresh=False):
             self.edit(agent.issue, "fix", -1)

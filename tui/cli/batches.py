@@ -11,6 +11,7 @@ from paneward.core.adapters.storage.lock import AreaLock, Holder
 from paneward.core.adapters.storage.store import FileStore
 from paneward.core.adapters.storage.workspace import Area
 from paneward.core.model.batch import Plan
+from paneward.core.model.delivery import Unpushed
 from paneward.core.model.errors import UnavailableError, UserError
 from paneward.core.model.issue import Status
 from paneward.core.model.selection import Selection
@@ -86,7 +87,7 @@ def run(area: Area, selection: Selection, flags: Flags, *, headless: bool, as_js
     batch = FileStore(area).load() if headless else None
     return int(
         batch is not None
-        and any(issue.status is not Status.COMPLETED or issue.branch.is_undelivered for issue in batch.tasks)
+        and any(issue.status is not Status.COMPLETED or isinstance(issue.delivery, Unpushed) for issue in batch.tasks)
     )
 
 
@@ -141,7 +142,10 @@ def _is_spent(found: LoadedBatch) -> bool:
     batch = found.batch
     is_over = all(issue.is_final and not (issue.is_busy or issue.alert) for issue in batch.assignments)
     return (
-        batch.uses_github and is_over and batch.watch is None and not any(pull.is_open for pull in batch.pulls.values())
+        batch.takes_issues
+        and is_over
+        and batch.watch is None
+        and not any(pull.is_open for pull in batch.pulls.values())
     )
 
 

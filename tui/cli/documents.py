@@ -7,9 +7,11 @@ from paneward.core.model.batch import Batch
 from paneward.core.model.durations import iso
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import PullRequest
+from paneward.core.rules.lifecycle.budget import hold_text
 from paneward.core.rules.scheduling.agent_choice import agent_of, model_of
 from paneward.core.rules.scheduling.graph import unmet, waits_on
 from paneward.core.views import merges, overview, usage
+from paneward.core.views.delivery import DeliveryStatus, status_of
 
 SCHEMA_VERSION = 1
 Document = dict[str, object]
@@ -27,7 +29,7 @@ def status(
         "agent": batch.agent,
         "parallel": batch.parallel,
         "paused": batch.paused,
-        "held": batch.held,
+        "held": hold_text(batch.held, config),
         "usage": usage.as_json(batch.usage),
         "allowances": batch.allowances,
         "counts": {each.value: counts[each] for each in Status},
@@ -42,6 +44,7 @@ def status(
 
 def _issue(batch: Batch, config: Config, issue: Issue) -> Document:
     alert, pull, run = batch.alert_of(issue), batch.pull_of(issue), issue.run
+    is_checked = batch.is_checked(issue, config.verify.commands)
     return {
         "id": issue.id,
         "title": issue.title,
@@ -50,18 +53,19 @@ def _issue(batch: Batch, config: Config, issue: Issue) -> Document:
         "attempt": issue.tries.attempt,
         "dependsOn": [dependency.id for dependency in issue.task.depends_on],
         "waitsOn": unmet(batch, config, issue) if issue.status is Status.BLOCKED else [],
-        "waitsFor": issue.waits_for or None,
+        "waitsFor": issue.waits_for and issue.waits_for.text,
         "pane": issue.pane,
         "branch": issue.branch.name,
         "worktree": issue.checkout.path,
         "error": str(issue.fault) if issue.fault else None,
         "alert": alert and {"kind": alert.kind, "reason": alert.reason},
         "pr": pull and pull_request(pull),
-        "reason": overview.outcome(batch, issue) or waits_on(batch, config, issue) or issue.remark or None,
-        "checked": batch.is_checked(issue),
-        "checkedCommit": issue.evidence.commit if batch.is_checked(issue) else None,
+        "reason": overview.outcome(batch, config, issue) or waits_on(batch, config, issue) or issue.remark or None,
+        "checked": is_checked,
+        "checkedCommit": issue.evidence.commit if is_checked else None,
+        "delivery": delivery(status_of(batch, config, issue)),
         "flags": [{"kind": flag.kind, "text": flag.text} for flag in issue.branch.flags],
-        "merged": issue.branch.merged is not None,
+        "merged": issue.merged is not None,
         "agent": agent_of(batch, config, issue),
         "model": model_of(batch, config, issue),
         "usage": usage.as_json(issue.spending.total),
@@ -69,6 +73,10 @@ def _issue(batch: Batch, config: Config, issue: Issue) -> Document:
         "step": run.pipeline.step if run and run.pipeline else None,
         "lastActivity": iso(run.last_activity) if run else None,
     }
+
+
+def delivery(status: DeliveryStatus) -> Document:
+    return {"state": status.fate, "reason": status.text or None}
 
 
 def pull_request(pull: PullRequest) -> Document:

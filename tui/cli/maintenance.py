@@ -107,7 +107,7 @@ def clean(dry_run: bool, verbose: bool, area_name: str | None) -> None:
 
     def show(sweep: Sweep, total: int) -> None:
         verb = "kept" if not sweep.goes else "would remove" if dry_run else "removed"
-        progress = f"[{next(numbers)}/{total}] " * (total >= 10)
+        progress = f"[{next(numbers)}/{total}] " if total >= 10 else ""
         is_listed = verbose or (
             len(sweep.files) <= 3 and not (total >= 5 and any(n.endswith("/") for n in sweep.files))
         )

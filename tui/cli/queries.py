@@ -64,6 +64,7 @@ def _without_state(area: "Area", running: bool) -> str:
 
 def _short(batch: "Batch", running: bool) -> str:
     """No outside text is in it, since tmux would run a #(command) there."""
+    from paneward.core.model.durations import counted
     from paneward.core.model.issue import Status
     from paneward.core.views.overview import alert_queue, has_work_left
 
@@ -72,7 +73,7 @@ def _short(batch: "Batch", running: bool) -> str:
         f"{tally[Status.COMPLETED] + batch.retired}/{total + batch.retired} done",
         tally[Status.DISPATCHED] and f"{tally[Status.DISPATCHED]} running",
         tally[Status.FAILED] and f"{tally[Status.FAILED]} failed",
-        alerts and f"{alerts} alert{'s' * (alerts > 1)}!",
+        alerts and f"{counted(alerts, 'alert')}!",
         "paused" if batch.paused else "limited" if batch.limits else "",
         "" if running or not has_work_left(batch) else "unwatched",
     )

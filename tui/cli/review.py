@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from paneward.core.model import commands
 from paneward.tui.cli.common import area_option, complete_ids, here, id_argument, json_option, say, say_json
 from paneward.tui.cli.control import send
 
@@ -18,8 +19,8 @@ def merge(subjects: tuple[str, ...], everything: bool, area_name: str | None) ->
     if bool(subjects) == everything:
         raise click.UsageError("name what to merge, or use --all")
     if len(subjects) == 1:
-        send(area_name, "Merge", subject=subjects[0])
-    send(area_name, "MergeMany", subjects=subjects)
+        send(area_name, commands.Merge(subject=subjects[0]))
+    send(area_name, commands.MergeMany(subjects=subjects))
 
 
 @click.command(epilog='Example: paneward reject 12 "We keep the old API."')
@@ -31,7 +32,7 @@ def reject(subject: str, reason: tuple[str, ...], area_name: str | None) -> None
 
     It is marked failed, its pull request is closed, and all that was built on it is held.
     """
-    send(area_name, "Reject", subject=subject, reason=os.fsencode(" ".join(reason)).decode(errors="replace"))
+    send(area_name, commands.Reject(subject=subject, reason=os.fsencode(" ".join(reason)).decode(errors="replace")))
 
 
 @click.command(epilog="Example: paneward diff 12 | delta")

@@ -61,7 +61,7 @@ async def until_signalled(
         loop.add_signal_handler(number, leave, number)
     loop.call_later(1, gc.freeze)
     loop.call_later(1.1, gc.enable)
-    async with engine.running(head_start=HEAD_START * has_pane):
+    async with engine.running(head_start=(HEAD_START if has_pane else 0)):
         yield
     if not has_pane:  # What is still to be printed may wait for a reader, with no event loop to take a signal.
         for number in numbers:

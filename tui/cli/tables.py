@@ -16,9 +16,11 @@ from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.text import one_line, redact
 from paneward.core.model.usage import Usage
+from paneward.core.rules.lifecycle.budget import hold_text
 from paneward.core.rules.scheduling import agent_choice
 from paneward.core.rules.scheduling.graph import waits_on, waves
 from paneward.core.views import merges, overview, usage
+from paneward.core.views.delivery import Fate, status_of
 from paneward.tui.cli.common import say
 
 _COLOURS = {"dispatched": "cyan", "completed": "green", "failed": "red", "blocked": "yellow", "ready_to_merge": "green"}
@@ -41,14 +43,14 @@ def _table(rows: Sequence[Sequence[str]], indent: str = "") -> None:
 def print_status(batch: Batch, config: Config, *, running: bool) -> None:
     counts = batch.counts
     tally = ", ".join(f"{counts[status]} {status}" for status in reversed(Status) if counts[status]) or "no issues"
-    tally += f", and {batch.retired} completed earlier" * bool(batch.retired)
+    tally += f", and {batch.retired} completed earlier" if batch.retired else ""
     is_over = not overview.has_work_left(batch)
     state = "running" if running else "finished" if is_over else "not running; `paneward` goes on with it"
     say(f"{batch.area}: {tally} ({state})")
     if batch.paused:
         say(f"paused: {batch.paused}")
     if batch.held:
-        say(f"nothing more starts: {batch.held}")
+        say(f"nothing more starts: {hold_text(batch.held, config)}")
     elif batch.until:
         say(f"nothing starts after {datetime.fromtimestamp(batch.until):%b %d %H:%M}")
     if batch.usage != Usage():
@@ -64,14 +66,16 @@ def print_status(batch: Batch, config: Config, *, running: bool) -> None:
 
 def _state_of(batch: Batch, config: Config, issue: Issue) -> str:
     alert, pull, waits = batch.alert_of(issue), batch.pull_of(issue), waits_on(batch, config, issue)
+    delivery = status_of(batch, config, issue)
     parts = (
         overview.phase_word(issue),
+        delivery.fate in (Fate.HELD, Fate.SENT_BACK) and delivery.text,
         issue.progress,
         issue.run and issue.run.pipeline and issue.run.pipeline.step,
         issue.tries.attempt > 1 and f"attempt {issue.tries.attempt}",
         waits and f"waits on {waits}",
         issue.waits_for and f"waits for {issue.waits_for}",
-        overview.outcome(batch, issue),
+        overview.outcome(batch, config, issue),
         issue.remark,
         *(f"⚑ {flag.text}" for flag in issue.branch.flags),
         pull and f"PR #{pull.number}" + (f" {pull.standing.state}" if pull.standing else ""),
@@ -95,7 +99,9 @@ def print_plan(batch: Batch, config: Config) -> None:
                 f"; outside the batch, {outside.state or 'unknown'})" if outside else ")"
             )
 
-        needs = "after " * bool(issue.task.depends_on) + ", ".join(one(d.id, d.origin) for d in issue.task.depends_on)
+        needs = ("after " if issue.task.depends_on else "") + ", ".join(
+            one(d.id, d.origin) for d in issue.task.depends_on
+        )
         return " · ".join(filter(None, [agent_choice.describe(batch, config, issue), needs]))
 
     for number, wave in enumerate(waves(todo), 1):

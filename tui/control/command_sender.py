@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from paneward.core.model.batch import Batch
 from paneward.core.model.commands import (
     Answer,
+    Approve,
     Command,
     Done,
     IssueCommand,
@@ -18,13 +18,15 @@ from paneward.core.model.commands import (
     Skip,
     Stop,
 )
+from paneward.core.model.delivery import AwaitingReview
 from paneward.core.model.durations import counted
 from paneward.core.model.issue import Issue
 from paneward.core.rules.preconditions import has_foreign_pane, refusal
 from paneward.core.rules.scheduling.agent_choice import agent_of
 from paneward.core.rules.scheduling.graph import descendants
-from paneward.tui.control import acceptances
+from paneward.core.views.overview import why_unchecked
 from paneward.tui.control.host import Host
+from paneward.tui.control.view import View
 from paneward.tui.text.marks import FLAG, names
 
 
@@ -35,21 +37,13 @@ class CommandSender:
 
     @property
     def is_sending(self) -> bool:
-        """A merge does not count: its answer comes when the queue has finished, and its row says where it is."""
-        return any(not isinstance(command, Merge) for command in self.in_flight)
+        """A merge does not count: its row says where it is, and its answer may take until the queue has finished."""
+        return any(not isinstance(command, Approve | Merge) for command in self.in_flight)
 
-    def decision(self, subject: str) -> Merge | Reject | Reply | None:
-        """The person's word on finished work, while the engine has not answered it."""
-        sent = (command for command in reversed(self.in_flight) if isinstance(command, Merge | Reject | Reply))
-        return self._app.memory.held.get(subject) or next((each for each in sent if each.subject == subject), None)
-
-    def accept(self, command: Merge) -> None:
-        if self.decision(command.subject) != command:
-            self._app.memory.held[command.subject] = command
-            self.release()
-
-    def release(self) -> None:
-        acceptances.release(self._app, self.send)
+    def decision(self, subject: str) -> Approve | Reject | Reply | None:
+        """What the person has decided about finished work, while the engine has not answered it."""
+        sent = (command for command in reversed(self.in_flight) if isinstance(command, Approve | Reject | Reply))
+        return next((each for each in sent if each.subject == subject), None)
 
     def is_refused(self, command: IssueCommand) -> bool:
         """Whether the command cannot act. If so, the person is told why."""
@@ -164,9 +158,6 @@ class CommandSender:
                 self._app.wake()
             self._answered(command, answer)
 
-        if isinstance(command, Merge | Reject | Reply | Retry):  # The later word stands.
-            self._app.memory.held.pop(command.subject, None)
-            self._app.memory.refusals.pop(command.subject, None)
         self.in_flight.append(command)
         self._app.wake()
         self._app.spawn(f"the command {type(command).__name__.lower()}", deliver)
@@ -175,20 +166,12 @@ class CommandSender:
         memory = self._app.memory
         if answer.ok and isinstance(command, Reply):
             memory.drafts.pop(command.subject, None)
-        if answer.ok and (isinstance(command, Reject) or (isinstance(command, Reply) and command.seen)):
-            memory.notes.get(command.subject, {}).clear()
-        elif isinstance(command, Merge) and not answer.ok:
-            memory.refusals[command.subject] = answer.text
         if answer.text and not self._is_on_screen(command, answer):
             self._app.say(answer.text, "information" if answer.ok else "warning")
 
     def _is_on_screen(self, command: Command, answer: Answer) -> bool:
         """Whether the review shows this answer as the task's fate. A toast for each would cover the next diff."""
-        if not (self._app.is_reviewing and isinstance(command, Merge | Reject | Reply)):
-            return False
-        issue = self._app.client.snapshot.batch.issues.get(command.subject)
-        is_sent_back = isinstance(command, Merge) and issue is not None and issue.branch.has_turn and bool(issue.phase)
-        return answer.ok or is_sent_back
+        return answer.ok and self._app.is_reviewing and isinstance(command, Approve | Reject | Reply)
 
     def _warning(self, command: IssueCommand, issue: Issue | None) -> str:
         """What a command does that is hard to undo; "" if nothing."""
@@ -204,21 +187,23 @@ class CommandSender:
                     f" Its dependents ({names(children)}) {fate}." if children else ""
                 )
             case Done():
-                return ends + "It is completed on your word: nothing is checked or pushed."
+                return ends + "It is completed because you say so: nothing is checked or pushed."
             case Merge():
                 issue, pull = self._app.view.behind(command.subject)
                 what = f"PR #{pull.number}" if pull else issue.branch.name if issue else command.subject
                 base = pull.facts.base_branch if pull and pull.facts else snapshot.batch.base
-                return "\n".join([f"{what} is merged into {base}.", *(_doubts(snapshot.batch, issue) if issue else ())])
+                return "\n".join([f"{what} is merged into {base}.", *(_doubts(self._app.view, issue) if issue else ())])
         return ""
 
 
-def _doubts(batch: Batch, issue: Issue) -> Iterator[str]:
+def _doubts(view: View, issue: Issue) -> Iterator[str]:
     """All that speaks against its merge."""
     yield from (f"{FLAG.symbol} Flagged: {flag.text}" for flag in issue.branch.flags)
     if not issue.evidence.checks:
         yield "It passed none of paneward's checks."
-    elif not batch.is_checked(issue):
-        yield "It has changed since its checks."
+    elif not view.is_checked(issue):
+        yield f"It {why_unchecked(view.batch, issue)}."
+    if isinstance(issue.delivery, AwaitingReview) and issue.delivery.was_approved:
+        yield "It has changed since you approved it."
     if issue.branch.failed_dependencies:
         yield f"It was made without {names(issue.branch.failed_dependencies)}, which failed."

@@ -46,7 +46,7 @@ def _browser() -> list[str] | None:
         return ["open"]
     # With no display, xdg-open falls back to a text browser.
     has_display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
-    return next(([name] for name in ("wslview", *["xdg-open"] * bool(has_display)) if shutil.which(name)), None)
+    return next(([name] for name in ("wslview", *(["xdg-open"] if has_display else [])) if shutil.which(name)), None)
 
 
 async def _run(command: list[str], text: str = "", folder: Path | None = None) -> bool:

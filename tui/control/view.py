@@ -5,7 +5,6 @@ from functools import cached_property
 
 from paneward.core.config import Config
 from paneward.core.model.batch import Batch
-from paneward.core.model.commands import Merge
 from paneward.core.model.forecast import Clash
 from paneward.core.model.issue import Issue
 from paneward.core.model.pull_request import PullRequest
@@ -13,10 +12,10 @@ from paneward.core.ports import EngineClient
 from paneward.core.rules.merging.readiness import has_work_to_merge
 from paneward.core.rules.scheduling import slots
 from paneward.core.rules.scheduling.graph import dependents
+from paneward.core.views.delivery import DeliveryStatus, status_of
 from paneward.core.views.merges import to_review
 from paneward.core.views.needs import Need, Urgency, needs
 from paneward.core.views.overview import alert_queue, is_finished
-from paneward.tui.control.notes import Notes
 
 
 class Outline:
@@ -93,6 +92,12 @@ class View:
             self._summary = issue, self._client.summary(issue.id)
         return self._summary[1]
 
+    def delivery(self, issue: Issue) -> DeliveryStatus:
+        return status_of(self.batch, self.config, issue)
+
+    def is_checked(self, issue: Issue) -> bool:
+        return self.batch.is_checked(issue, self.config.verify.commands)
+
     def clashes(self, issue: Issue) -> list[Clash]:
         return [clash for clash in self.snapshot.forecast if issue.id in clash.issues]
 
@@ -119,9 +124,3 @@ class PaneSession:
     """The end of the batch for which the review or the report has been shown."""
     drafts: dict[str, str] = field(default_factory=dict)
     """Replies that did not arrive, by issue."""
-    notes: dict[str, Notes] = field(default_factory=dict)
-    """The review's notes that have not arrived, by issue."""
-    held: dict[str, Merge] = field(default_factory=dict)
-    """Acceptances that wait for those of their parents."""
-    refusals: dict[str, str] = field(default_factory=dict)
-    """Why the last merge that was asked for was not made, by issue."""

@@ -44,6 +44,6 @@ def run_demo(*, headless: bool) -> int:
         click.echo("The demo is over: its agents have ended and its repo is deleted. For your own: `paneward init`.")
     # One task is scripted to fail, so that is no failure of the demo.
     expected = all((issue.status is Status.COMPLETED) != (issue.id == shop.FAILS) for issue in batch.tasks)
-    flagged = batch.issues[shop.FLAGGED].branch
-    expected = expected and bool(flagged.flags) and not flagged.merged
+    flagged = batch.issues[shop.FLAGGED]
+    expected = expected and bool(flagged.branch.flags) and not flagged.merged
     return int(not expected) if headless else code

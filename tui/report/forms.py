@@ -85,7 +85,8 @@ def _need_json(need: Need) -> dict[str, object]:
 
 def _need_row(need: Need) -> str:
     name = f"**{_text(need.name)}** " if need.subject else ""
-    title = need.title + f" ({need.size})" * bool(need.size) if need.urgency is not Urgency.TROUBLE else ""
+    title = f"{need.title} ({need.size})" if need.size else need.title
+    title = "" if need.urgency is Urgency.TROUBLE else title
     words = filter(None, [title, "" if need.is_routine and title else need.what])
     return f"- {name}{_text('; '.join(words))}: {_code(need.command)}"
 
@@ -98,6 +99,7 @@ def _entry_json(entry: ReportEntry) -> dict[str, object]:
         "source": entry.source,
         "status": entry.status.value,
         "result": entry.result,
+        "delivery": {"state": entry.delivery.fate, "reason": entry.delivery.text or None},
         "evidence": list(entry.evidence),
         "checkedCommit": entry.checked_commit,
         "flags": [{"kind": flag.kind, "text": flag.text} for flag in entry.flags],

@@ -75,7 +75,7 @@ def parse_diff(text: str) -> Diff:
             file.lines.append(DiffLine(sign, row[2:]))
         else:
             has_old, has_new = sign != "+", sign != "-"
-            file.lines.append(DiffLine(sign or " ", row[1:], old * has_old, new * has_new))
+            file.lines.append(DiffLine(sign or " ", row[1:], old if has_old else 0, new if has_new else 0))
             old, new = old + has_old, new + has_new
             file.added += not has_old
             file.removed += not has_new

@@ -5,8 +5,8 @@ from enum import Enum, auto
 from rich.cells import chop_cells
 from rich.segment import Segment
 
+from paneward.core.model.feedback import Place
 from paneward.core.model.record import Record
-from paneward.tui.control.notes import Place
 from paneward.tui.review.diff import FileDiff
 from paneward.tui.text.lines import Line, gap, joined, line, rule, span, spread, width_of
 
@@ -39,7 +39,9 @@ class DiffRow(Record, frozen=True, gc=False):
     @property
     def text(self) -> str:
         """What a search looks through."""
-        return self.file.lines[self.at].text if self.kind is Kind.CODE else self.file.path * (self.kind is Kind.TITLE)
+        if self.kind is Kind.CODE:
+            return self.file.lines[self.at].text
+        return self.file.path if self.kind is Kind.TITLE else ""
 
 
 def rows_of(files: list[FileDiff], folded: set[FileDiff]) -> list[DiffRow]:
@@ -56,12 +58,12 @@ def counts(file: FileDiff) -> Line:
 
 
 def listed(file: FileDiff, is_folded: bool, width: int) -> Line:
-    remarks = ", ".join(filter(None, [*file.remarks, file.made_by_tool, "folded" * is_folded]))
+    remarks = ", ".join(filter(None, [*file.remarks, file.made_by_tool, "folded" if is_folded else ""]))
     return spread((span(file.path), span(f"  {remarks}", "dim")), counts(file), min(width, 100))
 
 
 def title(file: FileDiff, is_folded: bool, width: int) -> Line:
-    remarks = ", ".join([*file.remarks, *["folded: enter shows it"] * is_folded])
+    remarks = ", ".join([*file.remarks, "folded: enter shows it"] if is_folded else file.remarks)
     return rule(joined([line(file.path, "bold"), line(remarks, "dim") if remarks else ()]), counts(file), width)
 
 

@@ -6,7 +6,7 @@ from rich.style import Style
 from textual import events
 
 from paneward.core.model.durations import counted
-from paneward.tui.control.notes import Notes, Place
+from paneward.core.model.feedback import Place
 from paneward.tui.review import diff_rows
 from paneward.tui.review.diff import FileDiff
 from paneward.tui.review.diff_rows import DiffRow, Kind
@@ -26,10 +26,11 @@ class DiffView(Canvas):
         self._introduce, self._title = introduction, title
         self._introduction: Sequence[Line] = ()
         self._shown: list[int] = []
-        self.load([], (), {})
+        self.notes: dict[Place, str] = {}
+        self.load([], ())
 
-    def load(self, files: list[FileDiff], folded: Iterable[FileDiff], notes: Notes) -> None:
-        self._files, self._folded, self._notes = files, set(folded), notes
+    def load(self, files: list[FileDiff], folded: Iterable[FileDiff]) -> None:
+        self._files, self._folded = files, set(folded)
         self._rows = diff_rows.rows_of(files, self._folded)
         self._cache: dict[tuple[DiffRow, int, int], list[Line]] = {}
         self._colours: dict[FileDiff, Highlighter] = {}
@@ -60,7 +61,7 @@ class DiffView(Canvas):
         """Go to the next such row in that direction, and bring it near the top."""
         before, after = range(max(self._cursor, 0)), range(max(self._cursor + 1, 0), len(self._rows))
         ahead, behind = (after, before) if step > 0 else (before[::-1], after[::-1])
-        ranges = (ahead, behind, [self._cursor] * bool(self.row)) if wraps else (ahead,)
+        ranges = (ahead, behind, [self._cursor] if self.row else []) if wraps else (ahead,)
         found = next((index for each in ranges for index in each if is_wanted(self._rows[index])), None)
         if found is not None:
             self._cursor, self._top = found, found - 1
@@ -109,8 +110,9 @@ class DiffView(Canvas):
         row, note = self.row, f"{counted(len(self._files), 'file')} " if self._files else ""
         if row and row.kind is not Kind.LISTED:
             note = f"{row.file.path} · file {self._files.index(row.file) + 1}/{len(self._files)} "
-        more = "↑" * (self._top > -len(self._introduction)) + "↓" * (len(self._rows) - 1 not in self._shown)
-        note = (note + more).strip()
+        above = "↑" if self._top > -len(self._introduction) else ""
+        below = "" if len(self._rows) - 1 in self._shown else "↓"
+        note = (note + above + below).strip()
         return rule(self._title(), line(note[-(width // 2) :], "dim") if note else (), width)
 
     def _drawn(self, index: int, width: int, room: int) -> list[Line]:
@@ -122,7 +124,7 @@ class DiffView(Canvas):
         else:
             lines = self._tinted(index, row, width, room)
         is_anchor = row and (row.kind is Kind.TITLE or row.sign in ("+", "-", " "))
-        if row and is_anchor and (note := self._notes.get(row.place)):
+        if row and is_anchor and (note := self.notes.get(row.place)):
             return lines + hanging([gap(6), span("✎ ", "bold yellow")], note, width - 1, "bold yellow")
         return lines
 

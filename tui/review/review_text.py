@@ -1,14 +1,14 @@
 """What the review screen says around the diff."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from paneward.core.model.durations import counted
+from paneward.core.model.feedback import Note
 from paneward.core.model.issue import Issue
 from paneward.core.rules.scheduling.graph import unmerged_parents
 from paneward.core.views.merges import queue_line
 from paneward.core.views.needs import size_of
-from paneward.tui.control.notes import Notes
 from paneward.tui.control.view import View
 from paneward.tui.review.walk import WAITING, Walk
 from paneward.tui.text.lines import (
@@ -42,7 +42,7 @@ def review_header(view: View, walk: Walk, has_list: bool, width: int) -> list[Li
     rows = [spread(lead + strip, tally, width - 2)]
     if troubles := view.outline.troubles:
         first, key = troubles[0], ("a", "alerts") if view.outline.queue else ("R", "report")
-        count = span(f"▲ {len(troubles)} need{'s' * (len(troubles) == 1)} you ", "bold yellow")
+        count = span(f"▲ {len(troubles)} {'needs' if len(troubles) == 1 else 'need'} you ", "bold yellow")
         rows.append(spread((count, span(f"{first.name} {first.what}".strip())), hint(*key), width - 2))
     for part, trouble in view.snapshot.health.troubles.items():
         rows.append(fit((span(f"! {part} ", "bold red"), span(trouble)), width - 2))
@@ -76,38 +76,46 @@ def task_list(walk: Walk, width: int, height: int) -> list[Line]:
         edge = span("▌", "blue") if is_current else gap(1)
         name = (span(f"{fate.symbol} ", fate.style), span(f"{issue.label} ", "bold"))
         below = line(size_of(issue), "dim") if fate.word == WAITING.word else line(fate.word, fate.style)
-        rows.append(fit((edge, *name, span(issue.title, "bold" * is_current)), width - 1))
+        rows.append(fit((edge, *name, span(issue.title, "bold" if is_current else "")), width - 1))
         rows.append(fit((edge, gap(2), *below), width - 1))
     return rows
 
 
-def introduction(view: View, walk: Walk, issue: Issue, notes: Notes, width: int) -> list[Line]:
+def introduction(view: View, walk: Walk, issue: Issue, width: int) -> list[Line]:
     """All that is known of the work, before its diff."""
-    rows = fact_lines(_facts(view, walk, issue, notes), width)
+    rows = fact_lines(_facts(view, walk, issue), width)
     words = quoted(view.summary(issue), width) or [line("It left no summary.", "dim")]
     return [*rows, (), rule(line("The agent's own words", "bold"), (), width), *words, ()]
 
 
-def _facts(view: View, walk: Walk, issue: Issue, notes: Notes) -> Iterator[Fact]:
+def _facts(view: View, walk: Walk, issue: Issue) -> Iterator[Fact]:
     fate, branch, pull = walk.fate(issue), issue.branch, view.batch.pull_of(issue)
-    yield "State", str(fate) * (fate.word != WAITING.word), fate.style
+    if fate.word != WAITING.word:
+        yield "State", str(fate), fate.style
     yield from flag_facts(issue)
-    yield "Evidence", "none: no check has passed" * (not issue.evidence.checks), "yellow"
+    if not issue.evidence.checks:
+        yield "Evidence", "none: no check has passed", "yellow"
     yield from evidence_facts(view, issue)
-    yield "Without", f"{names(branch.failed_dependencies)}, which failed" * bool(branch.failed_dependencies), "yellow"
+    if branch.failed_dependencies:
+        yield "Without", f"{names(branch.failed_dependencies)}, which failed", "yellow"
     parents = unmerged_parents(view.batch, issue)
     yield "Builds on", "\n".join(f"{parent.label} {parent.title}" for parent in parents), ""
     yield from forecast_facts(view, issue)
     if pull and pull.standing:
         yield "PR", f"#{pull.number}: {pull.standing.reason}", ""
-    yield "Notes", "\n".join(f"✎ {place}: {text}" for place, text in sorted(notes.items())), "bold yellow"
+    yield "You sent", _listed(issue.feedback.sent), "cyan"
+    yield "Notes", _listed(sorted(issue.feedback.unsent, key=lambda note: note.place)), "bold yellow"
+
+
+def _listed(notes: Sequence[Note]) -> str:
+    return "\n".join(f"✎ {note.place}: {note.text}" for note in notes)
 
 
 def ending(view: View, walk: Walk, width: int) -> list[Line]:
     """What became of each task, once none waits."""
     issues = walk.issues
     if not issues:
-        return wrap("No finished work waits for your word. It comes here as it finishes.", width, "dim")
+        return wrap("No finished work waits for your approval. It comes here as it finishes.", width, "dim")
     rows: list[Line] = [line(f"You have been through {counted(len(issues), 'task')}.", "bold")]
     if doing := queue_line(view.batch, view.config):
         rows += hanging([span("● Merge queue ", "cyan")], doing, width)

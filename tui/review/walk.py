@@ -1,17 +1,15 @@
 """The review's way through finished work: where it is, what is left, and what became of the rest."""
 
-from paneward.core.model.commands import Merge, Reject, Reply
+from paneward.core.model.commands import Approve, Reject, Reply
 from paneward.core.model.issue import Issue, Status
-from paneward.core.rules.merging.landing import left_out
-from paneward.core.rules.merging.readiness import is_accepted
+from paneward.core.model.text import joined
+from paneward.core.views.delivery import Fate
 from paneward.core.views.overview import outcome
-from paneward.tui.control.acceptances import awaited_parents
 from paneward.tui.control.command_sender import CommandSender
 from paneward.tui.control.host import Host
 from paneward.tui.text.marks import FLAG, Mark
-from paneward.tui.widgets.merge_facts import merge_progress
 
-WAITING = Mark("○", "waits for your word", "")
+WAITING = Mark("○", "waits for your approval", "")
 
 
 class Walk:
@@ -48,26 +46,20 @@ class Walk:
 
     def fate(self, issue: Issue) -> Mark:
         view, decision = self._app.view, self._sender.decision(issue.id)
-        batch, pull = view.batch, view.batch.pull_of(issue)
-        if issue.branch.merged:
-            left = issue.branch.left_out
-            return (
-                Mark("✓", f"merged; it leaves out {left_out(left)}", "yellow") if left else Mark("✓", "merged", "green")
-            )
+        status, alert = view.delivery(issue), view.batch.alert_of(issue)
+        if issue.merged:
+            return Mark("✓", status.text, "yellow" if issue.merged.left_out else "green")
         if issue.status is Status.FAILED or isinstance(decision, Reject):
             return Mark("✗", issue.reason if issue.status is Status.FAILED else "rejected", "red")
-        if alert := batch.alert_of(issue):
-            return Mark("▲", alert.reason, "bold yellow")
-        progress, style = merge_progress(view, issue)
-        if issue.phase or isinstance(decision, Reply):
-            return Mark("↺", progress or "back with its agent", "yellow")
-        if issue.id in self._app.memory.held and (parents := awaited_parents(view.snapshot, issue)):
-            return Mark("◌", f"accepted; held until {parents[0].label} is", "cyan")
-        if isinstance(decision, Merge) or is_accepted(batch, view.config, issue):
-            step = progress or (pull and pull.standing and pull.standing.next)
-            return Mark("●", f"accepted; {step}" if step else "accepted", style or "cyan")
-        if issue.id not in view.outline.to_review:
-            return Mark("·", outcome(batch, issue), "dim")
-        if problem := progress or self._app.memory.refusals.get(issue.id):
-            return Mark("▲", problem, "bold yellow")
-        return FLAG._replace(word=WAITING.word) if issue.branch.flags else WAITING
+        if alert or status.fate is Fate.STUCK:
+            return Mark("▲", alert.reason if alert else status.text, "bold yellow")
+        if isinstance(decision, Reply) or issue.phase:
+            return Mark("↺", status.text if status.fate is Fate.SENT_BACK else "back with its agent", "yellow")
+        if status.fate is Fate.HELD:
+            return Mark("◌", f"approved; {status.text}", "cyan")
+        if status.fate is Fate.APPROVED or isinstance(decision, Approve):
+            return Mark("●", joined(["approved", status.fate is Fate.APPROVED and status.text]), "cyan")
+        if status.fate is not Fate.AWAITING_REVIEW:
+            return Mark("·", outcome(view.batch, view.config, issue), "dim")
+        mark = FLAG if issue.branch.flags else WAITING
+        return Mark(mark.symbol, status.text, "yellow") if status.text else mark._replace(word=WAITING.word)

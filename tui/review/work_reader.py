@@ -57,4 +57,4 @@ class WorkReader:
 
 
 def _version(issue: Issue) -> Version:
-    return issue.id, issue.branch.head, issue.branch.own_base, issue.branch.reviewed
+    return issue.id, issue.branch.head, issue.branch.own_base, issue.feedback.seen

@@ -93,8 +93,10 @@ class AlertDialog(Dialog[None]):
             return
         self._labelled = labelled
         self._box.border_title = Content(f"▲ {waiting.alert.kind.replace('_', ' ').capitalize()}")
-        hints = ["w retry with another agent"] * (Choice.SKIP in waiting.choices)
-        self._box.border_subtitle = Content(" · ".join(hints + [f"{place} of {len(ids)} · n next"] * (len(ids) > 1)))
+        hints = ["w retry with another agent"] if Choice.SKIP in waiting.choices else []
+        self._box.border_subtitle = Content(
+            " · ".join(hints + ([f"{place} of {len(ids)} · n next"] if len(ids) > 1 else []))
+        )
         offered = {choice.lower() for choice in waiting.choices} | {"later"}
         gave_up = waiting.issue and waiting.issue.is_final and waiting.issue.phase is Phase.PARKED
         if gave_up or waiting.alert.kind in (AlertKind.QUESTION, AlertKind.VERIFICATION):

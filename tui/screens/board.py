@@ -11,7 +11,6 @@ from paneward.tui.control.links import copy, url_of
 from paneward.tui.screens.hints import suggested_keys
 from paneward.tui.screens.subject import SUBJECT_KEYS, SubjectPage
 from paneward.tui.text.lines import Line, clean
-from paneward.tui.text.marks import names
 from paneward.tui.widgets.canvas import Canvas
 from paneward.tui.widgets.dependency_list import DependencyList
 from paneward.tui.widgets.event_log import latest_events
@@ -154,7 +153,7 @@ class Board(SubjectPage):
         return tabs(self._titles(), TABS.index(self.pane.memory.tab))
 
     def hints(self) -> list[Key]:
-        wanted = ["clear filter"] * bool(self.rows.filter) + suggested_keys(self.pane.view, self.subject)
+        wanted = (["clear filter"] if self.rows.filter else []) + suggested_keys(self.pane.view, self.subject)
         return [self.keys[name] for name in wanted]
 
     def _show_tab(self, tab: str) -> None:
@@ -243,17 +242,10 @@ class Board(SubjectPage):
         if self.pane.view.outline.to_review:
             await self.app.push_screen(ReviewPage(is_unasked=is_unasked))
         else:
-            self.pane.say("No finished work waits for your word")
+            self.pane.say("No finished work waits for your approval")
 
     async def action_quit(self) -> None:
-        memory = self.pane.memory
-        noted = [subject for subject, notes in memory.notes.items() if notes]
-        lost = [f"Your notes on {names(noted)} have not been sent."] * bool(noted)
-        lost += [f"Your acceptance of {names(list(memory.held))} waits for other work."] * bool(memory.held)
-        if lost:
-            await self.pane.confirm("Quit?", "", " ".join([*lost, "Quitting forgets that."]), self.app.exit)
-        else:
-            await self.app.action_quit()
+        await self.app.action_quit()
 
     async def action_add(self) -> None:
         from paneward.tui.screens.prompt import Prompt

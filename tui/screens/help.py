@@ -36,7 +36,7 @@ class Help(Reader):
     def _text(self, width: int) -> list[Line]:
         rows = []
         for entry in self._described:
-            name = cell(entry.name, 15 * (width >= 95), "bold")
+            name = cell(entry.name, (15 if width >= 95 else 0), "bold")
             rows += hanging(cell(" ".join(entry.keys), 12, "bold blue") + name, entry.tooltip, width)
         rows += [(), rule(line("In the list of issues", "bold"), (), width)]
         for sign, style, meaning in _LEGEND:

@@ -36,7 +36,7 @@ class PlanPage(Page[None]):
         yield KeyBar(self.hints)
 
     def hints(self) -> list[Key]:
-        return [self.keys[name] for name in ["start"] * self._can_start + ["back", "quit"]]
+        return [self.keys[name] for name in (["start"] if self._can_start else []) + ["back", "quit"]]
 
     @property
     def _can_start(self) -> bool:

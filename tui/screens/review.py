@@ -2,13 +2,12 @@
 
 from functools import partial
 
-from paneward.core.model.commands import Merge, Reply
+from paneward.core.model.commands import Annotate, Approve, Reply
 from paneward.core.model.durations import counted
+from paneward.core.model.feedback import Note
 from paneward.core.model.issue import Issue
-from paneward.tui.control.acceptances import why_not
 from paneward.tui.control.keys import WAYS_IN, Key, key
 from paneward.tui.control.links import open_shell, open_subject
-from paneward.tui.control.notes import message
 from paneward.tui.screens.alert import GUARD
 from paneward.tui.screens.history import ReportPage
 from paneward.tui.screens.prompt import Prompt
@@ -39,14 +38,17 @@ class ReviewPage(ReviewReading):
     def hints(self) -> list[Key]:
         if self.issue is None:
             return [self.keys[name] for name in ("report", "previous task", "help", "back")]
-        has_notes, has_rounds = bool(self.pane.memory.notes.get(self.issue.id)), self.work and self.work.since_notes
-        names = ["accept", "reject", "note", *["send notes"] * has_notes, *["whole diff"] * bool(has_rounds)]
+        names = ["accept", "reject", "note"]
+        if self.issue.feedback.unsent:
+            names.append("send notes")
+        if self.work and self.work.since_notes:
+            names.append("whole diff")
         names += ["next task", "file", "report", "hunk", "shell", "fold", "detail", "help", "back"]
         return [self.keys[name] for name in names]
 
     def _chosen(self) -> Issue | None:
         if self.issue is None:
-            self.pane.say("Nothing waits for your word")
+            self.pane.say("Nothing waits for your approval")
         return self.issue
 
     def _move_on(self) -> None:
@@ -62,18 +64,17 @@ class ReviewPage(ReviewReading):
         if self.work is None:
             self.pane.say(f"{issue.label} is not accepted, since its diff is not on screen yet", "warning")
             return
-        command, notes = Merge(subject=issue.id, seen=self.work.head), self.pane.memory.notes.get(issue.id)
-        if why := why_not(self.pane.client.snapshot, command):
-            self.pane.say(why, "warning")
-        elif notes:
+        command, notes = Approve(subject=issue.id, seen=self.work.head), issue.feedback.unsent
+        if self.pane.sender.is_refused(command):
+            return
+        if notes:
             warning = f"This drops {counted(len(notes), 'note')} that you have not sent."
             await self.pane.confirm(f"Accept {issue.label}?", issue.title, warning, partial(self._accept, command))
         else:
             self._accept(command)
 
-    def _accept(self, command: Merge) -> None:
-        self.pane.memory.notes.get(command.subject, {}).clear()
-        self.pane.sender.accept(command)
+    def _accept(self, command: Approve) -> None:
+        self.pane.sender.send(command)
         self._move_on()
 
     async def action_reject(self) -> None:
@@ -83,14 +84,11 @@ class ReviewPage(ReviewReading):
     async def action_note(self) -> None:
         if (issue := self._chosen()) is None:
             return
-        place, notes = self.diff.place, self.pane.memory.notes.setdefault(issue.id, {})
+        place, notes = self.diff.place, self.diff.notes
 
         def typed(text: str | None) -> None:
-            if text:
-                notes[place] = text
-            elif text is not None:
-                notes.pop(place, None)
-            self.catch_up()
+            if text is not None:
+                self.pane.sender.send(Annotate(subject=issue.id, note=Note(place, text)))
 
         hint = "\n".join(filter(None, [str(place), place.code.strip()[:200]]))
         await self.app.push_screen(Prompt("Note", hint, notes.get(place, ""), enter="keeps"), typed)
@@ -99,12 +97,12 @@ class ReviewPage(ReviewReading):
         issue, sender = self._chosen(), self.pane.sender
         if issue is None or sender.is_refused(Reply(subject=issue.id, text="…")):
             return
-        notes = self.pane.memory.notes.setdefault(issue.id, {})
+        notes = issue.feedback.unsent
         seen = self.work.head if self.work else issue.branch.head
 
         async def typed(text: str | None) -> None:
             if text is not None and (text or notes):
-                await sender.give(Reply(subject=issue.id, text=message(notes, text), seen=seen), self._move_on)
+                await sender.give(Reply(subject=issue.id, text=text, seen=seen), self._move_on)
 
         hint = "Add anything else, or just press enter." if notes else "It has no notes, so this is the whole message."
         title = f"Send {counted(len(notes), 'note')} to {issue.label}" if notes else f"Reply to {issue.label}"

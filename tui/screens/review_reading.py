@@ -30,7 +30,7 @@ READING_KEYS = [
     key("right_curly_bracket", "hunk(1)", "hunk", "Go to the next hunk"),
     key("left_curly_bracket", "hunk(-1)", "previous hunk", "Go to the previous hunk"),
     key("enter", "fold", "fold", "Fold or unfold the file; in the list of files, go to it"),
-    key("w", "whole", "whole diff", "Switch between what changed since your notes and all of the work"),
+    key("w", "whole", "whole diff", "Switch between what changed since you last saw it and all of the work"),
     *MOVES,
     key("slash", "search", "search", "Look for some text in the files that are not folded"),
     key("n", "find(1)", "next match", "Go to the next line that holds it"),
@@ -93,6 +93,7 @@ class ReviewReading(Searchable):
         if work or self._loaded[0] != self.walk.current:
             self.work = work
         self._load(issue)
+        self.diff.notes = {note.place: note.text for note in issue.feedback.unsent} if issue else {}
         self._tasks.display = self.app.size.width >= WIDE and issue is not None
         for canvas in (self._header, self._tasks, self.diff, self._key_bar):
             canvas.redraw()
@@ -105,7 +106,7 @@ class ReviewReading(Searchable):
         self._loaded, files = (self.walk.current, diff), diff.files if diff else []
         flagged = " ".join(flag.text for flag in issue.branch.flags) if issue else ""
         folded = (file for file in files if file.made_by_tool and file.path not in flagged)
-        self.diff.load(files, folded, self.pane.memory.notes.setdefault(issue.id, {}) if issue else {})
+        self.diff.load(files, folded)
 
     def _title(self) -> Line:
         return (
@@ -118,13 +119,15 @@ class ReviewReading(Searchable):
         view, issue, diff = self.pane.view, self.issue, self._loaded[1]
         if issue is None:
             return review_text.ending(view, self.walk, width)
-        rows = review_text.introduction(view, self.walk, issue, self.pane.memory.notes.get(issue.id, {}), width)
+        rows = review_text.introduction(view, self.walk, issue, width)
         if isinstance(why := self._reader.get(issue), str):
             rows += wrap(f"! Its diff could not be read: {why}. Tab and back tries again.", width, "red")
         if diff is None or self.work is None:
             return rows if isinstance(why, str) else [*rows, line("Reading the diff…", "dim")]
         is_since = diff is self.work.since_notes
-        title = counted(len(diff.files), "file") + " changed since your notes" * is_since
+        title = counted(len(diff.files), "file")
+        if is_since:
+            title += " changed since your notes" if issue.feedback.sent else " changed since you approved it"
         added, removed = sum(file.added for file in diff.files), sum(file.removed for file in diff.files)
         size = joined([line(f"+{added}", "green"), line(f"-{removed}", "red")], " ")
         cut = wrap(diff.cut, width, "bold yellow") if diff.cut else []
@@ -165,7 +168,7 @@ class ReviewReading(Searchable):
             self._is_whole = not self._is_whole
             self.catch_up()
         else:
-            self.pane.say("This is all of its work: you have sent no notes on it")
+            self.pane.say("This is all of its work: you have not seen an earlier version")
 
     def go_to_match(self, text: str, step: int) -> bool:
         sought = text.casefold()

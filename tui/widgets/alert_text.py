@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from paneward.core.model.activity import Phase
 from paneward.core.model.alert import AlertKind
+from paneward.core.model.delivery import HoldsDropped, Unpushed
 from paneward.core.model.issue import Issue
 from paneward.core.model.text import tail
 from paneward.core.rules.lifecycle.timeouts import on_timeout, seconds_left
@@ -56,9 +57,9 @@ def _retry_effect(view: View, waiting: Waiting) -> str:
         return ""
     if issue.job and issue.fault:
         return "Retry runs the step that failed again. The work stays as it is."
-    if issue.branch.dropped:
+    if isinstance(issue.delivery, HoldsDropped):
         return f"Retry carries only this task's own commits over to {base}, and checks them again."
-    if issue.branch.is_undelivered:
+    if isinstance(issue.delivery, Unpushed):
         return "Retry pushes the same work again, so first fix what refused it. No agent runs."
     if waiting.alert.kind is AlertKind.BASE:
         return f"Retry checks {base} afresh, and the merges go on if it passes. No agent runs."

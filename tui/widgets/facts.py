@@ -40,12 +40,12 @@ def issue_progress(view: View, issue: Issue) -> Iterator[Fact]:
     yield from flag_facts(issue)
     yield "Remark", issue.remark, "magenta"
     if issue.is_final:
-        yield "Outcome", outcome(view.batch, issue), "red" if issue.status is Status.FAILED else ""
+        yield "Outcome", outcome(view.batch, view.config, issue), "red" if issue.status is Status.FAILED else ""
     yield from evidence_facts(view, issue)
     yield "Merge", *merge_progress(view, issue)
     yield from forecast_facts(view, issue)
     yield "Waits on", waits_on(view.batch, view.config, issue), ""
-    yield "Awaits", issue.waits_for, "magenta"
+    yield "Awaits", str(issue.waits_for or ""), "magenta"
     yield "Boxes", issue.progress, ""
     yield "Agent", agent_choice.describe(view.batch, view.config, issue), ""
     yield "Cost", usage.of_issue(issue) if issue.spending.sessions else "", ""
@@ -97,9 +97,9 @@ def pull_progress(view: View, pull: PullRequest) -> Iterator[Fact]:
         threads = counted(facts.open_threads, "open thread") if facts.open_threads else ""
         waiting = "waiting for " + ", ".join(facts.requested) if facts.requested else ""
         yield "Review", " · ".join(filter(None, [word, waiting, threads])), style
-    limits = view.config.prs
+    limits, rounds = view.config.prs, view.batch.deliverable(pull).fix_rounds
     tries = [
-        f"{pull.fix_rounds} of {limits.fix_rounds} fix rounds" if pull.fix_rounds else "",
+        f"{rounds} of {limits.fix_rounds} fix rounds" if rounds else "",
         f"{pull.merge_attempts} of {limits.merge_attempts} merge attempts" if pull.merge_attempts else "",
     ]
     yield "Used", ", ".join(filter(None, tries)) if pull.is_open else "", ""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from paneward.core.model.durations import counted, dollars, in_short
 from paneward.core.model.issue import Status
+from paneward.core.rules.lifecycle.budget import hold_text
 from paneward.core.rules.lifecycle.timeouts import on_timeout, seconds_left
 from paneward.core.views import usage
 from paneward.core.views.merges import queue_line
@@ -42,7 +43,7 @@ def _title(view: View, note: str, is_sending: bool, width: int) -> Line:
         right.append(_figure("cost", f"~{dollars(cost)}" + (f"/{dollars(limit)}" if limit else "")))
     if batch.until and not batch.held:
         right.append(_figure("until", moment(batch.until, view.now)))
-    if batch.uses_github:
+    if batch.needs_forge:
         is_old = read_at is None or view.now - read_at > 2 * view.config.poll + 30
         age = "not read yet" if read_at is None else f"{minutes(view.now - read_at)} ago"
         right.append(_figure("GitHub", age, "yellow" if is_old else ""))
@@ -81,12 +82,13 @@ def _notices(view: View, alerts: int) -> Iterator[tuple[Line, Line]]:
         yield (span(f"✗ {batch.base} fails by itself ", "bold red"), span(f"at {red.commit[:7]}: {red.problem}")), ()
     if batch.paused:
         yield (span("‖ Paused ", "bold yellow"), span(batch.paused)), hint("p", "resume")
-    if batch.held:
-        yield (span("‖ Nothing more starts: ", "bold yellow"), span(batch.held)), ()
+    if held := hold_text(batch.held, view.config):
+        yield (span("‖ Nothing more starts: ", "bold yellow"), span(held)), ()
     for part, trouble in view.snapshot.health.troubles.items():
         yield (span(f"! {part} ", "bold red"), span(trouble)), ()
     for agent, limit in batch.limits.items():
-        until = f"{'about ' * limit.is_guess}{moment(limit.until, view.now)} (in {minutes(limit.until - view.now)})"
+        about = "about " if limit.is_guess else ""
+        until = f"{about}{moment(limit.until, view.now)} (in {minutes(limit.until - view.now)})"
         yield (span(f"~ {agent} is limited until {until} ", "magenta"), span(limit.text, "dim")), ()
     if plans := usage.allowances(batch):
         yield (span("Plan ", "dim"), span("; ".join(plans))), ()

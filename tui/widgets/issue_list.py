@@ -107,7 +107,7 @@ def _notes(view: View, issue: Issue) -> Notes:
     merge = merge_progress(view, issue)
     if merge[0]:
         notes.append(merge)
-    if (flags := issue.branch.flags) and not issue.branch.is_rejected:
+    if (flags := issue.branch.flags) and not issue.is_rejected:
         notes.append((f"flagged: {'; '.join(flag.text for flag in flags)}", "magenta"))
     if forecast := forecast_note(view, issue):
         notes.append((forecast, "yellow"))
@@ -128,10 +128,10 @@ def _notes(view: View, issue: Issue) -> Notes:
     if issue.run and issue.run.pipeline:
         notes.append((f"step {issue.run.pipeline.step}", ""))
     if issue.is_final:
-        notes.append((outcome(batch, issue), "red" if issue.status is Status.FAILED else "dim"))
+        notes.append((outcome(batch, view.config, issue), "red" if issue.status is Status.FAILED else "dim"))
     if (pull := batch.pull_of(issue)) and pull.is_open:
         # That work is unchecked matters more than its pull request; that it is checked, less.
-        place = len(notes) - bool(issue.is_final and batch.is_checked(issue))
+        place = len(notes) - bool(issue.is_final and view.is_checked(issue))
         notes.insert(place, (f"PR #{pull.number} {pull_mark(pull).word}", pull_mark(pull).style))
     if issue.tries.attempt > 1:
         notes.append((f"attempt {issue.tries.attempt}", "dim"))

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from paneward.core.model.forecast import Clash
 from paneward.core.model.issue import Issue
-from paneward.core.rules.merging import readiness
-from paneward.core.views.overview import check_notes
+from paneward.core.model.text import first_few
+from paneward.core.views.delivery import Fate
+from paneward.core.views.overview import check_notes, why_unchecked
 from paneward.tui.control.view import View
 from paneward.tui.text.marks import FLAG, names
 
@@ -20,29 +21,20 @@ def flag_facts(issue: Issue) -> Iterator[Fact]:
 def evidence_facts(view: View, issue: Issue) -> Iterator[Fact]:
     """Evidence is of one commit, so it is shown only while that is the one that would be merged."""
     evidence = issue.evidence
-    if view.batch.is_checked(issue):
+    if view.is_checked(issue):
         commit = f", on commit {evidence.commit[:7]}" if evidence.commit else ""
         yield "Evidence", "; ".join(evidence.checks) + commit, "green"
     elif evidence.checks and issue.is_final:
-        yield "Evidence", "none: it has changed since its checks", "yellow"
+        yield "Evidence", f"none: it {why_unchecked(view.batch, issue)}", "yellow"
     yield "Checks", "\n".join(check_notes(issue)), "yellow"
 
 
 def merge_progress(view: View, issue: Issue) -> tuple[str, str]:
-    """Where a wanted merge of a task's branch stands, or why there can be none, with a style."""
-    batch, config = view.batch, view.config
-    if not readiness.has_work_to_merge(issue):
-        return "", ""
-    if never := readiness.why_never(batch, issue):
-        return never, "yellow"
-    if issue.phase and issue.branch.has_turn:
-        return f"sent back: {issue.branch.setback}", "yellow"
-    if issue.phase or not readiness.is_wanted(batch, config, issue) or readiness.is_held_by_alert(issue):
-        return "", ""
-    if any(entry.issue == issue.id for entry in batch.queue.entries):
-        return "in the merge queue", "cyan"
-    why = readiness.why_waiting(batch, config, issue)
-    return (why, "yellow") if why else ("waits for the merge queue", "cyan")
+    """Where its merge stands, with a style, unless its outcome, its alert or its pull request says that already."""
+    status = view.delivery(issue)
+    is_told = status.fate is Fate.APPROVED and issue.branch.pull
+    style = {Fate.APPROVED: "cyan", Fate.HELD: "yellow", Fate.SENT_BACK: "yellow"}.get(status.fate)
+    return (status.text, style) if style and not is_told else ("", "")
 
 
 def clash_partner(view: View, issue: Issue, clash: Clash) -> str:
@@ -51,8 +43,7 @@ def clash_partner(view: View, issue: Issue, clash: Clash) -> str:
 
 def forecast_facts(view: View, issue: Issue) -> Iterator[Fact]:
     for clash in view.clashes(issue):
-        rest = f" and {len(clash.files) - 5} more" * (len(clash.files) > 5)
-        files = ", ".join(clash.files[:5]) + rest
+        files = first_few(clash.files, 5)
         yield "Forecast", f"will conflict with {clash_partner(view, issue, clash)} in {files}", "yellow"
 
 

@@ -54,7 +54,7 @@ class PullList(RowList):
         return f"{row.label} {row.title} {row.mark.word} {row.mover} {row.reason[0]} {row.review[0]}"
 
     def when_empty(self) -> str:
-        if self.view.batch.uses_github:
+        if self.view.batch.opens_pulls:
             return "No pull requests yet. Each issue gets one when its work is done."
         return "Task files have no pull requests. Select a completed task and press m to merge its branch."
 
@@ -108,7 +108,7 @@ def review_word(pull: PullRequest, config: Config) -> tuple[str, str]:
 @lru_cache(maxsize=256)
 def _laid_out(row: PullRow, width: int, label_width: int) -> Line:
     # The reason and the next step say the most, so the other columns give way to them.
-    review_width = mover_width = 8 * (width >= 105)
+    review_width = mover_width = 8 if width >= 105 else 0
     start = (*cell(str(row.mark), 11, row.mark.style), *cell(row.label, label_width, "bold"))
     middle = (
         *(cell(row.ci[0], 6, row.ci[1]) if width >= 90 else cell(row.ci[0].partition(" ")[0], 2, row.ci[1])),

@@ -94,7 +94,7 @@ class RowList(Canvas):
                 rows.append(tinted((span("▌", "blue"), *fit(row, columns)), cursor))
             else:
                 rows.append((span(" "), *row))
-        more = "↑" * (self._top > 0) + "↓" * (self._top + room < len(self.ids))
+        more = ("↑" if self._top > 0 else "") + ("↓" if self._top + room < len(self.ids) else "")
         return frame.around(rows, self._title(), note + line(f"{self._cursor + 1}/{len(self.ids)}{more}", "dim"))
 
     def on_click(self, event: events.Click) -> None:

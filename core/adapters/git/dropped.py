@@ -24,9 +24,10 @@ async def find(git: Git, batch: Batch, issue: Issue, head: str, base: str, forme
         gone = {commit.authorship for commit in await _outside(git, base, start)}
         own = await _outside(git, base, head)
     parents = {
-        mark: name
+        mark.commit: name
         for name, mark in issue.branch.merged_parent_heads.items()
-        if any(commit.id == mark for commit in own) and await _has_lost(git, batch.issues.get(name), mark)
+        if not mark.is_merged and any(commit.id == mark.commit for commit in own)
+        if await _has_lost(git, batch.issues.get(name), mark.commit)
     }
     # A head that the base once stood on is a merge that was undone, which a person may ask for again.
     ids = [c.id for c in own if c.id in parents or (c.id != head and (c.id in former or c.authorship in gone))]
@@ -44,5 +45,5 @@ async def _outside(git: Git, base: str, *tips: str) -> list[_Commit]:
 
 async def _has_lost(git: Git, parent: Issue | None, commit: str) -> bool:
     """Whether a dependency's branch was rewritten. Its flags then no longer speak for that commit."""
-    head = parent and (parent.branch.merged.head if parent.branch.merged else parent.branch.head)
+    head = parent and (parent.merged.head if parent.merged else parent.branch.head)
     return bool(head and (await git.attempt("merge-base", "--is-ancestor", commit, head)).code == 1)

@@ -59,6 +59,6 @@ class GitForecast:
             files = known[ours, theirs] if (ours, theirs) in known else (await self.git.merged_tree(ours, theirs))[1]
             self._conflicts[ours, theirs] = files
             # If two began at different commits of the base, one of them can also conflict with that.
-            if own := [file for file in files if file in shared] or files * (len(names) == 1):
+            if own := [file for file in files if file in shared] or (list(files) if len(names) == 1 else []):
                 found.append(Clash(names, tuple(one_line(file) for file in own[:50])))
         return tuple(found)

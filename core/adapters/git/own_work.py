@@ -9,8 +9,9 @@ from pathlib import Path
 from paneward.core.adapters.git.flags import flags_between, flags_in_history
 from paneward.core.adapters.git.merges import BRIDGES
 from paneward.core.adapters.git.repo import SLOW, Git
+from paneward.core.adapters.git.same_lines import has_same_lines
 from paneward.core.adapters.system.files import read_start
-from paneward.core.config import VerifyConfig
+from paneward.core.config import FILE_NAME, VerifyConfig
 from paneward.core.model.flag import Flag, FlagKind, flag_naming
 from paneward.core.model.issue import Issue, Size
 from paneward.core.model.outcomes import Committed
@@ -31,9 +32,9 @@ async def own_base(git: Git, issue: Issue, head: str, base: str) -> str:
     start = issue.checkout.start
     assert start
     marks = issue.branch.merged_parent_heads.values()
-    parents = [mark.removeprefix("merged ") for mark in marks]
+    parents = [mark.commit for mark in marks if mark.commit]
     # After a squash, this joins the parent's two histories, which would otherwise conflict falsely.
-    bridges = [f"{BRIDGES}/{mark.split()[1]}" for mark in marks if mark.startswith("merged ")]
+    bridges = [f"{BRIDGES}/{mark.commit}" for mark in marks if mark.is_merged and mark.commit]
     parents += (await git("for-each-ref", "--format=%(objectname)", *bridges)).split() if bridges else []
     found = await git.attempt("merge-base", "--all", head, start, base, *parents)
     if found.code:  # A parent's commit is no longer here.
@@ -61,10 +62,14 @@ async def describe(git: Git, config: VerifyConfig, issue: Issue, branch: str, ba
     flags = await flags_between(git, below, head, config.commands, config.protect) if files else ()
     if parents != [below]:
         flags = (*flags, *await flags_in_history(git, below, head))
+    files.sort(key=lambda name: name != FILE_NAME)  # The rules must know of that one, however many there are.
     names = tuple(os.fsencode(name).decode(errors="replace") for name in files[:MOST_FILES])
     # A branch that only joins its dependencies' work, or holds its task file, still has that to merge.
     unchanged = not files and tree == await git("rev-parse", f"{issue.checkout.start}^{{tree}}")
-    return Committed(head, branch, tree, below, unchanged, names, flags, size)
+    work, approval = Committed(head, branch, tree, below, unchanged, names, flags, size), issue.approval
+    if approval and await has_same_lines(git, approval, below, head):
+        return work.but(same_lines_as=approval.head)
+    return work
 
 
 def left_out_flags(unfit: Mapping[str, Flag]) -> list[Flag]:
@@ -82,15 +87,15 @@ async def main_checkout_flags(main: Git, since: float) -> list[Flag]:
         return path.lstat().st_mtime if os.path.lexists(path) else changed_at(path.parent)
 
     names = [name for name in await main.changes() if changed_at(main.folder / name) >= since]
-    return [
-        flag_naming(FlagKind.MAIN_CHECKOUT, "it changed nothing, while the main checkout did change", names)
-    ] * bool(names)
+    what = "it changed nothing, while the main checkout did change"
+    return [flag_naming(FlagKind.MAIN_CHECKOUT, what, names)] if names else []
 
 
 async def read_diff(git: Git, *revisions: str, most: int = MOST_DIFF, stat: bool = True) -> str:
     """The start of a diff, with a note of how much is cut."""
     with tempfile.NamedTemporaryFile(prefix="paneward-diff-") as file:
-        options = (*PLAIN_DIFF, *("--stat", "--stat-count=200") * stat, "--patch", f"--output={file.name}")
+        summary = ("--stat", "--stat-count=200") if stat else ()
+        options = (*PLAIN_DIFF, *summary, "--patch", f"--output={file.name}")
         await git("-c", f"core.bigFileThreshold={LARGEST_DIFFED}", "diff", *options, *revisions, "--", timeout=SLOW)
         data, info = read_start(Path(file.name), most)
     text = data.decode(errors="replace")
@@ -103,11 +108,11 @@ async def read_diff(git: Git, *revisions: str, most: int = MOST_DIFF, stat: bool
 
 async def changes(git: Git, issue: Issue, base: str) -> Changes:
     """What a merge of the issue would add, and how that differs from what the person last read."""
-    head, seen = issue.branch.head, issue.branch.reviewed
+    head, seen = issue.branch.head, issue.feedback.seen
     assert head
     below = issue.branch.own_base or await own_base(git, issue, head, base)
     whole = await read_diff(git, below, head, most=MOST_REVIEWED, stat=False)
-    if seen is None or not await git.commit_of(seen):
+    if seen is None or (seen == head and not issue.feedback.sent) or not await git.commit_of(seen):
         return Changes(head, redact(whole))
     then, _ = await git.merged_tree(seen, below)  # So that what the base has brought since does not show.
     return Changes(head, redact(whole), redact(await read_diff(git, then, head, most=MOST_REVIEWED, stat=False)))

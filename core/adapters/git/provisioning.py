@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from paneward.core.adapters.git import autocommit, submodules
-from paneward.core.adapters.git.repo import SLOW, Git
+from paneward.core.adapters.git.repo import SLOW, Git, complaint
 from paneward.core.adapters.system.threads import in_thread
-from paneward.core.model.errors import RefusedError
+from paneward.core.model.errors import RefusedError, UnavailableError
 
 
 async def add_worktree(git: Git, folder: Path, start: str, branch: str | None = None) -> str:
@@ -19,16 +19,29 @@ async def add_worktree(git: Git, folder: Path, start: str, branch: str | None = 
         how = [str(folder), branch]
     else:  # Tracking would write the config, whose lock parallel dispatches race for.
         how = ["--no-track", "-b", branch, str(folder), start]
-    # The hook is held back until it can run through the runner.
-    is_held = git.runner is not None and (git.runner.confines or bool(git.runner.git_options(folder, ["hook"])))
-    no_hook = ("-c", f"core.hooksPath={os.devnull}") * is_held
-    await git(*no_hook, "worktree", "add", "--quiet", "--force", "--force", *how, timeout=SLOW)
+    # The hook is held back until the worktree is whole, and until it can run through the runner.
+    await git(
+        "-c", f"core.hooksPath={os.devnull}", "worktree", "add", "--quiet", "--force", "--force", *how, timeout=SLOW
+    )
     remark = await complete(git, tree := git.at(folder))
-    if git.runner and is_held:
+    if git.runner:
         await git.runner.enclose(folder)
-        head = await tree("rev-parse", "HEAD")
-        await tree("hook", "run", "--ignore-missing", "post-checkout", "--", "0" * len(head), head, "1", timeout=SLOW)
+    await _run_checkout_hook(tree)
     return remark
+
+
+async def _run_checkout_hook(tree: Git) -> None:
+    head, hook = (await tree("rev-parse", "HEAD", "--path-format=absolute", "--git-path", "hooks/post-checkout")).split(
+        "\n", 1
+    )
+    if not os.access(hook, os.X_OK):
+        return
+    try:
+        done = await tree.attempt("hook", "run", "post-checkout", "--", "0" * len(head), head, "1", timeout=SLOW)
+    except UnavailableError:
+        raise RefusedError("git's post-checkout hook did not end") from None
+    if done.code:
+        raise RefusedError(f"git's post-checkout hook failed: {complaint(done) or 'it said nothing'}")
 
 
 async def complete(git: Git, tree: Git) -> str:
@@ -47,7 +60,8 @@ async def copy(git: Git, tree: Git, patterns: tuple[str, ...]) -> str:
     for pattern in patterns:
         exact = git.folder / pattern
         sources = [exact] if exact.exists() else list(git.folder.glob(pattern))
-        missing += [pattern] * (not sources)
+        if not sources:
+            missing.append(pattern)
         for source in sources:
             name = source.relative_to(git.folder)
             if name.parts and name.parts[0] not in (".git", ".workspace"):

@@ -65,11 +65,11 @@ class Git:
         tree, *conflicts = done.out.rstrip("\0").split("\0")
         if done.code and not (done.code == 1 and tree):
             raise RefusedError(f"git merge-tree: {complaint(done)}")
-        return tree, tuple(conflicts or ["(a folder)"] * done.code)
+        return tree, tuple(conflicts or (["(a folder)"] if done.code else []))
 
     async def signing(self) -> tuple[str, ...]:
         """The option that makes `commit-tree` obey commit.gpgsign, which it does not by itself."""
-        return ("-S",) * ((await self.attempt("config", "--type=bool", "commit.gpgsign")).out.strip() == "true")
+        return ("-S",) if (await self.attempt("config", "--type=bool", "commit.gpgsign")).out.strip() == "true" else ()
 
     async def changes(self) -> dict[str, str]:
         return (await self.status())[1]

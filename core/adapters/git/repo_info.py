@@ -83,7 +83,7 @@ async def hide(git: Git, root: Path, pattern: str = "/.workspace") -> None:
         path = Path(await git.at(root)("rev-parse", "--path-format=absolute", "--git-path", "info/exclude"))
         text = read_end(path, 1 << 20)
         if pattern not in text.splitlines():
-            append(path, "\n" * (text[-1:] not in ("", "\n")) + f"{pattern}\n")
+            append(path, f"{pattern}\n" if text[-1:] in ("", "\n") else f"\n{pattern}\n")
 
 
 async def behind_upstream(git: Git, base: str) -> str | None:

@@ -10,6 +10,7 @@ from paneward.core.adapters.git.worktree_state import worktree_state
 from paneward.core.adapters.storage.workspace import Area
 from paneward.core.adapters.system.files import read_end
 from paneward.core.model.assignment import Assignment
+from paneward.core.model.delivery import HoldsDropped
 from paneward.core.model.errors import UnavailableError
 from paneward.core.model.forge import PullLink
 from paneward.core.model.issue import Branch, Issue
@@ -201,14 +202,15 @@ class GitWorktrees:
 
     async def transplant(self, issue: Issue) -> str | None:
         """The old commits stay, on a branch of their own."""
-        assert issue.branch.name and issue.branch.head
+        assert issue.branch.name and issue.branch.head and isinstance(issue.delivery, HoldsDropped)
+        newest = issue.delivery.commits[0]
         await self._make(issue, issue.branch.head)
         tree, base = self._tree(issue), await self.git("rev-parse", self.base_ref)
-        if not await tree.contains("HEAD", issue.branch.dropped[0]):
+        if not await tree.contains("HEAD", newest):
             return base
         await self.git("branch", "--force", f"{issue.branch.name}-before-{issue.branch.head[:7]}", issue.branch.head)
         options = ("--quiet", "--no-autostash", "--no-update-refs", "--empty=drop", "--onto", base)
-        if (await tree.attempt("rebase", *options, issue.branch.dropped[0], timeout=SLOW)).code == 0:
+        if (await tree.attempt("rebase", *options, newest, timeout=SLOW)).code == 0:
             return base
         await tree.attempt("rebase", "--abort")
         return None
@@ -225,11 +227,12 @@ class GitWorktrees:
         below = await own_work.own_base(git, work, head, self.base_ref) if isinstance(work, Issue) else head
         style = ("--no-show-signature", "--max-count=500", "--format=%h  %ad  %s", "--date=format-local:%b %d %H:%M")
         commits = await git("log", *style, f"{below}..{head}")
-        diff = await own_work.read_diff(git, below, *[head] * (not is_there))
+        diff = await (own_work.read_diff(git, below) if is_there else own_work.read_diff(git, below, head))
         if is_there:
             new = [
                 name for name, letters in (await autocommit.own_changes(git)).items() if letters == autocommit.UNTRACKED
             ]
             diff += "".join(f"\nnew, not yet added: {name}" for name in new[:200])
-            diff += f"\n… and {len(new) - 200:,} more new files" * (len(new) > 200)
+            if len(new) > 200:
+                diff += f"\n… and {len(new) - 200:,} more new files"
         return redact(commits), redact(diff)

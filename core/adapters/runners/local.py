@@ -22,6 +22,8 @@ from paneward.core.model.outcomes import Program, Ran
 
 
 class LocalRunner:
+    may_wait = False
+
     def __init__(self, area: Area) -> None:
         self.area = area
         self.files = LaunchFiles(area)

@@ -33,7 +33,7 @@ class Shell:
         """With the same token again, it waits for the first run or gives its result, and does not run twice."""
         self.folder.mkdir(parents=True, exist_ok=True)
         status, output = self.folder / f"{token}.status", self.folder / f"{token}.out"
-        child, leader = None, self.leader(token)
+        child, leader, code = None, self.leader(token), ""
 
         async def end() -> None:
             await in_thread(lambda: process_families.end(token, leader))
@@ -47,7 +47,7 @@ class Shell:
                 if not read_end(status, 20):
                     if leader:  # What is left of a run that was killed would be in the new one's way.
                         await end()
-                    child = self._start(_RUNNER + _END_GROUP * (not keep_background), token, command, cwd, env)
+                    child = self._start(_RUNNER if keep_background else _RUNNER + _END_GROUP, token, command, cwd, env)
                     leader = Leader(child.pid)
                     await processes.wait(child)
         except TimeoutError:
@@ -65,7 +65,7 @@ class Shell:
         text = redact(read_end(output, MEGABYTE))
         if output.exists():
             output.write_text(text, encoding="utf-8")
-        return Ran(command, failure, text)
+        return Ran(command, failure, text, int(code) if code else None)
 
     def _start(
         self, script: str, token: str, command: str, cwd: Path, env: Mapping[str, str]

@@ -25,6 +25,8 @@ from paneward.core.model.text import redact, tail
 
 
 class SlurmRunner(LocalRunner):
+    may_wait = True
+
     def __init__(self, area: Area, env: Mapping[str, str]) -> None:
         super().__init__(area)
         self.controller = Controller(env)
@@ -88,7 +90,7 @@ class SlurmRunner(LocalRunner):
         is_in_time = await self._wait(token, running, timeout)
         code, output = self.records.read(token).exit, redact(read_end(self.shell.folder / f"{token}.out", MEGABYTE))
         if is_in_time and code is not None:
-            return Ran(command, f"exited with status {code}" if code else "", output)
+            return Ran(command, f"exited with status {code}" if code else "", output, code)
         lost = (await self.placements()).get(token, Placement()).lost or "its Slurm job was ended"
         await self._discard(token)
         if not is_in_time:

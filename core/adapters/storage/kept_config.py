@@ -1,7 +1,6 @@
 """paneward.toml, and the copy of it that holds the settings in force."""
 
 import contextlib
-from functools import lru_cache
 from pathlib import Path
 
 from paneward.core.adapters.storage.workspace import Area
@@ -31,21 +30,3 @@ def read(area: Area) -> Config | None:
         return parse_config(read_document(path(area)))
     except (OSError, UserError):
         return None
-
-
-class SettingsFile:
-    def __init__(self, area: Area) -> None:
-        self.area = area
-        self._parse = lru_cache(1)(parse_config)
-
-    def read(self) -> Config | None:
-        try:
-            return self._parse(read_document(self.area.root / FILE_NAME))
-        except FileNotFoundError:
-            return None
-        except OSError as error:
-            raise UserError(f"{FILE_NAME} cannot be read: {error.strerror or error}") from None
-
-    def take(self, config: Config) -> None:
-        self.area.config = config
-        keep(self.area)

@@ -1,5 +1,6 @@
 """Bringing the batch of an older state file to today's shape."""
 
+import re
 from typing import Any
 
 Json = dict[str, Any]
@@ -62,3 +63,80 @@ def _activity(old: Json) -> Json:
             return {"is": "Parked"}
         case _:  # The merge queue takes up a merge that was under way.
             return {"is": "Integrating", "job": job} if job and job["do"] != "Land" else {"is": "Idle"}
+
+
+def from_v2(batch: Json) -> Json:
+    """Version 2 kept where finished work stands in flags, on its branch and on its pull request."""
+    pulls = batch.get("pulls", {})
+    for work in (*batch.get("issues", {}).values(), *batch.get("reviews", {}).values()):
+        if text := work.pop("waitsFor", ""):
+            work["waitsFor"] = {"lack": "memory" if text.startswith("memory") else "place", "text": text}
+    for issue in batch.get("issues", {}).values():
+        _issue_from_v2(issue, pulls.get(str(issue.get("branch", {}).get("pull")), {}))
+    for pull in pulls.values():
+        if pull.get("issue"):
+            pull.pop("fixRounds", None)
+        elif head := pull.get("mergeWanted"):
+            pull["delivery"] = {"is": "Approved", "approval": {"head": head}}
+    if held := batch.get("held"):
+        batch["held"] = "deadline" if "--until" in held else "budget"
+    return batch | {"queue": _queue_from_v2(batch.get("queue", {}))}
+
+
+def _issue_from_v2(issue: Json, pull: Json) -> None:
+    branch, evidence = issue.setdefault("branch", {}), issue.setdefault("evidence", {})
+    issue["fixRounds"] = pull.get("fixRounds", 0) or issue.get("tries", {}).get("fixRounds", 0)
+    issue["delivery"] = _delivery_from_v2(issue, branch, pull)
+    if issue.get("activity", {}).get("is") == "Merging":
+        issue["activity"] = {"is": "Idle"}
+    issue["feedback"] = {"seen": branch.get("reviewed")}
+    if branch.get("wasUnmerged"):
+        issue["feedback"]["veto"] = {"kind": "merge_undone", "head": branch.get("head")}
+    if branch.get("isRejected") or branch.get("rejectedHead"):
+        issue["feedback"]["veto"] = {"kind": "rejected", "head": branch.get("rejectedHead")}
+    issue.setdefault("checkout", {})["mayChange"] = branch.get("mayChange", False)
+    evidence["commands"] = _commands(evidence.get("checks", ()))
+    branch["mergedParentHeads"] = {
+        parent: {"commit": mark.removeprefix("merged ").replace("None", ""), "isMerged": mark.startswith("merged ")}
+        for parent, mark in branch.get("mergedParentHeads", {}).items()
+    }
+
+
+def _commands(checks: list[str]) -> list[str]:
+    return [found[1] for check in checks if (found := re.fullmatch(r"`(.*)` passed", check, re.DOTALL))]
+
+
+def _delivery_from_v2(issue: Json, branch: Json, pull: Json) -> Json:
+    activity, head = issue.get("activity", {}).get("is", "Idle"), branch.get("head")
+    is_with_agent = activity not in ("Idle", "Merging", "Integrating")
+    approved = pull.get("mergeWanted") or (branch.get("mergeWanted") and head)
+    known = {"ownBase": branch.get("ownBase")} if approved == head else {}
+    approval = {"head": approved, "flags": branch.get("flags", []), **known} if approved else None
+    # Version 2 let an approval stand over a fix round, so what it covers after one is not known.
+    was_carried_over = not pull and issue["fixRounds"] > (1 if activity in ("Queued", "Starting", "Working") else 0)
+    if was_carried_over:
+        approval = None
+    if merged := branch.get("merged"):
+        return {"is": "Merged", **merged, "leftOut": branch.get("leftOut", [])}
+    if branch.get("isRejected"):
+        return {"is": "Rejected"}
+    if branch.get("isUndelivered"):
+        return {"is": "Unpushed"}
+    if issue.get("status") != "completed" or not head:
+        return {"is": "Unfinished"}
+    if is_with_agent:
+        return {"is": "SentBack", "reason": branch.get("setback") or "it was asked for a change", "approval": approval}
+    if branch.get("isDeleted"):
+        return {"is": "BranchDeleted"}
+    if commits := branch.get("dropped"):
+        return {"is": "HoldsDropped", "commits": commits, "approval": approval}
+    if approval:
+        return {"is": "InQueue" if activity == "Merging" else "Approved", "approval": approval}
+    return {"is": "AwaitingReview", "wasApproved": bool(approved)}
+
+
+def _queue_from_v2(queue: Json) -> Json:
+    """A candidate that was being checked is built again. One that was landing may have landed, so it stays."""
+    if queue.get("job", {}).get("do") != "Land":
+        return {}
+    return {"job": queue["job"], "candidate": queue["candidate"]}

@@ -5,7 +5,6 @@ from typing import Any
 
 import msgspec
 
-from paneward.core.adapters.storage import migrations
 from paneward.core.model.activity import Run, Working
 from paneward.core.model.batch import Batch, Outside
 from paneward.core.model.durations import iso
@@ -14,7 +13,7 @@ from paneward.core.model.jobs import Purpose
 from paneward.core.model.record import Record
 from paneward.core.model.stopwatch import Stopwatch
 
-SCHEMA_VERSION = 2
+SCHEMA_VERSION = 3
 Id = int | str
 
 
@@ -92,8 +91,12 @@ def decode(data: bytes, area: str, now: float) -> Batch:
             return _from_bash(msgspec.json.decode(data, type=_Bash), area, now)
         if version > SCHEMA_VERSION:
             raise NewerFormatError(version)
-        if version == 1:
-            return msgspec.convert(migrations.from_v1(msgspec.json.decode(data)["paneward"]), Batch, str_keys=True)
+        if version < SCHEMA_VERSION:
+            from paneward.core.adapters.storage import migrations
+
+            batch = msgspec.json.decode(data)["paneward"]
+            batch = migrations.from_v2(migrations.from_v1(batch) if version == 1 else batch)
+            return msgspec.convert(batch, Batch, str_keys=True)
         return msgspec.json.decode(data, type=_Ours).paneward
     except (msgspec.DecodeError, LookupError, AttributeError, TypeError, RecursionError) as error:
         raise ValueError(str(error)) from None

@@ -23,7 +23,7 @@ class SummaryFiles:
             data, info = read_start(self.path(issue_id), MOST_BYTES)
         except OSError:
             return ""
-        cut = "\n\n(The rest is left out: the summary is larger than 64 KB.)" * (info.st_size > MOST_BYTES)
+        cut = "\n\n(The rest is left out: the summary is larger than 64 KB.)" if info.st_size > MOST_BYTES else ""
         return data.decode("utf-8-sig", errors="replace").strip() + cut
 
     def keep(self, issue_id: str, text: str) -> None:

@@ -1,6 +1,8 @@
 """The root, its areas, and where each file lives."""
 
+import os
 import subprocess
+import zlib
 from functools import cached_property
 from pathlib import Path
 
@@ -32,6 +34,16 @@ class Area:
         if self.name in self.config.areas:
             return (self.root / Path(self.config.areas[self.name].path).expanduser()).resolve()
         return self.root / self.name if (self.root / self.name / ".git").exists() else self.root
+
+    @cached_property
+    def checkouts(self) -> Path:
+        """Holds the fresh checkouts. Inside the repo, Node and others would find the user's files above them."""
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path(os.environ.get("HOME") or "/", ".cache")).resolve()
+        nearest = next(folder for folder in (cache, *cache.parents) if folder.exists())
+        own = cache / "paneward"
+        if cache.is_relative_to(self.folder.resolve()) or not os.access(nearest, os.W_OK):
+            own = Path(os.environ.get("TMPDIR") or "/tmp", f"paneward-{os.getuid()}").resolve()
+        return own / f"{self.name}-{zlib.crc32(bytes(self.home)):08x}"
 
     def signal_file(self, issue_id: str) -> Path:
         return self.signals / f"issue-{issue_id}.exit"

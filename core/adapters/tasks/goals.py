@@ -80,6 +80,9 @@ class GoalFiles:
             return Verdict(problem=f"{name} cannot be read: {error}", needs_person=True)
         return box_verdict(name, found, wanted)
 
+    def has_boxes(self, issue: Issue) -> bool:
+        return places.feature_of(issue) is not None
+
     def progress(self, issue: Issue) -> str:
         """A feature's ticked and required boxes, such as "7/12", from its worktree once it has one. Otherwise ""."""
         if (path := list_of(issue)) is None:

@@ -105,7 +105,7 @@ class LocalTasks(ABC):
                 for e in tasks
                 if (e.id not in batch.issues if e.error else not self._why_left_out(batch, e, is_named=False))
             )
-            merged = (e for e in tasks if e.id in batch.issues and batch.issues[e.id].branch.merged and e.file)
+            merged = (e for e in tasks if e.id in batch.issues and batch.issues[e.id].merged and e.file)
             reopened = tuple(e.id for e in merged if not (batch.issues[e.id].is_carried or self._is_as_it_ran(e)))
             return Scan(tuple(new), frozenset(e.id for e in tasks if e.meaning is not Meaning.HELD), reopened)
 

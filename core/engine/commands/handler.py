@@ -18,6 +18,7 @@ from paneward.core.model.commands import Answer, Command
 from paneward.core.model.errors import RefusedError, UnavailableError, UserError
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.jobs import ClosePull
+from paneward.core.model.merge_queue import Land
 from paneward.core.rules import commands
 from paneward.core.rules.lifecycle import completion
 from paneward.core.rules.preconditions import find
@@ -86,13 +87,15 @@ class CommandHandler:
         if isinstance(command, ask.Merge):
             await self.branches.look()
             return await merge.merge(self.poller, command)
+        if isinstance(command, ask.Approve):
+            await self.branches.look()
         is_blocked = isinstance(target, Issue) and target.status is Status.BLOCKED
         if is_blocked and isinstance(command, ask.Retry) and isinstance(target, Issue):
             is_choice = command.agent or command.model
             if await self.tasks.read_dependencies(target) and not is_choice:
                 return Answer(True, f"{target.label}: its dependencies have changed, and were read again")
         answer = self.ledger.apply(lambda tx: commands.on_issue(tx, command))
-        if not answer.ok or not isinstance(target, Assignment):
+        if not answer.ok or isinstance(command, ask.Annotate | ask.Approve) or not isinstance(target, Assignment):
             return answer
         if isinstance(self.ledger.batch.assignment(target.id).job, ClosePull):
             return await merge.await_closing(self.poller, target.id, answer)
@@ -120,6 +123,7 @@ class CommandHandler:
         answer = self.ledger.apply(lambda tx: commands.on_batch(tx, command))
         self.reconciler.reconcile()
         is_over = await until(lambda: not any(work.session.terminations for work in self.ledger.batch.assignments))
+        await until(lambda: not isinstance(self.ledger.batch.queue.job, Land))
         await self.tasks.set_labels()
         self.stopped = True
         return answer if is_over else Answer(False, "some agents could not be ended; see `paneward status`")

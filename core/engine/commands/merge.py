@@ -11,6 +11,7 @@ from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Restack
 from paneward.core.model.pull_request import Owner
 from paneward.core.rules import commands
+from paneward.core.rules.merging.delivery import persons_approval
 from paneward.core.rules.preconditions import find
 from paneward.core.views.merges import merge_outcome, selection_to_merge
 
@@ -39,7 +40,7 @@ async def merge_many(poller: Poller, command: MergeMany) -> Answer:
         for pull in [pull for pull in ledger.batch.pulls.values() if pull.is_open and pull.issue]:
             await _refresh(poller, pull.number)
     subjects, left = selection_to_merge(ledger.batch, ledger.config, command.subjects)
-    if poller.adapters.forge:
+    if ledger.batch.opens_pulls:
         answers = [await merge(poller, Merge(subject=subject)) for subject in subjects]
     else:  # In one step, so that one candidate takes them all.
         asked = ledger.apply(lambda tx: [commands.on_issue(tx, Merge(subject=subject)) for subject in subjects])
@@ -117,8 +118,9 @@ async def _pull_merged(poller: Poller, number: int) -> Answer:
     pull = ledger.batch.pulls[number]
     if not pull.is_open:
         return Answer(True, f"PR #{number}: {standing.reason}")
-    is_on_its_way = bool(pull.merge_wanted or pull.job or pull.pushed_at or (pull.facts and pull.facts.in_queue))
-    needs_engine = pull.merge_wanted and not ledger.mode.watches
+    approval = persons_approval(ledger.batch.deliverable(pull))
+    is_on_its_way = bool(approval or pull.job or pull.pushed_at or (pull.facts and pull.facts.in_queue))
+    needs_engine = approval and not ledger.mode.watches
     text = f"PR #{number}: not merged yet; next, {standing.next}"
     return Answer(
         is_on_its_way, text + (". No engine is running; `paneward prs` goes on with it" if needs_engine else "")

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import assert_never
 
-from paneward.core.config import Config
 from paneward.core.engine.effects import agents, publishing, task_refresh
 from paneward.core.engine.effects.shell import Checker
 from paneward.core.model.assignment import Assignment
@@ -27,8 +26,9 @@ from paneward.core.model.jobs import (
     Verify,
 )
 from paneward.core.model.outcomes import Verdict
+from paneward.core.ports import Adapters
 from paneward.core.rules.lifecycle import completion, launching, verification
-from paneward.core.rules.merging import delivery, history
+from paneward.core.rules.merging import finished_work, history
 from paneward.core.rules.scheduling import stack
 from paneward.core.rules.transaction import Transaction
 
@@ -36,26 +36,28 @@ Outcome = Callable[[Transaction], None]
 GIT_DEADLINE = 900.0
 
 
-def describe(job: Job, config: Config) -> tuple[str, float]:
+def describe(job: Job, adapters: Adapters) -> tuple[str, float]:
     """The job's name for a person, and its deadline."""
+    config = adapters.area.config
     return {
         Prepare: ("making the worktree", GIT_DEADLINE),
-        SetUp: ("hooks.setup", math.inf if config.runner.kind == "slurm" else config.hooks.timeout + 60),
+        SetUp: ("hooks.setup", math.inf if adapters.runner.may_wait else config.hooks.timeout + 60),
         Launch: ("starting the agent", 60.0),
-        Verify: ("verifying", checks_deadline(config)),
+        Verify: ("verifying", checks_deadline(adapters)),
         Commit: ("committing", GIT_DEADLINE),
         Confirm: ("reading the worktree", GIT_DEADLINE),
         Publish: ("pushing and opening the pull request", GIT_DEADLINE),
-        Restack: ("updating from its dependencies", checks_deadline(config)),
+        Restack: ("updating from its dependencies", checks_deadline(adapters)),
         ClosePull: ("closing its pull request", 180.0),
         Transplant: ("carrying its commits over", GIT_DEADLINE),
     }[type(job)]
 
 
-def checks_deadline(config: Config) -> float:
+def checks_deadline(adapters: Adapters) -> float:
     """There is none where they may wait for a turn or for a node. Each command has its own."""
+    config = adapters.area.config
     commands = sum(config.verify.timeout for _ in config.verify.commands)
-    may_wait = config.verify.parallel or config.runner.kind == "slurm"
+    may_wait = config.verify.parallel or adapters.runner.may_wait
     return math.inf if may_wait else commands + config.hooks.timeout + GIT_DEADLINE
 
 
@@ -126,21 +128,21 @@ async def _deliver(checker: Checker, batch: Batch, issue: Issue, job: GitJob) ->
             lives = None in [await adapters.runner.exit_code(each.token) for each in issue.session.terminations]
             result = await trees.commit(issue, job.tree, exactly=job.round >= verification.LAST_ROUND)
             state = await trees.state(issue)
-            return lambda tx: delivery.committed(
+            return lambda tx: finished_work.committed(
                 tx, tx.current(issue).with_checkout(state=state), job, result, agent_lives=lives
             )
         case Confirm():
             has_changed = await trees.has_changed(issue)
-            return lambda tx: delivery.confirmed(tx, tx.current(issue), has_changed=has_changed)
+            return lambda tx: finished_work.confirmed(tx, tx.current(issue), has_changed=has_changed)
         case Publish():
             published = await publishing.publish(adapters, batch, issue)
-            return lambda tx: delivery.published(tx, tx.current(issue), published)
+            return lambda tx: finished_work.published(tx, tx.current(issue), published)
         case Restack():
             restacked = await publishing.restack(checker, batch, issue, job)
             return lambda tx: stack.restacked(tx, tx.current(issue), restacked)
         case ClosePull():
             await publishing.close_pull(adapters, batch, issue)
-            return lambda tx: delivery.pull_closed(tx, tx.current(issue))
+            return lambda tx: finished_work.pull_closed(tx, tx.current(issue))
         case Transplant():
             start = await trees.transplant(issue)
             return lambda tx: history.transplanted(tx, tx.current(issue), start)

@@ -4,8 +4,9 @@ from paneward.core.engine.effects.issues import Outcome
 from paneward.core.engine.effects.shell import Checker
 from paneward.core.model.batch import Batch
 from paneward.core.model.forge import Ci
-from paneward.core.model.merge_queue import QUEUE_WORKTREE, Build, Candidate, Check, Land, QueueJob
-from paneward.core.model.outcomes import Verdict
+from paneward.core.model.merge_queue import QUEUE_CHECKOUT, Build, Candidate, Check, Land, Landing, QueueJob
+from paneward.core.model.outcomes import Refusal, Verdict
+from paneward.core.ports import Adapters
 from paneward.core.rules.merging import history, queue
 
 
@@ -19,20 +20,29 @@ async def perform(checker: Checker, batch: Batch, job: QueueJob) -> Outcome:
         return lambda tx: queue.built(tx, job, built)
     assert candidate
     if isinstance(job, Land):
-        landed = await base.land(candidate, job.length)
-        for step in candidate.steps[: job.length] if landed is True else ():
-            await checker.adapters.source.mark_done(batch.issues[step.entry.issue])
+        landed = await _land(checker.adapters, batch, candidate, job.length)
         return lambda tx: queue.landed(tx, landed)
     verdict = await _check(checker, batch, candidate, job)
     return lambda tx: queue.checked(tx, job, verdict)
+
+
+async def _land(adapters: Adapters, batch: Batch, candidate: Candidate, length: int) -> Landing | Refusal:
+    if not await adapters.base.has_landed(candidate, length):
+        if candidate.commands != adapters.area.config.verify.commands:
+            return Landing.OUTDATED
+        if (result := await adapters.base.land(candidate, length)) is not Landing.LANDED:
+            return result
+    for step in candidate.steps[:length]:
+        await adapters.source.mark_done(batch.issues[step.entry.issue])
+    return Landing.LANDED
 
 
 async def _check(checker: Checker, batch: Batch, candidate: Candidate, job: Check) -> Verdict:
     entry = candidate.steps[max(job.length - 1, 0)].entry
     issue = batch.issues[entry.issue]
     pull = batch.pull_of(issue)
-    is_green = pull and pull.facts and pull.facts.ci is Ci.GREEN and batch.is_checked(issue)
+    is_green = pull and pull.facts and pull.facts.ci is Ci.GREEN and batch.is_checked(issue, candidate.commands)
     if job.length and is_green and await checker.adapters.base.holds_base(entry.head, candidate.base):
-        return Verdict()  # The merged result is the very tree that GitHub's CI and the checks have passed.
+        return Verdict()  # The merged result is the very tree that the forge's CI and the checks have passed.
     what = f"merge queue: {queue.describe(batch)}"
-    return await checker.check_commit(issue, job.token, candidate.commit(job.length), QUEUE_WORKTREE, what)
+    return await checker.check_commit(issue, job.token, candidate.commit(job.length), QUEUE_CHECKOUT, what)

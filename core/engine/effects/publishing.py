@@ -36,7 +36,7 @@ async def publish(adapters: Adapters, batch: Batch, issue: Issue) -> Published |
         return Published(branch.head, number)
     if failure := await adapters.worktrees.push(issue, branch.head):
         return failure
-    body = pull_body(batch, issue, adapters.summaries.read(issue.id))
+    body = _body(adapters, batch, issue)
     if number is not None:
         await renew_body(adapters, batch, number, body)
     else:
@@ -49,6 +49,10 @@ async def publish(adapters: Adapters, batch: Batch, issue: Issue) -> Published |
                 raise
             number = await open_pull(draft=False)  # Some plans have no drafts.
     return Published(branch.head, number)
+
+
+def _body(adapters: Adapters, batch: Batch, issue: Issue) -> str:
+    return pull_body(batch, issue, adapters.summaries.read(issue.id), adapters.source.closing_line(issue))
 
 
 async def renew_body(adapters: Adapters, batch: Batch, number: int, own_part: str) -> None:
@@ -64,10 +68,10 @@ async def restack(checker: Checker, batch: Batch, issue: Issue, job: Restack) ->
     result = await adapters.worktrees.restack(issue, stack.new_parents_work(batch, issue))
     if result.work is None:
         return result
-    if adapters.area.config.verify.commands and result.work.tree != issue.evidence.tree:
-        place = f"update.{job.token}"
+    commands = adapters.area.config.verify.commands
+    if commands and not (result.work.tree == issue.evidence.tree and issue.evidence.covers(commands)):
+        place = f"update.{issue.id}"
         verdict = await checker.check_commit(issue, job.token, result.head, place, "with its dependencies' newer work")
-        await adapters.base.discard(place)
         result = result.but(verdict=verdict)
         if verdict.problem:
             return result
@@ -78,7 +82,7 @@ async def restack(checker: Checker, batch: Batch, issue: Issue, job: Restack) ->
         now = issue.with_branch(flags=result.work.flags if result.work else ()).but(
             evidence=Evidence(checks, commit=result.head)
         )
-        await renew_body(adapters, batch, issue.branch.pull, pull_body(batch, now, adapters.summaries.read(issue.id)))
+        await renew_body(adapters, batch, issue.branch.pull, _body(adapters, batch, now))
     return result
 
 

@@ -4,7 +4,7 @@ import contextlib
 from typing import assert_never
 
 from paneward.core.model.batch import Batch
-from paneward.core.model.errors import RefusedError, UnavailableError
+from paneward.core.model.errors import MethodNotAllowedError, RefusedError, UnavailableError
 from paneward.core.model.forge import Ci, PullFacts
 from paneward.core.model.jobs import (
     AskReview,
@@ -17,6 +17,7 @@ from paneward.core.model.jobs import (
     Unlabel,
     UpdateBranch,
 )
+from paneward.core.model.merge_queue import Landing
 from paneward.core.model.outcomes import Refusal
 from paneward.core.model.record import Unknown
 from paneward.core.ports import Adapters, Forge
@@ -27,7 +28,9 @@ from paneward.core.rules.pulls.comments import details_text
 MERGE_METHODS = ("SQUASH", "MERGE", "REBASE")
 
 
-async def write(adapters: Adapters, batch: Batch, facts: PullFacts, job: PullJob, *, again: bool) -> Refusal | str:
+async def write(
+    adapters: Adapters, batch: Batch, facts: PullFacts, job: PullJob, *, again: bool
+) -> Refusal | Landing | str:
     """Make the write. With `again`, an earlier try may have got through, so the pull request is read first."""
     if again:
         poll = await adapters.require_forge().poll({}, [facts.number])
@@ -37,6 +40,8 @@ async def write(adapters: Adapters, batch: Batch, facts: PullFacts, job: PullJob
         if (outcome := repeats.outcome_by_now(job, facts, fresh)) is not None:
             return outcome
         facts = facts.but(labels=fresh.labels)
+    if isinstance(job, MergePull) and job.base and await adapters.base.tip() != job.base:
+        return Landing.OVERTAKEN
     try:
         return await _write(adapters, batch, facts, job)
     except RefusedError as error:
@@ -87,9 +92,6 @@ async def _merge(forge: Forge, facts: PullFacts, head: str, allowed: tuple[str, 
     """Try each method in turn: a branch's rules can forbid one that the repository allows, and settings change."""
     *methods, last = dict.fromkeys((*allowed, *MERGE_METHODS))
     for method in methods:
-        try:
+        with contextlib.suppress(MethodNotAllowedError):
             return await forge.merge(facts, head, method)
-        except RefusedError as error:
-            if "not allowed" not in str(error):
-                raise
     return await forge.merge(facts, head, last)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from paneward.core.model.assignment import Assignment, Checkout
+from paneward.core.model.errors import RefusedError
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import SetUp, Verify
 from paneward.core.model.outcomes import Ran, Verdict
@@ -42,7 +43,7 @@ class Checker:
         elif adapters.area.config.verify.commands or adapters.goals.path(issue):
             return await trees.content(issue)
         else:
-            verdict = Verdict()
+            verdict = Verdict(commands=())
         return self._noted(issue, verdict)
 
     async def verify(self, issue: Issue, job: Verify) -> Verdict:
@@ -55,44 +56,64 @@ class Checker:
         maker: Maker = "check" if is_alone or job.round >= verification.LAST_ROUND else "check or agent"
         if job.tree:
             await trees.note_files_before(issue, job.token)
-        verdict = await self._commands(issue, job.token, self._folder(issue), self.adapters.goals.check(issue))
+        commands = self.adapters.area.config.verify.commands if job.commands is None else job.commands
+        verdict = await self._commands(
+            issue, job.token, self._folder(issue), commands, self.adapters.goals.check(issue)
+        )
         made = await trees.note_files_made(issue, job.token, maker) if job.tree else []
         return self._noted(issue, verdict.but(left_out=tuple(made[:20]), is_in_doubt=bool(made) and maker != "check"))
 
     async def check_commit(self, issue: Issue, token: str, commit: str, place: str, what: str) -> Verdict:
         """Check a commit in a fresh checkout called `place`. The output goes to the issue's log, under `what`."""
-        adapters, hooks = self.adapters, self.adapters.area.config.hooks
+        adapters, commands = self.adapters, self.adapters.area.config.verify.commands
         # A run that an earlier try began is ended and not believed, since its checkout is made again under it.
-        for step in ("setup", *range(len(adapters.area.config.verify.commands))) if token in self._begun else ():
+        for step in ("setup", *range(len(commands))) if token in self._begun else ():
             await adapters.runner.end(f"{token}.{step}")
         adapters.runner.forget(token)
         self._begun.add(token)
-        folder = await adapters.base.check_out(commit, place)
         adapters.store.note(issue.id, "verification", what, f"in a fresh checkout of {commit}")
         try:
-            if hooks.setup and (ran := await self._set_up(issue, f"{token}.setup", folder, "verification")).failure:
-                return self._noted(issue, verification.command_verdict(ran))
-            return self._noted(issue, await self._commands(issue, token, folder, Verdict()))
+            verdict = await self._check_afresh(issue, token, commit, place, commands)
+            if verdict.problem:
+                verdict = verdict.but(hint=verification.lacking_hint(await adapters.checkouts.lacking(place)))
+            return self._noted(issue, verdict.but(commands=commands))
         finally:
-            if hooks.setup:  # A server that it started would answer the next commit's checks.
+            if adapters.area.config.hooks.setup:  # A server that it started would answer the next commit's checks.
                 await adapters.runner.end(f"{token}.setup")
-            adapters.runner.release(Assignment(issue.id, checkout=Checkout(str(folder))))
+            adapters.runner.release(Assignment(issue.id, checkout=Checkout(str(adapters.checkouts.folder(place)))))
+            await adapters.checkouts.remove(place)
+
+    async def _check_afresh(
+        self, issue: Issue, token: str, commit: str, place: str, commands: tuple[str, ...]
+    ) -> Verdict:
+        folder = self.adapters.checkouts.folder(place)
+        try:
+            await self.adapters.checkouts.make(commit, place)
+        except RefusedError as error:
+            return verification.checkout_verdict(str(error))
+        if self.adapters.area.config.hooks.setup:
+            ran = await self._set_up(issue, f"{token}.setup", folder, "verification")
+            if ran.failure:
+                return verification.command_verdict(ran)
+        return await self._commands(issue, token, folder, commands, Verdict())
 
     def forget(self, token: str) -> None:
         """Drop what a job left, once its outcome is on disk."""
         self._begun.discard(token)
         self.adapters.runner.forget(token)
 
-    async def _commands(self, issue: Issue, token: str, folder: Path, verdict: Verdict) -> Verdict:
+    async def _commands(
+        self, issue: Issue, token: str, folder: Path, commands: tuple[str, ...], verdict: Verdict
+    ) -> Verdict:
         config = self.adapters.area.config.verify
         async with self._permits.setdefault(config.parallel, asyncio.Semaphore(config.parallel or sys.maxsize)):
-            for index, command in enumerate(config.commands):
+            for index, command in enumerate(commands):
                 if verdict.problem:
                     break
                 ran = await self._run(issue, f"{token}.{index}", command, folder, config.timeout, "verification")
                 step = verification.command_verdict(ran)
                 verdict = step.but(evidence=verdict.evidence + step.evidence)
-        return verdict
+        return verdict.but(commands=commands)
 
     def _folder(self, work: Assignment) -> Path:
         checkout = work.checkout

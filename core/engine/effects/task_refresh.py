@@ -35,7 +35,7 @@ async def reread_before_start(adapters: Adapters, batch: Batch, work: Assignment
         async with asyncio.timeout(DEADLINE):
             return await _closed(adapters, work) or await _changed(adapters, batch, work)
     except (TimeoutError, UnavailableError, RefusedError) as error:
-        lack = ", with no comments" * adapters.source.reports_on_issues
+        lack = ", with no comments" if adapters.source.reports_on_issues else ""
         return f"it could not be read again ({str(error) or 'no answer'}), so the agent gets the earlier text{lack}"
     except UserError as error:
         return partial(rereading.unreadable, issue_id=work.id, why=str(error))

@@ -3,7 +3,7 @@
 import asyncio
 
 from paneward.core.engine.ledger import Ledger
-from paneward.core.rules.merging import history, setbacks
+from paneward.core.rules.merging import failures, history
 
 EVERY = 3.0
 
@@ -15,7 +15,7 @@ class BranchMonitor:
     async def run(self) -> None:
         while True:
             await self.look()
-            await asyncio.sleep(self.ledger.config.poll if self.ledger.adapters.forge else EVERY)
+            await asyncio.sleep(self.ledger.config.poll if self.ledger.batch.has_remote_base else EVERY)
 
     async def look(self) -> None:
         ledger, base = self.ledger, self.ledger.adapters.base
@@ -26,4 +26,4 @@ class BranchMonitor:
                 ledger.apply(lambda tx: history.take_survey(tx, survey))
         elif queue.red_base:
             tip = await base.tip()
-            ledger.apply(lambda tx: setbacks.forget_red_base(tx, unless=tip))
+            ledger.apply(lambda tx: failures.forget_red_base(tx, unless=tip))

@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 from paneward.core.model.batch import Batch
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import Owner
+from paneward.core.rules.merging.delivery import persons_approval
 
 T = TypeVar("T")
 
@@ -50,7 +51,8 @@ class PollSchedule:
         for number in sorted(numbers):
             pull = batch.pulls.get(number)
             waits = pull and pull.standing and pull.standing.owner in (Owner.PERSON, Owner.NOBODY)
-            (waiting if pull and waits and not (pull.merge_wanted or pull.pushed_at) else active).append(number)
+            is_moving = pull and (pull.pushed_at or persons_approval(batch.deliverable(pull)))
+            (waiting if waits and not is_moving else active).append(number)
         return active + self._pulls.take(waiting)
 
 

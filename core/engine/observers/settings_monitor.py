@@ -16,27 +16,40 @@ class SettingsMonitor:
     def __init__(self, branches: BranchMonitor) -> None:
         self.branches = branches
         self.ledger = branches.ledger
+        self._seen = self.ledger.config
+        self._one_at_a_time = asyncio.Lock()
 
     async def run(self) -> None:
-        ledger, seen = self.ledger, self.ledger.config
         while True:
             await asyncio.sleep(EVERY)
+            await self.catch_up()
+
+    async def catch_up(self) -> None:
+        """Take the file as it is now, if that may be done. A verdict of the checks waits for this."""
+        async with self._one_at_a_time:
             try:
-                config = ledger.adapters.settings.read() or ledger.config
+                # An editor may have emptied the file to write it, so it must stand for a moment.
+                while (config := self.ledger.adapters.settings.read() or self.ledger.config) != self._seen:
+                    self._seen = config
+                    if config != self.ledger.config:
+                        await self.branches.look()  # It may have come with a merge by hand.
+                        await asyncio.sleep(EVERY)
             except UserError as error:
-                ledger.health.trouble(
-                    FILE_NAME, f"{str(error).removeprefix(FILE_NAME).lstrip(': ')}. The last good settings stay"
-                )
-                continue
-            if config != seen:  # An editor may have emptied the file to write it, so it must stand for a moment.
-                seen = config
-                await self.branches.look()  # It may have come with a merge by hand.
-            elif config == ledger.config:
-                ledger.health.trouble(FILE_NAME, None)
-            elif why := settings.why_held(ledger.batch):
-                ledger.health.trouble(FILE_NAME, why)
+                why = str(error).removeprefix(FILE_NAME).lstrip(": ")
+                self.ledger.health.trouble(FILE_NAME, f"{why}. The last good settings stay")
+                return
+            if config == self.ledger.config:
+                self.ledger.health.trouble(FILE_NAME, None)
             else:
-                self._take(config, on_request=False)
+                await self._consider(config)
+
+    async def _consider(self, config: Config) -> None:
+        port = self.ledger.adapters.settings
+        is_from_git = await port.is_from_git()
+        if why := settings.why_held(self.ledger.batch, is_from_git=is_from_git):
+            self.ledger.health.trouble(FILE_NAME, why)
+        elif port.read() == config:
+            self._take(config, on_request=False)
 
     def reload(self) -> Answer:
         self._take(self.ledger.adapters.settings.read() or self.ledger.config, on_request=True)

@@ -107,7 +107,7 @@ class TaskMonitor:
             issues = [
                 i
                 for i in self.ledger.batch.tasks
-                if i.task.source.endswith("/") and (i.is_busy or i.id in was or not i.progress)
+                if self.adapters.goals.has_boxes(i) and (i.is_busy or i.id in was or not i.progress)
             ]
 
     def _note_progress(self, issues: Iterable[Issue], tx: Transaction) -> None:

@@ -10,7 +10,7 @@ from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.stopwatch import Stopwatch
 from paneward.core.model.text import one_line, tail
 from paneward.core.rules.lifecycle import transitions
-from paneward.core.rules.lifecycle.timeouts import on_timeout, seconds_left
+from paneward.core.rules.lifecycle.timeouts import Decision, on_timeout, seconds_left
 from paneward.core.rules.preconditions import has_foreign_pane
 from paneward.core.rules.transaction import Transaction
 
@@ -91,13 +91,13 @@ def _time_out(tx: Transaction, work: Assignment, alert: Alert) -> None:
     decision = on_timeout(work, alert, tx.config)
     waited = in_words(tx.config.alerts.answer_within)
     tx.log(work.id, f"{decision}: nobody answered its {alert.kind} alert in {waited}", EventKind.TIMEOUT)
-    if decision == "retried":
+    if decision is Decision.RETRIED:
         transitions.retry(
             tx, work.with_tries(auto_retries=work.tries.auto_retries + 1), f"{alert.kind}: {alert.reason}"
         )
     elif not isinstance(work, Issue):
         reviewer_broke(tx, work, alert.reason, alert.detail)
-    elif decision == "skipped":
+    elif decision is Decision.SKIPPED:
         transitions.fail(tx, work, f"skipped after an unanswered {alert.kind}: {alert.reason}")
     else:
         transitions.park(tx, work)

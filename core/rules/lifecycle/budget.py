@@ -6,7 +6,7 @@ from paneward.core.config import BudgetConfig, Config
 from paneward.core.model.activity import Phase
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.assignment import A, Assignment
-from paneward.core.model.batch import Batch
+from paneward.core.model.batch import Batch, StartHold
 from paneward.core.model.durations import dollars
 from paneward.core.model.event import EventKind
 from paneward.core.model.jobs import Launch, Prepare, Purpose, SetUp
@@ -80,13 +80,22 @@ def _keep_time(tx: Transaction, work: A) -> A:
     return tx.put(work.with_tries(clock=(work.tries.clock or Stopwatch(tx.now)).running(is_working, tx.now)))
 
 
-def why_held(batch: Batch, config: Config, now: float) -> str | None:
+def start_hold(batch: Batch, config: Config, now: float) -> StartHold | None:
     limit = config.budget.batch
     if limit and (batch.usage.cost_usd or 0) >= limit:
-        return f"the batch has used up budget.batch, {dollars(limit)}; raise that to go on"
-    if batch.until is not None and now >= batch.until:
-        return "the time given with --until has passed; `paneward resume` goes on"
-    return None
+        return StartHold.BUDGET
+    return StartHold.DEADLINE if batch.until is not None and now >= batch.until else None
+
+
+def hold_text(hold: StartHold | None, config: Config) -> str | None:
+    match hold:
+        case StartHold.BUDGET:
+            limit = f", {dollars(config.budget.batch)}" if config.budget.batch else ""
+            return f"the batch has used up budget.batch{limit}; raise that to go on"
+        case StartHold.DEADLINE:
+            return "the time given with --until has passed; `paneward resume` goes on"
+        case None:
+            return None
 
 
 def awaits_last_figures(batch: Batch, config: Config) -> bool:
@@ -96,10 +105,11 @@ def awaits_last_figures(batch: Batch, config: Config) -> bool:
 
 
 def hold_batch(tx: Transaction) -> None:
-    why = why_held(tx.batch, tx.config, tx.now)
-    if why == tx.batch.held:
+    hold = start_hold(tx.batch, tx.config, tx.now)
+    if hold == tx.batch.held:
         return
-    tx.change(held=why)
+    tx.change(held=hold)
+    why = hold_text(hold, tx.config)
     tx.log(
         None,
         f"nothing more starts: {why}" if why else "work may start again",

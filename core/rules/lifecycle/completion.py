@@ -3,13 +3,15 @@
 from paneward.core.model.activity import Parked, Working
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.assignment import Assignment
+from paneward.core.model.delivery import Merged
 from paneward.core.model.forge import IssueState, IssueUpdate, PullLink, PullStatus
-from paneward.core.model.issue import Issue, Merged
+from paneward.core.model.issue import Issue
 from paneward.core.model.observation import Signal
 from paneward.core.model.pull_request import AgentReview, PullRequest
 from paneward.core.model.review import ReviewAssignment
 from paneward.core.model.text import one_line, plain
 from paneward.core.rules.lifecycle import alerts, transitions
+from paneward.core.rules.merging import delivery
 from paneward.core.rules.pulls.ownership import own_pull
 from paneward.core.rules.transaction import Transaction
 
@@ -82,7 +84,7 @@ def link_pull(tx: Transaction, issue: Issue, number: int) -> Issue:
 
 
 def merged(tx: Transaction, issue: Issue, pull: PullLink) -> None:
-    issue = link_pull(tx, issue, pull.number).with_branch(merged=Merged(pull.head, pull.merge_commit))
+    issue = delivery.merged(tx, link_pull(tx, issue, pull.number), Merged(pull.head, pull.merge_commit, tx.now))
     transitions.complete(tx, issue, f"PR #{pull.number} merged")
 
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from paneward.core.config import Config
 from paneward.core.model.assignment import Assignment, label
 from paneward.core.model.batch import Batch
+from paneward.core.model.feedback import Note
 from paneward.core.model.forge import PullFacts
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Launch, Purpose
@@ -49,6 +50,15 @@ def transplant(base: str, dropped: Sequence[str]) -> str:
     )
 
 
+def from_notes(notes: Sequence[Note], last_words: str) -> str:
+    """A person's notes as one message. Each quotes its line, since the numbers shift as soon as the agent edits."""
+    parts = ["Notes from a review of your work. Deal with each."] if notes else []
+    for note in sorted(notes, key=lambda note: note.place):
+        code = note.place.code.strip()[:200]
+        parts.append(f"{note.place}\n> {code}\n{note.text}" if code else f"{note.place}\n{note.text}")
+    return "\n\n".join([*parts, last_words]).strip()
+
+
 def review_request(pull: PullFacts, base: str) -> str:
     return (
         f"Review pull request #{pull.number}, {pull.url}. Its head is checked out here, and "
@@ -72,7 +82,7 @@ def compose(
     """The prompt of one launch. An agent that is not `resumed` is given the task again."""
     signal = _how_to_signal(signal_file, is_review=not isinstance(issue, Issue))
     if isinstance(issue, Issue):
-        signal = f"{_how_to_sum_up(summary_file, is_pull=batch.uses_github, resumed=resumed)}\n\n{signal}"
+        signal = f"{_how_to_sum_up(summary_file, is_pull=batch.opens_pulls, resumed=resumed)}\n\n{signal}"
     if resumed or job.purpose is Purpose.REVIEW:
         parts = [job.message, signal]
     elif not isinstance(issue, Issue):
@@ -81,8 +91,8 @@ def compose(
         fields = {"area": batch.area, "id": issue.id, "title": issue.title, "body": text, "signal": signal}
         parts = [fill(template, fields), *_circumstances(batch, issue, job)]
     else:
-        source = f"GitHub issue {issue.label}" if batch.uses_github else f"task {issue.id}"
-        parts = [f"Work on {source}: {issue.title}", issue.task.source if batch.uses_github else "", text]
+        source = f"GitHub issue {issue.label}" if batch.takes_issues else f"task {issue.id}"
+        parts = [f"Work on {source}: {issue.title}", issue.task.source if batch.takes_issues else "", text]
         parts += ["---", *_circumstances(batch, issue, job), *_terms(batch, config, issue, goal), signal]
     return plain("\n\n".join(part.strip() for part in parts if part.strip()))
 
@@ -112,7 +122,7 @@ def _circumstances(batch: Batch, issue: Issue, job: Launch) -> list[str]:
 def _terms(batch: Batch, config: Config, issue: Issue, goal: str | None) -> list[str]:
     parts = ["Nobody is watching, so decide open questions yourself."]
     if issue.checkout.path:
-        then = "pushed, and a pull request opened" if batch.uses_github else "kept on this branch"
+        then = "pushed, and a pull request opened" if batch.opens_pulls else "kept on this branch"
         parts.append(
             f"You are in a git worktree of your own, on the branch {issue.branch.name}. "
             f"Your work will be committed and {then}, also if you cannot commit it yourself."
@@ -129,7 +139,7 @@ def _how_to_sum_up(summary_file: str, *, is_pull: bool, resumed: bool) -> str:
         return "End your reply with a short summary: what changed, and what is doubtful or left undone."
     if resumed:
         return f"Keep your summary in {summary_file} up to date, so that it covers all of your work."
-    template = " If the repo has a pull request template, write the summary by filling that in." * is_pull
+    template = " If the repo has a pull request template, write the summary by filling that in." if is_pull else ""
     return (
         f"Before you signal, write a short summary for the person who reviews this to {summary_file} "
         "($PANEWARD_SUMMARY_FILE): what changed, how it was tested, and what is doubtful or left undone. "

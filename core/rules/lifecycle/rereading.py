@@ -85,7 +85,7 @@ def changed(tx: Transaction, issue: Issue, task: Task, *, has_new_text: bool) ->
     parts |= {"agent or model": task.choice != was.choice}
     if what := [name for name, differs in parts.items() if differs]:
         tx.log(issue.id, f"the task has changed since it was planned: its {', '.join(what)}")
-    for warning in agent_choice.warnings(batch, tx.config, [issue] * (task.choice != was.choice)):
+    for warning in agent_choice.warnings(batch, tx.config, [issue] if task.choice != was.choice else []):
         tx.log(issue.id, warning)
     _note_outside(tx, issue)
     if unmet(tx.batch, tx.config, issue) or task.choice != was.choice:  # The scheduler decides afresh.

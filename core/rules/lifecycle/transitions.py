@@ -6,7 +6,6 @@ from paneward.core.model.activity import (
     Delivering,
     Idle,
     Integrating,
-    Merging,
     Parked,
     Queued,
     Run,
@@ -29,6 +28,8 @@ from paneward.core.model.jobs import (
     Termination,
     Verify,
 )
+from paneward.core.model.text import joined
+from paneward.core.rules.merging import delivery
 from paneward.core.rules.transaction import Transaction
 
 GRACE = 3.0
@@ -37,7 +38,7 @@ GRACE = 3.0
 
 def _end_agent(tx: Transaction, work: A, *, graceful: bool = False, kill: bool = False) -> A:
     """Record that its agent must be ended, and drop its job. A pane that is not ours is left alone without `kill`."""
-    due = tx.now + GRACE * graceful
+    due = tx.now + GRACE if graceful else tx.now
     terminations = [each if graceful else each.but(due=min(each.due, due)) for each in work.session.terminations]
     if isinstance(work.job, Launch):  # Its window may be opening this instant.
         terminations.append(Termination(work.job.token, None, tx.now))
@@ -138,10 +139,6 @@ def integrate(tx: Transaction, issue: Issue, job: GitJob) -> Issue:
     return tx.put(issue.but(activity=Integrating(job)))
 
 
-def enqueue(tx: Transaction, issue: Issue) -> Issue:
-    return tx.put(issue.but(activity=Merging()))
-
-
 def finish_job(tx: Transaction, issue: Issue) -> Issue:
     """The git work on a completed issue is done. Its alert stays."""
     return tx.put(issue.but(activity=Idle()))
@@ -169,7 +166,7 @@ def set_blocked(tx: Transaction, issue: Issue, is_blocked: bool) -> Issue:
 
 def requeue(tx: Transaction, issue: Issue, note: str) -> Issue:
     """Make an idle issue pending again. Its next attempt is told `note`."""
-    issue = issue.with_branch(is_rejected=False).but(is_carried=False)
+    issue = delivery.reopen(tx, issue).but(is_carried=False)
     return tx.put(issue.with_session(note=note).but(status=Status.PENDING, finished_at=None, reason=""))
 
 
@@ -177,7 +174,9 @@ def complete(tx: Transaction, issue: Issue, reason: str = "", *, kill: bool = Fa
     if issue.status is not Status.COMPLETED:
         issue = issue.with_session(note="").but(status=Status.COMPLETED, finished_at=tx.now, reason=reason)
         how = reason or ("checked" if issue.evidence.checks else "unchecked: no check is set")
-        tx.log(issue.id, f"completed, {how}" + ", with no change" * issue.branch.unchanged, EventKind.SUCCESS)
+        tx.log(
+            issue.id, joined(["completed", how, issue.branch.unchanged and "with no change"], ", "), EventKind.SUCCESS
+        )
         tx.change(streak=None)
     return rest(tx, issue, kill=kill)
 

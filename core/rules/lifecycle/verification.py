@@ -7,7 +7,7 @@ from paneward.core.model.evidence import Evidence
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Commit, Purpose, Verify
 from paneward.core.model.outcomes import Ran, Verdict
-from paneward.core.model.text import one_line, tail
+from paneward.core.model.text import first_few, one_line, tail
 from paneward.core.parsing import frontmatter
 from paneward.core.rules.lifecycle import alerts, transitions
 from paneward.core.rules.transaction import Transaction
@@ -51,6 +51,18 @@ def command_verdict(ran: Ran) -> Verdict:
     )
 
 
+def checkout_verdict(said: str) -> Verdict:
+    advice = f"Make it so that git can check it out, and change no git hook. git said:\n\n{tail(said, 60)}"
+    return Verdict(problem=f"it cannot be checked out: {one_line(said, 200)}", advice=advice, command="git checkout")
+
+
+def lacking_hint(names: tuple[str, ...]) -> str:
+    """The likely cause of a failure that only a fresh checkout has."""
+    if not names:
+        return ""
+    return f"A fresh checkout lacks your {first_few(names, 3)}; if the checks need that, set hooks.setup or copy"
+
+
 def conflict_verdict(files: tuple[str, ...]) -> Verdict:
     return Verdict(
         problem=f"a merge has unresolved conflicts in {', '.join(files[:10])}",
@@ -67,8 +79,8 @@ def refused_commit_verdict(said: str) -> Verdict:
 
 
 def pinned(tx: Transaction, issue: Issue, job: Verify, tree: str) -> None:
-    """Record the tree that is about to be checked."""
-    transitions.take_slot(tx, issue, Verify(tx.token(), tree, job.round))
+    """Record the tree that is about to be checked, and the commands."""
+    transitions.take_slot(tx, issue, Verify(tx.token(), tree, job.round, tx.config.verify.commands))
 
 
 def changed_since(tx: Transaction, issue: Issue, job: Verify | Commit) -> None:
@@ -84,6 +96,10 @@ def changed_since(tx: Transaction, issue: Issue, job: Verify | Commit) -> None:
 
 
 def verified(tx: Transaction, issue: Issue, verdict: Verdict, job: Verify | None = None) -> None:
+    if job and verdict.commands not in (None, tx.config.verify.commands):
+        tx.log(issue.id, "verify.commands changed during its checks; checking again")
+        transitions.take_slot(tx, issue, Verify(tx.token(), round=job.round))
+        return
     if verdict.problem:
         _failed(tx, issue, verdict, job.tree if job else None)
         return
@@ -94,7 +110,8 @@ def verified(tx: Transaction, issue: Issue, verdict: Verdict, job: Verify | None
     if tree and tree == history.failed_tree:
         tx.log(issue.id, f"`{history.failed_check}` is flaky: it failed and then passed on the same files")
         history = history.with_flaky(history.failed_check)
-    issue = issue.with_branch(pending_merges=()).but(evidence=Evidence(verdict.evidence, tree, tx.now), history=history)
+    evidence = Evidence(verdict.evidence, tree, tx.now, commands=verdict.commands or ())
+    issue = issue.with_branch(pending_merges=()).but(evidence=evidence, history=history)
     if issue.checkout.start is None:
         transitions.complete(tx, issue)
     else:

@@ -1,109 +1,142 @@
-"""What becomes of verified work: a commit, and with GitHub a push and a pull request."""
+"""The state machine of finished work. Every change of a delivery is made here, and stored in the transaction."""
 
-from paneward.core.model.activity import Merging
-from paneward.core.model.alert import AlertKind
-from paneward.core.model.event import EventKind
-from paneward.core.model.issue import Issue, Status
-from paneward.core.model.jobs import ClosePull, Commit, Confirm, Publish
-from paneward.core.model.outcomes import Committed, Diverged, Published, Refusal, Verdict
-from paneward.core.model.text import one_line
-from paneward.core.rules.lifecycle import alerts, completion, transitions, verification
-from paneward.core.rules.scheduling.graph import dependents, descendants
+from typing import TypeVar
+
+from paneward.core.model.delivery import (
+    Approval,
+    Approved,
+    Approver,
+    AwaitingReview,
+    BranchDeleted,
+    Delivery,
+    HoldsDropped,
+    InQueue,
+    Merged,
+    Rejected,
+    SentBack,
+    Unfinished,
+    Unpushed,
+    WithApproval,
+    approval_of,
+)
+from paneward.core.model.feedback import Feedback, Veto, VetoKind
+from paneward.core.model.issue import Issue
+from paneward.core.model.outcomes import Committed
+from paneward.core.model.pull_request import PullRequest
 from paneward.core.rules.transaction import Transaction
 
-
-def take_work(tx: Transaction, issue: Issue, work: Committed) -> Issue:
-    """Make this commit the one that would be pushed or merged. The evidence follows it only if it has the same tree."""
-    new_flags = [flag for flag in work.flags if flag not in issue.branch.flags]
-    for flag in new_flags:
-        tx.log(issue.id, f"flagged: {flag.text}", EventKind.ALERT)
-    if work.tree == issue.evidence.tree:
-        issue = issue.but(evidence=issue.evidence.but(commit=work.head))
-    return issue.with_branch(
-        name=work.branch,
-        head=work.head,
-        own_base=work.own_base,
-        unchanged=work.unchanged,
-        files=work.files,
-        flags=work.flags,
-        size=work.size,
-        is_deleted=False,
-        # A person's word covers only the flags that they could see.
-        merge_wanted=issue.branch.merge_wanted and not new_flags,
-    )
+D = TypeVar("D", Issue, PullRequest, Issue | PullRequest)
 
 
-def committed(
-    tx: Transaction, issue: Issue, job: Commit, result: Committed | Verdict | None, *, agent_lives: bool
-) -> None:
-    """`result` is None if the files were no longer those that passed."""
-    if result is None or (isinstance(result, Committed) and job.tree not in (None, result.tree)):
-        verification.changed_since(tx, issue, job)
-    elif isinstance(result, Verdict) and job.publish:
-        verification.verified(tx, issue, result)
-    elif isinstance(result, Verdict):
-        remark = f"its leftover work is not committed: {result.problem}"
-        tx.log(issue.id, remark)
-        transitions.finish_job(tx, issue.but(remark=remark))
-    elif not job.publish:
-        transitions.finish_job(tx, take_work(tx, issue, result))
-    else:
-        issue = take_work(tx, issue, result).with_branch(may_change=agent_lives)
-        if tx.batch.uses_github:
-            transitions.deliver(tx, issue.with_branch(is_undelivered=True), Publish(tx.token()))
-        else:
-            transitions.complete(tx, issue)
+def _move(tx: Transaction, work: D, delivery: Delivery) -> D:
+    moved = work.but(delivery=delivery)
+    tx.store(moved)
+    return moved
 
 
-def confirm_next(tx: Transaction) -> None:
-    """Look again at work whose agent outlived its commit, now that the agent is dead."""
-    for issue in list(tx.batch.issues.values()):
-        if issue.branch.may_change and not issue.is_in_use:
-            transitions.integrate(tx, issue, Confirm(tx.token()))
+def approve(tx: Transaction, work: D, head: str, by: Approver) -> D:
+    """Approve this head, with the lines and the flags that it has now."""
+    approval = Approval(head, by=by)
+    if isinstance(work, Issue):
+        branch, pull = work.branch, tx.batch.pull_of(work)
+        is_known = branch.head == head or (pull is not None and branch.head in pull.same_heads)
+        approval = approval.but(own_base=branch.own_base if is_known else None, flags=branch.flags)
+        if by is Approver.PERSON:
+            work = work.with_feedback(seen=head, unsent=(), sent=())
+    if isinstance(work.delivery, InQueue) and work.delivery.approval.head == head:
+        return _move(tx, work, work.delivery.but(approval=approval))
+    return _move(tx, work, Approved(approval))
 
 
-def confirmed(tx: Transaction, issue: Issue, *, has_changed: bool) -> None:
-    issue = transitions.finish_job(tx, issue.with_branch(may_change=False))
-    if has_changed and issue.status is Status.COMPLETED and not (issue.alert or issue.branch.merged):
-        tx.log(issue.id, "its agent changed files after its signal; checking again")
-        transitions.verify(tx, issue)
+def withdraw(tx: Transaction, work: D, *, has_changed: bool = False) -> D:
+    """Take its approval away, if it has one. `has_changed`: because its lines or its flags are no longer the same."""
+    match work.delivery:
+        case Approved(approval) | InQueue(approval):
+            return _move(tx, work, AwaitingReview(was_approved=has_changed and approval.by is Approver.PERSON))
+        case Unpushed(approval=approval) | SentBack(approval=approval) | HoldsDropped(approval=approval):
+            # One that no longer fits is kept until the work returns, so that the person can be told of it.
+            return _move(tx, work, work.delivery if has_changed else work.delivery.but(approval=None))
+        case _:
+            return _move(tx, work, work.delivery)
 
 
-def published(tx: Transaction, issue: Issue, result: Published | Diverged | Refusal) -> None:
-    if isinstance(result, Diverged):
-        tx.log(issue.id, f"someone else pushed to {issue.branch.name}; merging that, and checking again")
-        transitions.verify(tx, issue.with_branch(pending_merges=(result.head,)))
-        return
-    if isinstance(result, Refusal):
-        reason = f"its work is not delivered: {result.reason}"
-        alerts.raise_alert(tx, transitions.complete(tx, issue), AlertKind.PULL_REQUEST, reason)
-        return
-    issue = issue.with_branch(head=result.head, is_undelivered=False)
-    if (pull := tx.batch.pull_of(issue)) and pull.facts and pull.facts.head != result.head:
-        tx.put_pull(pull.but(pushed_at=tx.now))
-    if result.merged:
-        completion.merged(tx, issue, result.merged)
-    else:
-        transitions.complete(tx, issue if result.pull is None else completion.link_pull(tx, issue, result.pull))
+def covers(approval: Approval, work: Committed) -> bool:
+    """Whether it is an approval of this commit's own lines, and of all its flags."""
+    is_same_commit = approval.head == work.head and approval.own_base in (None, work.own_base)
+    return (is_same_commit or work.same_lines_as == approval.head) and set(work.flags) <= set(approval.flags)
 
 
-def reject(tx: Transaction, issue: Issue, reason: str) -> list[Issue]:
-    """Turn finished work down. Returns all that was built on it, which is now held."""
-    issue = issue.with_branch(is_rejected=True, merge_wanted=False, has_turn=False, is_undelivered=False)
-    issue = issue.with_branch(rejected_head=issue.branch.head)
-    issue = transitions.fail(tx, issue, f"rejected: {one_line(reason, 1000)}" if reason.strip() else "rejected")
-    if (pull := tx.batch.pull_of(issue)) and pull.is_open:
-        tx.put_pull(pull.but(job=None, merge_wanted=None, queued=None, passed_on=None, alert=None))
-        transitions.integrate(tx, issue, ClosePull(tx.token()))
-    above = (tx.batch.issues[name] for name in descendants(dependents(tx.batch), issue.id))
-    held = [other for other in above if other.status is not Status.FAILED and not other.branch.merged]
-    for other in held:
-        other = tx.put(other.with_branch(merge_wanted=False, has_turn=False))
-        if isinstance(other.activity, Merging):
-            transitions.finish_job(tx, other)
-    return held
+def follow_commit(tx: Transaction, issue: Issue, work: Committed) -> Issue:
+    """Carry the approval over to the issue's new commit if it covers that, and withdraw it if not."""
+    delivery, approval = issue.delivery, issue.approval
+    if approval is None or not isinstance(delivery, WithApproval):
+        return tx.put(issue)
+    if not covers(approval, work):
+        if approval.by is Approver.PERSON:
+            tx.log(issue.id, "it is no longer what was approved, so it returns for review")
+        return withdraw(tx, issue, has_changed=True)
+    carried = approval.but(head=work.head, own_base=work.own_base)
+    if isinstance(delivery, InQueue) and work.head != approval.head:
+        return _move(tx, issue, Approved(carried))
+    return _move(tx, issue, delivery.but(approval=carried))
 
 
-def pull_closed(tx: Transaction, issue: Issue) -> None:
-    tx.log(issue.id, f"PR #{issue.branch.pull} closed; its branch stays")
-    transitions.finish_job(tx, issue)
+def present(tx: Transaction, issue: Issue) -> Issue:
+    """The work is finished, or is back. It is approved if its approval was carried over to this very commit."""
+    approval, branch = issue.approval, issue.branch
+    if approval and approval.head == branch.head and set(branch.flags) <= set(approval.flags):
+        return _move(tx, issue, Approved(approval))
+    return _move(tx, issue, AwaitingReview(was_approved=approval is not None and approval.by is Approver.PERSON))
+
+
+def await_push(tx: Transaction, issue: Issue) -> Issue:
+    return _move(tx, issue, Unpushed(issue.approval))
+
+
+def enqueue(tx: Transaction, issue: Issue) -> Issue:
+    assert issue.approval
+    return _move(tx, issue, InQueue(issue.approval))
+
+
+def passed_queue(tx: Transaction, issue: Issue, base: str, commands: tuple[str, ...]) -> Issue:
+    """Its pull request may be merged, for as long as the base and the checks stay as they are."""
+    assert issue.approval
+    return _move(tx, issue, InQueue(issue.approval, base, commands))
+
+
+def dequeue(tx: Transaction, work: D) -> D:
+    return _move(tx, work, Approved(work.delivery.approval)) if isinstance(work.delivery, InQueue) else work
+
+
+def sent_back(tx: Transaction, issue: Issue, reason: str) -> Issue:
+    return _move(tx, issue, SentBack(reason, issue.approval))
+
+
+def holds_dropped(tx: Transaction, issue: Issue, commits: tuple[str, ...]) -> Issue:
+    return _move(tx, issue, HoldsDropped(commits, issue.approval))
+
+
+def branch_deleted(tx: Transaction, issue: Issue) -> Issue:
+    return _move(tx, issue, BranchDeleted())
+
+
+def merged(tx: Transaction, issue: Issue, how: Merged) -> Issue:
+    return _move(tx, issue.but(feedback=Feedback()), how)
+
+
+def merge_undone(tx: Transaction, issue: Issue) -> Issue:
+    return _move(tx, issue.with_feedback(veto=Veto(VetoKind.MERGE_UNDONE, issue.branch.head)), AwaitingReview())
+
+
+def rejected(tx: Transaction, issue: Issue) -> Issue:
+    return _move(tx, issue.with_feedback(veto=Veto(VetoKind.REJECTED, issue.branch.head), unsent=()), Rejected())
+
+
+def reopen(tx: Transaction, issue: Issue) -> Issue:
+    """The issue is to be done again, so what became of its last work no longer holds, unless that was merged."""
+    return issue if issue.merged else _move(tx, issue.but(fix_rounds=0), Unfinished())
+
+
+def persons_approval(work: Issue | PullRequest) -> Approval | None:
+    approval = approval_of(work.delivery)
+    return approval if approval and approval.by is Approver.PERSON else None

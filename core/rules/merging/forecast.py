@@ -1,6 +1,7 @@
 """Whose work the forecast of conflicts covers."""
 
 from paneward.core.model.batch import Batch
+from paneward.core.model.delivery import BranchDeleted
 from paneward.core.model.issue import Issue
 from paneward.core.rules.merging import readiness
 
@@ -10,6 +11,7 @@ def covered(batch: Batch) -> list[Issue]:
 
     def is_unmerged(issue: Issue) -> bool:
         pull = batch.pull_of(issue)
-        return readiness.has_work_to_merge(issue) and not issue.branch.is_deleted and (pull is None or pull.is_open)
+        has_branch = not isinstance(issue.delivery, BranchDeleted)
+        return readiness.has_work_to_merge(issue) and has_branch and (pull is None or pull.is_open)
 
     return [i for i in batch.issues.values() if i.checkout.start and (not i.is_final or is_unmerged(i))]

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable
 
-from paneward.core.model.activity import Merging
+from paneward.core.config import Config
+from paneward.core.model.activity import Idle
 from paneward.core.model.assignment import label
 from paneward.core.model.batch import Batch
+from paneward.core.model.delivery import InQueue
+from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import MergePull
-from paneward.core.model.merge_queue import Build, Built, Candidate, Check, Land, QueueEntry, Survey
+from paneward.core.model.merge_queue import Build, Built, Candidate, Check, Land, Landing, QueueEntry, Survey
 from paneward.core.model.outcomes import Refusal, Verdict
-from paneward.core.rules.lifecycle import transitions
-from paneward.core.rules.merging import bisection, history, landing, readiness, setbacks
+from paneward.core.model.text import first_few
+from paneward.core.rules.merging import bisection, delivery, failures, history, landing, readiness
 from paneward.core.rules.scheduling.graph import unmerged_ancestors
 from paneward.core.rules.transaction import Transaction
 
@@ -17,37 +20,58 @@ from paneward.core.rules.transaction import Transaction
 def advance(tx: Transaction) -> None:
     """Give up a candidate that no longer stands, and begin the next."""
     queue = tx.batch.queue
-    if queue.job and not isinstance(queue.job, Land) and not all(_stands(tx.batch, entry) for entry in queue.entries):
+    if queue.red_base and queue.red_base.commands != tx.config.verify.commands:
+        failures.forget_red_base(tx)
+    if queue.job and not isinstance(queue.job, Land) and not _stands(tx.batch, tx.config):
         _release(tx)
     if tx.batch.queue.job is None and (entries := _next_entries(tx)):
-        for issue in (tx.batch.issues[entry.issue] for entry in entries if not tx.batch.uses_github):
-            transitions.enqueue(tx, issue)
+        for entry in entries:
+            delivery.enqueue(tx, tx.batch.issues[entry.issue])
         tx.change(queue=tx.batch.queue.but(job=Build(tx.token(), entries)))
 
 
-def _stands(batch: Batch, entry: QueueEntry) -> bool:
-    issue = batch.issues[entry.issue]
-    if pull := batch.pull_of(issue):
-        return pull.queued == entry.head and not issue.is_busy
-    return isinstance(issue.activity, Merging) and issue.branch.head == entry.head
+def _stands(batch: Batch, config: Config) -> bool:
+    """Whether all that the candidate holds is still queued as it was, and it is checked with today's commands."""
+    candidate = batch.queue.candidate
+    if config.merge == "never" or (candidate and candidate.commands != config.verify.commands):
+        return False
+    return all(_queued_entry(batch, batch.issues[entry.issue]) == entry for entry in batch.queue.entries)
+
+
+def _queued_entry(batch: Batch, issue: Issue) -> QueueEntry | None:
+    if not (isinstance(issue.delivery, InQueue) and isinstance(issue.activity, Idle)):
+        return None
+    approved, pull = issue.delivery.approval.head, batch.pull_of(issue)
+    if pull and pull.facts:
+        return QueueEntry(issue.id, pull.facts.head) if approved in (pull.facts.head, *pull.same_heads) else None
+    return QueueEntry(issue.id, approved)
+
+
+def _next_pull(batch: Batch) -> tuple[QueueEntry, ...]:
+    """One at a time: the forge merges them one by one, and each of those trees must have passed."""
+    tried = batch.queue.red_base.tried if batch.queue.red_base else ()
+    entries = []
+    for pull in batch.pulls.values():
+        issue = batch.issue_of(pull)
+        has_passed = issue is not None and isinstance(issue.delivery, InQueue) and issue.delivery.passed_on
+        if (has_passed or isinstance(pull.job, MergePull)) and not pull.alert:
+            return ()
+        if issue and not has_passed and (entry := _queued_entry(batch, issue)) and entry.head not in tried:
+            entries.append(entry)
+    return tuple(entries[:1])
 
 
 def _next_entries(tx: Transaction) -> tuple[QueueEntry, ...]:
     batch, red = tx.batch, tx.batch.queue.red_base
     tried = red.tried if red else ()
-    if batch.uses_github:
-        # One at a time: GitHub merges them one by one, and each of those trees must have passed.
-        if any(pull.passed_on or isinstance(pull.job, MergePull) for pull in batch.pulls.values() if not pull.alert):
-            return ()
-        waiting = (pull for pull in batch.pulls.values() if not pull.passed_on)
-        queued = (QueueEntry(pull.issue, pull.queued) for pull in waiting if pull.issue and pull.queued)
-        return tuple(entry for entry in queued if entry.head not in tried and _stands(batch, entry))[:1]
+    if batch.opens_pulls:
+        return () if tx.config.merge == "never" else _next_pull(batch)
     issues = readiness.ready(batch, tx.config)
     if red:  # Any one of them may be what fixes the base, so each is tried alone, with what it builds on.
         first = next((issue for issue in issues if issue.branch.head not in tried), None)
         alone = {issue.id for issue in (first, *unmerged_ancestors(batch, first))} if first else set()
         issues = [issue for issue in issues if issue.id in alone]
-    return tuple(QueueEntry(issue.id, issue.branch.head) for issue in issues if issue.branch.head)
+    return tuple(QueueEntry(issue.id, issue.approval.head) for issue in issues if issue.approval)
 
 
 def _release(tx: Transaction) -> None:
@@ -58,8 +82,8 @@ def _release(tx: Transaction) -> None:
 
 def _dequeue(tx: Transaction, entries: Iterable[QueueEntry]) -> None:
     for issue in (tx.batch.issues[entry.issue] for entry in entries):
-        if isinstance(issue.activity, Merging):
-            transitions.finish_job(tx, issue)
+        if issue.is_merging:  # A pull request stays queued until a poll says otherwise.
+            delivery.dequeue(tx, issue)
 
 
 def surveyed(tx: Transaction, survey: Survey) -> None:
@@ -69,22 +93,23 @@ def surveyed(tx: Transaction, survey: Survey) -> None:
 
 
 def built(tx: Transaction, job: Build, result: Built) -> None:
-    setbacks.forget_red_base(tx, unless=result.base)
+    failures.forget_red_base(tx, unless=result.base)
     merging = {step.entry.issue for step in result.steps}
     _dequeue(tx, [entry for entry in job.entries if entry.issue not in merging])
-    for issue_id, files in result.left_out.items():
-        tx.put(tx.batch.issues[issue_id].with_branch(left_out=files))
     for issue_id, why in result.unfit.items():
-        setbacks.unfit(tx, tx.batch.issues[issue_id], why, [tx.batch.issues[other] for other in merging])
+        failures.unfit(tx, tx.batch.issues[issue_id], why, [tx.batch.issues[other] for other in merging])
     tx.change(queue=tx.batch.queue.but(job=None, candidate=None))
     if result.steps:
-        candidate = Candidate(result.base, result.steps)
+        candidate = Candidate(result.base, result.steps, tx.config.verify.commands)
         _go_on(tx, candidate if tx.config.verify.commands else candidate.but(good=len(result.steps)))
 
 
 def checked(tx: Transaction, job: Check, verdict: Verdict) -> None:
     before, red = tx.batch.queue.candidate, tx.batch.queue.red_base
     assert before
+    if not _stands(tx.batch, tx.config):
+        _release(tx)
+        return
     tx.log(None, f"merge queue: {describe(tx.batch)}: " + (verdict.problem or "passed"))
     if red and verdict.problem:
         tx.change(queue=tx.batch.queue.but(red_base=red.but(tried=(*red.tried, before.steps[-1].entry.head))))
@@ -99,41 +124,37 @@ def checked(tx: Transaction, job: Check, verdict: Verdict) -> None:
 
 def _go_on(tx: Transaction, candidate: Candidate) -> None:
     length = bisection.next_length(candidate)
-    job = (
-        Check(tx.token(), length)
-        if length is not None
-        else Land(tx.token(), candidate.good)
-        if candidate.good
-        else None
-    )
-    tx.change(queue=tx.batch.queue.but(job=job, candidate=candidate))
-    if job is None or (isinstance(job, Land) and tx.batch.uses_github):
-        landed(tx, True)
+    tx.change(queue=tx.batch.queue.but(candidate=candidate))
+    if length is not None:
+        tx.change(queue=tx.batch.queue.but(job=Check(tx.token(), length)))
+    elif candidate.good and not tx.batch.opens_pulls:
+        tx.change(queue=tx.batch.queue.but(job=Land(tx.token(), candidate.good)))
+    else:
+        landed(tx, Landing.LANDED)
 
 
-def landed(tx: Transaction, result: bool | Refusal) -> None:
-    """`result` is False if the base had moved meanwhile."""
+def landed(tx: Transaction, result: Landing | Refusal) -> None:
     candidate = tx.batch.queue.candidate
     assert candidate
     _release(tx)
     if isinstance(result, Refusal):
-        setbacks.refused(tx, candidate, result)
-    elif not result:
-        tx.log(None, f"merge queue: {tx.batch.base} moved during the checks; building again")
-    else:
+        failures.refused(tx, candidate, result)
+    elif result is Landing.OVERTAKEN:
+        failures.overtaken(tx, candidate)
+    elif result is Landing.LANDED:
+        tx.change(queue=tx.batch.queue.but(overtaken=0))
         if candidate.good:
-            setbacks.forget_red_base(tx)
+            failures.forget_red_base(tx)
             landing.record(tx, candidate)
         if candidate.bad is not None:
-            setbacks.broken(tx, candidate)
+            failures.broken(tx, candidate)
 
 
 def describe(batch: Batch) -> str:
     """What the queue is working on, such as "main + #3, #4"."""
     job, entries = batch.queue.job, batch.queue.entries
     names = [label(entry.issue) for entry in (entries[: job.length] if isinstance(job, Check | Land) else entries)]
-    shown = ", ".join(names[:8]) + f" and {len(names) - 8} more" * (len(names) > 8)
-    return f"{batch.base} + {shown}" if names else f"{batch.base} by itself"
+    return f"{batch.base} + {first_few(names, 8)}" if names else f"{batch.base} by itself"
 
 
 def is_moving(batch: Batch) -> bool:

@@ -1,4 +1,4 @@
-"""Which finished work is to be merged, and what holds it back."""
+"""Which finished work may be merged, and what holds it back."""
 
 from collections import Counter
 
@@ -6,42 +6,41 @@ from paneward.core.config import Config
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.assignment import label
 from paneward.core.model.batch import Batch
+from paneward.core.model.delivery import Approved, BranchDeleted, HoldsDropped, InQueue, Unpushed
+from paneward.core.model.feedback import VetoKind
 from paneward.core.model.issue import Issue, Status
 from paneward.core.rules.scheduling.graph import unmerged_ancestors, unmerged_parents, waves
 
 
 def has_work_to_merge(issue: Issue) -> bool:
-    branch = issue.branch
-    return (
-        issue.status is Status.COMPLETED
-        and issue.checkout.start is not None
-        and not (branch.merged or branch.unchanged)
-    )
+    is_finished = issue.status is Status.COMPLETED and issue.checkout.start is not None
+    return is_finished and not (issue.merged or issue.branch.unchanged)
 
 
-def why_never(batch: Batch, issue: Issue) -> str | None:
-    """Why it is not merged even on a person's word."""
+def merge_obstacle(batch: Batch, issue: Issue) -> str | None:
+    """Why it is not merged even if a person approves it."""
     branch = issue.branch
-    if branch.is_deleted:
+    if isinstance(issue.delivery, BranchDeleted):
         return f"its branch was deleted; `git branch {branch.name} {(branch.head or '')[:12]}` brings it back"
-    if branch.dropped:
+    if isinstance(issue.delivery, Unpushed):
+        return "its work is not pushed"
+    if isinstance(issue.delivery, HoldsDropped):
         return f"it holds a commit that was taken off {batch.base} or a dependency; retry carries over only its own"
-    rejected = next((parent for parent in unmerged_ancestors(batch, issue) if parent.branch.is_rejected), None)
-    return (
-        f"it holds the work of {rejected.label}, which was rejected; retry that, or reject this too"
-        if rejected
-        else None
-    )
+    for parent in unmerged_ancestors(batch, issue):
+        was_rejected = parent.feedback.veto is not None and parent.feedback.veto.kind is VetoKind.REJECTED
+        if was_rejected and parent.status is Status.FAILED:
+            return f"it holds the work of {parent.label}, which was rejected; retry that, or reject this too"
+    return None
 
 
-def needs_word(batch: Batch, issue: Issue) -> str | None:
-    """Why it is merged only on a person's word, whatever `merge` is set to."""
-    branch = issue.branch
+def needs_approval(batch: Batch, issue: Issue) -> str | None:
+    """Why only a person can approve it, whatever `merge` is set to."""
+    branch, veto = issue.branch, issue.feedback.veto
     if branch.flags:
         return "it is flagged"
-    if branch.was_unmerged:
+    if veto and veto.kind is VetoKind.MERGE_UNDONE:
         return "its merge was undone"
-    if branch.head and branch.head == branch.rejected_head:
+    if veto and veto.head == branch.head:
         return "it is the very commit that was rejected"
     if branch.failed_dependencies:
         return f"it was made without {', '.join(map(label, branch.failed_dependencies))}"
@@ -49,21 +48,17 @@ def needs_word(batch: Batch, issue: Issue) -> str | None:
     return f"it builds on {flagged.label}, which is flagged" if flagged else None
 
 
-def is_wanted(batch: Batch, config: Config, issue: Issue) -> bool:
-    """Whether a task's branch is to be merged, now or once it is ready."""
-    if batch.uses_github or not has_work_to_merge(issue):
+def may_approve_itself(batch: Batch, config: Config, issue: Issue) -> bool:
+    """Whether paneward approves a task's branch, under `merge = "auto"`."""
+    if config.merge != "auto" or not has_work_to_merge(issue):
         return False
-    if issue.branch.merge_wanted:
-        return why_never(batch, issue) is None
     # A commit newer than the evidence is checked by the queue, if there is a command to check it with.
-    can_pass = batch.is_checked(issue) or bool(issue.evidence.checks and config.verify.commands)
-    return config.merge == "auto" and can_pass and not (needs_word(batch, issue) or why_never(batch, issue))
+    can_pass = batch.is_checked(issue, ()) or bool(issue.evidence.checks and config.verify.commands)
+    return can_pass and not (needs_approval(batch, issue) or merge_obstacle(batch, issue))
 
 
-def is_accepted(batch: Batch, config: Config, issue: Issue) -> bool:
-    """Whether its branch or its pull request is on its way to the base."""
-    pull = batch.pull_of(issue)
-    return pull.merge_wanted is not None if pull else is_wanted(batch, config, issue)
+def unapproved_parents(batch: Batch, issue: Issue) -> list[Issue]:
+    return [parent for parent in unmerged_parents(batch, issue) if parent.approval is None]
 
 
 def is_held_by_alert(issue: Issue) -> bool:
@@ -71,42 +66,37 @@ def is_held_by_alert(issue: Issue) -> bool:
     return issue.alert is not None and issue.alert.kind is not AlertKind.BASE and not issue.alert.passing
 
 
-def turn_holders(batch: Batch, config: Config) -> list[Issue]:
-    """The branches that were sent back and keep their turn. Otherwise the rounds could race for ever."""
-
-    def is_coming_back(issue: Issue) -> bool:
-        return not is_held_by_alert(issue) and (issue.is_busy or is_wanted(batch, config, issue))
-
-    return [issue for issue in batch.issues.values() if issue.branch.has_turn and is_coming_back(issue)]
+def has_turn(issue: Issue) -> bool:
+    """Whether it was sent back and keeps its turn at the files that it changes, so that rounds cannot race."""
+    is_coming = issue.approval is not None and not isinstance(issue.delivery, HoldsDropped)
+    return issue.fix_rounds > 0 and is_coming and not is_held_by_alert(issue)
 
 
 def share_files(one: Issue, other: Issue) -> bool:
     return not set(one.branch.files).isdisjoint(other.branch.files)
 
 
+def turn_holder(batch: Batch, issue: Issue) -> Issue | None:
+    """The work on the same files that goes first. One that builds on this issue cannot."""
+    if has_turn(issue):
+        return None
+    holders = (other for other in batch.issues.values() if has_turn(other) and share_files(issue, other))
+    return next((other for other in holders if issue not in unmerged_ancestors(batch, other)), None)
+
+
 def ready(batch: Batch, config: Config) -> list[Issue]:
     """The task branches that can go into a candidate now, parents first."""
-    wanted = [issue for issue in batch.issues.values() if is_wanted(batch, config, issue)]
-    if not wanted:
+    approved = [issue for issue in batch.issues.values() if isinstance(issue.delivery, Approved | InQueue)]
+    if not approved or config.merge == "never":
         return []
-    holders, taken = turn_holders(batch, config), dict[str, Issue]()
+    taken = dict[str, Issue]()
     clashes = Counter(name for clash in batch.forecast for name in clash.issues)
-    for wave in waves(wanted):
+    for wave in waves(approved):
         # The fewer others one clashes with, the earlier it goes, so that the fewest are sent back.
-        for issue in sorted(wave, key=lambda issue: (not issue.branch.has_turn, clashes[issue.id])):
-            is_at_rest = issue.branch.head and not (issue.is_busy or issue.branch.may_change or is_held_by_alert(issue))
+        for issue in sorted(wave, key=lambda issue: (not has_turn(issue), clashes[issue.id])):
+            is_at_rest = not (issue.is_busy or issue.checkout.may_change or is_held_by_alert(issue))
             has_parents = all(parent.id in taken for parent in unmerged_parents(batch, issue))
-            is_its_turn = issue.branch.has_turn or not any(share_files(issue, holder) for holder in holders)
-            if is_at_rest and has_parents and is_its_turn:
+            is_free = not (merge_obstacle(batch, issue) or turn_holder(batch, issue))
+            if has_work_to_merge(issue) and is_at_rest and has_parents and is_free:
                 taken[issue.id] = issue
     return list(taken.values())
-
-
-def why_waiting(batch: Batch, config: Config, issue: Issue) -> str | None:
-    """What a wanted merge waits for, other than the queue's own work."""
-    if parents := unmerged_parents(batch, issue):
-        return f"it waits for {parents[0].label}, whose work it holds"
-    if holder := next((h for h in turn_holders(batch, config) if h.id != issue.id and share_files(issue, h)), None):
-        return f"it waits for {holder.label}, whose agent is at work on the same files"
-    red = batch.queue.red_base
-    return f"{batch.base} fails by itself: {red.problem}" if red and issue.branch.head in red.tried else None

@@ -1,6 +1,7 @@
 """What comes back about a pull request: GitHub's answer to a write, or a person's to an alert."""
 
-from paneward.core.model.commands import Answer, Dismiss, IssueCommand, Retry
+from paneward.core.model.commands import Answer, Approve, Dismiss, IssueCommand, Retry
+from paneward.core.model.delivery import Approved, Approver
 from paneward.core.model.event import EventKind
 from paneward.core.model.jobs import (
     AskReview,
@@ -13,9 +14,11 @@ from paneward.core.model.jobs import (
     Unlabel,
     UpdateBranch,
 )
+from paneward.core.model.merge_queue import Landing
 from paneward.core.model.outcomes import Refusal
 from paneward.core.model.pull_request import Owner, PullRequest
-from paneward.core.rules.lifecycle import transitions
+from paneward.core.rules.merging import delivery
+from paneward.core.rules.merging.sending_back import send_back
 from paneward.core.rules.pulls import escalation, merging
 from paneward.core.rules.pulls.case import PullCase
 from paneward.core.rules.pulls.classifier import human_labels
@@ -34,15 +37,19 @@ _DONE: dict[type[PullJob], str] = {
 }
 
 
-def written(tx: Transaction, pull: PullRequest, job: PullJob, result: Refusal | str) -> None:
+def written(tx: Transaction, pull: PullRequest, job: PullJob, result: Refusal | Landing | str) -> None:
     """Record GitHub's answer to a write. For ReadDetails, `result` is the text of the details."""
     if pull.job != job:
         return
-    pull = pull.but(job=None, merge_wanted=None if isinstance(job, MergePull) else pull.merge_wanted)
+    pull = tx.put_pull(pull.but(job=None))
+    if isinstance(result, Landing):
+        _overtaken(tx, pull)
+        return
     if isinstance(result, Refusal):
         tx.log(pull, result.reason, EventKind.FAILURE)
         attempts = pull.merge_attempts + isinstance(job, MergePull | UpdateBranch)
-        tx.put_pull(pull.but(last_refusal=result.reason, merge_attempts=attempts, merge_wanted=None, updating=None))
+        pull = tx.put_pull(pull.but(last_refusal=result.reason, merge_attempts=attempts, updating=None))
+        delivery.withdraw(tx, tx.batch.deliverable(pull))
         return
     tx.log(pull, _DONE[type(job)])
     pull = pull.but(last_refusal="")
@@ -55,22 +62,28 @@ def written(tx: Transaction, pull: PullRequest, job: PullJob, result: Refusal | 
         pull = pull.but(pushed_at=tx.now)
     elif isinstance(job, MergePull):  # It counts, since it may yet fall out of a merge queue.
         pull = pull.but(merge_attempts=pull.merge_attempts + 1, pushed_at=tx.now)
-    elif isinstance(job, ReadDetails) and issue and not issue.is_busy:
-        transitions.start_fix(tx, issue, f"{job.text}\n\n{result}")
     tx.put_pull(pull)
+    if isinstance(job, ReadDetails) and issue and not issue.is_busy:
+        send_back(tx, issue, pull.standing.reason if pull.standing else "", f"{job.text}\n\n{result}")
 
 
-def base_moved(tx: Transaction, pull: PullRequest, job: MergePull) -> None:
+def _overtaken(tx: Transaction, pull: PullRequest) -> None:
     """The merge was not made, since what the queue checked is no longer what would land."""
-    if pull.job == job:
-        tx.log(pull, f"{tx.batch.base} has moved since the checks; checking again")
-        tx.put_pull(pull.but(job=None, queued=job.head))
+    tx.log(pull, f"{tx.batch.base} has moved since the checks; checking again")
+    pull = tx.put_pull(pull.but(merge_attempts=pull.merge_attempts + 1))
+    if pull.merge_attempts >= tx.config.prs.merge_attempts:
+        escalation.block(tx, pull, f"{tx.batch.base} moved during each of its last {pull.merge_attempts} checks")
+    elif (issue := tx.batch.issue_of(pull)) and isinstance(issue.delivery, Approved):
+        delivery.enqueue(tx, issue)
 
 
 def on_command(tx: Transaction, pull: PullRequest, command: IssueCommand) -> Answer:
     if isinstance(command, Dismiss):
         tx.put_pull(pull.but(alert=pull.alert and pull.alert.but(dismissed=True)))
         return _said(tx, pull, "alert dismissed")
+    if isinstance(command, Approve) and pull.facts:
+        _approve(tx, pull, command.seen)
+        return _said(tx, pull, "approved")
     return _retry(tx, pull) if isinstance(command, Retry) else _merge(tx, pull)
 
 
@@ -81,20 +94,26 @@ def _retry(tx: Transaction, pull: PullRequest) -> Answer:
     if pull.job:
         return _busy(pull)
     labels = human_labels(pull.facts, tx.config.prs) if pull.facts else ()
-    labels = labels or (tx.config.prs.human_label,) * pull.labelled
-    tx.put_pull(escalation.reset(pull, tx.now).but(job=Unlabel(tx.token(), labels) if labels else None))
+    if pull.labelled and not labels:
+        labels = (tx.config.prs.human_label,)
+    tx.put_pull(escalation.reset(tx, pull).but(job=Unlabel(tx.token(), labels) if labels else None))
     return _said(tx, pull, "retried; its counts and its clock start again")
+
+
+def _approve(tx: Transaction, pull: PullRequest, head: str) -> None:
+    pull = tx.put_pull(pull.but(merge_attempts=0, last_refusal="", since=tx.now))
+    delivery.approve(tx, tx.batch.deliverable(pull), head, Approver.PERSON)
 
 
 def _merge(tx: Transaction, pull: PullRequest) -> Answer:
     if pull.facts is None or pull.job:
         return _busy(pull)
-    case = PullCase(tx, pull.but(merge_wanted=pull.facts.head, merge_attempts=0, last_refusal=""), chosen=True)
-    case.pull = case.pull.but(since=tx.now, timed_state=case.standing.state)
+    case = PullCase(tx, pull, chosen=True)
     # A dependency that a person has asked for too is simply waited for. `refusal` has seen to that.
     parent = None if case.issue and unmerged_parents(tx.batch, case.issue) else merging.parent_to_merge(case)
     if obstacle := f"it must wait for {parent}" if parent else merging.obstacle(case):
         return Answer(False, f"PR #{pull.number} is not merged: {obstacle}")
+    _approve(tx, pull.but(timed_state=case.standing.state), pull.facts.head)
     if merging.needs_restack(case):
         merging.restack(case)
     else:

@@ -17,9 +17,9 @@ _CLOSING = re.compile(
 )
 
 
-def pull_body(batch: Batch, issue: Issue, summary: str) -> str:
+def pull_body(batch: Batch, issue: Issue, summary: str, closing_line: str) -> str:
     """paneward's own part, between two marks."""
-    parts = [f"Closes #{issue.id}"]
+    parts = [closing_line] if closing_line else []
     if flags := issue.branch.flags:
         parts += [
             "> [!WARNING]\n> Look at this before merging:\n" + "\n".join(f"> - {inert(flag.text)}" for flag in flags)
@@ -33,7 +33,7 @@ def pull_body(batch: Batch, issue: Issue, summary: str) -> str:
 
 def _facts(batch: Batch, issue: Issue) -> Iterator[str]:
     for parent in (batch.issues.get(dependency.id) for dependency in issue.task.depends_on):
-        is_below = parent and parent.id not in issue.branch.failed_dependencies and not parent.branch.merged
+        is_below = parent and parent.id not in issue.branch.failed_dependencies and not parent.merged
         if parent and is_below and parent.checkout.start:
             name = (
                 f"#{parent.branch.pull} (for {parent.label})" if parent.branch.pull else f"the work on {parent.label}"

@@ -3,12 +3,14 @@
 from functools import cached_property
 
 from paneward.core.model.alert import AlertKind
+from paneward.core.model.delivery import Approval, Approved, Approver, InQueue
 from paneward.core.model.forge import PullFacts, is_copilot
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.jobs import PullJob
 from paneward.core.model.pull_request import Owner, PullRequest, PullState, Standing
 from paneward.core.model.text import one_line
 from paneward.core.rules.lifecycle import alerts
+from paneward.core.rules.merging import delivery
 from paneward.core.rules.pulls.classifier import Context, classify
 from paneward.core.rules.transaction import Transaction
 
@@ -19,22 +21,49 @@ class PullCase:
         assert pull.facts
         self.tx = tx
         self.config = tx.config.prs
-        self.pull = pull.but(queued=None, passed_on=None)  # A handler that still wants it merged queues it again.
-        self.passed_on = pull.passed_on if pull.queued == pull.facts.head else None
+        self._before = tx.put_pull(pull)
         self.facts: PullFacts = pull.facts
-        self.issue = tx.batch.issue_of(pull)
         self.heads = (self.facts.head, *pull.same_heads)
-        is_named = chosen or pull.merge_wanted is not None
+        self.is_proceeding = False
+        """A handler has taken a step towards its merge at this poll. If none does, it leaves the queue."""
+        is_named = chosen or self.is_asked_for
         self.may_act = is_named or (tx.config.worktrees and self.is_agents and not self._issue_failed)
         self.standing: Standing = classify(self.facts, self.context)
         self.needs_person = self.standing.reason if self.standing.state is PullState.BLOCKED else None
         """The reason for an alert."""
 
     @property
+    def pull(self) -> PullRequest:
+        return self.tx.batch.pulls[self.facts.number]
+
+    @pull.setter
+    def pull(self, pull: PullRequest) -> None:
+        self.tx.put_pull(pull)
+
+    @property
+    def issue(self) -> Issue | None:
+        return self.tx.batch.issue_of(self.pull)
+
+    @property
+    def work(self) -> Issue | PullRequest:
+        return self.tx.batch.deliverable(self.pull)
+
+    @property
+    def approval(self) -> Approval | None:
+        """Its approval, if that is of the head which the forge would merge."""
+        now = self.work.delivery
+        return now.approval if isinstance(now, Approved | InQueue) and now.approval.head in self.heads else None
+
+    @property
+    def is_asked_for(self) -> bool:
+        """Whether a person has approved this head."""
+        return self.approval is not None and self.approval.by is Approver.PERSON
+
+    @property
     def _issue_failed(self) -> bool:
         return self.issue is not None and self.issue.status is Status.FAILED
 
-    @cached_property
+    @property
     def local(self) -> Issue | None:
         """The issue whose worktree holds this branch."""
         issue = self.issue
@@ -49,7 +78,10 @@ class PullCase:
 
     @cached_property
     def context(self) -> Context:
-        issue = self.issue
+        issue, commands = self.issue, self.tx.config.verify.commands
+        passed = (
+            {issue.evidence.commit, issue.evidence.merged_head} if issue and issue.evidence.covers(commands) else set()
+        )
         return Context(
             config=self.config,
             head_age=self.tx.now - self.pull.head_seen_at,
@@ -57,9 +89,7 @@ class PullCase:
             blocked_for=self.pull.blocked_for,
             agent_at_work=bool(issue and (issue.is_busy or not issue.is_final)),
             agent_finished=bool(issue and issue.status is Status.COMPLETED),
-            checked=bool(
-                issue and issue.evidence.checks and {issue.evidence.commit, issue.evidence.merged_head} & {*self.heads}
-            ),
+            checked=not passed.isdisjoint(self.heads),
             agent_review=self.pull.agent_review,
         )
 
@@ -81,6 +111,10 @@ class PullCase:
 
     def settle(self) -> None:
         """Record the standing, and raise or close the alert."""
+        if self.pull.escalations != self._before.escalations:  # That has done both.
+            return
+        if not self.is_proceeding:
+            self._stand_down()
         tx, pull, new = self.tx, self.pull, self.standing
         if pull.standing is None or (pull.standing.state, pull.standing.reason) != (new.state, new.reason):
             tx.log(pull, f"{new.state}: {new.reason}")
@@ -90,3 +124,10 @@ class PullCase:
         elif alert is None or alert.reason != one_line(self.needs_person, alerts.LONGEST_REASON):
             alert = alerts.new_alert(tx, pull, AlertKind.PULL_REQUEST, self.needs_person)
         tx.put_pull(pull.but(standing=new, alert=alert, looked_after=self.may_act))
+
+    def _stand_down(self) -> None:
+        """paneward's own approval lasts only for as long as its grounds do."""
+        if delivery.persons_approval(self.work):
+            delivery.dequeue(self.tx, self.work)
+        else:
+            delivery.withdraw(self.tx, self.work)

@@ -39,13 +39,13 @@ def take_note(tx: Transaction, pull: PullRequest, facts: PullFacts) -> None:
 
 def _handle(case: PullCase) -> None:
     state, handler = case.standing.state, HANDLERS[case.standing.situation]
-    is_wanted = case.pull.merge_wanted is not None
+    is_wanted = case.is_asked_for
     if state is PullState.DONE or (state is PullState.BLOCKED and case.may_act and not is_wanted):
         handler(case)
     elif not case.may_act:
         _only_watch(case)
     elif why := _overdue(case):
-        escalation.block(case, why)
+        escalation.block(case.tx, case.pull, why)
     elif merging.needs_restack(case):
         merging.restack(case)
     elif is_wanted and merging.obstacle(case) is None:

@@ -1,8 +1,10 @@
 """What a pull request's fresh facts change in paneward's record of it."""
 
+from paneward.core.model.delivery import approval_of
 from paneward.core.model.forge import Mergeable, PullFacts, PullStatus
 from paneward.core.model.jobs import Restack
 from paneward.core.model.pull_request import PullRequest
+from paneward.core.rules.merging import delivery
 from paneward.core.rules.pulls import escalation
 from paneward.core.rules.pulls.classifier import human_labels
 from paneward.core.rules.transaction import Transaction
@@ -40,17 +42,25 @@ def _see_head(tx: Transaction, pull: PullRequest, facts: PullFacts) -> PullReque
         if pull.updating == old and (by_github or facts.head == pull.updated_to):
             pull = pull.but(head_seen_at=tx.now, same_heads=(*pull.same_heads, old))
         else:
-            pull = pull.but(head_seen_at=tx.now, same_heads=(), merge_wanted=None)
+            pull = pull.but(head_seen_at=tx.now, same_heads=())
+            approval = approval_of(tx.batch.deliverable(pull).delivery)
+            if approval and approval.head != facts.head:
+                pull = _withdraw(tx, pull, has_changed=True)
     elif pull.updating and not pull.updated_to:
         pull = pull.but(merge_attempts=pull.merge_attempts + 1, last_refusal="GitHub did not update its branch")
     return pull.but(updating=None, updated_to=None, pushed_at=None)
 
 
+def _withdraw(tx: Transaction, pull: PullRequest, *, has_changed: bool) -> PullRequest:
+    delivery.withdraw(tx, tx.batch.deliverable(tx.put_pull(pull)), has_changed=has_changed)
+    return tx.batch.pulls[pull.number]
+
+
 def _see_label(tx: Transaction, pull: PullRequest, facts: PullFacts) -> PullRequest:
     if human_labels(facts, tx.config.prs):
         # A label that is added after `paneward merge` is the later word.
-        return pull if pull.labelled else pull.but(labelled=True, merge_wanted=None)
+        return pull if pull.labelled else _withdraw(tx, pull.but(labelled=True), has_changed=False)
     if pull.labelled and facts.status is PullStatus.OPEN:
         tx.log(pull, "its label was removed; its counts and its clock start again")
-        return escalation.reset(pull, tx.now)
+        return escalation.reset(tx, pull)
     return pull

@@ -4,8 +4,8 @@ from paneward.core.model.forge import CopilotWork, is_copilot
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.jobs import HandBack, ReadDetails
 from paneward.core.model.pull_request import Owner, Situation
-from paneward.core.rules.lifecycle import prompts, transitions
-from paneward.core.rules.pulls import escalation
+from paneward.core.rules.lifecycle import prompts
+from paneward.core.rules.merging.sending_back import send_back, take_round
 from paneward.core.rules.pulls.case import PullCase
 from paneward.core.rules.pulls.comments import fenced
 
@@ -22,19 +22,20 @@ def _to_its_agent(case: PullCase, issue: Issue) -> None:
     if case.has_asked(problem):
         case.needs_person = f"{case.standing.reason}, and its agent's fix round changed nothing"
         case.then(Owner.PERSON, "look into it, then retry")
-    elif escalation.take_fix_round(case, case.standing.reason):
-        case.note_request(problem)
-        if problem is Situation.CONFLICTS:
-            base = (f"{tx.batch.remote}/{facts.base_branch}",)
-            transitions.start_fix(tx, issue, f"Pull request #{facts.number} conflicts. {prompts.resolve(base)}", base)
-        else:
-            case.do(ReadDetails(tx.token(), _request(case)), f"have its agent {case.standing.next}")
+        return
+    case.note_request(problem)
+    if problem is Situation.CONFLICTS:
+        base = (f"{tx.batch.remote}/{facts.base_branch}",)
+        request = f"Pull request #{facts.number} conflicts. {prompts.resolve(base)}"
+        send_back(tx, issue, case.standing.reason, request, merges=base)
+    else:
+        case.do(ReadDetails(tx.token(), _request(case)), f"have its agent {case.standing.next}")
 
 
 def _by_comment(case: PullCase) -> None:
     problem, task, author = case.standing.situation, case.standing.next, case.facts.author
     if not case.has_asked(problem):
-        if escalation.take_fix_round(case, case.standing.reason):
+        if take_round(case.tx, case.work, case.standing.reason):
             to = "@copilot" if is_copilot(author) else f"@{author}"
             key, text = case.note_request(problem), f"{to} {_request(case)}"
             job = HandBack(case.tx.token(), key, text, with_details=problem is not Situation.CONFLICTS)

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 
 from paneward.core.model.assignment import label
+from paneward.core.model.delivery import Merged
 from paneward.core.model.forge import is_copilot
-from paneward.core.model.issue import Merged
 from paneward.core.model.jobs import MarkReady, Unlabel
 from paneward.core.model.pull_request import Owner, Situation
 from paneward.core.rules.lifecycle import transitions
+from paneward.core.rules.merging import delivery
 from paneward.core.rules.pulls import merging
 from paneward.core.rules.pulls.case import PullCase
 from paneward.core.rules.pulls.classifier import human_labels
@@ -16,15 +17,17 @@ from paneward.core.rules.pulls.reviewing import ask_for_review
 
 
 def _close_out(case: PullCase) -> None:
-    tx, facts, issue = case.tx, case.facts, case.issue
+    tx, facts = case.tx, case.facts
     if case.pull.closed_out:
         return
     is_merged, may_act = case.standing.situation is Situation.MERGED, case.may_act or case.pull.looked_after
-    case.pull = case.pull.but(closed_out=True, merge_wanted=None, last_refusal="")
+    case.pull = case.pull.but(closed_out=True, last_refusal="")
+    delivery.withdraw(tx, case.work)
+    issue = case.issue
     if is_merged and (may_act or issue):
         tx.hook("merged", case.pull.issue, PANEWARD_PR=str(facts.number), PANEWARD_PR_URL=facts.url)
     if issue and issue.is_final and issue.branch.pull == facts.number:
-        issue = issue.with_branch(merged=Merged(facts.head, facts.merge_commit, tx.now)) if is_merged else issue
+        issue = delivery.merged(tx, issue, Merged(facts.head, facts.merge_commit, tx.now)) if is_merged else issue
         transitions.rest(tx, issue, graceful=False)
     if review := tx.batch.reviews.get(case.pull.review_id):
         transitions.rest(tx, review, graceful=False)

@@ -1,11 +1,13 @@
 """Merging pull requests: one at a time, dependencies first, never with red or pending CI."""
 
+from paneward.core.model.delivery import Approver, InQueue
 from paneward.core.model.durations import counted
 from paneward.core.model.forge import Ci, CopilotWork, Mergeable, PullFacts, PullStatus
 from paneward.core.model.jobs import MarkReady, MergePull, Restack, UpdateBranch
 from paneward.core.model.pull_request import Owner, PullRequest, Situation
 from paneward.core.rules.lifecycle import transitions
-from paneward.core.rules.merging.readiness import needs_word, why_never
+from paneward.core.rules.merging import delivery
+from paneward.core.rules.merging.readiness import merge_obstacle, needs_approval
 from paneward.core.rules.pulls import escalation
 from paneward.core.rules.pulls.case import PullCase
 from paneward.core.rules.pulls.classifier import ci_passes, is_blocked, wants_changes
@@ -17,10 +19,10 @@ KEEPS_ITS_TURN = 3600.0
 
 
 def obstacle(case: PullCase) -> str | None:
-    """What forbids a merge even on a person's word."""
+    """What forbids a merge even if a person approves it."""
     facts = case.facts
     conflicts = facts.mergeable is Mergeable.CONFLICTS and not needs_restack(case)
-    never = why_never(case.tx.batch, case.issue) if case.issue else None
+    never = merge_obstacle(case.tx.batch, case.issue) if case.issue else None
     checks = (
         (never, never),
         (case.tx.config.merge == "never", 'merge = "never" in paneward.toml'),
@@ -59,11 +61,13 @@ def restack(case: PullCase) -> None:
 
 def when_allowed(case: PullCase) -> None:
     issue, merge = case.issue, case.tx.config.merge
-    if issue and (never := why_never(case.tx.batch, issue)):
+    if issue and (never := merge_obstacle(case.tx.batch, issue)):
         case.then(Owner.PERSON, never)
         return
-    why = needs_word(case.tx.batch, issue) if issue else None
+    why = needs_approval(case.tx.batch, issue) if issue else None
     if merge == "auto" and not why and not _lost_a_parent(case):
+        if case.approval is None:
+            delivery.approve(case.tx, case.work, case.facts.head, Approver.AUTO)
         proceed(case)
     elif not _waits_its_turn(case):
         command = f"paneward merge {issue.id if issue else case.pull.subject}"
@@ -77,7 +81,7 @@ def _lost_a_parent(case: PullCase) -> bool:
     for work in stack.parents_work(batch, case.issue) if case.issue else ():
         parent = batch.issues[work.id]
         pull = batch.pull_of(parent)
-        if not (parent.branch.merged or parent.branch.unchanged or parent.job or (pull and pull.is_open)):
+        if not (parent.merged or parent.branch.unchanged or parent.job or (pull and pull.is_open)):
             return True
     return False
 
@@ -107,14 +111,19 @@ def parent_to_merge(case: PullCase) -> str | None:
 
 
 def proceed(case: PullCase) -> None:
+    """Take the next step towards the merge of an approved pull request."""
     tx, facts, pull = case.tx, case.facts, case.pull
+    assert case.approval
+    case.is_proceeding = True
+    was = case.work.delivery
+    delivery.dequeue(tx, case.work)
     if _waits_its_turn(case):
         return
     others = [other for other in tx.batch.pulls.values() if other.number != pull.number]
     if pull.merge_attempts >= case.config.merge_attempts:
         otherwise = f"{facts.base_branch} moved on after each update" if facts.behind else "it left the merge queue"
         why = f"{counted(pull.merge_attempts, 'merge attempt')} failed: {pull.last_refusal or otherwise}"
-        escalation.block(case, why)
+        escalation.block(tx, pull, why)
     elif ahead := next((other for other in others if _is_ahead(other, case)), None):
         case.then(Owner.PANEWARD, f"merge it after PR #{ahead.number}")
     elif facts.draft:
@@ -127,15 +136,22 @@ def proceed(case: PullCase) -> None:
         case.pull = pull.but(updating=facts.head, merge_attempts=pull.merge_attempts + was_overtaken)
         case.note_request("update")
         case.do(UpdateBranch(tx.token(), facts.head), f"update it from {facts.base_branch}")
-    elif _needs_check(case) and not case.passed_on:
-        case.pull, red = pull.but(queued=facts.head), tx.batch.queue.red_base
-        if red and facts.head in red.tried:
-            case.then(Owner.PERSON, f"fix {facts.base_branch}, which fails by itself: {red.problem}")
-        else:
-            case.then(Owner.PANEWARD, f"check it merged with {facts.base_branch}, then merge it")
+    elif not _needs_check(case):
+        case.do(MergePull(tx.token(), facts.head), "add it to the merge queue" if facts.has_queue else "merge it")
+    elif isinstance(was, InQueue) and was.passed_on and was.commands == tx.config.verify.commands:
+        case.do(MergePull(tx.token(), facts.head, was.passed_on), "merge it")
     else:
-        job = MergePull(tx.token(), facts.head, case.passed_on)
-        case.do(job, "add it to the merge queue" if facts.has_queue else "merge it")
+        _await_check(case)
+
+
+def _await_check(case: PullCase) -> None:
+    assert case.local
+    delivery.enqueue(case.tx, case.local)
+    base, red = case.facts.base_branch, case.tx.batch.queue.red_base
+    if red and case.facts.head in red.tried:
+        case.then(Owner.PERSON, f"fix {base}, which fails by itself: {red.problem}")
+    else:
+        case.then(Owner.PANEWARD, f"check it merged with {base}, then merge it")
 
 
 def _needs_check(case: PullCase) -> bool:

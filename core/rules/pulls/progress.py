@@ -6,6 +6,7 @@ from paneward.core.config import Config
 from paneward.core.model.batch import Batch
 from paneward.core.model.forge import Ci, is_copilot
 from paneward.core.model.pull_request import Owner, PullRequest, Situation
+from paneward.core.rules.merging.delivery import persons_approval
 
 
 def any_awaited(batch: Batch, config: Config, numbers: Iterable[int]) -> bool:
@@ -21,7 +22,9 @@ def _is_awaited(batch: Batch, pull: PullRequest, *, could_matter: bool) -> bool:
     if pull.job or pull.standing is None or pull.facts is None or pull.pushed_at is not None:
         return True
     if pull.standing.situation is Situation.AWAITS_CI and pull.facts.ci is Ci.NONE:
-        return (could_matter or pull.merge_wanted is not None) and pull.standing.owner is Owner.CI
+        return (
+            could_matter or persons_approval(batch.deliverable(pull)) is not None
+        ) and pull.standing.owner is Owner.CI
     if pull.standing.owner is Owner.AGENT:
         # An agent here that is still at work holds the run by itself. One that has finished leaves a step to take.
         local = [work for work in (batch.issue_of(pull), batch.reviews.get(pull.review_id)) if work]

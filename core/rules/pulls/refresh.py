@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator
 from paneward.core.model.activity import Phase
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
+from paneward.core.model.delivery import Approved, InQueue
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import HandBack, MergePull, ReadDetails, UpdateBranch
 from paneward.core.model.pull_request import Owner, PullRequest
 from paneward.core.model.review import ReviewAssignment
+from paneward.core.rules.merging.delivery import persons_approval
 from paneward.core.rules.scheduling.graph import dependents, descendants, unmerged_parents
 from paneward.core.rules.transaction import Transaction
 
@@ -32,7 +34,7 @@ def due(tx: Transaction, *, after_any_write: bool) -> set[int]:
     numbers = set(batch.pulls.keys() - tx.before.pulls.keys()) if batch.pulls is not tx.before.pulls else set()
     numbers = {number for number in numbers if batch.pulls[number].facts is None}
     at_rest = [new for _, new in _moved_issues(tx) if not new.is_busy]
-    numbers.update(issue.branch.pull for issue in at_rest if issue.branch.pull)
+    numbers.update(issue.branch.pull for issue in (*at_rest, *_cleared_to_merge(tx)) if issue.branch.pull)
     numbers.update(
         new.pull
         for old, new in tx.changes()
@@ -49,7 +51,7 @@ def due(tx: Transaction, *, after_any_write: bool) -> set[int]:
             numbers.update(n for n, p in batch.pulls.items() if p.standing and p.standing.owner is Owner.PANEWARD)
         is_followed = written and after_any_write and not isinstance(written, HandBack | ReadDetails)
         is_retried = old.alert and not new.alert and old.escalations != new.escalations and not new.job
-        if is_followed or is_retried or (new.passed_on and not old.passed_on) or old.agent_review != new.agent_review:
+        if is_followed or is_retried or old.agent_review != new.agent_review:
             numbers.add(new.number)
     return numbers | _pulls_above(batch, parents)
 
@@ -76,7 +78,16 @@ def _position(pull: PullRequest) -> object:
 
 
 def _has_merged(old: PullRequest, new: PullRequest) -> bool:
-    return isinstance(old.job, MergePull) and not (new.job or new.last_refusal or new.queued)
+    return isinstance(old.job, MergePull) and new.pushed_at is not None and not new.job
+
+
+def _cleared_to_merge(tx: Transaction) -> Iterator[Issue]:
+    """Those that have just passed the merge queue, or that a person has just approved."""
+    for old, new in tx.changes():
+        if isinstance(old, Issue) and isinstance(new, Issue) and old.delivery != new.delivery:
+            has_passed = isinstance(new.delivery, InQueue) and new.delivery.passed_on
+            if has_passed or (isinstance(new.delivery, Approved) and not old.approval and persons_approval(new)):
+                yield new
 
 
 def _moved_issues(tx: Transaction) -> Iterator[tuple[Assignment, Issue]]:

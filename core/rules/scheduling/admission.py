@@ -15,7 +15,7 @@ def why_not_added(batch: Batch, issue_id: str) -> str | None:
 
 
 def is_rejected(batch: Batch, issue_id: str) -> bool:
-    return issue_id in batch.issues and batch.issues[issue_id].branch.is_rejected
+    return issue_id in batch.issues and batch.issues[issue_id].is_rejected
 
 
 def why_left_out(batch: Batch, text: IssueText | None, *, is_named: bool) -> str | None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from paneward.core.model.batch import Batch
+from paneward.core.model.delivery import Unpushed
 from paneward.core.model.errors import UserError
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.spending import Spending
@@ -20,9 +21,10 @@ def carry_over(batch: Batch, old: Batch, source_exists: Callable[[Issue], bool])
     pulls = {number: pull for number, pull in old.pulls.items() if pull.is_open or pull.job}
 
     def is_kept(issue: Issue) -> bool:
-        is_built_on = issue.status is Status.COMPLETED and not batch.uses_github and source_exists(issue)
-        is_open = issue.is_final and (issue.is_in_use or issue.branch.pull in pulls or issue.branch.is_undelivered)
-        return is_built_on or is_open or issue.branch.is_rejected
+        is_built_on = issue.status is Status.COMPLETED and not batch.opens_pulls and source_exists(issue)
+        is_unpushed = isinstance(issue.delivery, Unpushed)
+        is_open = issue.is_final and (issue.is_in_use or issue.branch.pull in pulls or is_unpushed)
+        return is_built_on or is_open or issue.is_rejected
 
     kept = {issue.id: issue for issue in old.issues.values() if is_kept(issue)}
     for issue in list(kept.values()):  # A child must know whether its parent was squashed, or turned down.
@@ -42,12 +44,12 @@ def carry_over(batch: Batch, old: Batch, source_exists: Callable[[Issue], bool])
 def inherit(issue: Issue, earlier: Issue) -> Issue:
     """Have an issue that is run again go on from its unmerged work."""
     issue = issue.with_session(terminations=earlier.session.terminations)
-    if earlier.branch.is_rejected:
-        issue = issue.with_session(note=earlier.reason).with_branch(rejected_head=earlier.branch.rejected_head)
-    if earlier.checkout.start is None or earlier.branch.merged:
+    if earlier.is_rejected:
+        issue = issue.with_session(note=earlier.reason).with_feedback(veto=earlier.feedback.veto)
+    if earlier.checkout.start is None or earlier.merged:
         return issue
     issue = issue.with_branch(name=earlier.branch.name, merged_parent_heads=earlier.branch.merged_parent_heads)
-    return issue.but(checkout=earlier.checkout.but(state=None))
+    return issue.but(checkout=earlier.checkout.but(state=None, may_change=False))
 
 
 def _carried(issue: Issue) -> Issue:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 
-from paneward.core.model.activity import Merging
-from paneward.core.model.assignment import Assignment
+from paneward.core.model.assignment import Assignment, Lack, Wait
 from paneward.core.model.batch import Batch
+from paneward.core.model.issue import Issue
 from paneward.core.model.observation import HOOK_PREFIX, Placement
 from paneward.core.rules.scheduling import memory
 from paneward.core.rules.transaction import Transaction
@@ -12,10 +12,10 @@ from paneward.core.rules.transaction import Transaction
 
 def note_waits(tx: Transaction, placements: Mapping[str, Placement]) -> None:
     """Mark each issue whose agent, `setup` or check waits, and unmark the others."""
-    waits = {_job_of(token): each.waits_for for token, each in placements.items() if each.waits_for}
+    waits = {_job_of(token): Wait(Lack.PLACE, each.waits_for) for token, each in placements.items() if each.waits_for}
     for work in tx.batch.assignments:
         if work.waits_for or (waits and work.is_busy):
-            waits_for = next((waits[token] for token in _tokens(tx.batch, work) if token in waits), "")
+            waits_for = next((waits[token] for token in _tokens(tx.batch, work) if token in waits), None)
             if waits_for != work.waits_for and not memory.is_refused(work):
                 tx.put(work.but(waits_for=waits_for))
 
@@ -24,7 +24,7 @@ def unmark_ended(tx: Transaction) -> None:
     """What no longer has a job waits for no node, even if no engine follows the cluster now."""
     for work in tx.batch.assignments:
         if work.waits_for and not (memory.is_refused(work) or _tokens(tx.batch, work)):
-            tx.put(work.but(waits_for=""))
+            tx.put(work.but(waits_for=None))
 
 
 def strays(batch: Batch, tokens: Iterable[str]) -> list[str]:
@@ -37,7 +37,7 @@ def strays(batch: Batch, tokens: Iterable[str]) -> list[str]:
 
 
 def _tokens(batch: Batch, work: Assignment) -> list[str]:
-    job = batch.queue.job if isinstance(work.activity, Merging) else work.job
+    job = batch.queue.job if isinstance(work, Issue) and work.is_merging else work.job
     return [each.token for each in (job, work.run) if each]
 
 

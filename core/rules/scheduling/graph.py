@@ -77,12 +77,12 @@ def unmet(batch: Batch, config: Config, issue: Issue) -> list[str]:
     def is_met(dependency: str) -> bool:
         if parent := batch.issues.get(dependency):
             return parent.status is Status.COMPLETED or (
-                parent.status is Status.FAILED and not (hold or parent.branch.is_rejected)
+                parent.status is Status.FAILED and not (hold or parent.is_rejected)
             )
         return dependency in batch.outside and batch.outside[dependency].is_met
 
     direct = [dependency.id for dependency in issue.task.depends_on if not is_met(dependency.id)]
-    return direct or [parent.id for parent in unmerged_ancestors(batch, issue) if parent.branch.is_rejected]
+    return direct or [parent.id for parent in unmerged_ancestors(batch, issue) if parent.is_rejected]
 
 
 def blocked_from_outside(batch: Batch) -> list[Issue]:
@@ -97,9 +97,9 @@ def waits_on(batch: Batch, config: Config, issue: Issue) -> str:
 
     def name(dependency: str) -> str:
         if parent := batch.issues.get(dependency):
-            return parent.label + (
-                " (rejected)" if parent.branch.is_rejected else " (failed)" * (parent.status is Status.FAILED)
-            )
+            if parent.status is not Status.FAILED:
+                return parent.label
+            return f"{parent.label} ({'rejected' if parent.is_rejected else 'failed'})"
         state = batch.outside[dependency].state if dependency in batch.outside else None
         word = {None: "not looked up yet", IssueState.GONE: "not found"}.get(state, "open")
         return f"{label(dependency)} ({word}, outside the batch)"
@@ -111,11 +111,11 @@ def unmerged_parents(batch: Batch, issue: Issue) -> list[Issue]:
     """Its dependencies that have work on its way to the base, which must get there first."""
 
     def is_coming(parent: Issue) -> bool:
-        if parent.branch.merged or parent.status is Status.FAILED:
+        if parent.merged or parent.status is Status.FAILED:
             return False
         if pull := batch.pull_of(parent):
             return pull.is_open
-        if batch.uses_github:
+        if batch.opens_pulls:
             return not parent.is_final or parent.job is not None
         return not parent.is_final or (parent.checkout.start is not None and not parent.branch.unchanged)
 
@@ -127,7 +127,7 @@ def unmerged_parents(batch: Batch, issue: Issue) -> list[Issue]:
                 seen.add(parent.id)
                 if is_coming(parent):
                     found.append(parent)
-                elif not parent.branch.merged:  # It has nothing to merge itself, but passed on its parents' work.
+                elif not parent.merged:  # It has nothing to merge itself, but passed on its parents' work.
                     frontier.append(parent)
     return found
 
@@ -141,7 +141,7 @@ def unmerged_ancestors(batch: Batch, issue: Issue) -> list[Issue]:
             parent = batch.issues.get(dependency.id)
             if (
                 parent
-                and not parent.branch.merged
+                and not parent.merged
                 and parent.id not in child.branch.failed_dependencies
                 and parent.id not in found
             ):

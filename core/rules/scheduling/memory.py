@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from statistics import mean
 
 from paneward.core.model.activity import Starting, Working
-from paneward.core.model.assignment import Assignment
+from paneward.core.model.assignment import Assignment, Lack, Wait
 from paneward.core.model.batch import Batch
 from paneward.core.model.jobs import Verify
 from paneward.core.model.memory import Memory, Room
@@ -18,7 +18,6 @@ GROWS_FOR = 30.0
 """Seconds for which a new agent uses less than it will."""
 REMEMBERED = 20
 """How many agents that have ended still count towards the need."""
-LACK = "memory"
 
 
 def learn(before: Room | None, memory: Memory, ages: Mapping[str, float]) -> Room:
@@ -59,17 +58,17 @@ def admit(tx: Transaction, waiting: Sequence[Assignment], room: Room | None) -> 
         fitting = max(spare(tx.batch, room) // each, int(is_alone))
         refused = {work.id for work in [work for work in waiting if not isinstance(work.queued, Verify)][fitting:]}
         admitted = [work for work in waiting if work.id not in refused]
-        why = f"{LACK} (an agent needs about {_in_words(each)})"
+        why = f"memory (an agent needs about {_in_words(each)})"
     if refused and not any(is_refused(work) for work in tx.batch.assignments):
         tx.log(None, f"no further agent starts until there is {why}")
     for work in tx.batch.assignments:
         if work.id in refused or (work.waits_for and is_refused(work)):
-            tx.put(work.but(waits_for=why if work.id in refused else ""))
+            tx.put(work.but(waits_for=Wait(Lack.MEMORY, why) if work.id in refused else None))
     return [tx.current(work) for work in admitted]
 
 
 def is_refused(work: Assignment) -> bool:
-    return work.waits_for.startswith(LACK)
+    return work.waits_for is not None and work.waits_for.lack is Lack.MEMORY
 
 
 def _occupying(batch: Batch) -> list[Assignment]:

@@ -11,7 +11,7 @@ from paneward.core.model.memory import Room
 from paneward.core.model.observation import AgentState
 from paneward.core.rules.lifecycle import budget, fallback, transitions
 from paneward.core.rules.lifecycle.timeouts import seconds_left
-from paneward.core.rules.merging import delivery, queue
+from paneward.core.rules.merging import approvals, finished_work, queue
 from paneward.core.rules.scheduling import cluster_jobs, memory, slots
 from paneward.core.rules.scheduling.agent_choice import agent_of
 from paneward.core.rules.scheduling.graph import chain_lengths, unmet, urgencies
@@ -28,7 +28,8 @@ def advance(tx: Transaction, *, dispatch: bool = True, room: Room | None = None)
     _fill_slots(tx, dispatch, room)
     while budget.stop_overspent(tx):
         _fill_slots(tx, dispatch, room)
-    delivery.confirm_next(tx)
+    finished_work.confirm_next(tx)
+    approvals.advance(tx)
     queue.advance(tx)
     _finish(tx)
 
@@ -95,7 +96,7 @@ def _finish(tx: Transaction) -> None:
         if batch.finished_at is not None:
             tx.change(finished_at=None)
         return
-    busy = any((issue.is_busy or issue.branch.may_change) and not issue.alert for issue in batch.tasks)
+    busy = any((issue.is_busy or issue.checkout.may_change) and not issue.alert for issue in batch.tasks)
     if batch.finished_at is None and batch.tasks and not busy:
         done, failed = batch.counts[Status.COMPLETED], batch.counts[Status.FAILED]
         tx.change(finished_at=tx.now)

@@ -2,12 +2,11 @@
 
 from paneward.core.model.batch import Batch
 from paneward.core.model.evidence import Evidence
-from paneward.core.model.issue import Issue, Status
+from paneward.core.model.issue import Issue, ParentMark, Status
 from paneward.core.model.outcomes import ParentWork, Restacked
 from paneward.core.rules.lifecycle import prompts, transitions
-from paneward.core.rules.merging import delivery
-from paneward.core.rules.pulls import escalation
-from paneward.core.rules.pulls.case import PullCase
+from paneward.core.rules.merging import finished_work
+from paneward.core.rules.merging.sending_back import send_back
 from paneward.core.rules.transaction import Transaction
 
 
@@ -23,7 +22,7 @@ def parents_work(batch: Batch, issue: Issue) -> list[ParentWork]:
         work = _work_of(batch, parent)
         if work and (is_nearest or work.merged):
             found.append(work)
-        if not parent.branch.merged:
+        if not parent.merged:
             frontier += [(dependency.id, is_nearest and work is None) for dependency in parent.task.depends_on]
     return found
 
@@ -36,11 +35,10 @@ def _work_of(batch: Batch, parent: Issue) -> ParentWork | None:
     local = parent.branch.head if parent.phase or parent.alert else parent.checkout.start and parent.branch.name
     pushed = pull.facts.head if pull and pull.facts else None
     refs = tuple(dict.fromkeys(ref for ref in (local, parent.branch.head, pushed) if ref))  # The branch may be gone.
-    if parent.branch.merged:
-        return ParentWork(
-            parent.id, refs, f"merged {parent.branch.merged.commit}", parent.branch.pull, parent.branch.merged
-        )
-    return ParentWork(parent.id, refs, pushed or parent.branch.head or "", parent.branch.pull) if refs else None
+    if merged := parent.merged:
+        return ParentWork(parent.id, refs, ParentMark(merged.commit or "", True), parent.branch.pull, merged)
+    mark = ParentMark(pushed or parent.branch.head or "")
+    return ParentWork(parent.id, refs, mark, parent.branch.pull) if refs else None
 
 
 def new_parents_work(batch: Batch, issue: Issue) -> list[ParentWork]:
@@ -51,35 +49,27 @@ def restacked(tx: Transaction, issue: Issue, result: Restacked) -> None:
     issue = transitions.finish_job(tx, issue)
     pull, verdict = tx.batch.pull_of(issue), result.verdict
     assert pull and pull.facts
-    issue = issue.with_branch(merged_parent_heads=issue.branch.merged_parent_heads | result.merged_parent_heads)
-    if conflicts := result.pending_merges:
-        _send_back(tx, issue, "conflicts with its dependencies' newer work", prompts.resolve(conflicts), conflicts)
+    heads = issue.branch.merged_parent_heads | result.merged_parent_heads
+    if result.pending_merges or (verdict and verdict.problem):
+        if _send_back(tx, issue, result):  # Otherwise the same update is made again after a retry.
+            tx.put(tx.current(issue).with_branch(merged_parent_heads=heads))
         return
-    if verdict and verdict.problem:
-        problem = f"with its dependencies' newer work, {verdict.problem}"
-        _send_back(
-            tx,
-            issue,
-            problem,
-            f"Your dependencies' newer work is merged in, and now {verdict.problem}.\n\n{verdict.advice}",
-        )
-        return
+    issue = issue.with_branch(merged_parent_heads=heads)
     if result.work:
-        issue = issue.but(evidence=Evidence(verdict.evidence, result.work.tree, tx.now)) if verdict else issue
-        issue = delivery.take_work(tx, issue, result.work)
+        if verdict:
+            evidence = Evidence(verdict.evidence, result.work.tree, tx.now, commands=verdict.commands or ())
+            issue = issue.but(evidence=evidence)
+        issue = finished_work.take_work(tx, issue, result.work)
     tx.put(issue)
     if result.head != pull.facts.head:
         tx.log(issue.id, "brought up to date with its dependencies")
         tx.put_pull(pull.but(updating=result.before, updated_to=result.head, pushed_at=tx.now))
 
 
-def _send_back(tx: Transaction, issue: Issue, problem: str, request: str, conflicts: tuple[str, ...] = ()) -> None:
-    pull = tx.batch.pull_of(issue)
-    assert pull
-    case = PullCase(tx, pull, chosen=True)
-    if escalation.take_fix_round(case, problem):
-        tx.log(issue.id, f"{problem}; sent back to its agent")
-        tx.put_pull(case.pull)
-        transitions.start_fix(tx, issue, request, conflicts)
-    else:
-        case.settle()
+def _send_back(tx: Transaction, issue: Issue, result: Restacked) -> bool:
+    if refs := result.pending_merges:
+        return send_back(tx, issue, "conflicts with its dependencies' newer work", prompts.resolve(refs), merges=refs)
+    verdict = result.verdict
+    assert verdict
+    request = f"Your dependencies' newer work is merged in, and now {verdict.problem}.\n\n{verdict.advice}"
+    return send_back(tx, issue, f"with its dependencies' newer work, {verdict.problem}", request)

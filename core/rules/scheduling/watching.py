@@ -41,7 +41,7 @@ def drop_unmatched(tx: Transaction, matching: frozenset[str]) -> None:
 def to_retire(batch: Batch) -> list[Issue]:
     def is_over(issue: Issue) -> bool:
         branch, pull = issue.branch, batch.pull_of(issue)
-        has_no_work = branch.merged or issue.checkout.start is None or (branch.unchanged and not branch.flags)
+        has_no_work = issue.merged or issue.checkout.start is None or (branch.unchanged and not branch.flags)
         is_quiet = not (issue.is_in_use or issue.alert or issue.marked or (pull and (pull.is_open or pull.job)))
         return issue.status is Status.COMPLETED and bool(has_no_work) and is_quiet
 
