@@ -208,6 +208,9 @@ class Runner(Protocol):
     def release(self, work: Assignment) -> None:
         """Let others have its PANEWARD_SLOT, if it has one."""
 
+    async def abandon(self, token: str) -> None:
+        """End whatever still runs of a job's commands, and drop their results."""
+
     def forget(self, token: str) -> None:
         """Drop the results of a job's commands, once they are recorded."""
 

@@ -76,6 +76,7 @@ class Engine:
                 self._start_part(name, part, head_start)
         self.ledger.advance()
         self.reconciler.reconcile()
+        self.workers.start(WorkerKey(WorkerKind.PART, "abandoned checks"), self.reconciler.end_abandoned)
         try:
             yield self
         finally:

@@ -1,5 +1,6 @@
 """Keeping one worker going for each recorded job, and none for a job that has gone."""
 
+from paneward.core.model.batch import Batch
 from collections.abc import Iterable
 from functools import partial
 
@@ -30,8 +31,8 @@ class Reconciler:
         self.adapters = workers.ledger.adapters
         self.screens = screens
         batch = self.ledger.batch
-        recorded = (batch.queue.job, *(work.job for work in batch.assignments))
-        self.checker = Checker(self.adapters, (job.token for job in recorded if job))
+        self._inherited = _job_tokens(batch)
+        self.checker = Checker(self.adapters, self._inherited)
         self._tokens: dict[WorkerKey, str] = {}
         self._unsure = {pull.number for pull in self.ledger.batch.pulls.values() if pull.job}
         """Pull requests with a write whose outcome is not known."""
@@ -42,6 +43,11 @@ class Reconciler:
         return bool(
             self.workers.of(WorkerKind.JOB, WorkerKind.TERMINATION, WorkerKind.WRITE, WorkerKind.QUEUE, WorkerKind.HOOK)
         )
+
+    async def end_abandoned(self) -> None:
+        """End the checks that a killed engine left running for a job that has since gone."""
+        for token in self._inherited - _job_tokens(self.ledger.batch):
+            await self.adapters.runner.abandon(token)
 
     def reconcile(self) -> None:
         self._reconcile(self.ledger.batch.assignments, self.ledger.batch.pulls.values())
@@ -136,3 +142,7 @@ class Reconciler:
             self.ledger.apply(lambda tx: answers.written(tx, tx.batch.pulls[number], job, result))
 
         await self.workers.persist(key, 180, step)
+
+
+def _job_tokens(batch: Batch) -> set[str]:
+    return {job.token for job in (batch.queue.job, *(work.job for work in batch.assignments)) if job}

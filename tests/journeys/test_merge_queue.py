@@ -44,6 +44,8 @@ def test_two_that_pass_alone_and_fail_together_do_not_both_land(project):
     assert not on_main(project, "calls/a")
     assert "nothing is done for #2" in project.run("report").stdout and "not running" in project.run("status").stdout
     project.run_tasks()
+    assert not on_main(project, "calls/a")
+    project.run("merge", 2)
     assert on_main(project, "calls/a") == "new"
     assert "undefined: calls/a" in project.prompt(2) and "since you began: #1 Task 1" in project.prompt(2)
     assert [row[0] for row in project.launches() if row[2] == "resume"] == ["2"]

@@ -165,6 +165,9 @@ class Runner(Part):
         await asyncio.sleep(truth.rng.choice([0, 1, 4]))
         return Ran(command, failure)
 
+    async def abandon(self, token: str) -> None:
+        self.forget(token)
+
     def forget(self, token: str) -> None:
         self.truth.results = {key: text for key, text in self.truth.results.items() if not key.startswith(f"{token}.")}
 

@@ -85,6 +85,15 @@ class LocalRunner:
     async def memory(self, tokens: Sequence[str]) -> Memory | None:
         return await in_thread(lambda: memory.read(tokens))
 
+    async def abandon(self, token: str) -> None:
+        for command in self.commands_of(token):
+            await self.end(command)
+        self.forget(token)
+
+    def commands_of(self, token: str) -> list[str]:
+        """The tokens of the job's commands that have begun."""
+        return [path.stem for path in self.shell.folder.glob(f"{token}.*.pid")]
+
     def forget(self, token: str) -> None:
         self.shell.forget(token)
 

@@ -80,7 +80,7 @@ def from_v2(batch: Json) -> Json:
             pull["delivery"] = {"is": "Approved", "approval": {"head": head}}
     if held := batch.get("held"):
         batch["held"] = "deadline" if "--until" in held else "budget"
-    return batch | {"queue": _queue_from_v2(batch.get("queue", {}))}
+    return batch  # A candidate of its queue names no commands, so it is built again unless it has landed.
 
 
 def _issue_from_v2(issue: Json, pull: Json) -> None:
@@ -135,8 +135,3 @@ def _delivery_from_v2(issue: Json, branch: Json, pull: Json) -> Json:
     return {"is": "AwaitingReview", "wasApproved": bool(approved)}
 
 
-def _queue_from_v2(queue: Json) -> Json:
-    """A candidate that was being checked is built again. One that was landing may have landed, so it stays."""
-    if queue.get("job", {}).get("do") != "Land":
-        return {}
-    return {"job": queue["job"], "candidate": queue["candidate"]}

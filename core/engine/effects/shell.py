@@ -67,9 +67,7 @@ class Checker:
         """Check a commit in a fresh checkout called `place`. The output goes to the issue's log, under `what`."""
         adapters, commands = self.adapters, self.adapters.area.config.verify.commands
         # A run that an earlier try began is ended and not believed, since its checkout is made again under it.
-        for step in ("setup", *range(len(commands))) if token in self._begun else ():
-            await adapters.runner.end(f"{token}.{step}")
-        adapters.runner.forget(token)
+        await adapters.runner.abandon(token)
         self._begun.add(token)
         adapters.store.note(issue.id, "verification", what, f"in a fresh checkout of {commit}")
         try:

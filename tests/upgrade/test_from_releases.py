@@ -1,5 +1,6 @@
-"""A batch that 0.1.0 began is finished by today's code, installed over it. Run by `.ci/try-upgrade`."""
+"""A batch that a release began is finished by today's code, installed over it. Run by `.ci/try-upgrade`."""
 
+import sysconfig
 import json
 import subprocess
 import sys
@@ -10,12 +11,15 @@ import pytest
 
 from tests.project import PANEWARD, is_alive, wait_for
 
-RELEASE = "8fd53da"
+RELEASES = {"0.1.0": ("8fd53da", 1), "0.2.0": ("72b8093", 2)}
 CHECKOUT = Path(__file__).parents[2]
 SETTINGS = """
 parallel = 2
 [verify]
-commands = ["test -e work-$ISSUE.txt"]
+commands = [
+    "test -e work-$ISSUE.txt",
+    "case $PWD in */merge.queue*) touch $TRACE/queue; test -e $TRACE/upgraded || sleep 300; esac",
+]
 [hooks]
 setup = "test $ISSUE.$PANEWARD_ATTEMPT != 2.1"
 [alerts]
@@ -44,28 +48,32 @@ def call(*words):
 
 
 @pytest.fixture
-def venv(tmp_path):
+def venv(tmp_path, version):
     """A venv with the release installed from this clone's history, which a shallow clone lacks."""
     source, folder = tmp_path / "release", tmp_path / "venv"
     source.mkdir()
-    call("git", "-C", CHECKOUT, "archive", "--output", tmp_path / "release.tar", RELEASE)
+    call("git", "-C", CHECKOUT, "archive", "--output", tmp_path / "release.tar", RELEASES[version][0])
     call("tar", "-xf", tmp_path / "release.tar", "-C", source)
     call(sys.executable, "-m", "venv", folder)
-    call(folder / "bin/pip", "install", "-c", source / "constraints.txt", source)
+    # The dependencies are borrowed, which saves minutes. `make test-wheel` installs them for real.
+    (next(folder.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    call(folder / "bin/pip", "install", "--no-deps", "--ignore-installed", source)
     return folder
 
 
-@pytest.fixture
-def wheel(tmp_path):
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    tmp_path = tmp_path_factory.mktemp("wheel")
     call(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", CHECKOUT)
     return next((tmp_path / "dist").glob("*.whl"))
 
 
 @pytest.mark.timeout(900)
-def test_a_batch_outlives_an_upgrade_in_place(project, venv, wheel):
+@pytest.mark.parametrize("version", RELEASES)
+def test_a_batch_outlives_an_upgrade_in_place(project, venv, wheel, version):
     state = project.root / ".workspace/orchestrate/main/batch.state.json"
     project.command = [str(venv / "bin/paneward")]
-    assert project.run("--version").stdout == "paneward 0.1.0\n"
+    assert project.run("--version").stdout == f"paneward {version}\n"
     project.expect_errors("inbox: FileNotFoundError")  # 0.1.0 logs this at most first starts.
     project.configure(SETTINGS, agent='name = "claude"')
     project.program("claude", CLAUDE)
@@ -76,14 +84,21 @@ def test_a_batch_outlives_an_upgrade_in_place(project, venv, wheel):
     project.wait(1, status="completed", merged=False), project.wait(2, phase="parked")
     panes = [project.wait_running(name)["pane"] for name in (3, 4)]
     project.wait(5, status="pending")
+    # An approval that is under way: 0.2.0 waits in its queue's checks, and 0.1.0, which has no queue, for this lock.
+    project.expect_errors("was busy")
+    lock = project.write(".git/index.lock", "")
+    merge = subprocess.Popen([*project.command, "merge", "1"], cwd=project.root, env=project.env)
+    wait_for(lambda: '"mergeWanted": true' in state.read_text(), project.output)
+    wait_for(lambda: version == "0.1.0" or (project.trace / "queue").exists(), project.output)
     newer = subprocess.run([*PANEWARD, "--headless"], cwd=project.root, env=project.env, capture_output=True, text=True)
     assert f"already running (process {old.pid}," in newer.stderr
-    old.kill(), old.wait()
+    old.kill(), old.wait(), merge.wait(), lock.unlink(), (project.trace / "upgraded").touch()
+    schema = RELEASES[version][1]
     stored = state.read_bytes()
-    assert json.loads(stored)["schemaVersion"] == 1
+    assert json.loads(stored)["schemaVersion"] == schema
 
-    call(venv / "bin/pip", "install", "--upgrade", "-c", CHECKOUT / "constraints.txt", wheel)
-    assert project.run("--version").stdout != "paneward 0.1.0\n"
+    call(venv / "bin/pip", "install", "--upgrade", "--no-deps", wheel)
+    assert project.run("--version").stdout != f"paneward {version}\n"
     assert all(is_alive(project.launches(name)[0][3]) for name in "34")
     new = project.start("run")
     project.open_gate("ask")
@@ -92,7 +107,7 @@ def test_a_batch_outlives_an_upgrade_in_place(project, venv, wheel):
     assert status == "0" and str(venv) in hook and "wrapper.py" in hook
     assert [project.issues()[name]["pane"] for name in "34"] == panes
     project.wait(2, phase="parked", alert="error")
-    project.run("merge", "1"), project.run("retry", "2")
+    project.wait(1, merged=True, checked=True), project.run("retry", "2")
     project.open_gate(3), project.open_gate(4)
     project.finish(new)
 
@@ -100,5 +115,5 @@ def test_a_batch_outlives_an_upgrade_in_place(project, venv, wheel):
     assert launches == Counter([*((name, "1", "start") for name in "1345"), ("2", "2", "start")])
     assert set(project.statuses().values()) == {"completed"} and project.panes() == []
     assert (project.root / "work-1.txt").exists() and "The text of the last task." in project.prompt(5)
-    assert state.with_name("batch.state.v1.json").read_bytes() == stored
-    assert json.loads(state.read_bytes())["schemaVersion"] > 1
+    assert state.with_name(f"batch.state.v{schema}.json").read_bytes() == stored
+    assert json.loads(state.read_bytes())["schemaVersion"] > schema
