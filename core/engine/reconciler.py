@@ -1,6 +1,5 @@
 """Keeping one worker going for each recorded job, and none for a job that has gone."""
 
-from paneward.core.model.batch import Batch
 from collections.abc import Iterable
 from functools import partial
 
@@ -10,6 +9,7 @@ from paneward.core.engine.observers.settings_monitor import SettingsMonitor
 from paneward.core.engine.observers.usage_monitor import UsageMonitor
 from paneward.core.engine.workers import WorkerKey, WorkerKind, Workers
 from paneward.core.model.assignment import Assignment
+from paneward.core.model.batch import Batch
 from paneward.core.model.jobs import Intent, Job, PullJob, Restack, SetUp, Termination, Verify
 from paneward.core.model.merge_queue import Land, QueueJob
 from paneward.core.model.pull_request import PullRequest

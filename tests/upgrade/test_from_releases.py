@@ -1,9 +1,9 @@
 """A batch that a release began is finished by today's code, installed over it. Run by `.ci/try-upgrade`."""
 
-import sysconfig
 import json
 import subprocess
 import sys
+import sysconfig
 from collections import Counter
 from pathlib import Path
 

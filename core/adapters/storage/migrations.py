@@ -133,5 +133,3 @@ def _delivery_from_v2(issue: Json, branch: Json, pull: Json) -> Json:
     if approval:
         return {"is": "InQueue" if activity == "Merging" else "Approved", "approval": approval}
     return {"is": "AwaitingReview", "wasApproved": bool(approved)}
-
-
