@@ -126,6 +126,7 @@ def test_a_state_file_of_schema_version_1_opens_whole(signals, request):
     assert new | {"issues": {}} == old | {"issues": {}}
     for name, issue in old["issues"].items():
         assert batch.issues[name].phase == issue.pop("phase", None)
+        issue["holds"] = [mark.removeprefix("merged ") for mark in issue.get("holds", {}).values()]
         assert Counter(values_in(issue)) <= Counter(values_in(new["issues"][name]))
     assert {issue.status for issue in batch.tasks} == {"blocked", "pending", "dispatched", "completed", "failed"}
 

@@ -11,7 +11,7 @@ merge = "auto"
 [verify]
 commands = ["test -e work-$ISSUE.txt"]
 [hooks]
-setup = "case $PWD in */merge.queue) ;; *) echo $ISSUE >> $TRACE/setups;; esac"
+setup = "case $PWD in */worktrees/*) echo $ISSUE >> $TRACE/setups;; esac"
 merged = "echo $ISSUE >> $TRACE/merges"
 """
 

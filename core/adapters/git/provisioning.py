@@ -13,6 +13,18 @@ from paneward.core.model.errors import RefusedError, UnavailableError
 
 async def add_worktree(git: Git, folder: Path, start: str, branch: str | None = None) -> str:
     """Make a worktree, and return what `complete` says. A new branch begins at `start`; with none, it is detached."""
+    try:
+        await _add(git, folder, start, branch)
+    except RefusedError:  # git reads every other worktree first, and fails on one that is being made this instant.
+        await _add(git, folder, start, branch)
+    remark = await complete(git, tree := git.at(folder))
+    if git.runner and git.runner.confines:
+        await git.runner.enclose(folder)
+    await _run_checkout_hook(tree)
+    return remark
+
+
+async def _add(git: Git, folder: Path, start: str, branch: str | None) -> None:
     if branch is None:
         how = ["--detach", str(folder), start]
     elif await git.commit_of(f"refs/heads/{branch}"):
@@ -20,14 +32,8 @@ async def add_worktree(git: Git, folder: Path, start: str, branch: str | None = 
     else:  # Tracking would write the config, whose lock parallel dispatches race for.
         how = ["--no-track", "-b", branch, str(folder), start]
     # The hook is held back until the worktree is whole, and until it can run through the runner.
-    await git(
-        "-c", f"core.hooksPath={os.devnull}", "worktree", "add", "--quiet", "--force", "--force", *how, timeout=SLOW
-    )
-    remark = await complete(git, tree := git.at(folder))
-    if git.runner:
-        await git.runner.enclose(folder)
-    await _run_checkout_hook(tree)
-    return remark
+    no_hook = ("-c", f"core.hooksPath={os.devnull}")
+    await git(*no_hook, "worktree", "add", "--quiet", "--force", "--force", *how, timeout=SLOW)
 
 
 async def _run_checkout_hook(tree: Git) -> None:
