@@ -167,13 +167,9 @@ async def commit(tree: Git, issue: Issue) -> str | None:
     body = f"\n\nWork on {issue.label} that its agent left uncommitted."
     written = (read_own(tree.folder, MESSAGE_FILE) or b"")[-10_000:]  # A link could name a file of the user's.
     said = await _try_commit(tree, written.decode(errors="replace").strip() or title + body)
-    hook = Path(await tree("rev-parse", "--path-format=absolute", "--git-path", "hooks/commit-msg")) if said else None
     # The usual reason to refuse a message is that it is no conventional commit.
-    if (
-        hook
-        and hook.exists()
-        and not await _try_commit(tree, f"chore: {title[:1].lower()}{title[1:60].rstrip('. ')}{body}")
-    ):
+    conventional = f"chore: {title[:1].lower()}{title[1:60].rstrip('. ')}{body}"
+    if said and await tree.has_hook("commit-msg") and not await _try_commit(tree, conventional):
         said = None
     if not said:
         own.unlink(missing_ok=True)

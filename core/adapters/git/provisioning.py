@@ -37,11 +37,9 @@ async def _add(git: Git, folder: Path, start: str, branch: str | None) -> None:
 
 
 async def _run_checkout_hook(tree: Git) -> None:
-    head, hook = (await tree("rev-parse", "HEAD", "--path-format=absolute", "--git-path", "hooks/post-checkout")).split(
-        "\n", 1
-    )
-    if not os.access(hook, os.X_OK):
+    if not await tree.has_hook("post-checkout"):
         return
+    head = await tree("rev-parse", "HEAD")
     try:
         done = await tree.attempt("hook", "run", "post-checkout", "--", "0" * len(head), head, "1", timeout=SLOW)
     except UnavailableError:

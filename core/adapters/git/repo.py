@@ -71,6 +71,9 @@ class Git:
         """The option that makes `commit-tree` obey commit.gpgsign, which it does not by itself."""
         return ("-S",) if (await self.attempt("config", "--type=bool", "commit.gpgsign")).out.strip() == "true" else ()
 
+    async def has_hook(self, name: str) -> bool:
+        return os.access(self.folder / await self("rev-parse", "--git-path", f"hooks/{name}"), os.X_OK)
+
     async def changes(self) -> dict[str, str]:
         return (await self.status())[1]
 
