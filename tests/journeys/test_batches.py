@@ -225,6 +225,7 @@ def test_the_demo_goes_as_scripted_and_leaves_nothing(project):
     output = project.run("demo", "--headless", env={"TMPDIR": str(project.top / "tmp")}).stdout
     for shown in ("Scripted", "ALERT stall", "crash: ", "reminder 1 of 2", "10 issues completed, 1 failed"):
         assert shown in output
-    assert "#10  merged with main" in output and "#10  merged into main" in output
+    assert "#9  merged with main" in output or "#10  merged with main" in output
+    assert "#9  merged into main" in output and "#10  merged into main" in output
     assert "#11  ALERT flagged" in output and "#11  merged into" not in output
     assert project.panes() == [] and list((project.top / "tmp").iterdir()) == []

@@ -1,5 +1,8 @@
 #!/bin/sh
 # A scripted stand-in for a coding agent. It uses no model: each task's number chooses what goes wrong.
+#
+# On a busy machine any agent can be taken for stalled, and be retried. So each part is safe to play again, and none
+# relies on being quicker than another, or waits for a task that has no slot yet.
 
 PACE=$1
 say() { printf '\033[%sm%s\033[0m %s\n' "$1" "$2" "$3"; sleep "$((${4:-1} * PACE))"; }
@@ -17,16 +20,18 @@ work() {
     git add src && git commit -qm "$PANEWARD_TITLE"
     say 35 "● Commit" "$PANEWARD_TITLE"
 }
+# Tasks 9 and 10 start together, and neither may be merged before the other has its branch.
+meet() { until git rev-parse -q --verify "paneward/main/$1" >/dev/null; do sleep 1; done; }
+CRASHED=$(git rev-parse --git-dir)/crashed
 
 printf '\033[1;7m SCRIPTED AGENT \033[0m no model runs here · task %s, attempt %s\n\n' "$PANEWARD_ISSUE" "$PANEWARD_ATTEMPT"
 
 if [ "$2" = resume ]; then
     say 33 "❯" "$(head -n 1 "$PANEWARD_PROMPT_FILE")" 2
-    if [ "$PANEWARD_ISSUE" = 10 ]; then
-        write discounts.py "discounted = net_price(item) * 0.9"
-    else
-        work "task$PANEWARD_ISSUE.py"
-    fi
+    case "$PANEWARD_ISSUE" in
+        9 | 10) write discounts.py "discounted = $(grep -oE '[a-z_]*price' src/prices.py)(item) * 0.9" ;;
+        *) work "task$PANEWARD_ISSUE.py" ;;
+    esac
     finish
     exit
 fi
@@ -36,8 +41,10 @@ case "$PANEWARD_ISSUE.$PANEWARD_ATTEMPT" in
         write task4.py "# half of an image cache"
         say 33 "● Run" "the thumbnail server, which never returns" 600
         ;;
-    5.1)
+    5.*)
+        [ -e "$CRASHED" ] && { work task5.py; finish; exit; }
         say 36 "● Read" "README.md" 3
+        touch "$CRASHED"
         say 31 "✗" "Segmentation fault" 0
         exit 139
         ;;
@@ -46,24 +53,25 @@ case "$PANEWARD_ISSUE.$PANEWARD_ATTEMPT" in
         say 31 "✗" "There is no API key to test with." 0
         echo "no API key for the payment provider" > "$PANEWARD_SIGNAL_FILE"
         ;;
-    8.1)
+    8.*)
         say 36 "● Read" "README.md" 2
         write task8.py "# TODO: the other half"
         finish
         ;;
-    9.1)
-        # Not before task 10 has its worktree, which then lacks this rename.
-        until [ -e ../10/src ]; do say 36 "● Search" "for callers of price()"; done
+    9.*)
+        say 36 "● Search" "for callers of price()"
+        meet 10
         sed 's/def price/def net_price/' src/prices.py > renamed && mv renamed src/prices.py
         say 32 "● Edit" "src/prices.py"
         finish
         ;;
-    10.1)
+    10.*)
         write discounts.py "discounted = price(item) * 0.9"
-        until git grep -q net_price main -- src; do say 33 "● Run" "sh check.sh"; done
+        meet 9
+        say 33 "● Run" "sh check.sh" 3
         finish
         ;;
-    11.1)
+    11.*)
         write tax.py "def tax(amount): return amount * 0.2"
         say 31 "✗" "test_tax_is_rounded fails"
         tail -n 2 tests/test_tax.py > kept && mv kept tests/test_tax.py

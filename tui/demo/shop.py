@@ -17,6 +17,8 @@ TASKS = {
     "10-discounts": ("Show discounts", ""),
     "11-tax": ("Round tax to the cent", ""),
 }
+START_TOGETHER = ("9-rename", "10-discounts")
+"""Each passes alone, and whichever is merged second is sent back."""
 FAILS = "6"
 FLAGGED = "11"
 CHECK = """\
@@ -46,6 +48,7 @@ after = "{after}"
 
 [alerts]
 answer_within = "{wait}"
+auto_retries = 5
 
 [verify]
 commands = ["sh check.sh"]
@@ -53,12 +56,14 @@ commands = ["sh check.sh"]
 
 
 def build(folder: Path, *, is_watched: bool) -> None:
-    """With nobody watching, it goes twice as fast."""
+    """Make the repo. With nobody watching, its agents go twice as fast."""
     timing = {"pace": 2, "after": "15s", "wait": "40s"} if is_watched else {"pace": 1, "after": "8s", "wait": "3s"}
     (folder / "tasks").mkdir(parents=True)
     for name, (title, parent) in TASKS.items():
         needs = f"\nDepends on #{parent}.\n" if parent else ""
-        (folder / "tasks" / f"{name}.md").write_text(f"# {title}\n\nA demo task, for a scripted agent.\n{needs}")
+        header = "---\npriority: high\n---\n" if name in START_TOGETHER else ""
+        text = f"{header}# {title}\n\nA demo task, for a scripted agent.\n{needs}"
+        (folder / "tasks" / f"{name}.md").write_text(text)
     (folder / "README.md").write_text("# A shop that exists only for paneward's demo\n")
     for name, text in {
         "check.sh": CHECK,

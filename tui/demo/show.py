@@ -31,8 +31,8 @@ def run_demo(*, headless: bool) -> int:
             "Scripted agents: no model runs. On purpose, task 4 stalls, 5 crashes, 6 fails, 8 stops early, "
             "9 and 10 break each other, and 11 deletes a test."
         )
-        command = [sys.executable, "-P", "-m", "paneward.tui", "run", "--tasks", "tasks", *["--headless"] * headless]
-        child = subprocess.Popen(command, cwd=folder)
+        command = [sys.executable, "-P", "-m", "paneward.tui", "run", "--tasks", "tasks"]
+        child = subprocess.Popen([*command, "--headless"] if headless else command, cwd=folder)
         for number in _ENDINGS:
             signal.signal(number, lambda *_: child.terminate())
         code = child.wait()
