@@ -32,6 +32,16 @@ def test_the_collected_forms(case):
         ("## Dependencies\n- #3 (blocks #4)\n- #5: not started yet", "3 5"),
         ("## Dependencies\n- #3 (not merged), #5", "3 5"),
         ("## Dependencies\n- #4 depends on this", ""),
+        ("## Dependencies\n- acme/api#4 depends on this", ""),
+        ("Depends on #3, #4 depends on this", "3"),
+        ("## Dependencies\n- Depends on: none, unlike #4", ""),
+        ("Depends on #3; #4 builds on it", "3"),
+        ("Depends on #3 for the parser & GH-4", "3 4"),
+        ("Add the cart (depends on #3), then #4", "3"),
+        ("This depends on #3, which requires a restart, and #4", "3 4"),
+        (f"Depends on #3 {'for a reason ' * 6}and #4 comes later", "3"),
+        ("Blocked by: 03, Task 4", ""),
+        ("Depends on [#3](docs/plan.md)", "3"),
         ("Depends on [the schema](https://github.com/ACME/shop/issues/3#issuecomment-1)", "3"),
         ("Depends on <https://github.com/acme/api/pull/3>", "acme/api#3"),
         ("depends-on: acme/shop#03, GH-4", "3 4"),
@@ -62,6 +72,7 @@ def test_more_forms(body, ids):
     [
         ("Depends on: setup, `api` and #3", "setup api 3"),
         ("## Dependencies\n- setup (first)\n- api keys from a vault", "setup"),
+        ("Add the cart (depends on setup)", "setup"),
         ("Requires setup of a database.", ""),
         ("Requires 3 reviewers.", ""),
         ("Depends on: [the API](api.md)", "api.md"),
@@ -126,3 +137,9 @@ def test_a_megabyte_beside_a_declaration_is_read(noise):
 def test_what_would_take_long_to_parse_is_refused(noise):
     with pytest.raises(TooIntricateError):
         declared("## Dependencies\na" + noise.replace("<", "a<") * (1_000_000 // len(noise)))
+
+
+def test_a_batch_of_references_is_read_and_an_endless_list_is_refused():
+    assert len(declared("## Dependencies\n" + "".join(f"- #{number}\n" for number in range(1, 5001)))) == 5000
+    with pytest.raises(TooIntricateError):
+        declared("## Dependencies\n" + ("," * 4000 + "a\n") * 10)

@@ -23,6 +23,8 @@ def tasks_with(tmp_path, text):
         ("Blocked by: 03 Basket, 04: Checkout, and pay", "03 04"),
         ("Blocked by: 3 Basket", "03"),
         ("Blocked by: Basket", "03"),
+        ("Blocked by: Tax rates (soon), Basket", "02 03"),
+        ("Blocked by: `03-basket` - the totals", "03"),
         ("Blocked by:\n\n03, 04", "03 04"),
         ("Type: task | Blocked by: 03 | Blocks: 04", "03"),
         (
@@ -78,3 +80,9 @@ def test_a_path_to_another_folders_task_of_the_same_name(tmp_path):
 def test_stories_that_list_each_other_make_no_cycle(tmp_path):
     tasks = Tasks(tmp_path, {"1.1.md": "## Dependencies\n- Story 1.2", "1.2.md": "## Dependencies\n- Story 1.1"})
     assert tasks.waits() == {"1.1": [], "1.2": ["1.1"]} and "list each other" in tasks.notes()
+
+
+@pytest.mark.parametrize("name", ["not-found", "search-and-replace", "related-posts", "07-see-also"])
+def test_a_word_in_a_name_does_not_end_the_list(tmp_path, name):
+    tasks = Tasks(tmp_path, OTHERS | {f"{name}.md": "# Other", "09-mine.md": f"Blocked by: {name}, Basket"})
+    assert len(tasks.waits()["09"]) == 2 and "warning" not in tasks.notes()
