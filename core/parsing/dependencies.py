@@ -73,7 +73,7 @@ _LONGEST_DESCRIPTION = 60
 """Characters between two sure names. After more, the sentence has moved on from its list."""
 
 
-class Kind(Enum):
+class MentionKind(Enum):
     BLOCKER = auto()
     """A sure name, or a loose one after "Blocked by" or "Depends on"."""
     LISTED = auto()
@@ -84,7 +84,7 @@ class Kind(Enum):
 
 class Mention(Record, frozen=True):
     name: str
-    kind: Kind = Kind.BLOCKER
+    kind: MentionKind = MentionKind.BLOCKER
 
 
 class Names(Record, frozen=True):
@@ -121,10 +121,10 @@ def mentions(body: str, names: Names) -> list[Mention]:
         openers = [each for each in _PHRASE.finditer(line) if _OPENS_SENTENCE.search(_before(line, each.start()))]
         ends = [*(each.start() for each in openers), len(line)]
         lead = _Lead(title, is_label=True) if title and title != line else None
-        found += _Statement(line[: ends[0]], lead, names, in_section=bool(title)).read(budget)
+        found += _StatementReader(line[: ends[0]], lead, names, in_section=bool(title)).read(budget)
         for phrase, end in zip(openers, ends[1:], strict=True):
             lead = _Lead(phrase[0], is_label=":" in phrase[0])
-            found += _Statement(line[phrase.end() : end], lead, names, in_section=bool(title)).read(budget)
+            found += _StatementReader(line[phrase.end() : end], lead, names, in_section=bool(title)).read(budget)
     return list(dict.fromkeys(found))
 
 
@@ -172,16 +172,16 @@ class _Lead(Record, frozen=True):
     """It is a heading or has a colon, and so is no part of a sentence."""
 
     @property
-    def kind(self) -> Kind:
-        return Kind.BLOCKER if re.search(r"(?i)block|depends", self.words) else Kind.LISTED
+    def kind(self) -> MentionKind:
+        return MentionKind.BLOCKER if re.search(r"(?i)block|depends", self.words) else MentionKind.LISTED
 
     @property
     def is_firm(self) -> bool:
         """Whether all that follows is meant as a blocker, as after "Blocked by:"."""
-        return self.is_label and self.kind is Kind.BLOCKER
+        return self.is_label and self.kind is MentionKind.BLOCKER
 
 
-class _Statement:
+class _StatementReader:
     """Reads items and marks from left to right. In a section on dependencies, a reference counts anywhere."""
 
     def __init__(self, text: str, lead: _Lead | None, names: Names, *, in_section: bool) -> None:
@@ -200,8 +200,8 @@ class _Statement:
 
     def read(self, budget: ParseLimit) -> list[Mention]:
         lead, whole = self.lead, self.text.rstrip(".")
-        if lead and (lead.kind is Kind.BLOCKER or whole.endswith(".md")) and self.names.title(whole) is not None:
-            return [Mention(whole, Kind.BLOCKER if whole in self.names.exact else lead.kind)]
+        if lead and (lead.kind is MentionKind.BLOCKER or whole.endswith(".md")) and self.names.title(whole) is not None:
+            return [Mention(whole, MentionKind.BLOCKER if whole in self.names.exact else lead.kind)]
         found: list[Mention] = []
         position, prose = 0, ""
         while position < len(self.text):
@@ -212,12 +212,12 @@ class _Statement:
                 prose += self.text[position : mark.end() if is_kept else mark.start()]
             if mark.lastgroup == "aside":
                 counts = self.in_section and not (self.has_turned or _TURN.search(mark[0]))
-                found += _Statement(mark[0][1:-1], None, self.names, in_section=counts).read(budget)
+                found += _StatementReader(mark[0][1:-1], None, self.names, in_section=counts).read(budget)
             self._pass(mark)
             position = mark.end()
         is_blocked = lead and lead.is_label and "block" in lead.words.lower()
         if is_blocked and not found and re.search(r"\w", prose) and not re.search(r"#\d", prose):
-            return [Mention(prose.strip(" ."), Kind.PROSE)]
+            return [Mention(prose.strip(" ."), MentionKind.PROSE)]
         return found
 
     def _read_item(self, start: int, found: list[Mention]) -> re.Match[str]:

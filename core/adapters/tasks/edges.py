@@ -12,7 +12,7 @@ from paneward.core.model.errors import UserError
 from paneward.core.model.issue import Dependency
 from paneward.core.model.text import one_line
 from paneward.core.parsing import frontmatter
-from paneward.core.parsing.dependencies import Kind, Mention, Names, declared, mentions
+from paneward.core.parsing.dependencies import Mention, MentionKind, Names, declared, mentions
 from paneward.core.rules.scheduling import admission
 
 Find = Callable[[str], CatalogEntry | None]
@@ -40,8 +40,8 @@ def read(catalog: Catalog, find: Find, entry: CatalogEntry, place: Path) -> tupl
     def resolved(mentioned: list[Mention]) -> list[str]:
         ids = []
         for mention in mentioned:
-            name, is_blocker = one_line(mention.name, 200), mention.kind is Kind.BLOCKER
-            found = None if mention.kind is Kind.PROSE else find(mention.name)
+            name, is_blocker = one_line(mention.name, 200), mention.kind is MentionKind.BLOCKER
+            found = None if mention.kind is MentionKind.PROSE else find(mention.name)
             if found and (not found.is_note or (is_blocker and found.source in catalog.by_source)):
                 if found.id != entry.id:
                     ids.append(found.id)
@@ -55,7 +55,7 @@ def read(catalog: Catalog, find: Find, entry: CatalogEntry, place: Path) -> tupl
     listed = [*map(must_find, file.depends_on), *resolved([Mention(name) for name in file.dependencies])]
     with task_files.reading(file.path):
         in_body = _of_feature(catalog, entry) if entry.source.endswith("/") else _of_file(catalog, find, file)
-        for mention in [each for each in in_body if each.kind is Kind.LISTED]:
+        for mention in [each for each in in_body if each.kind is MentionKind.LISTED]:
             if _is_mutual(catalog, find, entry, mention):
                 in_body.remove(mention)
                 name = mention.name
@@ -67,7 +67,9 @@ def read(catalog: Catalog, find: Find, entry: CatalogEntry, place: Path) -> tupl
 def _of_file(catalog: Catalog, find: Find, file: TaskFile) -> list[Mention]:
     names = Names(exact=catalog.exact, title_of=lambda name: other.title if (other := find(name)) else None)
     # Where the frontmatter has the list, a "Dependencies" section is commentary, often with outdated numbers.
-    return [each for each in mentions(file.body, names) if not (each.kind is Kind.LISTED and file.lists_dependencies)]
+    return [
+        each for each in mentions(file.body, names) if not (each.kind is MentionKind.LISTED and file.lists_dependencies)
+    ]
 
 
 def _is_mutual(catalog: Catalog, find: Find, entry: CatalogEntry, mention: Mention) -> bool:
