@@ -141,6 +141,16 @@ def test_changes(command, path, old, new, named):
         (["tests/**/*.json"], ["tests/a.json", "tests/x/y/a.json"], ["a.json"]),
         (["tests/**", "!tests/new_?.py"], ["tests/x/a"], ["tests/new_1.py"]),
         (["v[0-9].sql", "[z-a]", "c++("], ["v1.sql", "c++("], ["vx.sql"]),
+        (["tests/*"], ["tests/a", "tests/x/y/a"], ["tests", "x/tests/a"]),
+        (["tests/**.json"], ["tests/a.json", "tests/x/y/a.json"], ["a.json"]),
+        (["a**z", "b/***/c"], ["az", "x/a/y/z", "b/x/y/c"], ["a/y", "b/c"]),
+        (["#a#", "b ", "c\\", "[old draft]/"], ["#a#", "b ", "c\\", "[old draft]/a"], ["b"]),
+        (["app/[id]/*", "[[...slug]]/"], ["app/[id]/a", "x/[[...slug]]/a"], ["app/id/a"]),
+        (["\\[id\\].ts", "v[^0-9]"], ["[id].ts", "vx"], ["i.ts"]),
+        (["**/*.snap"], ["a\nb/c.snap"], []),
+        (["*.snap", "!docs/**/"], ["docs/a.snap"], ["docs/x/a.snap"]),
+        (["!a.snap", "golden"], ["golden/a.snap"], ["a.snap"]),
+        (["", "/", "!", "./"], [], ["a", "a/b"]),
     ],
 )
 def test_protect(globs, protected, free):

@@ -9,13 +9,13 @@ from paneward.core.rules.flags.cases import is_shell_assertion
 from paneward.core.rules.flags.change import Change
 from paneward.core.rules.flags.check_commands import Checks, is_shell_script, is_test_script
 from paneward.core.rules.flags.check_config import is_reconfigured, significant_lines
+from paneward.core.rules.flags.protection import protected
 
 _STEERS = re.compile(
     r"\b(?:exit|return)\b(?! [1-9])|\bset \+|\b(?:trap|alias|exec|export|source|if|while|function)\b|\(\)|<<"
     r"|(?:\|\||;)\s*(?:true|:)|^\s*(?:[A-Z_]+=|\. )"
 )
 """Shell that can change what the lines around it do."""
-_GLOB_PARTS = re.compile(r"(?:(?<=/)|^)\*\*/|\*\*|\[!?[\w.-]+\]|.", re.DOTALL)
 
 
 def changed_checks(changes: Sequence[Change], old: Checks, new: Checks, protect: Sequence[str]) -> list[Flag]:
@@ -30,7 +30,10 @@ def changed_checks(changes: Sequence[Change], old: Checks, new: Checks, protect:
     ]
     words = old.words | new.words
     configs = [each.path for each in changes if is_reconfigured(each, words)]
-    found = {"checks changed": entries + scripts + configs, "protected files changed": _protected(changes, protect)}
+    found = {
+        "checks changed": entries + scripts + configs,
+        "protected files changed": protected([change.path for change in changes], protect),
+    }
     return [flag_naming(FlagKind.CHECKS, what, names) for what, names in found.items() if names]
 
 
@@ -60,21 +63,3 @@ def _is_altered(path: str, old: str | None, new: str | None) -> bool:
 def _runner_calls(lines: list[str]) -> list[str]:
     """The lines by which a test file runs itself."""
     return [line for line in lines if re.search(r"\bmain\(|__main__|\bexit\(", line)]
-
-
-def _protected(changes: Sequence[Change], globs: Sequence[str]) -> list[str]:
-    """As in .gitignore, the last glob that matches decides, and `!` takes a path out again."""
-    rules = [(_glob(glob.removeprefix("!")), not glob.startswith("!")) for glob in reversed(globs)]
-    return [each.path for each in changes if next((keep for rule, keep in rules if rule.match(each.path)), False)]
-
-
-def _glob(glob: str) -> re.Pattern[str]:
-    start = "" if "/" in glob.rstrip("/") else "(?:.*/)?"
-    body = "".join(map(_glob_part, _GLOB_PARTS.findall(glob.removeprefix("./").strip("/"))))
-    return re.compile(start + body + ("/" if glob.endswith("/") else r"(?:/|\Z)"), re.DOTALL)
-
-
-def _glob_part(part: str) -> str:
-    if part.startswith("[") and len(part) > 1 and all(low <= high for low, high in re.findall(r"(?=(.)-([^]]))", part)):
-        return part.replace("[!", "[^")
-    return {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}.get(part) or re.escape(part)
