@@ -18,7 +18,8 @@ def project_with(tasks, script, settings="", chain=False):
             project.configure(settings)
             project.script("all", script)
             for number in range(1, tasks + 1):
-                project.task(number, after=[number - 1] * (chain and number > 1), text=f"# job-{number:04}")
+                after = [number - 1] if chain and number > 1 else []
+                project.task(number, after=after, text=f"# job-{number:04}")
             yield project
         finally:
             project.close()

@@ -78,8 +78,8 @@ def levelling():
         attempts = len(project.launches())
     middle = [sample for sample in samples if 0.3 * events < sample[0] <= 0.5 * events]
     end = [sample for sample in samples if sample[0] > 0.8 * events]
-    for index, name in ((1, "MB"), (2, "threads"), (3, "open files")):
+    for index, name, slack in ((1, "MB", 0), (2, "threads", 5), (3, "open files", 5)):
         # Threads and files come and go with each launch. A leak would lift the lowest count.
         early, late = (min(sample[index] for sample in part) for part in (middle, end))
         what = f"{events:,} events and {attempts:,} attempts: {name}, at 30 % and at 80 %"
-        show(what, f"{early:.0f} → {late:.0f}", "level", late <= early * 1.05 + 5 * (index > 1))
+        show(what, f"{early:.0f} → {late:.0f}", "level", late <= early * 1.05 + slack)

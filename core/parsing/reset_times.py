@@ -45,7 +45,9 @@ def _time_of_day(text: str, here: datetime) -> datetime | None:
     clock = _CLOCK.fullmatch(text)
     if clock is None or not (clock["minute"] or clock["half"]) or int(clock["hour"]) > 23:
         return None
-    hour = int(clock["hour"]) % 12 + 12 * (clock["half"].lower() == "pm") if clock["half"] else int(clock["hour"])
+    hour = int(clock["hour"])
+    if clock["half"]:
+        hour = hour % 12 + (12 if clock["half"].lower() == "pm" else 0)
     moment = here.replace(hour=hour, minute=int(clock["minute"] or 0), second=0, microsecond=0)
     return moment if moment > here - JUST_PASSED else moment + timedelta(days=1)
 

@@ -19,9 +19,8 @@ def resume_words(program: Profile, issue: Assignment) -> tuple[str, ...]:
     if issue.session.id in (None, NO_SESSION):
         return ()
     if issue.session.id == LAST_SESSION and program.resume_last:
-        return (
-            program.resume_last if issue.checkout.path else ()
-        )  # In a shared folder, the last session may be another's.
+        # In a shared folder, the last session may be another's.
+        return program.resume_last if issue.checkout.path else ()
     return () if issue.session.id == LAST_SESSION and program.names_session else program.resume
 
 

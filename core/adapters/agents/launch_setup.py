@@ -73,7 +73,7 @@ class LaunchSetup:
             opening = command_lines.as_argument(prompt, self.area.prompt_file(self.issue_id)).strip()[:200]
             self._write(".origin", msgspec.json.encode(Origin(os.path.realpath(cwd), time.time(), opening)))
         if is_known or program.names_session or program.session_file:
-            self._write(".session", self.session.encode() * is_known)
+            self._write(".session", self.session.encode() if is_known else b"")
 
     def _copilot_plugin(self) -> str:
         folder = self.area.issue_folder(self.issue_id) / "copilot-plugin"

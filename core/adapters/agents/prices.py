@@ -33,4 +33,4 @@ def _earlier_versions(model: str) -> Iterator[str]:
         family, version, suffix = found[1], int(found[2] + (found[3] or "0")), found[4]
         point = "-" if family.startswith("claude") else "."
         for major, minor in (divmod(each, 10) for each in range(version, max(version - 20, 0), -1)):
-            yield f"{family}{major}{f'{point}{minor}' * bool(minor)}{suffix}"
+            yield f"{family}{major}{point}{minor}{suffix}" if minor else f"{family}{major}{suffix}"

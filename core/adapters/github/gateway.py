@@ -15,7 +15,6 @@ from paneward.core.adapters.github.poll import poll
 from paneward.core.adapters.github.pulls import existing_pulls, open_pulls, pull_body
 from paneward.core.adapters.github.replies import Json
 from paneward.core.adapters.github.repository import missing_permissions, must_be_readable, read_repo
-from paneward.core.model.errors import MethodNotAllowedError, RefusedError
 from paneward.core.model.forge import Discussion, IssueText, Poll, PullDetails, PullFacts, RateLimit, Repo, is_bot_name
 from paneward.core.model.selection import Selection
 
@@ -146,12 +145,7 @@ class GitHub:
         await self._client.write(Mutation.UPDATE_BRANCH, id=pull.node_id, head=head)
 
     async def merge(self, pull: PullFacts, head: str, method: str) -> None:
-        try:
-            await self._client.write(Mutation.MERGE, id=pull.node_id, head=head, method=method)
-        except RefusedError as error:
-            if "not allowed" in str(error):  # GitHub has no code for this refusal.
-                raise MethodNotAllowedError(str(error)) from None
-            raise
+        await self._client.write(Mutation.MERGE, id=pull.node_id, head=head, method=method)
 
     async def enqueue(self, pull: PullFacts, head: str) -> None:
         await self._client.write(Mutation.ENQUEUE, id=pull.node_id, head=head)

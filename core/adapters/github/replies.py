@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from paneward.core.model.errors import RefusedError, UnavailableError
+from paneward.core.model.errors import MethodNotAllowedError, RefusedError, UnavailableError
 from paneward.core.model.forge import RateLimit
 from paneward.core.model.text import one_line, redact
 
@@ -26,6 +26,10 @@ class CutOffError(UnavailableError):
         self.sure = sure
 
 
+class NoPermissionError(RefusedError):
+    """The token lacks a permission. An empty repository, or one without Actions, is refused otherwise."""
+
+
 class Problem(NamedTuple):
     """An entry of a reply's `errors`."""
 
@@ -35,7 +39,9 @@ class Problem(NamedTuple):
 
     def as_error(self) -> RefusedError | UnavailableError:
         if self.kind in _DEFINITE:
-            return RefusedError(f"GitHub refused: {self.message}")
+            # GitHub has no code for refusing a method of merging.
+            refusal = MethodNotAllowedError if "not allowed" in self.message else RefusedError
+            return refusal(f"GitHub refused: {self.message}")
         return UnavailableError(f"GitHub reported an error: {self.message}")
 
 
@@ -94,7 +100,8 @@ def read_rest_reply(status: int, headers: Mapping[str, str], body: str, now: flo
         _raise_if_unavailable(status, headers, message, now)
     if status < 400:
         raise UnavailableError(f"the reply ({status}) is not from GitHub's API; check GITHUB_API_URL and any proxy")
-    raise RefusedError(f"GitHub refused ({status}): {message}")
+    refusal = NoPermissionError if "not accessible" in message else RefusedError
+    raise refusal(f"GitHub refused ({status}): {message}")
 
 
 def _raise_if_unavailable(status: int, headers: Mapping[str, str], said: str, now: float) -> None:

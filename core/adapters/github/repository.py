@@ -7,7 +7,7 @@ from urllib.parse import quote
 from paneward.core.adapters.github.client import Client
 from paneward.core.adapters.github.document import Ask, about
 from paneward.core.adapters.github.queries import Query
-from paneward.core.adapters.github.replies import dig, login, nodes
+from paneward.core.adapters.github.replies import NoPermissionError, dig, login, nodes
 from paneward.core.model.errors import RefusedError, UserError
 from paneward.core.model.forge import Repo
 
@@ -56,7 +56,8 @@ async def missing_permissions(client: Client, repo: Repo) -> list[str]:
     for name, path in probes.items():
         try:
             await client.get(f"/repos/{repo.slug}/{path}?per_page=1")
-        except RefusedError as error:
-            if "not accessible" in str(error):  # An empty repository, or one without Actions, is refused otherwise.
-                missing.append(name)
+        except NoPermissionError:
+            missing.append(name)
+        except RefusedError:
+            continue
     return missing

@@ -36,9 +36,9 @@ async def open_pull(
             body=body[:_MOST_BODY],
             draft=draft,
         )
-    except RefusedError as error:
-        # The agent, or a request that timed out, got there between the look and the write.
-        if "already exists" in str(error) and (number := await _find_pull(client, repo.slug, branch, head_repo)):
+    except RefusedError:
+        # The agent, or a request that timed out, may have got there between the look and the write.
+        if number := await _find_pull(client, repo.slug, branch, head_repo):
             return number
         raise
     return int(made["pullRequest"]["number"])

@@ -73,8 +73,8 @@ class TaskFiles(LocalTasks):
         features.sort(key=lambda entry: task_files.order(entry.id))
         paths = [Path(entry.source) for entry in (*files, *features)]
         taken = {path.parent if path.name == GOAL else path for path in paths}
-        others = [path.name + "/" * path.is_dir() for path in task_files.visible(self.place) if path not in taken]
-        return Catalog([*files, *features], others)
+        others = [path for path in task_files.visible(self.place) if path not in taken]
+        return Catalog([*files, *features], [f"{path.name}/" if path.is_dir() else path.name for path in others])
 
     def _note_test(self, files: list[CatalogEntry]) -> Callable[[CatalogEntry], bool]:
         """Notes are known by their names, or by breaking a convention that the folder's tasks keep."""

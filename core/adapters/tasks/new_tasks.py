@@ -40,7 +40,8 @@ def write_feature(folder: Path, catalog: Catalog, text: str) -> Path:
     stems = _stems([entry for entry in catalog.entries if not entry.is_note], title)
     path = next(folder / stem for stem in stems if not (catalog.candidates(stem) or (folder / stem).exists()))
     path.mkdir()
-    (path / TASKS).write_text(f"# Tasks: {title}\n\n- [ ] {title}\n" + f"\n{details}\n" * bool(details), "utf-8")
+    head = f"# Tasks: {title}\n\n- [ ] {title}\n"
+    (path / TASKS).write_text(f"{head}\n{details}\n" if details else head, "utf-8")
     return path
 
 
@@ -73,7 +74,8 @@ def _stems(tasks: list[CatalogEntry], title: str) -> Iterator[str]:
     start = "".join(re.findall(r"[0-9]+[a-z]?[.-]", number)[:kept])
     between = found[0] if (found := re.match(r" - |[-_ ]|\.(?!story$) ?", rest)) else ""
     ending = between + (f"n{slug}" if slug[0].isdecimal() else slug) if between else ""
-    ending += ".story" * rest.endswith(".story")
+    if rest.endswith(".story"):
+        ending += ".story"
     return (f"{prefix}{start}{n:0{len(parts[kept])}}{ending}" for n in itertools.count(int(parts[kept]) + 1))
 
 

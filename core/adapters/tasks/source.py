@@ -197,8 +197,9 @@ class LocalTasks(ABC):
                 left_out.setdefault(why, []).append(label(entry.id))
                 continue
             task, unresolved = self._task(catalog, entry)
-            is_odd = entry.why and entry.meaning is not Meaning.HELD
-            warnings += [f"warning: {label(entry.id)}: {entry.why}"] * bool(is_odd) + unresolved
+            if entry.why and entry.meaning is not Meaning.HELD:
+                warnings.append(f"warning: {label(entry.id)}: {entry.why}")
+            warnings += unresolved
             issues.append(Issue(entry.id, task))
             texts[entry.id] = self.text_of(entry)
         updates = {ref: _update(self._find(catalog, ref)) for ref in admission.outside_refs(batch, issues)}

@@ -95,7 +95,8 @@ def branch_node(site: "FakeGitHub", name: str) -> dict | None:
     if site.as_ruleset:
         parameters = {"__typename": "RequiredStatusChecksParameters", "requiredStatusChecks": checks}
         rules += [{"type": "REQUIRED_STATUS_CHECKS", "parameters": parameters}]
-        rules += [{"type": "REQUIRED_SIGNATURES"}] * site.require_signatures
+        if site.require_signatures:
+            rules.append({"type": "REQUIRED_SIGNATURES"})
     return {
         "name": name,
         "target": commit_node(site, tip),
