@@ -18,7 +18,7 @@ ROUNDS = 15
 
 
 async def _times(project):
-    """The runners take turns, so that a busy machine slows them alike. The first round makes the worktrees ready."""
+    """Time each runner's launches. They take turns, so that a busy machine slows them alike."""
     env, times, runners = project.env | podman_env(), {kind: [] for kind in TABLES}, {}
     for kind, table in TABLES.items():
         runners[kind] = open_runner(Area(project.root, "main", parse_config(table)), env)

@@ -20,7 +20,7 @@ LAUNCHES = 20
 
 
 async def _median_ms(project, runner, name):
-    """From the call of the runner to the agent's first instruction, in a real tmux window."""
+    """The median time from the call of the runner to the agent's first instruction, in a real tmux window."""
     times = []
     for number in range(LAUNCHES):
         token = f"{name}-{number}"

@@ -38,7 +38,7 @@ class Terminal:
             os.close(self.master)
 
     def forget(self):
-        """Returns the time, to measure from."""
+        """Drop the output so far. Returns the time, to measure from."""
         with self.arrived:
             self.chunks.clear()
         return time.perf_counter()

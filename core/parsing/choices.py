@@ -1,4 +1,4 @@
-"""A task's wishes for an agent, a model and a priority, from its frontmatter or its labels."""
+"""A task's choice of an agent, a model and a priority, from its frontmatter or its labels."""
 
 import re
 from collections.abc import Iterable
@@ -22,14 +22,17 @@ _LABEL = re.compile(r"(agent|model|priority)\s*(?:::?|(?<=priority)/)\s*(\S.*)",
 
 
 def from_labels(labels: Iterable[str]) -> dict[str, str]:
-    """The first of each kind counts. A label such as `agent:ready` marks the work, and names no agent."""
+    """The agent, model and priority that labels choose. The first of each kind counts.
+
+    A label such as `agent:ready` marks the work, and names no agent.
+    """
     found = [each for label in labels if (each := _LABEL.fullmatch(label.strip()))]
     found.sort(key=lambda each: each[2].lower() in _MARKS)
     return {each[1].lower(): each[2] for each in reversed(found)}
 
 
-def with_wishes(task: Task, agent: str | None = None, model: str | None = None, priority: str | None = None) -> Task:
-    """A priority that is no usual word counts as normal."""
+def with_choices(task: Task, agent: str | None = None, model: str | None = None, priority: str | None = None) -> Task:
+    """The task with these choices. A priority that is no usual word counts as normal."""
     choice = AgentChoice(one_line(agent or "", 100) or None, one_line(model or "", 200) or None)
     return task.but(choice=choice, priority=_PRIORITIES.get((priority or "").strip().lower(), 0))
 

@@ -15,7 +15,7 @@ from enum import Enum, auto
 
 from paneward.core.model.record import Record
 from paneward.core.parsing import markdown
-from paneward.core.parsing.markdown import Block, Line, ParseLimit
+from paneward.core.parsing.markdown import Block, ParseLimit, TextLine
 from paneward.core.parsing.task_names import slug
 
 
@@ -141,7 +141,7 @@ def _before(text: str, position: int) -> str:
 def _lines(body: str, names: Names, budget: ParseLimit) -> Iterator[tuple[str, str]]:
     """Each line that may declare something, with the title of the list of dependencies that it stands in, or ""."""
     headings: list[tuple[int, str]] = []
-    label: tuple[Line, str] | None = None
+    label: tuple[TextLine, str] | None = None
     for block in markdown.blocks(body) if _HINT.search(body) else ():
         if block.heading:
             headings = [(level, title) for level, title in headings if level < block.heading]
@@ -160,8 +160,8 @@ def _lines(body: str, names: Names, budget: ParseLimit) -> Iterator[tuple[str, s
             yield line.text, label[1] if label else above
 
 
-def _belongs_to(label: Block, line: Line) -> bool:
-    """A label such as "Blocked by:" covers its own paragraph, its list, or a next paragraph of references."""
+def _belongs_to(label: Block, line: TextLine) -> bool:
+    """Whether the line is in the label's own paragraph, in its list, or in a next paragraph of references."""
     is_next = line.block.number == label.number + 1 and label.depth == 0 and _STARTS_LIST.match(line.text) is not None
     return line.block.number == label.number or line.block.depth > label.depth or is_next
 
@@ -260,7 +260,10 @@ class _StatementReader:
             self.room = room - len(description)
 
     def _loose_name(self, item: str, loose: re.Match[str] | None, description: str) -> Mention | None:
-        """A bare number counts if it stands alone after a firm lead, or has a noun before it or its title after it."""
+        """What the item loosely names, if anything.
+
+        A bare number counts if it stands alone after a firm lead, or has a noun before it or its title after it.
+        """
         if (lead := self.lead) is None:
             return None
         if loose is None:

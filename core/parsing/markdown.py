@@ -47,7 +47,7 @@ class Block(Record, frozen=True):
     heading: int = 0
 
 
-class Line(Record, frozen=True):
+class TextLine(Record, frozen=True):
     text: str
     block: Block
 
@@ -86,7 +86,7 @@ def _parse(body: str) -> tuple[list["Token"], dict[str, object]]:
 
 
 def blocks(body: str) -> Iterator[Block]:
-    """A long paragraph comes in several pieces, all with its number."""
+    """Each paragraph, heading and table cell. A long paragraph comes in several pieces, all with its number."""
     tokens, depth = _parse(body)[0], 0
     number = 0
     for index, token in enumerate(tokens):
@@ -106,14 +106,14 @@ def _pieces(source: str) -> Iterator[str]:
     yield source[start:]
 
 
-def lines(body: str, block: Block, is_name: Callable[[str], object], budget: ParseLimit) -> Iterator[Line]:
-    """A link's target or a code span that `is_name` stands in the text; other code is left out."""
+def lines(body: str, block: Block, is_name: Callable[[str], object], budget: ParseLimit) -> Iterator[TextLine]:
+    """The block's lines as plain text. Code spans and links' targets are left out, unless `is_name` accepts them."""
     budget.spend(4 + len(block.source) // 4)
     parser, text, struck, is_replaced = _parser(), "", 0, False
     for child in parser.inline.parse(block.source, parser, _parse(body)[1] | {"budget": budget}, []):
         if child.type.endswith("break") or (child.type == "html_inline" and child.content.startswith("<br")):
             if not text.rstrip().endswith((",", " and")):  # A list that goes on in the next line.
-                yield Line(" ".join(text.split()), block)
+                yield TextLine(" ".join(text.split()), block)
                 text = ""
             text += " "
         elif child.type in ("s_open", "s_close"):
@@ -127,7 +127,7 @@ def lines(body: str, block: Block, is_name: Callable[[str], object], budget: Par
             child.type == "code_inline" and "#" not in child.content and is_name(child.content)
         ):
             text += "" if struck or is_replaced else child.content
-    yield Line(" ".join(text.split()), block)
+    yield TextLine(" ".join(text.split()), block)
 
 
 def first_heading(body: str) -> Block | None:

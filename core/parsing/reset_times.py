@@ -33,7 +33,7 @@ def reset_time(message: str, now: float, local_zone: tzinfo) -> float | None:
     except (ZoneInfoNotFoundError, ValueError, OSError):
         return None
     here = datetime.fromtimestamp(now, zone)
-    dates = (_date(text, here, languages) for languages in (["en"], None) for text in readings if _is_full(text))
+    dates = (_date(text, here, languages) for languages in (["en"], None) for text in readings if _could_be_date(text))
     moment = _time_of_day(readings[-1], here) or next(filter(None, dates), None)
     return moment.timestamp() if moment and moment - here < FURTHEST else None
 
@@ -52,7 +52,7 @@ def _time_of_day(text: str, here: datetime) -> datetime | None:
     return moment if moment > here - JUST_PASSED else moment + timedelta(days=1)
 
 
-def _is_full(text: str) -> bool:
+def _could_be_date(text: str) -> bool:
     """Whether it has a number and more. In some language or other, nearly any word or lone number is a date."""
     return bool(re.search(r"\d", text)) and len(re.findall(r"\d+|[^\W\d]+", text)) > 1
 

@@ -22,7 +22,7 @@ class Meaning(Enum):
         return self in (Meaning.DONE, Meaning.DROPPED)
 
 
-class Form(Enum):
+class StatusPlace(Enum):
     FRONTMATTER = auto()
     LINE = auto()
     HEADING = auto()
@@ -30,9 +30,9 @@ class Form(Enum):
     """A line within a section, which may speak of that section alone."""
 
 
-class Stated(Record, frozen=True):
+class FoundStatus(Record, frozen=True):
     word: str
-    form: Form
+    form: StatusPlace
     span: TextSpan
 
 
@@ -66,7 +66,7 @@ _ABOUT_THE_TASK = re.compile(r"(?i)\b(?:meta(?:data)?|info(?:rmation)?|propertie
 
 
 def meaning(word: str | None, verified: tuple[str, ...] = ()) -> Meaning:
-    """`verified` are further words for done."""
+    """What a status word means. `verified` are further words for done."""
     if word is None:
         return Meaning.OPEN
     if frontmatter.is_one_of(word, verified):
@@ -76,18 +76,18 @@ def meaning(word: str | None, verified: tuple[str, ...] = ()) -> Meaning:
     return _MEANINGS.get(" ".join(re.sub(r"['’]", "", re.sub(r"[_-]", " ", bare)).casefold().split()), Meaning.UNKNOWN)
 
 
-def find(text: str) -> Stated | None:
-    """In the frontmatter, or else on a `Status:` line or under a `Status` heading."""
+def find(text: str) -> FoundStatus | None:
+    """Find the status in the frontmatter, or else on a `Status:` line or under a `Status` heading."""
     skipped, lines = frontmatter.header_lines(text), text.split("\n")
     for index, line in enumerate(lines[:skipped]):
-        if (key := _KEY.match(line)) and (found := _stated(index, line, key.end(), Form.FRONTMATTER)):
+        if (key := _KEY.match(line)) and (found := _stated(index, line, key.end(), StatusPlace.FRONTMATTER)):
             return found
     body = "\n".join(lines[skipped:])
     stated = list(_in_body(body, skipped)) if "status" in body.lower() else []
-    return next((each for each in stated if each.form is not Form.STRAY), stated[0] if stated else None)
+    return next((each for each in stated if each.form is not StatusPlace.STRAY), stated[0] if stated else None)
 
 
-def _in_body(body: str, skipped: int) -> Iterator[Stated]:
+def _in_body(body: str, skipped: int) -> Iterator[FoundStatus]:
     shown = list(markdown.shown_lines(body))
     headings, is_header, is_first = 0, True, True
     for place, (index, line, level) in enumerate(shown):
@@ -98,30 +98,32 @@ def _in_body(body: str, skipped: int) -> Iterator[Stated]:
             value = next((each for each in after if re.search(r"[^\s=-]", each[1])), None)
             if value and not value[2] and (is_header or level <= 2):
                 start = label.end() if (label := _LABEL.search(value[1])) else 0
-                yield from filter(None, [_stated(skipped + value[0], value[1], start, Form.HEADING)])
+                yield from filter(None, [_stated(skipped + value[0], value[1], start, StatusPlace.HEADING)])
         elif (label := _LABEL.search(line)) and not (after and re.match(r"\|[\s:]*-", after[0][1])):
             is_own = is_header or level in (1, 2) or (is_first and not after and line[0] not in " \t-")
             is_first = False
-            yield from filter(None, [_stated(skipped + index, line, label.end(), Form.LINE if is_own else Form.STRAY)])
+            yield from filter(
+                None, [_stated(skipped + index, line, label.end(), StatusPlace.LINE if is_own else StatusPlace.STRAY)]
+            )
         elif level and line.lstrip().startswith("#"):
             headings += 1
             is_header = (headings == 1 and (level == 1 or place == 0)) or bool(_ABOUT_THE_TASK.search(line))
 
 
-def _stated(index: int, line: str, start: int, form: Form) -> Stated | None:
+def _stated(index: int, line: str, start: int, form: StatusPlace) -> FoundStatus | None:
     if bullet := re.compile(r"\s*[-*>]\s+(?:\[[xX]\]\s)?").match(line, start):
         start = bullet.end()
-    value = line[start:].partition(" #")[0] if form is Form.FRONTMATTER else line[start:].partition("|")[0]
+    value = line[start:].partition(" #")[0] if form is StatusPlace.FRONTMATTER else line[start:].partition("|")[0]
     if not (word := value.strip(" \t\xa0*_`\"'")):
         return None
     begin, end = found.span("span") if (found := _WORD.match(value)) else (value.index(word), len(value.rstrip()))
-    return Stated(word, form, TextSpan(index, start + begin, start + end))
+    return FoundStatus(word, form, TextSpan(index, start + begin, start + end))
 
 
 def mark_done(data: bytes, verified: tuple[str, ...] = ()) -> bytes:
     """Set the status to the first of `verified`, or else to the word for done that goes with the present one."""
     stated = find(text := edits.text_of(data))
-    if stated is None or stated.form is Form.STRAY or meaning(stated.word, verified).is_finished:
+    if stated is None or stated.form is StatusPlace.STRAY or meaning(stated.word, verified).is_finished:
         return data
     old = text.split("\n")[stated.span.line][stated.span.start : stated.span.end]
     word = "closed" if re.fullmatch(r"(?i)\W*open", old) else "done"

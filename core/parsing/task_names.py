@@ -14,14 +14,14 @@ _COMPANION = re.compile(r"(?i)[-_ .](?:analysis|notes|review|findings|summary|re
 
 
 def key(name: str) -> str:
-    """7, 07 and #7 are one task, and so are Task-1.2 and TASK-1-2."""
+    """A form in which to compare names: 7, 07 and #7 are one task, and so are Task-1.2 and TASK-1-2."""
     bare = unicodedata.normalize("NFC", name.strip().removeprefix("#").casefold())
     bare = re.sub(r"(?<![0-9])0+(?=[0-9])", "", bare)
     return re.sub(r"(?<=[0-9])\.(?=[0-9])", "-", bare)
 
 
 def leading_number(stem: str) -> str | None:
-    """12 in 12-add-login."""
+    """The number that the name begins with: 12 in 12-add-login."""
     number = re.match(r"[0-9]+(?=[-_ ]|\.\s|$)", stem)
     return number[0] if number else None
 
@@ -42,6 +42,6 @@ def is_companion(stem: str) -> bool:
 
 
 def slug(title: str) -> str:
-    """At most 40 characters, and so short enough for a file name in any script."""
+    """The title as part of a file name. With at most 40 characters, it is short enough in any script."""
     words = re.sub(r"[\W_]+", "-", title.casefold()).strip("-")
     return (words if len(words) <= 40 else words[:41].rpartition("-")[0] or words[:40]) or "task"

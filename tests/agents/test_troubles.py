@@ -8,7 +8,7 @@ import pytest
 
 from paneward.core.adapters.agents import permissions
 from paneward.core.adapters.agents.state import combine
-from paneward.core.adapters.agents.troubles import of_error
+from paneward.core.adapters.agents.troubles import status_after_error
 from paneward.core.model.observation import AgentState, AgentStatus
 from paneward.core.parsing.reset_times import reset_time
 from tests.agents.samples import SCREENS, edited, last_word, read
@@ -45,7 +45,7 @@ def test_a_shell_that_still_runs_is_work():
 
 
 def test_a_spend_cap_with_a_reset_time_is_waited_out():
-    status = of_error("You've hit your monthly spend limit · your session limit resets 11:40pm (UTC)")
+    status = status_after_error("You've hit your monthly spend limit · your session limit resets 11:40pm (UTC)")
     assert (status.state, reset_time(status.text, 0, UTC)) == (AgentState.LIMITED, 23 * 3600 + 40 * 60)
 
 

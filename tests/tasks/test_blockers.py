@@ -65,7 +65,7 @@ def test_forms(tmp_path, text, ids):
 def test_what_cannot_be_resolved_is_named(tmp_path, text, name, waits):
     plan = tasks_with(tmp_path, text).plan("9")
     assert name in plan.notes[1] and plan.notes[1].startswith("warning: #09")
-    assert [outside.state for outside in plan.outside.values()] == [IssueState.GONE] * waits
+    assert [outside.state for outside in plan.outside.values()] == ([IssueState.GONE] if waits else [])
 
 
 def test_a_path_to_another_folders_task_of_the_same_name(tmp_path):

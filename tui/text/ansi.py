@@ -12,7 +12,7 @@ _SGR = re.compile(r"\x1b\[([0-9;:]{0,80})m")
 
 
 def screen_lines(screen: str) -> list[Line]:
-    """Runs of blank lines become one: agents keep their prompt at the bottom, far below their last words."""
+    """The screen as styled lines. Runs of blank ones become one, since agents keep their prompt far below."""
     rows: list[Line] = []
     style = Style.null()
     for raw in screen.split("\n"):

@@ -15,7 +15,7 @@ _BREAKS = dict.fromkeys(map(ord, "\n\t\u2028\u2029"), " ")
 
 
 def clean(text: str) -> str:
-    """As one harmless line."""
+    """The text as one line, with no escape codes and no secrets."""
     return redact(text if text.isprintable() else plain(text).translate(_BREAKS))
 
 
@@ -41,7 +41,7 @@ def width_of(parts: Iterable[Segment]) -> int:
 
 
 def fit(parts: Sequence[Segment], width: int) -> Line:
-    """Exactly this wide: padded, or cut with an ellipsis."""
+    """Pad the line to exactly this width, or cut it with an ellipsis."""
     spare = width - width_of(parts)
     if spare >= 0:
         return (*parts, gap(spare)) if spare else tuple(parts)
@@ -57,7 +57,7 @@ def cell(text: str, width: int, style: str = "") -> Line:
 
 
 def spread(left: Sequence[Segment], right: Sequence[Segment], width: int) -> Line:
-    """One part at each edge. The left one gives way."""
+    """Put one part at each edge. The left one is cut if there is no room."""
     return (*fit(left, width - width_of(right) - 1), gap(1), *right) if right else fit(left, width)
 
 
@@ -74,14 +74,14 @@ def tinted(parts: Iterable[Segment], style: Style) -> Line:
 
 
 def wrap(text: str, width: int, style: str = "") -> list[Line]:
-    """Broken at spaces where there are any. Line breaks and indentation stay."""
+    """Break text into lines, at spaces where there are any. Line breaks and indentation stay."""
     width = max(width, 2)
     parsed = Style.parse(style)
     return [(Segment(piece, parsed),) for row in text.split("\n") for piece in _pieces(row, width)]
 
 
 def chop(text: str, width: int, style: str = "") -> list[Line]:
-    """One line of code, broken at the edge."""
+    """Break one line of code at the edge."""
     row, parsed = clean(text.expandtabs(4)), Style.parse(style)
     return [(Segment(piece, parsed),) for piece in (chop_cells(row, max(width, 2)) if cell_len(row) > width else [row])]
 

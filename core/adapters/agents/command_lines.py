@@ -15,7 +15,7 @@ LONGEST_ARGUMENT = 100_000
 
 
 def resume_words(program: Profile, issue: Assignment) -> tuple[str, ...]:
-    """Empty if the issue's session cannot be resumed."""
+    """The command that resumes the issue's session; empty if it cannot be resumed."""
     if issue.session.id in (None, NO_SESSION):
         return ()
     if issue.session.id == LAST_SESSION and program.resume_last:
@@ -55,10 +55,10 @@ def as_argument(prompt: str, prompt_file: Path) -> str:
 
 
 def expand(words: Sequence[str], fields: Mapping[str, str], lists: Mapping[str, Sequence[str]]) -> list[str]:
-    """A word in `lists` stands for any number of words."""
+    """Fill in the placeholders. A word in `lists` stands for any number of words."""
     return [part for word in words for part in lists.get(word, [_filled(word, fields)])]
 
 
 def _filled(word: str, fields: Mapping[str, str]) -> str:
-    """Only a whole argument or an option's value: inside a word for `sh -c`, an issue's text would be run."""
+    """Fill in a whole argument or an option's value. Inside a word for `sh -c`, an issue's text would be run."""
     return fill(word, fields) if re.fullmatch(r"(?:[\w.-]+=)?\{\w+\}", word) else word

@@ -24,7 +24,7 @@ class AgentDialog(NamedTuple):
 
 
 def find_dialog(lines: list[str], last_line: str | None = None) -> AgentDialog | None:
-    """`last_line` matches the last line of a question that has no menu of the usual shapes."""
+    """The dialog at the end of a screen. `last_line` matches a question that has no menu of the usual shapes."""
     if lines and last_line and re.search(last_line, lines[-1]):
         return AgentDialog(lines[:-1], lines[-4:])
     return _in_box(lines) or _indented(lines)

@@ -12,10 +12,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from paneward.core.adapters.agents.prices import priced
-from paneward.core.adapters.agents.transcripts import MALFORMED, Entry, Transcript, tokens
+from paneward.core.adapters.agents.transcripts import MALFORMED, Transcript, TranscriptEntry, tokens
 from paneward.core.model.text import one_line, plain
 
-LONGEST_RETELLING = 40_000
+LONGEST_HISTORY = 40_000
 OPENING = "Your session was interrupted. This is what was said and done so far; your work is still here."
 CLOSING = "That was the session so far. The new message follows."
 
@@ -31,18 +31,18 @@ class GeminiTranscript(Transcript):
             self._chats = next((path.parent for path in projects.glob(f"*/chats/{name}")), None)
         return [self._chats, *self._chats.glob(name)] if self._chats else []
 
-    def entries(self, files: list[Path]) -> Iterator[Entry]:
+    def entries(self, files: list[Path]) -> Iterator[TranscriptEntry]:
         return iter(sorted(super().entries(files), key=lambda entry: str(entry.get("timestamp"))))
 
-    def take(self, entry: Entry) -> None:
+    def read_entry(self, entry: TranscriptEntry) -> None:
         if entry["type"] == "gemini":
-            self.say(_text(entry))
+            self.set_last_message(_text(entry))
             counts = entry["tokens"]
             output = counts["output"] + counts.get("thoughts", 0)
             usage = tokens(counts["input"] - counts["cached"], output, counts["cached"])
             self.count(entry["id"], priced(usage, entry["model"]))
 
-    def retold(self, message: str) -> str:
+    def with_history(self, message: str) -> str:
         """The first prompt and the latest turns, and then `message`. For a transcript that has not been read yet."""
         turns: dict[str, str] = {}
         for entry in self.entries([path for path in self.find() if path.is_file()]):
@@ -50,8 +50,8 @@ class GeminiTranscript(Transcript):
                 turns[entry["id"]] = _turn(entry)
         task, *later = [turn for turn in turns.values() if turn] or [""]
         told = "\n\n".join(later)
-        if len(told) > LONGEST_RETELLING:
-            told = f"(Earlier turns are left out.) …{told[-LONGEST_RETELLING:]}"
+        if len(told) > LONGEST_HISTORY:
+            told = f"(Earlier turns are left out.) …{told[-LONGEST_HISTORY:]}"
         return plain("\n\n".join(filter(None, (OPENING, task, told, CLOSING, message))))
 
 
@@ -59,12 +59,12 @@ def next_chat(session: str, token: str) -> str:
     return session[:8] + str(uuid.uuid5(uuid.NAMESPACE_OID, token))[8:]
 
 
-def _text(entry: Entry) -> str:
+def _text(entry: TranscriptEntry) -> str:
     content = entry["content"]
     return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
 
 
-def _turn(entry: Entry) -> str:
+def _turn(entry: TranscriptEntry) -> str:
     text = _text(entry).strip()
     if entry["type"] == "user":
         text = text.partition(CLOSING)[2].strip() if text.startswith(OPENING) else text

@@ -15,7 +15,7 @@ _CLAUDE_SETTING = re.compile(r"CLAUDE_CODE_(?:USE|SKIP|OAUTH|CLIENT|API|PROXY|MA
 
 
 def inherited(env: Mapping[str, str]) -> dict[str, str]:
-    """Each release of Claude Code sets more variables for its children, so inside it only known settings pass."""
+    """The variables to pass on. Inside Claude Code only its known settings pass, since each release sets more."""
     is_nested = bool(env.keys() & {"CLAUDECODE", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ID"})
 
     def is_parents(name: str) -> bool:

@@ -40,7 +40,7 @@ class Origin(Record, frozen=True):
 
 
 class OpencodeTranscript(Transcript):
-    TELLS_ERRORS = True
+    RECORDS_ERRORS = True
 
     @property
     def database(self) -> Path:
@@ -56,7 +56,7 @@ class OpencodeTranscript(Transcript):
                 # It gives 0 for a model whose price it lacks, and on a plan.
                 total += tokens(*counts).but(cost_usd=cost) if cost else priced(tokens(*counts), model or "")
             self.total = total
-            self.say("".join(text for (text,) in self._rows(_LAST_MESSAGE, self.session)))
+            self.set_last_message("".join(text for (text,) in self._rows(_LAST_MESSAGE, self.session)))
 
     def session_of(self, origin: Origin) -> str | None:
         with contextlib.suppress(OSError):
@@ -65,7 +65,7 @@ class OpencodeTranscript(Transcript):
         return None
 
     def error(self, since: float) -> str:
-        """On its screen, an error looks like any words of the model."""
+        """The error that ended its last turn. On its screen, that looks like any words of the model."""
         with contextlib.suppress(OSError):
             for name, *words, at in self._rows(_ERROR, self.session):
                 if name not in (None, "MessageAbortedError") and at >= since * 1000:

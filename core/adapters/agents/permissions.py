@@ -33,7 +33,7 @@ class Outputs(NamedTuple):
 
 
 def claude_settings(outputs: Outputs, hook: Sequence[str]) -> bytes:
-    """Laid over the user's settings for this one process."""
+    """Claude Code's hooks and permissions, which are laid over the user's settings for this one process."""
     literals = [re.sub(r"([\\*?\[\]])", r"\\\1", str(path)) for path in outputs]
     # The Edit rule also covers a redirection to that path, but not one to a variable.
     allowed = [
@@ -46,7 +46,7 @@ def claude_settings(outputs: Outputs, hook: Sequence[str]) -> bytes:
 
 
 def codex_writable(area: Area, args: Sequence[str], env: Mapping[str, str]) -> list[str]:
-    """Codex's sandbox cannot be opened for a file that is not there yet, so it is opened for the signal folder."""
+    """Options that open Codex's sandbox for the signal folder. It cannot be opened for a file that is not there yet."""
     if readiness.codex_may_write(args, area.folder, env):
         return ["--add-dir", str(area.signals)]
     # Codex would exit at --add-dir, before it asks for trust. This holds once trust is given.
@@ -76,7 +76,7 @@ def gemini_policy(outputs: Outputs) -> bytes:
 
 
 def gemini_options(policy: Path, area: Area, args: Sequence[str], env: Mapping[str, str]) -> list[str]:
-    """Any --policy takes the place of the user's own folder of policies, so that is named too."""
+    """Options that load the policy. Any --policy replaces the user's own folder of policies, so that is named too."""
     own = Path(env.get("GEMINI_CLI_HOME") or env.get("HOME", "")) / ".gemini" / "policies"
     is_replaced = any(word.partition("=")[0] == "--policy" for word in args)
     policies = [own, policy] if own.is_dir() and not is_replaced else [policy]
@@ -94,7 +94,7 @@ def copilot_plugin(outputs: Outputs) -> dict[str, bytes]:
 
 
 def opencode_rules(outputs: Outputs) -> str:
-    """Each key ends in a wildcard: under a tool's plain name, these would replace the user's rule for that tool."""
+    """opencode's permissions. Each key ends in a wildcard, since a tool's plain name would replace the user's rule."""
     targets = (shlex.quote(str(outputs.signal)), SIGNAL_VARIABLE)
     patterns = {
         "external_directory*": [f"{outputs.signal.parent}/*"],

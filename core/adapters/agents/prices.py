@@ -8,7 +8,7 @@ from paneward.core.model.usage import Usage
 
 
 def priced(usage: Usage, model: str) -> Usage:
-    """With its cost, if the model or an earlier version of it is known. The first call blocks for 0.3 s."""
+    """Add the cost, if the model or an earlier version of it is known. The first call blocks for 0.3 s."""
     import genai_prices
 
     read, written = usage.cache_read_tokens or 0, usage.cache_write_tokens or 0
@@ -25,7 +25,7 @@ def priced(usage: Usage, model: str) -> Usage:
 
 
 def _earlier_versions(model: str) -> Iterator[str]:
-    """A model is often newer than the table of prices. With no price, no budget would hold it."""
+    """Names of the model's earlier versions. It is often newer than the prices, and then no budget would hold it."""
     found = re.fullmatch(
         r"((?:claude-[a-z]+|gpt|gemini)-)(\d)(?:[-.](\d))?((?:-[a-z]+)*)(?:-\d{8})?(?:\[\w+\])?", model
     )

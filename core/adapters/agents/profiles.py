@@ -88,7 +88,7 @@ def screen_rules(name: str, screen: str) -> ScreenRules | None:
 
 
 def _located(area: Area, command: tuple[str, ...]) -> tuple[str, ...]:
-    """./agent.sh is the user's own file: it need not be committed, and an agent cannot rewrite it in its worktree."""
+    """Make paths such as ./agent.sh absolute, so that they need not be committed and no agent can rewrite them."""
 
     def locate(index: int, word: str) -> str:
         if word.startswith("~/"):

@@ -17,7 +17,7 @@ from paneward.core.adapters.agents.records import Records
 from paneward.core.adapters.agents.screens import read_screen
 from paneward.core.adapters.agents.sessions import LAST_SESSION, OF_LAUNCH, new_session, open_session
 from paneward.core.adapters.agents.state import HookEvent, combine
-from paneward.core.adapters.agents.troubles import of_error
+from paneward.core.adapters.agents.troubles import status_after_error
 from paneward.core.adapters.storage.launch_files import LaunchFiles
 from paneward.core.adapters.storage.workspace import Area
 from paneward.core.adapters.system.files import read_end, write_atomically
@@ -43,7 +43,7 @@ class AgentPrograms:
         self.records = Records(area, self.env)
 
     def environment(self, issue: Assignment | None) -> dict[str, str]:
-        """For agents, hooks and checks."""
+        """The environment of agents, hooks and checks."""
         area = self.area
         env = {**self.env, "PANEWARD_ROOT": str(area.root), "ORCH_BASE": str(area.orchestrate), "AREA": area.name}
         if issue:
@@ -81,7 +81,7 @@ class AgentPrograms:
     async def program(
         self, agent: str, issue: Assignment, job: Launch, prompt: str, env: Mapping[str, str], settings: AgentConfig
     ) -> Program:
-        """With no model in `settings`, the program chooses by itself. A session may go on with another model."""
+        """Prepare a launch's command. With no model in `settings`, the program chooses by itself."""
         model = settings.model
         area, program, issue = self.area, profile(self.area, agent), self._with_session(issue)
         session, resumed = self.session_for(agent, issue, job)
@@ -89,7 +89,7 @@ class AgentPrograms:
             command_lines.resume_words(program, issue) if resumed else program.start, model
         )
         if "{next_chat}" in words:
-            prompt = await in_thread(partial(GeminiTranscript(session, self.env, self.folder).retold, prompt))
+            prompt = await in_thread(partial(GeminiTranscript(session, self.env, self.folder).with_history, prompt))
         cwd, args = issue.checkout.path or str(area.folder), settings.args
         setup = LaunchSetup(
             area, self.env, issue.id, job.token, session, command_lines.with_model(program, args, model)
@@ -115,7 +115,7 @@ class AgentPrograms:
         session = (hook and hook.session) or await self.note_session(token) or status.session
         has_stopped = not status.failed and (code or status.state is AgentState.IDLE)
         if has_stopped and (error := await self.records.error(agent, session, token)):
-            status = of_error(error).but(mark=status.mark)
+            status = status_after_error(error).but(mark=status.mark)
         status = status.but(session=session)
         if status.state is not AgentState.LIMITED:
             return status
@@ -140,7 +140,7 @@ class AgentPrograms:
         return open_session(pid) if pid else None
 
     async def _with_found_session(self, work: Assignment) -> Assignment:
-        """An agent can signal before it has been read once."""
+        """The work with its session's id, which is looked up now, since an agent can signal before it is read."""
         if work.session.id and work.session.id.startswith(OF_LAUNCH):
             await self.note_session(work.session.id.removeprefix(OF_LAUNCH))
         return self._with_session(work)

@@ -9,7 +9,7 @@ UNATTENDED_CLAUDE = ("auto", "dontAsk", "bypassPermissions")
 
 
 def trusts(agent: str, repo: Path, env: Mapping[str, str]) -> bool | None:
-    """None: paneward cannot tell for this agent. Trust in the repo covers its worktrees; in a folder above, not."""
+    """Whether the agent trusts the repo itself, which covers its worktrees; None if paneward cannot tell."""
     if agent == "claude":
         state = Path(env.get("CLAUDE_CONFIG_DIR") or env.get("HOME", "")) / ".claude.json"
         return _setting(state, "projects", str(repo), "hasTrustDialogAccepted") is True
@@ -34,7 +34,7 @@ def asks_permission(agent: str, args: Sequence[str], repo: Path, env: Mapping[st
 
 
 def codex_may_write(args: Sequence[str], repo: Path, env: Mapping[str, str]) -> bool:
-    """Its sandbox is read-only in a repo that it does not trust, and when it is told so."""
+    """Whether Codex's sandbox allows writes. It does not in an untrusted repo, or when it is set to read-only."""
     is_read_only = "read-only" in _words(args) or _setting(_codex(env), "sandbox_mode") == "read-only"
     return bool(trusts("codex", repo, env)) and not is_read_only
 
@@ -53,7 +53,7 @@ def _codex(env: Mapping[str, str]) -> Path:
 
 
 def _setting(path: Path, *keys: str) -> object:
-    """None if the file is missing, broken or of another shape."""
+    """The value at these keys; None if the file is missing, broken or of another shape."""
     try:
         text = path.read_text(encoding="utf-8-sig")
         found = tomllib.loads(text) if path.suffix == ".toml" else json.loads(text)

@@ -64,11 +64,11 @@ class Records:
             return None
         if transcript:
             return UsageReport(f"{agent}:{transcript.session}", total, transcript.allowance)
-        return UsageReport(f"{agent}:{file.ledger.session}", total)
+        return UsageReport(f"{agent}:{file.saved.session}", total)
 
     async def error(self, agent: str, session: str | None, token: str) -> str:
         """The error that ended the launch's last turn, for programs whose screens do not tell it for sure."""
-        if agent not in FORMATS or not FORMATS[agent].TELLS_ERRORS or not is_named(session):
+        if agent not in FORMATS or not FORMATS[agent].RECORDS_ERRORS or not is_named(session):
             return ""
         transcript, claim = self._transcript(agent, session), LaunchFiles(self.area).path(token)
         return one_line(redact(await in_thread(lambda: transcript.error(since=claim.stat().st_mtime))))

@@ -5,7 +5,7 @@ import zlib
 
 from paneward.core.adapters.agents.dialogs import RULE, AgentDialog, find_dialog, question
 from paneward.core.adapters.agents.profiles import ScreenRules
-from paneward.core.adapters.agents.troubles import FULL, LIMIT, NO_SUCH_SESSION, of_error
+from paneward.core.adapters.agents.troubles import FULL, LIMIT, NO_SUCH_SESSION, status_after_error
 from paneward.core.model.observation import AgentState, AgentStatus
 from paneward.core.model.text import one_line
 
@@ -33,7 +33,7 @@ def read_screen(
     elif _matches(rules.busy_footer, footer or []) or (exit_code is None and _matches(rules.busy_line, said[-8:])):
         status = AgentStatus(AgentState.WORKING)
     elif (error := _last_error(words, rules)) and (exit_code is not None or not rules.recovered):
-        status = of_error(error)
+        status = status_after_error(error)
     elif footer is None:
         status = AgentStatus()
     else:
@@ -43,11 +43,11 @@ def read_screen(
 
 
 def _at_dialog(dialog: AgentDialog, rules: ScreenRules) -> AgentStatus:
-    """A dialog about an error, such as an offer of a larger plan, is not what the agent waits for."""
+    """The state at a dialog. One about an error, such as an offer of a larger plan, counts as that error."""
     asked = _without_noise(dialog.asked, rules)
     status = question(asked)
     error = status.text if LIMIT.match(status.text) else _last_error(_without_noise(dialog.above, rules), rules)
-    return trouble if error and (trouble := of_error(error)).state is not AgentState.IDLE else status
+    return trouble if error and (trouble := status_after_error(error)).state is not AgentState.IDLE else status
 
 
 def _matches(pattern: str | None, lines: list[str]) -> bool:
@@ -71,15 +71,15 @@ def _split_at_input(lines: list[str], rules: ScreenRules) -> tuple[list[str], li
 
 
 def _last_error(said: list[str], rules: ScreenRules) -> str | None:
-    """Only the program's own last word counts. What the model or a tool printed has another bullet, or is indented."""
+    """The error that the program printed last. The model's and tools' words have another bullet, or are indented."""
     if rules.error is None:
         return None
     if rules.recovered:
-        return _unmended_error(said, rules.error, rules.recovered)
+        return _unrecovered_error(said, rules.error, rules.recovered)
     for index in range(len(said) - 1, max(len(said) - 9, -1), -1):
         line, rest = said[index], " ".join(said[index:])
         answer = line.lstrip(" ⎿\xa0")
-        answers_prompt = line.lstrip().startswith("⎿") and _speaker(said, index).startswith(rules.cursor or "❯")
+        answers_prompt = line.lstrip().startswith("⎿") and _last_unindented(said, index).startswith(rules.cursor or "❯")
         if (
             re.search(rules.error, line)
             or LIMIT.match(line)
@@ -91,7 +91,7 @@ def _last_error(said: list[str], rules: ScreenRules) -> str | None:
     return None
 
 
-def _unmended_error(said: list[str], error: str, recovered: str) -> str | None:
+def _unrecovered_error(said: list[str], error: str, recovered: str) -> str | None:
     for index in reversed(range(len(said))):
         if re.search(recovered, said[index]):
             break
@@ -100,7 +100,7 @@ def _unmended_error(said: list[str], error: str, recovered: str) -> str | None:
     return None
 
 
-def _speaker(said: list[str], index: int) -> str:
+def _last_unindented(said: list[str], index: int) -> str:
     return next((line for line in reversed(said[:index]) if not line[0].isspace()), "")
 
 

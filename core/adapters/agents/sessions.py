@@ -21,14 +21,14 @@ def is_named(session: str | None) -> bool:
 
 
 def new_session(program: Profile, token: str) -> str:
-    """Made from the token, so that it is the same after a crash."""
+    """The id of a new session. It is made from the token, so that it is the same after a crash."""
     if program.presets_session:
         return str(uuid.UUID(bytes=hashlib.sha256(token.encode()).digest()[:16], version=4))
     return OF_LAUNCH + token if program.session_file or program.names_session else LAST_SESSION
 
 
 def open_session(pid: int) -> str | None:
-    """Codex names its session only when a turn has ended, but has its file open from the start."""
+    """Find a session by the file that its program has open. Codex names it only when a turn has ended."""
     import psutil
 
     paths = []

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from paneward.core.adapters.agents.troubles import of_error
+from paneward.core.adapters.agents.troubles import status_after_error
 from paneward.core.model.observation import AgentState, AgentStatus
 from paneward.core.model.text import one_line, redact
 
@@ -22,10 +22,13 @@ class HookEvent(msgspec.Struct, frozen=True):
 
 
 def combine(hook: HookEvent | None, screen: AgentStatus, now: float) -> AgentStatus:
-    """No hook fires at the trust dialog, on Esc, or when a person answers a question; there the screen is newer."""
+    """The state from the last hook and the screen together.
+
+    No hook fires at the trust dialog, on Esc, or when a person answers a question; there the screen is newer.
+    """
     if hook is None:
         return screen
-    told = _told(hook).but(session=hook.session, mark=f"{screen.mark}@{hook.at}")
+    told = _status_from_hook(hook).but(session=hook.session, mark=f"{screen.mark}@{hook.at}")
     shown = screen.but(session=hook.session, mark=told.mark)
     age = now - hook.at
     if screen.state is told.state:
@@ -42,7 +45,7 @@ def combine(hook: HookEvent | None, screen: AgentStatus, now: float) -> AgentSta
     return shown if age > STALE_AFTER or hook.event == "agent-turn-complete" else told
 
 
-def _told(hook: HookEvent) -> AgentStatus:
+def _status_from_hook(hook: HookEvent) -> AgentStatus:
     text = one_line(redact(hook.text))
     match hook.event:
         case "UserPromptSubmit" | "PostToolUse":
@@ -52,6 +55,6 @@ def _told(hook: HookEvent) -> AgentStatus:
         case "Stop" | "agent-turn-complete":
             return AgentStatus(AgentState.WORKING if hook.waits else AgentState.IDLE)
         case "StopFailure":
-            return of_error(f"{text} · {hook.error}" if hook.error else text)
+            return status_after_error(f"{text} · {hook.error}" if hook.error else text)
         case _:
             return AgentStatus()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from paneward.core.adapters.agents.prices import priced
-from paneward.core.adapters.agents.transcripts import MALFORMED, Entry, Transcript, tokens
+from paneward.core.adapters.agents.transcripts import MALFORMED, Transcript, TranscriptEntry, tokens
 from paneward.core.model.durations import in_words
 from paneward.core.model.usage import Usage
 
@@ -23,25 +23,27 @@ class ClaudeTranscript(Transcript):
         subagents = self._main.with_suffix("") / "subagents"
         return [self._main, subagents, *subagents.rglob("agent-*.jsonl")]
 
-    def entries(self, files: list[Path]) -> Iterator[Entry]:
-        """In the order of time, since the total that it writes at an exit covers its subagents too."""
+    def entries(self, files: list[Path]) -> Iterator[TranscriptEntry]:
+        """The entries in the order of time, since the total that it writes at an exit covers its subagents too."""
         entries, later = list(super().entries(files[:1])), "~"
         for entry in reversed(entries):  # That total has no time of its own.
             later = entry.setdefault("timestamp", later)
         return iter(sorted([*entries, *super().entries(files[1:])], key=lambda entry: str(entry.get("timestamp"))))
 
-    def take(self, entry: Entry) -> None:
+    def read_entry(self, entry: TranscriptEntry) -> None:
         if entry["type"] == "cost-state":
-            self._take_total(entry)
+            self._read_total(entry)
         elif entry["type"] == "assistant" and (message := entry["message"])["model"] != "<synthetic>":
             if not entry.get("isSidechain"):
-                self.say("\n".join(block["text"] for block in message["content"] if block["type"] == "text"))
+                self.set_last_message(
+                    "\n".join(block["text"] for block in message["content"] if block["type"] == "text")
+                )
             kinds = ("input", "output", "cache_read_input", "cache_creation_input")
             usage = tokens(*(message["usage"].get(f"{kind}_tokens") for kind in kinds))
             self.count(message["id"], priced(usage, message["model"]))
 
-    def _take_total(self, entry: Entry) -> None:
-        """It also has the side calls, but lacks each launch that was killed."""
+    def _read_total(self, entry: TranscriptEntry) -> None:
+        """Use Claude Code's own total if it is larger. It has the side calls, but lacks each launch that was killed."""
         kinds = ("input", "output", "cacheReadInput", "cacheCreationInput")
         models = [tokens(*(each.get(f"{kind}Tokens") for kind in kinds)) for each in entry["modelUsage"].values()]
         cost = self.total.cost_usd if entry.get("hasUnknownModelCost") else float(entry["totalCostUSD"])
@@ -61,12 +63,12 @@ class CodexTranscript(Transcript):
         self._files = self._files or tuple(self.home("CODEX_HOME", ".codex").glob(pattern))
         return list(self._files)
 
-    def take(self, entry: Entry) -> None:
+    def read_entry(self, entry: TranscriptEntry) -> None:
         payload = entry["payload"]
         if entry["type"] == "turn_context":
             self._model = payload["model"]
         elif payload["type"] == "message" and payload["role"] == "assistant":
-            self.say("\n".join(block["text"] for block in payload["content"]))
+            self.set_last_message("\n".join(block["text"] for block in payload["content"]))
         elif payload["type"] == "token_count":
             with contextlib.suppress(*MALFORMED):
                 windows = [payload["rate_limits"].get(name) for name in ("primary", "secondary")]
@@ -79,7 +81,7 @@ class CodexTranscript(Transcript):
             self.count(f"{entry['timestamp']} {total}", priced(growth, self._model))
 
 
-def _what_is_left(window: Entry) -> str:
+def _what_is_left(window: TranscriptEntry) -> str:
     return f"{max(100 - window['used_percent'], 0):.0f}% left of {in_words(window['window_minutes'] * 60)}"
 
 
@@ -89,9 +91,9 @@ class CopilotTranscript(Transcript):
     def find(self) -> list[Path]:
         return [self.home("COPILOT_HOME", ".copilot") / "session-state" / self.session / "events.jsonl"]
 
-    def take(self, entry: Entry) -> None:
+    def read_entry(self, entry: TranscriptEntry) -> None:
         if entry["type"] == "assistant.message" and not entry.get("agentId"):
-            self.say(entry["data"]["content"])
+            self.set_last_message(entry["data"]["content"])
         elif entry["type"] == "session.usage_record":
             call = entry["data"]["usage"]  # Its "cost" counts premium requests, not dollars.
             read, written = call.get("cacheReadTokens", 0), call.get("cacheWriteTokens", 0)
@@ -103,7 +105,7 @@ class AiderTranscript(Transcript):
     """The two files that its profile names. The history has the figures too, but rounded."""
 
     WANTED = (b'"message_send',)
-    TELLS_ERRORS = True
+    RECORDS_ERRORS = True
     _unanswered_at = 0
     _reply: tuple[str, ...] = ()
 
@@ -115,13 +117,13 @@ class AiderTranscript(Transcript):
         for line in (line for path in files if path.suffix == ".md" for line in self.new_lines(path)):
             # Aider ends its own lines with two spaces, which tells them from the model's headings and quotes.
             if line.startswith(b"# aider chat") or (line.startswith((b"####", b">")) and line.endswith(b"  \n")):
-                self.say("".join(self._reply))
+                self.set_last_message("".join(self._reply))
                 self._reply = ()
             else:
                 self._reply += (line.decode(errors="replace"),)
-        self.say("".join(self._reply))
+        self.set_last_message("".join(self._reply))
 
-    def take(self, entry: Entry) -> None:
+    def read_entry(self, entry: TranscriptEntry) -> None:
         call = entry["properties"]
         self._unanswered_at = 0 if call.get("completion_tokens") else int(entry["time"])
         cost = float(call["cost"]) or None  # It gives 0 for a model whose price it lacks.

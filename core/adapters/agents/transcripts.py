@@ -12,7 +12,7 @@ import msgspec
 from paneward.core.adapters.system.files import stamp
 from paneward.core.model.usage import Usage
 
-Entry = dict[str, Any]
+TranscriptEntry = dict[str, Any]
 MALFORMED = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError)
 """What an entry of an unexpected shape raises. No agent promises to keep its format."""
 
@@ -22,7 +22,7 @@ class Transcript:
 
     WANTED: tuple[bytes, ...] = ()
     """Lines with none of these are not decoded."""
-    TELLS_ERRORS = False
+    RECORDS_ERRORS = False
 
     def __init__(self, session: str, env: Mapping[str, str], launches: Path) -> None:
         self.session = session
@@ -43,7 +43,7 @@ class Transcript:
         """The session's files, and the folders in which more of them can appear."""
         raise NotImplementedError
 
-    def take(self, entry: Entry) -> None:
+    def read_entry(self, entry: TranscriptEntry) -> None:
         raise NotImplementedError
 
     def error(self, since: float) -> str:
@@ -63,9 +63,9 @@ class Transcript:
     def read(self, files: list[Path]) -> None:
         for entry in self.entries(files):
             with contextlib.suppress(*MALFORMED):
-                self.take(entry)
+                self.read_entry(entry)
 
-    def entries(self, files: list[Path]) -> Iterator[Entry]:
+    def entries(self, files: list[Path]) -> Iterator[TranscriptEntry]:
         for path in files:
             for line in self.new_lines(path):
                 if any(word in line for word in self.WANTED):
@@ -73,7 +73,7 @@ class Transcript:
                         yield msgspec.json.decode(line, type=dict[str, Any])
 
     def new_lines(self, path: Path) -> Iterator[bytes]:
-        """Whole lines only: the last may be half written."""
+        """The whole lines that were added since the last call. The last line may be half written."""
         with path.open("rb") as file:
             offset = self._offsets.get(path, 0)
             if offset > file.seek(0, os.SEEK_END):  # It was rewritten. `count` knows the calls that it repeats.
@@ -93,7 +93,7 @@ class Transcript:
         self.total += growth
         self._calls[call] = earlier + growth
 
-    def say(self, text: str) -> None:
+    def set_last_message(self, text: str) -> None:
         self.last_message = text.strip() or self.last_message
 
 

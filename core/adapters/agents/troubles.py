@@ -37,7 +37,7 @@ _API_ERROR = re.compile(
 )
 
 
-def of_error(text: str) -> AgentStatus:
+def status_after_error(text: str) -> AgentStatus:
     """The state after an error that ended the agent's turn."""
     if FULL.search(text):
         state = AgentState.LOST

@@ -22,7 +22,7 @@ class _Written(Record, frozen=True):
     cost_usd: Annotated[float, msgspec.Meta(ge=0, le=10**9)] | None = None
 
 
-class _Ledger(Record, frozen=True):
+class _SessionUsage(Record, frozen=True):
     session: str = ""
     """The token of the session's first launch."""
     earlier: Usage = Usage()
@@ -32,39 +32,39 @@ class _Ledger(Record, frozen=True):
 
 
 class UsageFile:
-    def __init__(self, path: Path, ledger_file: Path) -> None:
+    def __init__(self, path: Path, saved_file: Path) -> None:
         self.path = path
-        self.ledger_file = ledger_file
-        self._ledger: _Ledger | None = None
+        self.saved_file = saved_file
+        self._saved: _SessionUsage | None = None
         self._stamp = ""
         self._latest = Usage()
 
     @property
-    def ledger(self) -> _Ledger:
-        if self._ledger is None:
+    def saved(self) -> _SessionUsage:
+        if self._saved is None:
             try:
-                self._ledger = msgspec.json.decode(self.ledger_file.read_bytes(), type=_Ledger)
+                self._saved = msgspec.json.decode(self.saved_file.read_bytes(), type=_SessionUsage)
             except (OSError, msgspec.DecodeError):
-                self._ledger = _Ledger()
-        return self._ledger
+                self._saved = _SessionUsage()
+        return self._saved
 
     def total(self) -> Usage:
-        """Over the launches of the session. Bad content, as in the middle of a write, changes nothing."""
+        """The sum over the session's launches. Bad content, as in the middle of a write, changes nothing."""
         stamp = stamp_of(self.path)
-        if stamp not in (self._stamp, self.ledger.counted, ""):
+        if stamp not in (self._stamp, self.saved.counted, ""):
             self._stamp = stamp
             try:
                 written = msgspec.json.decode(read_start(self.path, MOST_BYTES)[0].decode("utf-8-sig"), type=_Written)
                 self._latest = Usage(*msgspec.structs.astuple(written))
             except (OSError, ValueError, RecursionError):
                 pass
-        return self.ledger.earlier + self._latest
+        return self.saved.earlier + self._latest
 
     def begin(self, token: str, *, resumed: bool) -> None:
-        """Make way for a launch."""
-        ledger = self.ledger.but(earlier=self.total()) if resumed else _Ledger(token)
-        ledger = ledger.but(counted=stamp_of(self.path))
-        write_atomically(self.ledger_file, msgspec.json.encode(ledger))
-        self._ledger, self._latest = ledger, Usage()
+        """Clear the file for a new launch, keeping its figures if the session goes on."""
+        saved = self.saved.but(earlier=self.total()) if resumed else _SessionUsage(token)
+        saved = saved.but(counted=stamp_of(self.path))
+        write_atomically(self.saved_file, msgspec.json.encode(saved))
+        self._saved, self._latest = saved, Usage()
         if self.path.is_file():
             self.path.unlink()

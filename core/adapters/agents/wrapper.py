@@ -113,7 +113,7 @@ def _stamp(path: str) -> tuple[int, ...] | None:
 
 
 def _read(path: str) -> bytes | None:
-    """None unless it is a regular file. A link could name one that the agent may not read."""
+    """The content of a regular file, or None. A link could name one that the agent may not read."""
     try:
         descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
     except OSError:
@@ -159,7 +159,7 @@ def hook(record: str, payload: str) -> int:
 
 
 def permit(commands: str, files: list[str], payload: str) -> int:
-    """With no answer, the request goes on to the user's own rules, and then to a question."""
+    """Allow the request if it matches. With no answer, it goes on to the user's own rules, and then to a question."""
     import re
 
     request = json.loads(payload)
@@ -171,7 +171,7 @@ def permit(commands: str, files: list[str], payload: str) -> int:
 
 
 def _is_main_thread(record: str, event: dict[str, list[str]]) -> bool:
-    """Codex also reports a hidden turn that makes up a title. Only the real thread was sent the prompt itself."""
+    """Whether the event is of the thread that got the prompt. Codex also reports a hidden turn that makes a title."""
     with open(record.removesuffix(".hook") + ".opening", encoding="utf-8") as file:
         opening = file.read()
     return any(message.strip().startswith(opening) for message in event["input-messages"])

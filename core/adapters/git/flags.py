@@ -145,7 +145,7 @@ def unfit_to_commit(folder: Path, untracked: Sequence[str]) -> dict[str, Flag]:
     for path in untracked:
         if path in folders:
             unfit[path] = shared[folders[path]]
-        elif path.rstrip("/") not in submodules and (kind := unfit_files.unfitness(_on_disk(folder, path))):
+        elif path.rstrip("/") not in submodules and (kind := unfit_files.unfit_kind(_on_disk(folder, path))):
             unfit[path] = unfit_files.unfit_flag(kind, [path.rstrip("/")])
     return unfit
 

@@ -15,11 +15,11 @@ _RUNNING = ("PENDING", "EXPECTED", None)
 
 
 async def all_checks(client: Client, ask: Ask, first: GraphqlReply) -> list[Json]:
-    """Those of a first page, and of the pages after it."""
-    page = dig(first.despite(*EXTRAS).whole(), *CONTEXTS)
+    """The checks of a first page, and of the pages after it."""
+    page = dig(first.ignoring(*EXTRAS).require_data(), *CONTEXTS)
     if not dig(page, "pageInfo", "hasNextPage"):
         return nodes(page)
-    rest = client.pages(ask, *CONTEXTS, after=page["pageInfo"]["endCursor"], despite=EXTRAS)
+    rest = client.pages(ask, *CONTEXTS, after=page["pageInfo"]["endCursor"], ignoring=EXTRAS)
     return nodes(page) + [node async for node in rest]
 
 

@@ -57,7 +57,7 @@ class Client:
 
     @property
     def batch_size(self) -> int:
-        """Stays small for a while after a cut-off, as each one costs ten seconds."""
+        """How many items to ask about at once. It stays small for a while after a cut-off, which costs ten seconds."""
         size, until = self._shrunk
         return size if time.monotonic() < until else BATCH
 
@@ -82,7 +82,7 @@ class Client:
         return (await self.send([ask]))[0]
 
     async def each(self, asks: Sequence[Ask]) -> list[GraphqlReply]:
-        """GraphqlReply any number of asks, in requests and pages that shrink when one is cut off."""
+        """Answer any number of asks, in requests and pages that shrink when one is cut off."""
         answers: list[GraphqlReply] = []
         while batch := asks[len(answers) : len(answers) + self.batch_size]:
             size, has_pages = self.batch_size, any("size" in ask.values for ask in batch)
@@ -113,20 +113,22 @@ class Client:
         return url
 
     async def write(self, mutation: Mutation, **values: object) -> Json:
-        return (await self.ask(Ask(mutation, values))).whole()
+        return (await self.ask(Ask(mutation, values))).require_data()
 
     async def viewer(self) -> str:
-        self._viewer = self._viewer or login((await self.ask(Ask(Query.VIEWER, {}))).whole())
+        self._viewer = self._viewer or login((await self.ask(Ask(Query.VIEWER, {}))).require_data())
         return self._viewer
 
     async def pages(
-        self, ask: Ask, *path: str | int, after: str | None = None, despite: Sequence[str] = ()
+        self, ask: Ask, *path: str | int, after: str | None = None, ignoring: Sequence[str] = ()
     ) -> AsyncIterator[Json]:
         """Each node of the connection at the path."""
         size = PAGE
         while True:
             try:
-                connection = dig((await self.ask(ask.but(size=size, after=after))).despite(*despite).whole(), *path)
+                connection = dig(
+                    (await self.ask(ask.but(size=size, after=after))).ignoring(*ignoring).require_data(), *path
+                )
             except CutOffError as error:
                 size = await self._halve(size, error)
                 continue
@@ -137,7 +139,7 @@ class Client:
             after = connection["pageInfo"]["endCursor"]
 
     async def shrink_batch(self, size: int, error: CutOffError) -> None:
-        """After a batch of this size was cut off. Raises if a smaller one would not help."""
+        """Halve the batches after one of this size was cut off. Raises if a smaller one would not help."""
         self._shrunk = (await self._halve(size, error), time.monotonic() + _STAY_SMALL)
 
     async def _halve(self, size: int, error: CutOffError) -> int:
@@ -164,7 +166,7 @@ class Client:
         return self._within_limit("REST", request)
 
     def _within_limit(self, api: str, request: Callable[[], T]) -> T:
-        """Runs in the executor's thread, so a call that was queued behind a rate limit sees it."""
+        """Make the request unless a rate limit lasts. It runs in the executor's thread, so queued calls see that."""
         reason, until = self._limited.get(api, ("", 0.0))
         if time.time() < until:
             raise UnavailableError(reason, until)

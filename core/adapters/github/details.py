@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from paneward.core.adapters.github import checks
 from paneward.core.adapters.github.client import Client
-from paneward.core.adapters.github.document import about
+from paneward.core.adapters.github.document import repo_query
 from paneward.core.adapters.github.logs import failing_step_log
 from paneward.core.adapters.github.queries import Query
 from paneward.core.adapters.github.replies import Json, is_bot, login, nodes
@@ -18,18 +18,18 @@ _MOST_TEXT = 6000
 
 
 async def read_details(client: Client, slug: str, number: int) -> PullDetails:
-    pull = (await client.ask(about(Query.REVIEWS, slug, number=number))).whole()["pullRequest"]
+    pull = (await client.ask(repo_query(Query.REVIEWS, slug, number=number))).require_data()["pullRequest"]
     remarks = (*_review_bodies(pull), *thread_comments(await read_open_threads(client, slug, number)))
     return PullDetails(await _failed_checks(client, slug, number), remarks)
 
 
 async def read_open_threads(client: Client, slug: str, number: int) -> list[Json]:
-    threads = client.pages(about(Query.THREADS, slug, number=number), "pullRequest", "reviewThreads")
+    threads = client.pages(repo_query(Query.THREADS, slug, number=number), "pullRequest", "reviewThreads")
     return [thread async for thread in threads if not thread["isResolved"]]
 
 
 async def _failed_checks(client: Client, slug: str, number: int) -> tuple[FailedCheck, ...]:
-    pages = client.pages(about(Query.CHECKS, slug, number=number), *checks.CONTEXTS, despite=checks.EXTRAS)
+    pages = client.pages(repo_query(Query.CHECKS, slug, number=number), *checks.CONTEXTS, ignoring=checks.EXTRAS)
     try:
         failed = checks.failing([node async for node in pages])
     except RefusedError:  # A token that may not read checks can still read reviews.
@@ -52,7 +52,7 @@ def _check(node: Json) -> FailedCheck:
 
 
 def _review_bodies(pull: Json) -> list[Remark]:
-    """Without what a reviewer wrote before they approved."""
+    """The text of reviews, without what a reviewer wrote before they approved."""
     remarks: list[Remark] = []
     for review in nodes(pull["reviews"]):
         if review["state"] == "APPROVED":
@@ -79,7 +79,7 @@ def _remark(node: Json, can_push: bool, place: str = "") -> Remark:
 
 
 def _clip(text: str) -> str:
-    """A log's cause may be at either end."""
+    """Shorten a text in the middle, since a log's cause may be at either end."""
     text = plain(text).strip()
     half = _MOST_TEXT // 2
     return text if len(text) <= _MOST_TEXT else f"{text[:half]}\n[…]\n{text[-half:]}"

@@ -3,7 +3,7 @@
 from urllib.parse import quote
 
 from paneward.core.adapters.github.client import Client
-from paneward.core.adapters.github.document import about
+from paneward.core.adapters.github.document import repo_query
 from paneward.core.adapters.github.issues import read_issues
 from paneward.core.adapters.github.queries import Query
 from paneward.core.adapters.github.replies import Json, is_bot, login, seconds
@@ -17,7 +17,7 @@ async def read_discussion(client: Client, slug: str, number: int) -> Discussion 
     issue = (await read_issues(client, slug, [number]))[number]
     if issue is None or issue.is_pull:
         return None
-    author = (await client.ask(about(Query.ISSUE_AUTHOR, slug, number=number))).whole()["issue"]["author"]
+    author = (await client.ask(repo_query(Query.ISSUE_AUTHOR, slug, number=number))).require_data()["issue"]["author"]
     access: dict[str, bool] = {}
 
     async def who(actor: Json | None) -> Commenter:
@@ -29,7 +29,7 @@ async def read_discussion(client: Client, slug: str, number: int) -> Discussion 
         return Commenter(name, access[name])
 
     comments, left_out = [], 0
-    async for comment in client.pages(about(Query.ISSUE_COMMENTS, slug, number=number), "issue", "comments"):
+    async for comment in client.pages(repo_query(Query.ISSUE_COMMENTS, slug, number=number), "issue", "comments"):
         writer = await who(comment["author"])
         is_authors = author is not None and comment["author"] == author
         if (writer.can_push or is_authors) and not comment["isMinimized"]:
@@ -41,7 +41,7 @@ async def read_discussion(client: Client, slug: str, number: int) -> Discussion 
 
 
 def as_text(discussion: Discussion) -> str:
-    """For an agent. With no comments it is the body, unchanged."""
+    """The issue as an agent gets it. With no comments that is the body, unchanged."""
     parts = [f"## Comment by {comment.author}\n\n{comment.text}" for comment in discussion.comments]
     if discussion.left_out:
         count = counted(discussion.left_out, "comment")
@@ -50,7 +50,7 @@ def as_text(discussion: Discussion) -> str:
 
 
 async def _can_push(client: Client, slug: str, name: str) -> bool:
-    """`authorAssociation` would not do: a member or a collaborator may have only read access."""
+    """Whether the user has write access. By `authorAssociation`, a member may have only read access."""
     try:
         reply = await client.get(f"/repos/{slug}/collaborators/{quote(name, safe='')}/permission")
     except RefusedError:  # GitHub tells only those who can push themselves.

@@ -38,7 +38,7 @@ class Document(NamedTuple):
     """The fields in it that it can do without."""
 
 
-def about(query: Query, repo: str, **values: object) -> Ask:
+def repo_query(query: Query, repo: str, **values: object) -> Ask:
     owner, _, name = repo.partition("/")
     return Ask(query, {"owner": owner, "name": name, **values})
 

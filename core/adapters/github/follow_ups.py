@@ -7,7 +7,7 @@ from paneward.core.adapters.github import checks
 from paneward.core.adapters.github.client import PAGE, Client
 from paneward.core.adapters.github.copilot import read_copilot_work
 from paneward.core.adapters.github.details import read_open_threads, thread_comments
-from paneward.core.adapters.github.document import Ask, about
+from paneward.core.adapters.github.document import Ask, repo_query
 from paneward.core.adapters.github.protection import what_blocks
 from paneward.core.adapters.github.queries import Query
 from paneward.core.adapters.github.replies import GraphqlReply, Json, dig
@@ -26,13 +26,13 @@ class FollowUps:
         """By pull request: what the poll showed, when the threads were read, how many were open, and who wrote."""
 
     def asks(self, slug: str, facts: PullFacts) -> list[Ask]:
-        """Those that can share a request with other pull requests'."""
+        """The follow-up queries that can share a request with other pull requests'."""
         if facts.status is not PullStatus.OPEN:
             return []
         queries = [Query.RESULTS] if facts.ci is Ci.RED else []
         if facts.blocked_by and not facts.review_required and facts.ci is not Ci.PENDING:
             queries = [Query.RESULTS, Query.BASE_RULES]
-        return [about(query, slug, number=facts.number, size=PAGE) for query in queries]
+        return [repo_query(query, slug, number=facts.number, size=PAGE) for query in queries]
 
     async def complete(self, slug: str, facts: PullFacts, polled: GraphqlReply, answers: Answers) -> PullFacts:
         if facts.status is not PullStatus.OPEN:

@@ -20,13 +20,13 @@ from paneward.core.model.selection import Selection
 
 
 class GitHub:
-    """Every method but `poll` can raise UnavailableError or RefusedError. None repeats a write."""
+    """One repository. No method repeats a write, and all but `poll` can raise UnavailableError or RefusedError."""
 
     def __init__(self, address: Address, token: str, timeout: int = 10) -> None:
         self.address = address
         self._client = Client(address.api_url, token, timeout)
         self._follow_ups = FollowUps(self._client)
-        self._look_then_write = asyncio.Lock()
+        self._write_lock = asyncio.Lock()
         self._filters: dict[Selection, Json] = {}
 
     @property
@@ -34,7 +34,7 @@ class GitHub:
         return self._client.budget
 
     async def repo(self) -> Repo:
-        """For a fork with its issues turned off this is the parent, which later calls then work on."""
+        """Read the repository. For a fork with its issues turned off this is the parent, which later calls then use."""
         repo = await read_repo(self._client, self.address.slug)
         self.address = self.address.but(slug=repo.slug)
         return repo
@@ -49,12 +49,12 @@ class GitHub:
             await reviewers.find_reviewer(self._client, name)
 
     async def read_issues(self, numbers: Sequence[int]) -> dict[int, IssueText | None]:
-        """None for an issue that is deleted, transferred or was never there."""
+        """Read each issue. One that is deleted, transferred or was never there is None."""
         with must_be_readable(self.address.slug):
             return await read_issues(self._client, self.address.slug, numbers)
 
     async def discussion(self, number: int) -> Discussion | None:
-        """None for an issue that is deleted, transferred or was never there."""
+        """Read an issue with its comments; None if it is deleted, transferred or was never there."""
         with must_be_readable(self.address.slug):
             return await read_discussion(self._client, self.address.slug, number)
 
@@ -78,7 +78,7 @@ class GitHub:
         return int(made["issue"]["number"])
 
     async def poll(self, issues: Mapping[str, str | None], pulls: Sequence[int]) -> Poll:
-        """`issues` maps "12" or "owner/name#7" to the issue's branch, if it has one."""
+        """Read the state of issues and pull requests. `issues` maps "12" or "owner/name#7" to its branch, if any."""
         return await poll(self._client, self._follow_ups, self.address.slug, issues, pulls)
 
     async def open_pulls(self, author: str | None = None, labels: Sequence[str] = ()) -> dict[int, str]:
@@ -92,7 +92,7 @@ class GitHub:
             return await existing_pulls(self._client, self.address.slug, numbers)
 
     async def details(self, number: int) -> PullDetails:
-        """Holds strangers' remarks too: filter them before they reach an agent."""
+        """Read failed checks and reviews. They hold strangers' remarks too: filter them before they reach an agent."""
         return await read_details(self._client, self.address.slug, number)
 
     async def open_pull(
@@ -102,7 +102,7 @@ class GitHub:
         return await writes.open_pull(self._client, repo, branch, head_repo, base, title, body, draft)
 
     async def close_pull(self, pull: PullFacts) -> None:
-        """Does nothing if it is closed already, and raises RefusedError if it is merged. The branch stays."""
+        """Close it, unless it is closed already. Raises RefusedError if it is merged. The branch stays."""
         await writes.close_pull(self._client, self.address.slug, pull)
 
     async def pull_body(self, number: int) -> str:
@@ -113,24 +113,24 @@ class GitHub:
         await writes.set_pull_body(self._client, pull, body)
 
     async def comment_once(self, pull: PullFacts, key: str, text: str) -> None:
-        async with self._look_then_write:
+        async with self._write_lock:
             await writes.comment_once(self._client, self.address.slug, pull, key, text)
 
     async def add_label(self, pull: PullFacts, name: str) -> None:
-        async with self._look_then_write:
+        async with self._write_lock:
             await writes.add_label(self._client, self.address.slug, pull.node_id, name)
 
     async def remove_labels(self, pull: PullFacts, names: Sequence[str]) -> None:
         await writes.remove_labels(self._client, self.address.slug, pull.node_id, names)
 
     async def label_issue(self, number: int, name: str) -> None:
-        """Makes the label if the repository lacks it. Safe to repeat."""
+        """Add a label, which is made if the repository lacks it. Safe to repeat."""
         node_id = await issue_node_id(self._client, self.address.slug, number)
-        async with self._look_then_write:
+        async with self._write_lock:
             await writes.add_label(self._client, self.address.slug, node_id, name)
 
     async def unlabel_issue(self, number: int, name: str) -> None:
-        """Safe to repeat."""
+        """Remove a label. Safe to repeat."""
         node_id = await issue_node_id(self._client, self.address.slug, number)
         await writes.remove_labels(self._client, self.address.slug, node_id, [name])
 

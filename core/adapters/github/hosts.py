@@ -47,7 +47,7 @@ def api_host(env: Mapping[str, str]) -> str:
     raise UserError(f'GITHUB_API_URL is "{one_line(redact(url), 80)}"; write a URL such as https://HOST/api/v3')
 
 
-def behind_alias(alias: str, env: Mapping[str, str]) -> str:
+def resolve_ssh_alias(alias: str, env: Mapping[str, str]) -> str:
     """The host that the SSH config gives for a name. `ssh -G` makes no connection."""
     settings = _output(["ssh", "-G", "--", alias], env, "check your SSH config, or set GH_REPO=HOST/OWNER/NAME")
     found = re.search(r"^hostname ([\w.-]+)$", settings, re.MULTILINE | re.ASCII)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from paneward.core.adapters.github.client import Client
-from paneward.core.adapters.github.document import about
+from paneward.core.adapters.github.document import repo_query
 from paneward.core.adapters.github.pulls import has_labels, pull_link
 from paneward.core.adapters.github.queries import Query
 from paneward.core.adapters.github.replies import CutOffError, GraphqlReply, Json, dig, label_names, nodes
@@ -19,32 +19,32 @@ _PULL_AS_ISSUE = {"OPEN": IssueState.OPEN, "MERGED": IssueState.CLOSED, "CLOSED"
 
 def issue_update(answer: GraphqlReply) -> IssueUpdate:
     missing = answer.lacks("issueOrPullRequest")
-    repo = (answer.despite("issueOrPullRequest") if missing else answer).whole()
+    repo = (answer.ignoring("issueOrPullRequest") if missing else answer).require_data()
     by_branch = [pull_link(pull) for pull in nodes(repo.get("pullRequests"))]
     if missing:
         return IssueUpdate(
             IssueState.GONE, links=_newest_first(by_branch), remark="deleted, transferred or never there"
         )
     item = repo["issueOrPullRequest"]
-    if _home(item) != repo["nameWithOwner"]:
-        return IssueUpdate(IssueState.GONE, item["title"], _newest_first(by_branch), f"transferred to {_home(item)}")
+    if _repo_of(item) != repo["nameWithOwner"]:
+        return IssueUpdate(IssueState.GONE, item["title"], _newest_first(by_branch), f"transferred to {_repo_of(item)}")
     return IssueUpdate(_state(item), item["title"], _newest_first(by_branch + _closing(item)))
 
 
 async def read_issues(client: Client, slug: str, numbers: Sequence[int]) -> dict[int, IssueText | None]:
     found: dict[int, IssueText | None] = dict.fromkeys(numbers)
     asked = [number for number in found if number in NUMBERS]
-    answers = await client.each([about(Query.ISSUE_TEXT, slug, number=number) for number in asked])
+    answers = await client.each([repo_query(Query.ISSUE_TEXT, slug, number=number) for number in asked])
     for number, answer in zip(asked, answers, strict=True):
         if not answer.lacks("issueOrPullRequest"):
-            repo = answer.whole()
-            if _home(repo["issueOrPullRequest"]) == repo["nameWithOwner"]:
+            repo = answer.require_data()
+            if _repo_of(repo["issueOrPullRequest"]) == repo["nameWithOwner"]:
                 found[number] = await _text(client, repo["issueOrPullRequest"])
     return found
 
 
 async def issue_node_id(client: Client, slug: str, number: int) -> str:
-    return str((await client.ask(about(Query.ISSUE_ID, slug, number=number))).whole()["issue"]["id"])
+    return str((await client.ask(repo_query(Query.ISSUE_ID, slug, number=number))).require_data()["issue"]["id"])
 
 
 async def list_issues(
@@ -52,7 +52,7 @@ async def list_issues(
 ) -> list[IssueText]:
     filters = await issue_filters(client, slug, labels, milestone, assignee)
     found: dict[int, IssueText] = {}
-    async for issue in client.pages(about(Query.OPEN_ISSUES, slug, filter=filters), "issues"):
+    async for issue in client.pages(repo_query(Query.OPEN_ISSUES, slug, filter=filters), "issues"):
         if has_labels(issue, labels):
             found[issue["number"]] = await _text(client, issue)
         if len(found) >= limit:
@@ -78,9 +78,9 @@ async def issue_page(
     client: Client, slug: str, labels: Sequence[str], filters: Json, after: str | None
 ) -> tuple[list[IssueText], str | None]:
     """One page of the open issues that match, and where the next begins; None after the last."""
-    ask = about(Query.OPEN_ISSUES, slug, filter=filters, size=2 * client.batch_size, after=after)
+    ask = repo_query(Query.OPEN_ISSUES, slug, filter=filters, size=2 * client.batch_size, after=after)
     try:
-        page = (await client.ask(ask)).whole()["issues"]
+        page = (await client.ask(ask)).require_data()["issues"]
     except CutOffError as error:
         await client.shrink_batch(client.batch_size, error)
         raise
@@ -90,7 +90,7 @@ async def issue_page(
 
 async def _milestone_number(client: Client, slug: str, wanted: str) -> int:
     titles: dict[int, str] = {
-        node["number"]: node["title"] async for node in client.pages(about(Query.MILESTONES, slug), "milestones")
+        node["number"]: node["title"] async for node in client.pages(repo_query(Query.MILESTONES, slug), "milestones")
     }
     matches = [number for number, title in titles.items() if title.casefold() == wanted.casefold()]
     if matches := matches or [number for number in titles if str(number) == wanted]:
@@ -102,7 +102,7 @@ async def _milestone_number(client: Client, slug: str, wanted: str) -> int:
 async def _text(client: Client, item: Json) -> IssueText:
     blockers = nodes(item.get("blockedBy"))
     if dig(item, "blockedBy", "pageInfo", "hasNextPage"):
-        ask, cursor = about(Query.BLOCKERS, _home(item), number=item["number"]), item["blockedBy"]["pageInfo"]
+        ask, cursor = repo_query(Query.BLOCKERS, _repo_of(item), number=item["number"]), item["blockedBy"]["pageInfo"]
         blockers += [node async for node in client.pages(ask, "issue", "blockedBy", after=cursor["endCursor"])]
     return IssueText(
         number=item["number"],
@@ -113,7 +113,7 @@ async def _text(client: Client, item: Json) -> IssueText:
         is_pull="pullState" in item,
         labels=label_names(item),
         blocked_by=tuple(
-            str(node["number"]) if _home(node) == _home(item) else f"{_home(node)}#{node['number']}"
+            str(node["number"]) if _repo_of(node) == _repo_of(item) else f"{_repo_of(node)}#{node['number']}"
             for node in blockers
         ),
         links=_newest_first(_closing(item)),
@@ -129,16 +129,16 @@ def _state(item: Json) -> IssueState:
 
 
 def _closing(item: Json) -> list[PullLink]:
-    """A pull request elsewhere can close an issue too, but its number means nothing in this repository."""
+    """The pull requests that close the issue. Another repository's are left out: their numbers mean nothing here."""
     pulls = nodes(item.get("closedByPullRequestsReferences"))
-    return [pull_link(pull).but(closes=True) for pull in pulls if _home(pull) == _home(item)]
+    return [pull_link(pull).but(closes=True) for pull in pulls if _repo_of(pull) == _repo_of(item)]
 
 
 def _newest_first(links: list[PullLink]) -> tuple[PullLink, ...]:
-    """Of two with one number, the later stays."""
+    """Sort the links, newest first. Of two with one number, the later in the list stays."""
     distinct = {link.number: link for link in links}.values()
     return tuple(sorted(distinct, key=lambda link: (link.created_at, link.number), reverse=True))
 
 
-def _home(item: Json) -> str:
+def _repo_of(item: Json) -> str:
     return str(item["repository"]["nameWithOwner"])

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
-from paneward.core.adapters.github.hosts import api_host, behind_alias, find_token, gh_host, is_hosted, is_known
+from paneward.core.adapters.github.hosts import api_host, find_token, gh_host, is_hosted, is_known, resolve_ssh_alias
 from paneward.core.model.errors import UserError
 from paneward.core.model.record import Record
 from paneward.core.model.text import one_line, redact
@@ -48,7 +48,7 @@ def parse_remote(url: str) -> tuple[str, str] | None:
 
 
 def locate(remotes: Mapping[str, str], env: Mapping[str, str], slug: str = "") -> Address:
-    """`slug` is the repository, if a batch has settled that already. `find_token` decides if the host is called."""
+    """Find the API and the repository. `slug` is the one that a batch has settled on already, if any."""
     names = sorted(remotes, key=lambda name: (name != "upstream", name != "origin", name))
     named = env.get("GH_REPO", "").strip()
     host, named_slug = _parse_gh_repo(named) if named else ("", "")
@@ -79,7 +79,7 @@ def _best_remote(urls: list[str], env: Mapping[str, str]) -> tuple[str, str]:
 
 
 def _real_host(alias: str, env: Mapping[str, str]) -> str:
-    host = behind_alias(alias, env)
+    host = resolve_ssh_alias(alias, env)
     # github.com-work can be no host, and may be an alias in a config that only git's own ssh command reads.
     return "github.com" if re.fullmatch(r".*\.github\.com|github\.com[-_][\w-]+", host) else host
 

@@ -35,7 +35,7 @@ async def failing_step_log(client: Client, slug: str, job_id: int) -> str:
 
 
 def _download(url: str) -> Iterator[str]:
-    """The address is signed and on another host, so this request has no token. A log can be huge, so it streams."""
+    """Stream a log's lines. The address is signed and on another host, so this request has no token."""
     import requests
 
     give_up_at = time.monotonic() + DEADLINE
@@ -52,7 +52,7 @@ def _download(url: str) -> Iterator[str]:
 
 
 def _last_lines(log: Iterable[str], ended: float) -> list[str]:
-    """Up to the step's last error. Times are in whole seconds, so the steps around it are told by their headings."""
+    """The step's lines up to its last error. Times are in whole seconds, so headings tell the steps apart."""
     recent: deque[str] = deque(maxlen=LINES)
     to_error: list[str] = []
     for line in log:

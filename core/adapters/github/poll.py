@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from paneward.core.adapters.github.client import Client
-from paneward.core.adapters.github.document import Ask, about
+from paneward.core.adapters.github.document import Ask, repo_query
 from paneward.core.adapters.github.follow_ups import FollowUps
 from paneward.core.adapters.github.issues import NUMBERS, issue_update
 from paneward.core.adapters.github.pulls import pull_facts
@@ -27,7 +27,7 @@ async def poll(
     client: Client, follow_ups: FollowUps, slug: str, issues: Mapping[str, str | None], pulls: Sequence[int]
 ) -> Poll:
     asks = {ref: ask for ref, branch in issues.items() if (ask := _ask_issue(slug, ref, branch))}
-    news: dict[str, IssueUpdate | Unknown] = {
+    updates: dict[str, IssueUpdate | Unknown] = {
         ref: IssueUpdate(IssueState.GONE, remark="not an issue number") for ref in issues if ref not in asks
     }
     facts: dict[int, PullFacts | Unknown] = {
@@ -39,13 +39,13 @@ async def poll(
             _keep_reserve(client.budget)
             size = client.batch_size
             refs, numbers = refs_left[:size], numbers_left[:size]
-            batch = [asks[ref] for ref in refs] + [about(Query.PULL, slug, number=number) for number in numbers]
+            batch = [asks[ref] for ref in refs] + [repo_query(Query.PULL, slug, number=number) for number in numbers]
             try:
                 answers = iter(await client.send(batch))
             except CutOffError as error:
                 await client.shrink_batch(max(len(refs), len(numbers)), error)
                 continue
-            news |= {ref: _observe(issue_update, next(answers)) for ref in refs}
+            updates |= {ref: _observe(issue_update, next(answers)) for ref in refs}
             del refs_left[:size]
             facts |= await _read_pulls(client, follow_ups, slug, dict(zip(numbers, answers, strict=True)))
             del numbers_left[:size]
@@ -53,13 +53,13 @@ async def poll(
         # The batches that are left would meet the same fault.
         unknown = Unknown(str(error))
         return Poll(
-            news | dict.fromkeys(refs_left, unknown),
+            updates | dict.fromkeys(refs_left, unknown),
             facts | dict.fromkeys(numbers_left, unknown),
             trouble=unknown.reason,
             retry_at=error.retry_at if isinstance(error, UnavailableError) else None,
         )
-    reasons = (entry.reason for entry in (*news.values(), *facts.values()) if isinstance(entry, Unknown))
-    return Poll(news, facts, trouble=next(reasons, None))
+    reasons = (entry.reason for entry in (*updates.values(), *facts.values()) if isinstance(entry, Unknown))
+    return Poll(updates, facts, trouble=next(reasons, None))
 
 
 async def _read_pulls(
@@ -85,7 +85,7 @@ def _ask_issue(slug: str, ref: str, branch: str | None) -> Ask | None:
     repo, _, number = ref.rpartition("#")
     if not number.isdecimal() or len(number) > 10 or int(number) not in NUMBERS:
         return None
-    return about(Query.ISSUE_NEWS, repo or slug, number=int(number), branch=branch or "", hasBranch=bool(branch))
+    return repo_query(Query.ISSUE_UPDATE, repo or slug, number=int(number), branch=branch or "", hasBranch=bool(branch))
 
 
 def _keep_reserve(budget: RateLimit | None) -> None:

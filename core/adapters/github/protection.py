@@ -22,7 +22,10 @@ _UNSEEN = {
 
 
 def what_blocks(facts: PullFacts, base: Json | None, reported: Collection[str] | None) -> str:
-    """`reported` holds the names of the head's checks, or is None if they cannot be read. "" if no rule tells."""
+    """Describe the rules that block the merge; "" if none tells.
+
+    `reported` holds the names of the head's checks, or is None if they cannot be read.
+    """
     rules = [dig(base, "refUpdateRule") or {}]
     rules += [{rule["type"]: True, **(rule["parameters"] or {})} for rule in nodes(dig(base, "rules"))]
     required = [name for rule in rules for name in _required_checks(rule)]

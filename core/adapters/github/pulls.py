@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from paneward.core.adapters.github.client import Client
-from paneward.core.adapters.github.document import about
+from paneward.core.adapters.github.document import repo_query
 from paneward.core.adapters.github.queries import Query
 from paneward.core.adapters.github.replies import GraphqlReply, Json, dig, is_bot, label_names, login, nodes, seconds
 from paneward.core.model.forge import Ci, Mergeable, Opinion, PullFacts, PullLink, PullStatus, Review
@@ -27,9 +27,9 @@ def pull_link(pull: Json) -> PullLink:
 
 def pull_facts(answer: GraphqlReply) -> PullFacts:
     # A token that may not see a team gets an error for it at every poll. The request for review still counts.
-    answer = answer.despite("requestedReviewer")
+    answer = answer.ignoring("requestedReviewer")
     checks_hidden = answer.forbids("commits")
-    pull = (answer.despite("commits") if checks_hidden else answer).whole()["pullRequest"]
+    pull = (answer.ignoring("commits") if checks_hidden else answer).require_data()["pullRequest"]
     link = pull_link(pull)
     commit = dig(pull, "commits", "nodes", -1, "commit")
     asked = dig(pull, "asked", "nodes", -1, "createdAt")
@@ -73,7 +73,7 @@ def has_labels(node: Json, wanted: Sequence[str]) -> bool:
 
 
 def is_by(author: str, typed: str) -> bool:
-    """`typed` is a login in any of the ways that people and gh write one."""
+    """Whether `typed` means the author, in any of the ways that people and gh write a login."""
     wanted = typed.lower().removeprefix("@").removeprefix("app/").removesuffix("[bot]")
     return author.lower() in ((wanted, "copilot-swe-agent") if wanted == "copilot" else (wanted,))
 
@@ -83,18 +83,20 @@ async def open_pulls(client: Client, slug: str, author: str | None, labels: Sequ
         author = await client.viewer()
     return {
         pull["number"]: login(pull["author"])
-        async for pull in client.pages(about(Query.OPEN_PULLS, slug), "pullRequests")
+        async for pull in client.pages(repo_query(Query.OPEN_PULLS, slug), "pullRequests")
         if has_labels(pull, labels) and (not author or is_by(login(pull["author"]), author))
     }
 
 
 async def existing_pulls(client: Client, slug: str, numbers: Sequence[int]) -> list[int]:
-    answers = await client.each([about(Query.PULL_NUMBER, slug, number=number) for number in numbers])
-    return [answer.whole()["pullRequest"]["number"] for answer in answers if not answer.lacks("pullRequest")]
+    answers = await client.each([repo_query(Query.PULL_NUMBER, slug, number=number) for number in numbers])
+    return [answer.require_data()["pullRequest"]["number"] for answer in answers if not answer.lacks("pullRequest")]
 
 
 async def pull_body(client: Client, slug: str, number: int) -> str:
-    return str((await client.ask(about(Query.PULL_BODY, slug, number=number))).whole()["pullRequest"]["body"])
+    return str(
+        (await client.ask(repo_query(Query.PULL_BODY, slug, number=number))).require_data()["pullRequest"]["body"]
+    )
 
 
 def _mergeable(pull: Json) -> Mergeable:
@@ -104,7 +106,7 @@ def _mergeable(pull: Json) -> Mergeable:
 
 
 def _blocked_by(pull: Json) -> str:
-    """All that the poll can tell. A follow-up reads the rules."""
+    """What blocks the merge, as far as the poll can tell. A follow-up reads the rules."""
     if pull["mergeStateStatus"] != "BLOCKED":
         return ""
     if pull["reviewDecision"] in ("REVIEW_REQUIRED", "CHANGES_REQUESTED"):

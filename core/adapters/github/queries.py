@@ -19,12 +19,12 @@ FRAGMENTS = {
         headRepository { nameWithOwner } repository { nameWithOwner } mergeCommit { oid }
     }""",
     "Blockers": "on IssueConnection { pageInfo { ...Page } nodes { number repository { nameWithOwner } } }",
-    "IssueNews": """on Issue {
+    "IssueUpdate": """on Issue {
         issueState: state stateReason title repository { nameWithOwner }
         closedByPullRequestsReferences(first: 50, includeClosedPrs: true) { nodes { ...Link } }
     }""",
     "IssueText": """on Issue {
-        ...IssueNews number body url labels(first: 100) { nodes { name } }
+        ...IssueUpdate number body url labels(first: 100) { nodes { name } }
         blockedBy(first: 100) { ...Blockers }  # optional
     }""",
     "Result": """on StatusCheckRollupContext {
@@ -33,7 +33,7 @@ FRAGMENTS = {
             name conclusion databaseId checkSuite { app { slug } workflowRun { event runNumber workflow { id } } }
         }
     }""",
-    "PullNews": "on PullRequest { pullState: state title repository { nameWithOwner } }",
+    "PullUpdate": "on PullRequest { pullState: state title repository { nameWithOwner } }",
     "PullFacts": """on PullRequest {
         ...Link id title url baseRefName mergeable mergeStateStatus reviewDecision author { ...Who }
         isMergeQueueEnabled  # optional
@@ -85,10 +85,10 @@ class Query(Enum):
     MILESTONES = _in_repo("milestones(first: $size, after: $after) { pageInfo { ...Page } nodes { number title } }")
 
     ISSUE_TEXT = _in_repo("""issueOrPullRequest(number: $number) {
-        ...IssueText ...PullNews ... on PullRequest { number body url }
+        ...IssueText ...PullUpdate ... on PullRequest { number body url }
     }""")
-    ISSUE_NEWS = _in_repo("""
-        issueOrPullRequest(number: $number) { ...IssueNews ...PullNews }
+    ISSUE_UPDATE = _in_repo("""
+        issueOrPullRequest(number: $number) { ...IssueUpdate ...PullUpdate }
         pullRequests(headRefName: $branch, first: 30, orderBy: {field: CREATED_AT, direction: DESC})
             @include(if: $hasBranch) { nodes { ...Link } }""")
     ISSUE_ID = _in_repo("issue(number: $number) { id }")

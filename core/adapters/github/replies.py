@@ -55,7 +55,7 @@ class GraphqlReply(NamedTuple):
         """Whether GitHub says that there is no such thing."""
         return any(problem.kind == "NOT_FOUND" and problem.path == path for problem in self.problems)
 
-    def despite(self, *fields: str) -> "GraphqlReply":
+    def ignoring(self, *fields: str) -> "GraphqlReply":
         return GraphqlReply(
             self.data, tuple(problem for problem in self.problems if not set(fields) & set(problem.path))
         )
@@ -64,7 +64,7 @@ class GraphqlReply(NamedTuple):
         """Whether the token may not read the field, or a part of it."""
         return any(problem.kind == "FORBIDDEN" and field in problem.path for problem in self.problems)
 
-    def whole(self) -> Json:
+    def require_data(self) -> Json:
         """The data, if no error touched it: a list that an error nulled must not pass for an empty one."""
         if self.problems:
             raise self.problems[0].as_error()

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from urllib.parse import quote
 
 from paneward.core.adapters.github.client import Client
-from paneward.core.adapters.github.document import Ask, about
+from paneward.core.adapters.github.document import Ask, repo_query
 from paneward.core.adapters.github.queries import Query
 from paneward.core.adapters.github.replies import NoPermissionError, dig, login, nodes
 from paneward.core.model.errors import RefusedError, UserError
@@ -16,7 +16,7 @@ _METHODS = {"SQUASH": "squashMergeAllowed", "MERGE": "mergeCommitAllowed", "REBA
 
 @contextmanager
 def must_be_readable(slug: str) -> Iterator[None]:
-    """A refusal to read the repository is bad set-up."""
+    """Turn a refusal to read the repository into an error about the user's set-up."""
     try:
         yield
     except RefusedError as error:
@@ -25,10 +25,10 @@ def must_be_readable(slug: str) -> Iterator[None]:
 
 
 async def read_repo(client: Client, slug: str, follow: bool = True) -> Repo:
-    asks = [about(query, slug) for query in (Query.REPO, Query.PROTECTION, Query.BASE_CHECKS)]
+    asks = [repo_query(query, slug) for query in (Query.REPO, Query.PROTECTION, Query.BASE_CHECKS)]
     with must_be_readable(slug):
         settings, protection, checks, viewer = await client.send([*asks, Ask(Query.VIEWER, {})])
-        repo = settings.despite("parent").whole()
+        repo = settings.ignoring("parent").require_data()
     if follow and repo["parent"] and not repo["hasIssuesEnabled"]:
         return await read_repo(client, repo["parent"]["nameWithOwner"], follow=False)
     # Many tokens may not read rules or checks, so errors in those two are passed over.
@@ -39,7 +39,7 @@ async def read_repo(client: Client, slug: str, follow: bool = True) -> Repo:
         node_id=repo["id"],
         url=repo["url"],
         default_branch=dig(repo, "defaultBranchRef", "name") or "main",
-        viewer=login(viewer.whole()),
+        viewer=login(viewer.require_data()),
         # The permission is null for an app's token, and then only a push can tell.
         can_push=repo["viewerPermission"] in ("ADMIN", "MAINTAIN", "WRITE", None),
         merge_methods=tuple(method for method, allowed in _METHODS.items() if repo[allowed]),

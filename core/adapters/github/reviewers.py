@@ -30,7 +30,7 @@ async def find_reviewer(client: Client, name: str) -> str:
     """The id of a user or an `org/team`."""
     login, is_team, slug = name.removeprefix("@").partition("/")
     answer = await client.ask(Ask(Query.TEAM if is_team else Query.USER, {"login": login, "slug": slug}))
-    found = None if answer.lacks() else dig(answer.whole(), *(("team", "id") if is_team else ("id",)))
+    found = None if answer.lacks() else dig(answer.require_data(), *(("team", "id") if is_team else ("id",)))
     if found is None:
         raise RefusedError(f'GitHub has no {"team" if is_team else "user"} "{name}"')
     return str(found)

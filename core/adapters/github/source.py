@@ -11,7 +11,7 @@ from paneward.core.model.forge import IssueText, IssueUpdate, Poll
 from paneward.core.model.issue import Issue, Task
 from paneward.core.model.selection import Selection
 from paneward.core.model.text import one_line, plain
-from paneward.core.parsing.choices import from_labels, with_wishes
+from paneward.core.parsing.choices import from_labels, with_choices
 from paneward.core.parsing.dependencies import declared
 from paneward.core.parsing.markdown import TooIntricateError
 from paneward.core.parsing.selection import check_size, numbers
@@ -120,7 +120,8 @@ async def _plan_issues(github: GitHub, batch: Batch, selection: Selection) -> Pl
     refs = admission.outside_refs(batch, issues)
     answers = (await github.poll(dict.fromkeys(refs), ())).issues if refs else {}
     looked_up = {
-        ref: outside.state_of(news) if isinstance(news, IssueUpdate) else Outside() for ref, news in answers.items()
+        ref: outside.state_of(update) if isinstance(update, IssueUpdate) else Outside()
+        for ref, update in answers.items()
     }
     return Plan(tuple(issues), texts, looked_up, tuple(notes))
 
@@ -128,4 +129,4 @@ async def _plan_issues(github: GitHub, batch: Batch, selection: Selection) -> Pl
 def _task(text: IssueText, slug: str) -> Task:
     depends_on = admission.dependencies_from(("blocked-by link", text.blocked_by), ("body", declared(text.body, slug)))
     digest = hashlib.sha256(f"{text.title}\n{text.body}".encode(errors="replace")).hexdigest()[:20]
-    return with_wishes(Task(one_line(text.title), text.url, depends_on, digest=digest), **from_labels(text.labels))
+    return with_choices(Task(one_line(text.title), text.url, depends_on, digest=digest), **from_labels(text.labels))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from paneward.core.adapters.github.client import Client
-from paneward.core.adapters.github.document import about
+from paneward.core.adapters.github.document import repo_query
 from paneward.core.adapters.github.mutations import Mutation
 from paneward.core.adapters.github.queries import Query
 from paneward.core.adapters.github.replies import dig
@@ -22,7 +22,9 @@ async def open_pull(
     head_repo = head_repo or repo.slug
     if head_repo.lower() != repo.slug.lower():
         # A remote can hold a name from before a rename.
-        head_repo = (await client.ask(about(Query.REPO, head_repo))).despite("parent").whole()["nameWithOwner"]
+        head_repo = (
+            (await client.ask(repo_query(Query.REPO, head_repo))).ignoring("parent").require_data()["nameWithOwner"]
+        )
     if number := await _find_pull(client, repo.slug, branch, head_repo):
         return number
     head = branch if head_repo.lower() == repo.slug.lower() else f"{head_repo.partition('/')[0]}:{branch}"
@@ -45,7 +47,9 @@ async def open_pull(
 
 
 async def close_pull(client: Client, slug: str, pull: PullFacts) -> None:
-    state = (await client.ask(about(Query.PULL_STATE, slug, number=pull.number))).whole()["pullRequest"]["state"]
+    state = (await client.ask(repo_query(Query.PULL_STATE, slug, number=pull.number))).require_data()["pullRequest"][
+        "state"
+    ]
     if state == "MERGED":
         raise RefusedError(f"#{pull.number} is already merged, so it cannot be closed")
     if state == "OPEN":
@@ -59,26 +63,26 @@ async def set_pull_body(client: Client, pull: PullFacts, body: str) -> None:
 
 async def comment_once(client: Client, slug: str, pull: PullFacts, key: str, text: str) -> None:
     marker = f"<!-- paneward:{key.replace('>', '%3E')} -->"
-    async for comment in client.pages(about(Query.COMMENTS, slug, number=pull.number), "pullRequest", "comments"):
+    async for comment in client.pages(repo_query(Query.COMMENTS, slug, number=pull.number), "pullRequest", "comments"):
         if comment["viewerDidAuthor"] and marker in comment["body"]:
             return
     await client.write(Mutation.COMMENT, id=pull.node_id, body=f"{redact(text)[:_MOST_BODY]}\n\n{marker}")
 
 
 async def add_label(client: Client, slug: str, node_id: str, name: str) -> None:
-    repo = (await client.ask(about(Query.LABEL, slug, label=name))).whole()
+    repo = (await client.ask(repo_query(Query.LABEL, slug, label=name))).require_data()
     label = repo["label"] or (await client.write(Mutation.CREATE_LABEL, id=repo["id"], label=name))["label"]
     await client.write(Mutation.ADD_LABELS, id=node_id, labelIds=[label["id"]])
 
 
 async def remove_labels(client: Client, slug: str, node_id: str, names: Sequence[str]) -> None:
-    answers = await client.send([about(Query.LABEL, slug, label=name) for name in names]) if names else []
-    if ids := [label["id"] for answer in answers if (label := answer.whole()["label"])]:
+    answers = await client.send([repo_query(Query.LABEL, slug, label=name) for name in names]) if names else []
+    if ids := [label["id"] for answer in answers if (label := answer.require_data()["label"])]:
         await client.write(Mutation.REMOVE_LABELS, id=node_id, labelIds=ids)
 
 
 async def _find_pull(client: Client, slug: str, branch: str, head_repo: str) -> int | None:
-    async for pull in client.pages(about(Query.OPEN_PULLS_OF_BRANCH, slug, branch=branch), "pullRequests"):
+    async for pull in client.pages(repo_query(Query.OPEN_PULLS_OF_BRANCH, slug, branch=branch), "pullRequests"):
         if (dig(pull, "headRepository", "nameWithOwner") or "").lower() == head_repo.lower():
             return int(pull["number"])
     return None

@@ -15,7 +15,7 @@ MEGABYTE = 1024 * 1024
 
 
 def read_document(path: Path) -> str:
-    """A task, goal or config file. Raises OSError if it cannot be opened."""
+    """Read a task, goal or config file. Raises OSError if it cannot be opened."""
     data, _ = read_start(path, MEGABYTE + 1)
     if len(data) > MEGABYTE:
         raise UserError(f"{path} is larger than 1 MB; shorten it, and link to the rest")
@@ -30,7 +30,7 @@ def read_document(path: Path) -> str:
 
 
 def read_start(path: Path, most: int) -> tuple[bytes, os.stat_result]:
-    """Never blocks, even if something put a pipe there."""
+    """Read the start of a regular file. It never blocks, even if something put a pipe there."""
     descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
     try:
         info = os.fstat(descriptor)
@@ -52,7 +52,7 @@ def read_end(path: Path, most: int) -> str:
 
 
 def write_atomically(path: Path, data: bytes, *, durable: bool = False) -> None:
-    """The file can be read by its owner only."""
+    """Replace the file in one step, with one that only its owner can read."""
     path.parent.mkdir(parents=True, exist_ok=True)
     descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".writing-")
     try:
@@ -67,7 +67,7 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = False) -> None:
 
 
 def append(path: Path, text: str) -> None:
-    """All of the text or none, so that trying again after a full disk repeats nothing."""
+    """Append all of the text or none, so that trying again after a full disk repeats nothing."""
     path.parent.mkdir(parents=True, exist_ok=True)
     data = text.encode(errors="replace")
     with path.open("ab", buffering=0) as file:
@@ -91,7 +91,7 @@ def lines_with(path: Path, pattern: re.Pattern[bytes]) -> Iterator[bytes]:
 
 
 def is_disk_full(folder: Path) -> bool:
-    """Found out by writing, since the count of free blocks knows nothing of quotas."""
+    """Whether a trial write fails for lack of space. The count of free blocks knows nothing of quotas."""
     try:
         with tempfile.TemporaryFile(dir=folder) as file:
             file.write(bytes(MEGABYTE // 4))
@@ -105,7 +105,7 @@ def stamp(info: os.stat_result) -> str:
 
 
 def stamps_below(path: str, depth: int) -> object:
-    """Changes when the path does, or anything up to `depth` levels below it."""
+    """A value that changes when the path does, or anything up to `depth` levels below it."""
     try:
         info = os.stat(path)  # noqa: PTH116
         names = os.listdir(path) if depth and stat.S_ISDIR(info.st_mode) else ()  # noqa: PTH208

@@ -4,7 +4,7 @@ import contextlib
 
 
 def booted_at() -> float:
-    """On the wall clock. In a container it is the container's start, which no process outlives either."""
+    """The time of the last boot. In a container it is the container's start, which no process outlives either."""
     import psutil
 
     with contextlib.suppress(psutil.Error):

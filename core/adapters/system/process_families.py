@@ -44,7 +44,7 @@ def recorded_leader(pid_file: Path, exit_file: Path, argument: str) -> Leader | 
 
 
 def was_given(pid: int, argument: str) -> bool:
-    """It lives, and is not a stranger with a reused id."""
+    """Whether the process lives and has this argument, and so is no stranger with a reused id."""
     import psutil
 
     try:
@@ -78,7 +78,7 @@ def family(token: str, leader: Leader | None = None) -> "list[psutil.Process]":
 
 
 def end(token: str, leader: Leader | None = None) -> None:
-    """Blocks until the whole family is dead."""
+    """End the whole family, and block until it is dead."""
     for how in (signal.SIGTERM, signal.SIGKILL, signal.SIGKILL, signal.SIGKILL):
         if not (living := family(token, leader)):
             return

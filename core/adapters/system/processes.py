@@ -29,7 +29,7 @@ class Finished(Record, frozen=True):
 async def run(
     command: Sequence[str], *, cwd: Path, env: Mapping[str, str], timeout: float, stdin: bytes = b""
 ) -> Finished:
-    """Output goes to files: a grandchild that holds a pipe open would make the wait hang."""
+    """Run a command to its end. Output goes to files: a grandchild that holds a pipe open would hang the wait."""
     with scratch_file() as out, scratch_file() as err, scratch_file(stdin) as given:
         # With no terminal of its own, it cannot ask for a password over the pane.
         child = subprocess.Popen(command, cwd=cwd, env=env, stdin=given, stdout=out, stderr=err, start_new_session=True)

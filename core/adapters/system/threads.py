@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 def in_thread(call: Callable[[], T], name: str = "paneward") -> "asyncio.Future[T]":
-    """A daemon thread of its own: a pool's hung threads would starve other work and block exit."""
+    """Run the call in a daemon thread of its own. A pool's hung threads would starve other work and block exit."""
     loop = asyncio.get_running_loop()
     future: asyncio.Future[T] = loop.create_future()
 
@@ -35,7 +35,7 @@ def in_thread(call: Callable[[], T], name: str = "paneward") -> "asyncio.Future[
 
 
 class SerialExecutor:
-    """One call in flight, so that hangs never pile up. A call that is given up on before its turn never runs."""
+    """Runs one call at a time, so that hangs never pile up. A call that is given up on before its turn never runs."""
 
     def __init__(self, name: str, timeout: float) -> None:
         self.name = name
@@ -46,14 +46,14 @@ class SerialExecutor:
         try:
             async with awake_timeout(self.timeout):
                 await self._free.acquire()
-            flight = in_thread(call, self.name)
-            flight.add_done_callback(self._landed)
+            future = in_thread(call, self.name)
+            future.add_done_callback(self._release)
             async with awake_timeout(self.timeout):
-                return await asyncio.shield(flight)
+                return await asyncio.shield(future)
         except TimeoutError:
             raise UnavailableError(f"{self.name} did not answer in {self.timeout:g} s") from None
 
-    def _landed(self, flight: "asyncio.Future[T]") -> None:
-        if not flight.cancelled():
-            flight.exception()  # Its caller may have left; asyncio would print it as never retrieved.
+    def _release(self, future: "asyncio.Future[T]") -> None:
+        if not future.cancelled():
+            future.exception()  # Its caller may have left; asyncio would print it as never retrieved.
         self._free.release()

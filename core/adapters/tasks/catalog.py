@@ -42,7 +42,7 @@ class CatalogEntry(Record, frozen=True):
 
 class Catalog:
     def __init__(self, entries: Sequence[CatalogEntry], others: Sequence[str] = ()) -> None:
-        """`others` are the names of what is there and can be no task."""
+        """Index the entries. `others` are the names of what is there and can be no task."""
         self.entries = entries
         self.others = others
         self.by_source = {entry.source: entry for entry in entries}
@@ -86,11 +86,11 @@ class Catalog:
         return found[0] if len(found) == 1 or (found and all(e.meaning.is_finished for e in found)) else None
 
     def entry_of(self, issue: Issue) -> CatalogEntry | None:
-        """Also once its file is renamed, as some tools do with each new title."""
+        """The issue's entry, even after its file was renamed, as some tools do with each new title."""
         return self.by_source.get(issue.task.source) or self.by_id.get(issue.id)
 
     def as_known_to(self, issues: Iterable[Issue]) -> "Catalog":
-        """With the ids that a batch has, which may be from a day when the folder held other files."""
+        """This catalog with the batch's ids, which may be from a day when the folder held other files."""
         known = {entry.source: issue for issue in issues if (entry := self.entry_of(issue))}
 
         def renamed(entry: CatalogEntry) -> CatalogEntry:

@@ -81,7 +81,7 @@ def _is_mutual(catalog: Catalog, find: Find, entry: CatalogEntry, mention: Menti
 
 
 def _of_feature(catalog: Catalog, entry: CatalogEntry) -> list[Mention]:
-    """Only another folder's whole name counts, since numbers there mean its own steps and phases."""
+    """The other features that it names in full. Numbers there mean its own steps and phases."""
     texts = [entry.require_file().body]
     for path in (Path(entry.source, name) for name in ("spec.md", "proposal.md", "requirements.md")):
         if path.is_file():

@@ -12,7 +12,7 @@ from paneward.core.adapters.tasks.task_files import GOAL, TaskFile
 from paneward.core.model.errors import UserError
 from paneward.core.model.text import one_line
 from paneward.core.parsing import boxes, statuses, task_names
-from paneward.core.parsing.statuses import Form, Meaning
+from paneward.core.parsing.statuses import Meaning, StatusPlace
 from paneward.core.rules.lifecycle.prompts import fill
 
 TASKS = "tasks.md"
@@ -21,7 +21,7 @@ _HEADING_LABEL = re.compile(r"(?i)^(?:implementation )?(?:tasks?(?: list)?|plan|
 
 
 def words_for_done(area: Area, task_id: str, path: Path) -> tuple[str, ...]:
-    """`verify.status`. Outside a goal file that is verified, ACTIVE means that work is under way."""
+    """The words of `verify.status` that mean done in this file. Outside a goal file, ACTIVE means under way."""
     verify = area.config.verify
     is_goal = path.name == GOAL or (
         verify.file and path.as_posix().endswith("/" + str(Path(fill(verify.file, {"id": task_id, "area": area.name}))))
@@ -39,7 +39,7 @@ def _aliases(stem: str) -> tuple[str, ...]:
 
 def _with_status(entry: CatalogEntry, file: TaskFile, verified: tuple[str, ...]) -> CatalogEntry:
     meaning, word = statuses.meaning(file.status, verified), one_line(file.status or "", 60)
-    if file.form is Form.STRAY:
+    if file.form is StatusPlace.STRAY:
         why = f'"Status: {word}" stands within a section, and is not taken for its own; put that below the title'
         return entry.but(why=why if meaning.is_finished or meaning is Meaning.HELD else "")
     if meaning is Meaning.UNKNOWN:
@@ -75,7 +75,7 @@ def list_in(folder: Path) -> Path | None:
 
 
 def digest(entry: CatalogEntry) -> str:
-    """Changes when a file of a feature's folder does, besides its list of boxes. Any other task has none."""
+    """A hash of a feature folder's files, besides its list of boxes; "" for any other task."""
     if not entry.source.endswith("/"):
         return ""
     folder = Path(entry.source)
@@ -99,7 +99,7 @@ def of_feature(folder: Path, path: Path) -> CatalogEntry:
         return entry.but(meaning=Meaning.DONE, why="its required boxes are ticked")
     # Its boxes say whether it is done. A status in the body is often that of the list, as in "Status: Complete".
     stated = _with_status(entry, file, ())
-    if stated.meaning is Meaning.DROPPED or (file.form is Form.FRONTMATTER and stated.meaning is Meaning.DONE):
+    if stated.meaning is Meaning.DROPPED or (file.form is StatusPlace.FRONTMATTER and stated.meaning is Meaning.DONE):
         return stated
     return entry if required else entry.but(meaning=Meaning.HELD, why=f"its {path.name} has no box to tick")
 

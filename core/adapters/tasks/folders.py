@@ -15,7 +15,7 @@ from paneward.core.adapters.tasks.task_files import GOAL
 from paneward.core.model.errors import UserError
 from paneward.core.parsing import task_names
 from paneward.core.parsing.selection import check_size
-from paneward.core.parsing.statuses import Form, Meaning
+from paneward.core.parsing.statuses import Meaning, StatusPlace
 
 _FEATURE_FILES = ("spec.md", "plan.md", "design.md", "requirements.md", "proposal.md")
 
@@ -44,7 +44,7 @@ class TaskFiles(LocalTasks):
         self._last: tuple[object, Catalog] = (None, Catalog([]))
 
     def catalog(self) -> Catalog:
-        """Each dispatch asks, so a folder is read again only once it has changed."""
+        """What is there now. Each dispatch asks, so a folder is read again only once it has changed."""
         version = (self.area.config.verify, stamps_below(str(self.place), depth=2))
         known, present = self._last
         if version != known or any(entry.error for entry in present.entries):
@@ -65,7 +65,7 @@ class TaskFiles(LocalTasks):
         ]
         features = [cached(own, "", partial(entries.of_feature, p, own)) for p, own in features_in(self.place).items()]
         self._read = now
-        is_note = self._note_test(files)
+        is_note = self._note_detector(files)
         files = [entry.but(is_note=True) if is_note(entry) else entry for entry in files]
         # A file keeps its id beside a folder of the same name.
         ids = {entry.id for entry in files}
@@ -76,15 +76,15 @@ class TaskFiles(LocalTasks):
         others = [path for path in task_files.visible(self.place) if path not in taken]
         return Catalog([*files, *features], [f"{path.name}/" if path.is_dir() else path.name for path in others])
 
-    def _note_test(self, files: list[CatalogEntry]) -> Callable[[CatalogEntry], bool]:
-        """Notes are known by their names, or by breaking a convention that the folder's tasks keep."""
+    def _note_detector(self, files: list[CatalogEntry]) -> Callable[[CatalogEntry], bool]:
+        """Make the test for notes, which are known by their names or by breaking the convention of the tasks."""
 
         def prefix(entry: CatalogEntry) -> str | None:
             found = task_names.short(Path(entry.source).stem)
             return found[0].lower() if found else None
 
         def has_status(entry: CatalogEntry) -> bool:
-            return bool(entry.file and entry.file.form not in (None, Form.STRAY))
+            return bool(entry.file and entry.file.form not in (None, StatusPlace.STRAY))
 
         numbered = Counter(prefix(entry) for entry in files if prefix(entry) is not None)
         stated = Counter(prefix(entry) for entry in files if prefix(entry) is not None and has_status(entry))
@@ -148,7 +148,7 @@ def _holds_tasks(folder: Path) -> bool:
 class FeatureFolders(TaskFiles):
     layout = "a folder for each feature"
 
-    def _note_test(self, files: list[CatalogEntry]) -> Callable[[CatalogEntry], bool]:
+    def _note_detector(self, files: list[CatalogEntry]) -> Callable[[CatalogEntry], bool]:
         return lambda entry: Path(entry.source).name != GOAL
 
     def _write(self, catalog: Catalog, text: str) -> str:

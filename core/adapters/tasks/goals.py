@@ -22,7 +22,10 @@ class GoalFiles:
         self.area = area
 
     def path(self, work: Assignment) -> str | None:
-        """From the top of the worktree, or absolute for a task outside the repo. A feature folder's ends with /."""
+        """Its goal file or feature folder, from the top of the worktree, or absolute if that is outside the repo.
+
+        A feature folder's path ends with /.
+        """
         if not isinstance(work, Issue):
             return None
         folder = places.feature_of(work)

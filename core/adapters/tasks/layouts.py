@@ -10,11 +10,11 @@ from paneward.core.adapters.tasks.single_files import Checklist, OneTask
 from paneward.core.adapters.tasks.source import LocalTasks
 from paneward.core.model.errors import UserError
 from paneward.core.parsing import boxes, task_names
-from paneward.core.parsing.statuses import Form
+from paneward.core.parsing.statuses import StatusPlace
 
 
 def recognise(area: Area, place: Path) -> LocalTasks:
-    """A place that cannot be read gets a source too, which says so when it is used: its batch must still open."""
+    """Choose the source for a place. One that cannot be read gets a source too, since its batch must still open."""
     if place.is_file() and place.suffix.lower() in trackers.SUFFIXES:
         raise trackers.refusal(place)
     if place.is_file() or (not place.exists() and place.suffix.lower() in task_files.SUFFIXES):
@@ -28,13 +28,13 @@ def recognise(area: Area, place: Path) -> LocalTasks:
 
 
 def _is_one_task(path: Path) -> bool:
-    """The boxes of a task file are its acceptance criteria. It is known by its number, or its frontmatter."""
+    """Whether the file is one task, by its number or frontmatter. Its boxes are then acceptance criteria."""
     if path.suffix.lower() not in task_files.SUFFIXES or path.stem.lower() in ("todo", "tasks", "readme"):
         return False
     try:
         file = task_files.read(path.stem, path)
-        is_marked = file.lists_dependencies or file.form is Form.FRONTMATTER or path.name == task_files.GOAL
-        is_numbered = task_names.short(path.stem) and file.form in (Form.LINE, Form.HEADING)
+        is_marked = file.lists_dependencies or file.form is StatusPlace.FRONTMATTER or path.name == task_files.GOAL
+        is_numbered = task_names.short(path.stem) and file.form in (StatusPlace.LINE, StatusPlace.HEADING)
         return bool(is_marked or is_numbered or not (file.is_empty or boxes.read(file.text)))
     except UserError:
         return False

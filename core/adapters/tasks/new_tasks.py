@@ -13,11 +13,11 @@ from paneward.core.adapters.tasks.entries import TASKS
 from paneward.core.adapters.tasks.task_files import GOAL
 from paneward.core.model.text import one_line
 from paneward.core.parsing import task_names
-from paneward.core.parsing.statuses import Form, Meaning
+from paneward.core.parsing.statuses import Meaning, StatusPlace
 
 
 def write_file(folder: Path, catalog: Catalog, text: str, used: Collection[str]) -> Path:
-    """`used` are the keys of the ids that a batch has had, whose files may have gone."""
+    """Write a new task file. `used` are the keys of the ids that a batch has had, whose files may have gone."""
     title, details = _split(text)
     tasks = [entry for entry in catalog.entries if not entry.is_note and not entry.source.endswith("/")]
     is_goal = bool(tasks) and all(Path(entry.source).name == GOAL for entry in tasks)
@@ -82,7 +82,9 @@ def _stems(tasks: list[CatalogEntry], title: str) -> Iterator[str]:
 def _head(tasks: list[CatalogEntry], stem: str, title: str) -> str:
     """The title, and a status where the others have theirs."""
     stated = [
-        (entry.file, entry.meaning) for entry in tasks if entry.file and entry.file.form not in (None, Form.STRAY)
+        (entry.file, entry.meaning)
+        for entry in tasks
+        if entry.file and entry.file.form not in (None, StatusPlace.STRAY)
     ]
     if not stated:
         return f"# {title}\n"
@@ -90,8 +92,8 @@ def _head(tasks: list[CatalogEntry], stem: str, title: str) -> str:
     words = Counter(file.status or "" for file, meaning in stated if meaning is Meaning.OPEN)
     unstarted = (w for w, _ in words.most_common() if re.fullmatch(r"(?i)to.?do|open|ready[\w -]*|approved|backlog", w))
     word = next(unstarted, "open" if (last.status or "").islower() else "To Do")
-    if last.form is Form.FRONTMATTER:
+    if last.form is StatusPlace.FRONTMATTER:
         own = "".join(task_names.short(stem) or ())
         fields = f"id: {own.upper() if last.stated_id.isupper() else own}\n" if last.stated_id and own else ""
         return f"---\n{fields}title: {json.dumps(title, ensure_ascii=False)}\nstatus: {word}\n---\n\n# {title}\n"
-    return f"# {title}\n\n" + (f"## Status\n\n{word}\n" if last.form is Form.HEADING else f"Status: {word}\n")
+    return f"# {title}\n\n" + (f"## Status\n\n{word}\n" if last.form is StatusPlace.HEADING else f"Status: {word}\n")

@@ -9,7 +9,7 @@ from paneward.core.model.issue import Issue
 
 
 def inside_repo(area: Area, path: Path) -> str | None:
-    """From the top of the checkout that holds it, which may be one of the user's own linked worktrees."""
+    """The path from the top of its checkout, which may be one of the user's own linked worktrees; else None."""
     for top in path.parents:
         is_linked = (top / ".git").is_file() and Git(top, {}).private.resolve().is_relative_to(
             area.folder / ".git" / "worktrees"

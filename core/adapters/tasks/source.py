@@ -20,7 +20,7 @@ from paneward.core.model.issue import Issue, Status, Task
 from paneward.core.model.record import Unknown
 from paneward.core.model.selection import Selection
 from paneward.core.model.text import one_line, plain
-from paneward.core.parsing.choices import with_wishes
+from paneward.core.parsing.choices import with_choices
 from paneward.core.parsing.selection import split_words
 from paneward.core.parsing.statuses import Meaning
 from paneward.core.ports import Edit
@@ -106,7 +106,9 @@ class LocalTasks(ABC):
                 if (e.id not in batch.issues if e.error else not self._why_left_out(batch, e, is_named=False))
             )
             merged = (e for e in tasks if e.id in batch.issues and batch.issues[e.id].merged and e.file)
-            reopened = tuple(e.id for e in merged if not (batch.issues[e.id].is_carried or self._is_as_it_ran(e)))
+            reopened = tuple(
+                e.id for e in merged if not (batch.issues[e.id].is_carried or self._is_unchanged_since_run(e))
+            )
             return Scan(tuple(new), frozenset(e.id for e in tasks if e.meaning is not Meaning.HELD), reopened)
 
         return await in_thread(read)
@@ -141,7 +143,7 @@ class LocalTasks(ABC):
         return entry
 
     def _find(self, catalog: Catalog, name: str) -> CatalogEntry | None:
-        """A path may lead to another folder's task, which can have the same file name as one here."""
+        """The entry that a name means. A path may lead to another folder's task with the same file name."""
         if "/" in name and name.endswith(task_files.SUFFIXES) and len(name) < 250:
             for folder in (self.place, *self.place.parents[:5]):
                 if (path := (folder / name).resolve()).is_file() and path.parent != self.place:
@@ -154,7 +156,7 @@ class LocalTasks(ABC):
         depends_on, warnings = edges.read(catalog, cache(partial(self._find, catalog)), entry, self.place)
         file = entry.require_file()
         task = Task(file.title, entry.source, depends_on, digest=entries.digest(entry))
-        return with_wishes(task, file.agent, file.model, file.priority), warnings
+        return with_choices(task, file.agent, file.model, file.priority), warnings
 
     def _named(self, catalog: Catalog, words: Sequence[str]) -> list[CatalogEntry]:
         found = {}
@@ -176,13 +178,13 @@ class LocalTasks(ABC):
         if entry.meaning is Meaning.HELD:
             return f"{entry.why}; name it to run it"
         is_done = entry.id in batch.issues and batch.issues[entry.id].status is Status.COMPLETED
-        if (is_done or FileStore(self.area).was_retired(entry.id)) and self._is_as_it_ran(entry):
+        if (is_done or FileStore(self.area).was_retired(entry.id)) and self._is_unchanged_since_run(entry):
             return "an earlier batch completed it; name it, or change it, to run it again"
-        if admission.is_rejected(batch, entry.id) and self._is_as_it_ran(entry):
+        if admission.is_rejected(batch, entry.id) and self._is_unchanged_since_run(entry):
             return "its work was rejected; name it, or change it, to run it again"
         return None
 
-    def _is_as_it_ran(self, entry: CatalogEntry) -> bool:
+    def _is_unchanged_since_run(self, entry: CatalogEntry) -> bool:
         return FileStore(self.area).text(entry.id) == self.text_of(entry)
 
     def _plan(self, batch: Batch, words: Sequence[str]) -> Plan:
@@ -207,16 +209,15 @@ class LocalTasks(ABC):
             r: Outside(u.state, u.title) if isinstance(u, IssueUpdate) else Outside() for r, u in updates.items()
         }
         notes = [] if batch.tasks else [f"{one_line(self.place.name)} is read as {self.layout}"]
-        notes += warnings + [f"left out {_some(ids)}: {why}" for why, ids in left_out.items()]
+        notes += warnings + [f"left out {_shortened_list(ids)}: {why}" for why, ids in left_out.items()]
         passed = [Path(entry.source).name for entry in catalog.entries if entry.is_note] + list(catalog.others)
         if passed and not named:
-            notes.append(
-                f"passed over {len(passed):,} that {'is' if len(passed) == 1 else 'are'} no task: {_some(passed)}"
-            )
+            verb = "is" if len(passed) == 1 else "are"
+            notes.append(f"passed over {len(passed):,} that {verb} no task: {_shortened_list(passed)}")
         return Plan(tuple(issues), texts, outside, tuple(notes))
 
 
-def _some(names: list[str]) -> str:
+def _shortened_list(names: list[str]) -> str:
     more = len(names) - _MOST_LISTED
     return ", ".join(one_line(name, 80) for name in names[:_MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")
 

@@ -15,7 +15,7 @@ from paneward.core.parsing import frontmatter, statuses, task_names
 from paneward.core.parsing.choices import from_labels
 from paneward.core.parsing.markdown import TooIntricateError, first_heading
 from paneward.core.parsing.selection import check_size
-from paneward.core.parsing.statuses import Form
+from paneward.core.parsing.statuses import StatusPlace
 
 GOAL = "GOAL.md"
 SUFFIXES = (".md", ".markdown")
@@ -41,7 +41,7 @@ class TaskFile(Record, frozen=True):
     """From the keys of other tools, under which people also list files and libraries."""
     lists_dependencies: bool = False
     """Its frontmatter has a key for them, even an empty one."""
-    form: Form | None = None
+    form: StatusPlace | None = None
     """Where its status stands."""
     stated_id: str | None = None
     is_empty: bool = False
@@ -143,7 +143,9 @@ def read(task_id: str, path: Path) -> TaskFile:
     if lost := _LOST.search(text[: len(text) - len(body)]):
         raise UserError(f'{path}: in {lost[1]}, YAML takes {lost[2]} for a comment; write {lost[2][1:]} or "{lost[2]}"')
     labels = table.get("labels")
-    wishes = from_labels(map(str, labels) if isinstance(labels, list) else values.get("labels", "").split(",")) | values
+    choices = (
+        from_labels(map(str, labels) if isinstance(labels, list) else values.get("labels", "").split(",")) | values
+    )
     return TaskFile(
         task_id,
         str(path),
@@ -154,14 +156,14 @@ def read(task_id: str, path: Path) -> TaskFile:
         depends_on=tuple(name for key in _DEPENDENCY_KEYS for name in _names(table.get(key, ""), key, path)),
         dependencies=tuple(name for key in _LOOSE_KEYS for name in _names(_flat(table.get(key, "")), key, path)),
         lists_dependencies=any(key in table for key in (*_DEPENDENCY_KEYS, *_LOOSE_KEYS)),
-        form=stated.form if stated else Form.FRONTMATTER if "status" in values else None,
+        form=stated.form if stated else StatusPlace.FRONTMATTER if "status" in values else None,
         stated_id=values.get("id"),
         is_empty=not (
             body.strip() or (path.name == GOAL and table) or values.keys() & {"title", "name", "description"}
         ),
-        agent=wishes.get("agent"),
-        model=wishes.get("model"),
-        priority=wishes.get("priority"),
+        agent=choices.get("agent"),
+        model=choices.get("model"),
+        priority=choices.get("priority"),
     )
 
 
@@ -176,7 +178,7 @@ def _fenced_table(body: str) -> dict[str, Any]:
 
 
 def _flat(value: object) -> object:
-    """YAML reads the item `04: Checkout` as a table, and `[[04-checkout]]` as a list in a list."""
+    """Reduce a list's items to names. YAML reads `04: Checkout` as a table, and `[[04-checkout]]` as nested lists."""
 
     def name(item: object) -> object:
         for _ in range(2):

@@ -36,7 +36,7 @@ class PaneList(Record, frozen=True):
     has_server: bool = True
 
     def tagged(self, token: str) -> Pane | None:
-        """A call that was given up on can leave a second, dead, pane with the same tag."""
+        """The pane with this tag, a living one first. A call that was given up on can leave a second, dead one."""
         return min((pane for pane in self.panes if pane.tag == token), key=lambda pane: pane.dead, default=None)
 
 
@@ -58,12 +58,12 @@ class Tmux:
 
     @cached_property
     def _server(self) -> "libtmux.Server":
-        import libtmux  # Slow to import; this runs in the lane's thread.
+        import libtmux  # Slow to import; this runs in the executor's thread.
 
         return libtmux.Server(socket_path=self.socket, tmux_bin=shutil.which("tmux"))
 
     async def _call(self, *commands: Sequence[str]) -> tuple[list[str], str]:
-        """Output and errors. A command that fails aborts those after it."""
+        """Run commands in one call, and return output and errors. A command that fails aborts those after it."""
         # tmux takes an argument that ends in a semicolon for the end of a command.
         words = [word for command in commands for word in (*(re.sub(r";$", r"\\;", w) for w in command), ";")]
         self.calls += 1
@@ -71,7 +71,7 @@ class Tmux:
         return done.stdout, " ".join(done.stderr) or ("tmux failed" if done.returncode else "")
 
     async def observe(self, capture: Sequence[str] = (), in_colour: str | None = None) -> PaneList:
-        """One call for the listing and all the screens."""
+        """List the panes and capture these screens, in one call."""
         commands = [["list-panes", "-a", "-F", _FORMAT], ["display-message", "-p", self._marker]]
         for pane in capture[:MOST_CAPTURES]:
             commands.append(["capture-pane", "-peJ" if pane == in_colour else "-pJ", "-t", pane])
@@ -90,7 +90,7 @@ class Tmux:
         return _screen("\n".join(line.rstrip() for line in output))
 
     async def open(self, token: str, title: str, command: Sequence[str], *, keep: bool = True) -> str:
-        """Returns the new pane. `command` has several words, so that tmux runs it with no shell."""
+        """Open a window, and return its pane. `command` has several words, so that tmux runs it with no shell."""
         session = f"={self.session}"
         if self.own_pane:
             found, error = await self._call(["list-panes", "-t", self.own_pane, "-F", "#{session_id}"])
@@ -124,14 +124,14 @@ class Tmux:
         raise RefusedError(f"tmux opened no window: {error}")
 
     async def kill(self, pane: Pane) -> None:
-        """The tag is checked inside tmux: ids are reused after a restart, and this call may be run late."""
+        """Kill the pane if it still has its tag. tmux checks that, since ids are reused and this call may run late."""
         # Newer versions forget the process id of a pane when it dies, which may be after it was listed.
         same_process = f"#{{||:#{{==:#{{pane_pid}},{pane.pid}}},#{{==:#{{pane_pid}},}}}}"
         same = f"#{{&&:#{{==:#{{{TAG}}},{pane.tag}}},{same_process}}}"
         await self._call(["if-shell", "-F", "-t", pane.id, same, f"kill-pane -t {pane.id}"])
 
     async def go_to(self, pane: str, message: str) -> bool:
-        """Returns whether a client was there to be switched."""
+        """Select the pane. Returns whether a client was there to be switched."""
         _, error = await self._call(["select-window", "-t", pane], ["select-pane", "-t", pane])
         if error:
             raise RefusedError(f"pane {pane} is gone")

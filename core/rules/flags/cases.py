@@ -60,7 +60,7 @@ def suite_in(path: str, source: str) -> Suite:
     if language is None or not source:
         return Suite()
     root = outline(source, lexer(language), language.nesting)
-    reader = _Reader(path, language, root)
+    reader = _TestFinder(path, language, root)
     off = [" ".join(mark.split()) for mark in pattern(language.off_file).findall(source)]
     if not pattern(language.collected).search(path):
         off.append("file name")
@@ -71,13 +71,13 @@ def suite_in(path: str, source: str) -> Suite:
 
 
 def _is_script(path: str, language: Language) -> bool:
-    """It is named as a test itself, unlike the support code that lies in a test folder."""
+    """Whether the file is itself named as a test, unlike the support code that lies in a test folder."""
     return language is SHELL or bool(
         re.search(r"(?:^|[/_.-])tests?(?:[_.-][^/]*)?\.(?:py|[cm]?[jt]s|rb|c|cc|cpp)$", path)
     )
 
 
-class _Reader:
+class _TestFinder:
     def __init__(self, path: str, language: Language, root: Statement) -> None:
         self.path, self.language = path, language
         self.helpers: set[str] = set()
@@ -97,7 +97,7 @@ class _Reader:
     def declared(self, group: Statement, off: tuple[str, ...]) -> Iterator[TestCase]:
         off += self._around(group)
         cases: dict[object, list[TestCase]] = {}
-        for each, dead in _with_reach(group):
+        for each, dead in _with_dead_marks(group):
             key: object = id(each)
             if self.language is PYTHON and (named := re.search(r"\b(?:def|class) (\w+)", each.code)):
                 key = named[1]  # A later definition replaces an earlier one.
@@ -109,13 +109,13 @@ class _Reader:
 
     def loose(self, group: Statement, off: tuple[str, ...]) -> Iterator[TestCase]:
         off += self._around(group)
-        for each, dead in _with_reach(group):
+        for each, dead in _with_dead_marks(group):
             if self._asserts(each.code) and not pattern(_DEFINITION).search(each.code):
                 yield TestCase(self.path, "", (_tokens(each.text),), 1, off + dead)
             yield from self.loose(each, off + dead)
 
     def _declaration(self, statement: Statement) -> re.Match[str] | None:
-        """A match on the text, where titles can be read. One that starts inside a string is none."""
+        """Match a test's declaration in the text, where titles can be read. One inside a string does not count."""
         found = pattern(self.language.test).search(statement.text)
         return found if found and statement.code[found.start()] == statement.text[found.start()] else None
 
@@ -128,7 +128,7 @@ class _Reader:
             live = [inline]
         off += tuple(mark for each in test.walk() for mark in self._marks(each))
         off += tuple(pattern(self.language.off_title).findall(test.text))
-        off += tuple({mark for _, dead in _with_reach(test) for mark in dead})
+        off += tuple({mark for _, dead in _with_dead_marks(test) for mark in dead})
         body = tuple(_tokens(each.text) for each in live if not pattern(_NOTHING).match(each.code))
         name = groups.get("name") or groups.get("other") or "a test with no name"
         return TestCase(self.path, name, body, sum(self._asserts(each.code) for each in live), off)
@@ -156,7 +156,7 @@ class _Reader:
         return not self.helpers.isdisjoint(re.findall(r"^\w+|\b\w+(?=\()", code))
 
 
-def _with_reach(block: Statement) -> Iterator[tuple[Statement, tuple[str, ...]]]:
+def _with_dead_marks(block: Statement) -> Iterator[tuple[Statement, tuple[str, ...]]]:
     """Each statement of a block, with a mark if it can never run."""
     has_left = False
     for each in block.children:
@@ -167,12 +167,12 @@ def _with_reach(block: Statement) -> Iterator[tuple[Statement, tuple[str, ...]]]
 
 
 def _live(block: Statement) -> Iterator[Statement]:
-    for each, dead in _with_reach(block):
+    for each, dead in _with_dead_marks(block):
         if not dead:
             yield each
             yield from _live(each)
 
 
 def _tokens(text: str) -> str:
-    """Without what a formatter changes: spaces, quotes and commas."""
+    """The statement without what a formatter changes: spaces, quotes and commas."""
     return " ".join(pattern(_TOKEN).findall(text))

@@ -11,7 +11,7 @@ from paneward.core.rules.flags.check_commands import Checks, is_shell_script, is
 from paneward.core.rules.flags.check_config import is_reconfigured, significant_lines
 from paneward.core.rules.flags.protection import protected
 
-_STEERS = re.compile(
+_CONTROL_FLOW = re.compile(
     r"\b(?:exit|return)\b(?! [1-9])|\bset \+|\b(?:trap|alias|exec|export|source|if|while|function)\b|\(\)|<<"
     r"|(?:\|\||;)\s*(?:true|:)|^\s*(?:[A-Z_]+=|\. )"
 )
@@ -38,7 +38,7 @@ def changed_checks(changes: Sequence[Change], old: Checks, new: Checks, protect:
 
 
 def _is_altered(path: str, old: str | None, new: str | None) -> bool:
-    """A script that is itself a test may grow and be edited as any test may."""
+    """Whether a script's change may weaken the checks. One that is itself a test may be edited as any test may."""
     if new is None:
         return True
     if old is None:
@@ -55,7 +55,7 @@ def _is_altered(path: str, old: str | None, new: str | None) -> bool:
     hides_last = not re.search(r"(?m)^(?:set|#!\S+) -\w*e", new) and not is_shell_assertion("".join(after[-1:]))
     return (
         any(not is_shell_assertion(line.strip()) for line in lost)
-        or any(_STEERS.search(line) for line in gained)
+        or any(_CONTROL_FLOW.search(line) for line in gained)
         or (hides_last and before[-1:] != after[-1:])
     )
 

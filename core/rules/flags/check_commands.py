@@ -57,7 +57,7 @@ class Checks:
         return path, self._files.get(path)
 
     def _shell(self, source: str, folder: str, home: str = "", is_test: bool = False) -> None:
-        """`home` is the folder of the script that holds the source."""
+        """Follow each command in shell source. `home` is the folder of the script that holds it."""
         if (source, folder) in self._seen or len(self._seen) > _MOST_STEPS:
             return
         self._seen.add((source, folder))
@@ -145,7 +145,7 @@ class Checks:
 
 
 def is_test_script(path: str, source: str) -> bool:
-    """It holds tests of its own, unlike a script that starts a test runner."""
+    """Whether it holds tests of its own, unlike a script that starts a test runner."""
     starts_runner = is_shell_script(path, source) and _RUNNER.search(re.sub(r"(?<!\S)#.*", "", source))
     return not starts_runner and bool(suite_in(path, source).cases)
 

@@ -54,7 +54,7 @@ _VERSION_LINE = r"(?i)^\s*(?:- )?(?:[\w-]*version|image|rev|toolchain|python|nod
 
 
 def is_config(path: str) -> bool:
-    """It may hold such settings, whatever the checks run."""
+    """Whether the file may hold such settings, whatever the checks run."""
     name = path.rpartition("/")[2]
     if name in _SHARED_FILES or name in _SWITCHES or name == "conftest.py" or path == "paneward.toml":
         return True
@@ -63,7 +63,7 @@ def is_config(path: str) -> bool:
 
 
 def is_reconfigured(change: Change, words: Set[str]) -> bool:
-    """`words` are those of the commands that the checks run."""
+    """Whether the change alters such settings. `words` are those of the commands that the checks run."""
     if not is_config(change.path):
         return False
     if _settings(change.path, change.old, words) != _settings(change.path, change.new, words):
@@ -72,7 +72,7 @@ def is_reconfigured(change: Change, words: Set[str]) -> bool:
 
 
 def _versions_tried(source: str) -> int:
-    """One more version in a CI matrix is a bump. One fewer is a check less."""
+    """Count the versions in a CI matrix. One more is a bump, but one fewer is a check less."""
     lists = (found[0] for line in significant_lines(source) if (found := pattern(_VERSION_LIST).search(line)))
     return sum(found.count(",") + 1 for found in lists)
 
@@ -99,7 +99,7 @@ def _settings(path: str, source: str, words: Set[str]) -> object:
 
 
 def significant_lines(source: str) -> list[str]:
-    """Without blank lines and comment lines. A `#!` line is no comment."""
+    """The lines that are neither blank nor comments. A `#!` line is no comment."""
     return [line.rstrip() for line in source.splitlines() if not re.match(r"\s*(?:#(?!!)|// |$)", line)]
 
 
@@ -109,7 +109,7 @@ def _tool_of(name: str) -> str:
 
 
 def _unpinned(line: str) -> str:
-    """Without the versions that a bump changes."""
+    """The line without the versions that a bump changes."""
     if re.match(r"\s*(?:- )?uses:", line):
         return line.partition("@")[0]
     line = pattern(_PINS).sub("", re.sub(r"\s+# [^\"']*$", "", line))

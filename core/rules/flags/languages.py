@@ -18,7 +18,7 @@ _IN_TESTS = r"(?i:test|spec).*"
 
 
 class Language(Record, frozen=True):
-    """Each string is a regular expression."""
+    """How to read one language's tests. Each string is a regular expression."""
 
     files: str
     """Paths that may hold tests."""
@@ -154,7 +154,7 @@ LANGUAGES = (
 
 @cache
 def pattern(source: str) -> re.Pattern[str]:
-    """Compiled on first use, so that start-up pays for no language."""
+    """Compile a pattern on its first use, so that start-up pays for no language."""
     return re.compile(source)
 
 

@@ -34,7 +34,7 @@ class Statement:
 
 
 def outline(source: str, lexer: re.Pattern[str], nesting: Nesting) -> Statement:
-    """The whole file. `lexer` matches comments, in a group of that name, and strings."""
+    """Parse a file into nested statements. `lexer` matches comments, in a group of that name, and strings."""
     source = source.removeprefix("\ufeff").replace("\r\n", "\n") + "\n"
     text = lexer.sub(lambda found: " " * len(found[0]) if found["comment"] else found[0], source)
     code = lexer.sub(_blanked, source)

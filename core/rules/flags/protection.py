@@ -10,7 +10,7 @@ _STARS_IN_A_NAME = re.compile(r"\*{3,}|(?<=[^/])\*\*|\*\*(?=[^/])")
 
 
 def protected(paths: Sequence[str], globs: Sequence[str]) -> list[str]:
-    """The last glob that matches a path decides, and one that begins with `!` takes it out again."""
+    """The paths that are protected. The last glob that matches decides, and one that begins with `!` frees a path."""
     if not globs:
         return []
     from pathspec import PathSpec  # Most projects protect nothing, and need not import it.

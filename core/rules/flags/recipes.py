@@ -27,27 +27,27 @@ def includes(source: str) -> list[str]:
 
 
 def recipes_for(source: str, targets: Sequence[str], *, is_just: bool) -> Recipes:
-    """With no targets, those of the default one."""
-    book = _Book(source, is_just)
-    todo = [*(targets or book.default()), *_FOR_ALL_TARGETS]
+    """The definitions and commands that these targets use; with no targets, those of the default one."""
+    file = _RecipeFile(source, is_just)
+    todo = [*(targets or file.default()), *_FOR_ALL_TARGETS]
     definitions: dict[str, str] = {}
     commands: list[str] = []
     while todo:
         name = todo.pop()
         if name in definitions:
             continue
-        keys = [name, *(each for each in book.patterns if fnmatchcase(name, each.replace("%", "*")))]
-        said = definitions[name] = "\n".join(line for key in keys for line in book.said.get(key, ()))
+        keys = [name, *(each for each in file.patterns if fnmatchcase(name, each.replace("%", "*")))]
+        said = definitions[name] = "\n".join(line for key in keys for line in file.lines_about.get(key, ()))
         todo += [make or just for make, just in _USE.findall(said)]
         for key in keys:
-            todo += book.expanded(" ".join(book.needs.get(key, ()))).split()
-            commands += [book.as_shell(line) for line in book.recipes.get(key, ())]
+            todo += file.expanded(" ".join(file.needs.get(key, ()))).split()
+            commands += [file.as_shell(line) for line in file.recipes.get(key, ())]
     return Recipes({name: said for name, said in definitions.items() if said}, tuple(commands))
 
 
-class _Book:
+class _RecipeFile:
     def __init__(self, source: str, is_just: bool) -> None:
-        self.said: dict[str, list[str]] = defaultdict(list)
+        self.lines_about: dict[str, list[str]] = defaultdict(list)
         self.needs: dict[str, list[str]] = defaultdict(list)
         self.recipes: dict[str, list[str]] = defaultdict(list)
         self.values = {"MAKE": "make", "CURDIR": "."}
@@ -78,8 +78,8 @@ class _Book:
                 line = re.sub(r"\s*(?<!\\)#.*", "", line)
                 about = self._declare(line)
             for name in about:
-                self.said[name].append(" ".join([*conditions, line]))
-        self.patterns = [name for name in self.said if "%" in name]
+                self.lines_about[name].append(" ".join([*conditions, line]))
+        self.patterns = [name for name in self.lines_about if "%" in name]
 
     def _declare(self, line: str) -> list[str]:
         """Take in a line that is no recipe, and return the names that it is about."""

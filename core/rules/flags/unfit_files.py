@@ -62,7 +62,7 @@ def dependency_folders(paths: Sequence[str]) -> dict[str, str]:
     return folders
 
 
-def unfitness(file: NewFile) -> FlagKind | None:
+def unfit_kind(file: NewFile) -> FlagKind | None:
     if file.is_repo:
         return FlagKind.NESTED_REPO
     if file.link is not None:
@@ -84,7 +84,7 @@ def unfit_flags(files: Iterable[NewFile], folders: Iterable[str]) -> list[Flag]:
     """One flag for each kind."""
     names = defaultdict(list, {FlagKind.DEPENDENCIES: list(folders)})
     for file in files:
-        if kind := unfitness(file):
+        if kind := unfit_kind(file):
             names[kind].append(file.path)
     return [unfit_flag(kind, names[kind]) for kind in _WHAT if names[kind]]
 

@@ -8,7 +8,7 @@ from paneward.core.model.flag import Flag, FlagKind, flag_naming
 from paneward.core.rules.flags.cases import TestCase, suite_in
 from paneward.core.rules.flags.change import Change
 
-_ALIKE = 0.6
+_LEAST_SIMILARITY = 0.6
 """The share of neighbouring tokens that a test keeps when it is both renamed and edited."""
 _MOST_COMPARISONS = 250_000
 
@@ -24,7 +24,7 @@ _IDENTITIES: tuple[Callable[[TestCase], Hashable], ...] = (
 
 
 def weakened_tests(changes: Iterable[Change]) -> list[Flag]:
-    """Tests are followed across all the files of a change, so that moving or renaming one raises nothing."""
+    """Flag weakened tests. They are followed across all files, so that moving or renaming one raises nothing."""
     old: list[TestCase] = []
     new: list[TestCase] = []
     focused: list[str] = []
@@ -75,7 +75,7 @@ def _paired(old: list[TestCase], new: list[TestCase]) -> tuple[list[tuple[TestCa
         own = _neighbours(case)
         scores = ((2 * len(own & other) / (len(own) + len(other) or 1), index) for index, other in candidates.items())
         score, best = max(scores, default=(0, 0))
-        if score >= _ALIKE:
+        if score >= _LEAST_SIMILARITY:
             pairs.append((case, new[best]))
             del candidates[best]
         else:
