@@ -86,6 +86,8 @@ class VerifyConfig(Section, frozen=True):
     commands: Words = ()
     timeout: Duration = Duration(1800)
     protect: Words = ()
+    tests: Literal["compare", "off", "require"] = "compare"
+    reviewer: Text | None = None
     parallel: Annotated[int, Meta(ge=1)] | None = None
 
 
@@ -104,6 +106,7 @@ class HooksConfig(Section, frozen=True):
     alert: str = ""
     merged: str = ""
     finished: str = ""
+    teardown: str = ""
     timeout: Duration = Duration(900)
 
 
@@ -181,6 +184,9 @@ def parse_config(text: str) -> Config:
 
 
 def _check_agents(config: Config) -> None:
+    if (reviewer := config.verify.reviewer) and reviewer not in config.agent_names:
+        choices = ", ".join(config.agent_names)
+        raise UserError(f"{FILE_NAME}: verify.reviewer is {_shown(reviewer)}; choose from {choices}")
     for name, table in config.agents.items():
         if not table.command and (table.name or name) not in BUILT_IN_AGENTS:
             choices = ", ".join(BUILT_IN_AGENTS)

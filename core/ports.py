@@ -16,6 +16,7 @@ from paneward.core.model.batch import Batch, Current, Plan, Scan
 from paneward.core.model.commands import Answer, Command
 from paneward.core.model.errors import NO_GITHUB, UserError
 from paneward.core.model.event import Event
+from paneward.core.model.examination import MixedTree, SplitWork
 from paneward.core.model.forecast import Clash
 from paneward.core.model.forge import Poll, PullDetails, PullFacts, PullLink, Repo
 from paneward.core.model.issue import Issue
@@ -208,6 +209,9 @@ class Runner(Protocol):
     def release(self, work: Assignment) -> None:
         """Let others have its PANEWARD_SLOT, if it has one."""
 
+    async def has_processes(self, token: str) -> bool:
+        """Whether anything that this command started still runs."""
+
     async def abandon(self, token: str) -> None:
         """End whatever still runs of a job's commands, and drop their results."""
 
@@ -244,7 +248,7 @@ class Worktrees(Protocol):
 
     def exists(self, work: Assignment) -> bool: ...
 
-    async def prepare(self, work: Assignment, parents: list[ParentWork]) -> Prepared: ...
+    async def prepare(self, work: Issue, parents: list[ParentWork]) -> Prepared: ...
 
     async def state(self, work: Assignment) -> WorktreeState: ...
 
@@ -266,6 +270,15 @@ class Worktrees(Protocol):
 
     async def has_changed(self, issue: Issue) -> bool:
         """Whether the worktree holds anything but the issue's head."""
+
+    async def split(self, issue: Issue) -> SplitWork:
+        """Take its own work apart into tests and code."""
+
+    async def commit_of(self, mixed: MixedTree) -> str:
+        """A commit with that tree, on no branch."""
+
+    async def fetch(self, commit: str, pull: int | None) -> None:
+        """Have this commit here, and the base as it is now."""
 
     async def push(self, issue: Issue, commit: str) -> Diverged | Refusal | None: ...
 
@@ -307,6 +320,8 @@ class Checkouts(Protocol):
     """Checkouts of paneward's own, outside the repo's tree, with only what is committed and `copy`."""
 
     def folder(self, name: str) -> Path: ...
+
+    def exists(self, name: str) -> bool: ...
 
     async def make(self, commit: str, name: str) -> str:
         """Make it anew, and return a remark or "". Raises RefusedError if this commit cannot be checked out."""
@@ -409,6 +424,11 @@ class Store(Protocol):
 
     def was_retired(self, issue_id: str) -> bool: ...
 
+    def keep_result(self, key: str, verdict: Verdict) -> None: ...
+
+    def result(self, key: str) -> Verdict | None:
+        """What the checks gave under this key, within the last day."""
+
     def keep_texts(self, texts: dict[str, str]) -> None: ...
 
     def text(self, issue_id: str) -> str | None: ...
@@ -493,6 +513,9 @@ class EngineClient(Protocol):
 
     def summary(self, issue_id: str) -> str:
         """The agent's own account; "" if it gave none."""
+
+    def task_text(self, issue_id: str) -> str:
+        """The text that its agent was given."""
 
     async def history(self) -> list[Event]:
         """The batch's whole event log."""

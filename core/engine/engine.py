@@ -260,6 +260,9 @@ class Engine:
     def summary(self, issue_id: str) -> str:
         return self.adapters.summaries.read(issue_id)
 
+    def task_text(self, issue_id: str) -> str:
+        return self.adapters.store.text(issue_id) or ""
+
     def contain(self, part: str, error: BaseException) -> None:
         self.ledger.log(None, str(self.health.describe(part, error)), EventKind.ERROR)
 

@@ -4,13 +4,24 @@ from collections.abc import Iterable
 from functools import partial
 
 from paneward.core.engine.effects import agents, hooks, issues, merge_queue, pulls
-from paneward.core.engine.effects.shell import Checker
+from paneward.core.engine.effects.checker import Checker
 from paneward.core.engine.observers.settings_monitor import SettingsMonitor
 from paneward.core.engine.observers.usage_monitor import UsageMonitor
 from paneward.core.engine.workers import WorkerKey, WorkerKind, Workers
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
-from paneward.core.model.jobs import Intent, Job, PullJob, Restack, SetUp, Termination, Verify
+from paneward.core.model.jobs import (
+    Compare,
+    Intent,
+    Job,
+    Prepare,
+    PullJob,
+    Restack,
+    SetUp,
+    TearDown,
+    Termination,
+    Verify,
+)
 from paneward.core.model.merge_queue import Land, QueueJob
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.rules.lifecycle import launching
@@ -32,7 +43,7 @@ class Reconciler:
         self.screens = screens
         batch = self.ledger.batch
         self._inherited = _job_tokens(batch)
-        self.checker = Checker(self.adapters, self._inherited)
+        self.checker = Checker(self.adapters, batch, self._inherited)
         self._tokens: dict[WorkerKey, str] = {}
         self._unsure = {pull.number for pull in self.ledger.batch.pulls.values() if pull.job}
         """Pull requests with a write whose outcome is not known."""
@@ -65,7 +76,9 @@ class Reconciler:
                 workers.start(key, partial(self._perform, key, job))
             if work.session.terminations and (key := WorkerKey(WorkerKind.TERMINATION, work.id)) not in workers:
                 workers.start(key, partial(self._end_agents, key))
-            if work.is_final and not (work.has_slot or work.run or work.session.terminations):
+            if work.is_final and not (
+                work.has_slot or work.run or work.session.terminations or work.checkout.occupancy
+            ):
                 self.adapters.runner.release(work)
         for pull in pull_requests:
             if self._is_new(key := WorkerKey(WorkerKind.WRITE, pull.subject), pull.job) and pull.job:
@@ -98,7 +111,7 @@ class Reconciler:
 
         what, deadline = issues.describe(job, self.adapters)
         await self.workers.persist(key, deadline, step, what)
-        if isinstance(job, SetUp | Verify | Restack):
+        if isinstance(job, Prepare | SetUp | Verify | Compare | Restack | TearDown):
             await self.ledger.saver.saved()
             self.checker.forget(job.token)
 

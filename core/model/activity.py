@@ -3,7 +3,19 @@
 from enum import StrEnum
 from typing import assert_never
 
-from paneward.core.model.jobs import Commit, GitJob, Launch, Prepare, Publish, Purpose, SetUp, SlotJob, Verify
+from paneward.core.model.jobs import (
+    Commit,
+    Compare,
+    GitJob,
+    Launch,
+    Prepare,
+    Publish,
+    Purpose,
+    SetUp,
+    SlotJob,
+    TearDown,
+    Verify,
+)
 from paneward.core.model.observation import AgentState, Pipeline
 from paneward.core.model.record import Record
 from paneward.core.model.stopwatch import Stopwatch
@@ -18,6 +30,8 @@ class Phase(StrEnum):
     WORKING = "working"
     LIMITED = "limited"
     VERIFYING = "verifying"
+    COMPARING = "comparing"
+    REVIEWING = "reviewing"
     DELIVERING = "delivering"
     PARKED = "parked"
 
@@ -83,6 +97,16 @@ class Verifying(_Tagged, frozen=True):
     """The agent that made the claim, unless it has been ended."""
 
 
+class Comparing(_Tagged, frozen=True):
+    """The old and the new tests are run against each other, in no slot."""
+
+    job: Compare
+
+
+class InReview(_Tagged, frozen=True):
+    """It waits for the reviewer, which has a slot of its own."""
+
+
 class Delivering(_Tagged, frozen=True):
     """Verified work is committed and pushed."""
 
@@ -94,12 +118,12 @@ class Parked(_Tagged, frozen=True):
 
 
 class Integrating(_Tagged, frozen=True):
-    """git work on a completed issue, with no agent."""
+    """Work on a finished issue or review, with no agent."""
 
-    job: GitJob
+    job: GitJob | TearDown
 
 
-Activity = Idle | Queued | Starting | Working | Verifying | Delivering | Parked | Integrating
+Activity = Idle | Queued | Starting | Working | Verifying | Comparing | InReview | Delivering | Parked | Integrating
 
 
 def phase_of(activity: Activity) -> Phase | None:
@@ -114,6 +138,10 @@ def phase_of(activity: Activity) -> Phase | None:
             return Phase.LIMITED if limited else Phase.WORKING
         case Verifying():
             return Phase.VERIFYING
+        case Comparing():
+            return Phase.COMPARING
+        case InReview():
+            return Phase.REVIEWING
         case Delivering():
             return Phase.DELIVERING
         case Parked():

@@ -7,6 +7,7 @@ import msgspec
 
 from paneward.core.model.activity import (
     Activity,
+    Comparing,
     Delivering,
     Idle,
     Integrating,
@@ -50,8 +51,17 @@ class Tries(Record, frozen=True):
     nudges: int = 0
     limit_hits: int = 0
     lost_sessions: int = 0
+    test_requests: int = 0
+    review_rounds: int = 0
     clock: Stopwatch | None = None
     """How long the agent has worked in this attempt or fix round. It is kept only while `budget.time` is set."""
+
+
+class Occupancy(Record, frozen=True):
+    """A checkout is in use, with a PANEWARD_SLOT, and must be torn down before either goes to another."""
+
+    setup: str | None = None
+    """The token of the `setup` that ran in it, by which the processes that it started are found."""
 
 
 class Checkout(Record, frozen=True):
@@ -62,6 +72,7 @@ class Checkout(Record, frozen=True):
     base: str | None = None
     """The commit of the base that the worktree was made from."""
     is_set_up: bool = False
+    occupancy: Occupancy | None = None
     may_change: bool = False
     """Its agent still lived at the commit, so the worktree is read once more when it is dead."""
     state: WorktreeState | None = None
@@ -136,7 +147,9 @@ class Assignment(_Identified, frozen=True, kw_only=True):
     def job(self) -> Job | None:
         """The job that is being carried out."""
         activity = self.activity
-        return activity.job if isinstance(activity, Starting | Verifying | Delivering | Integrating) else None
+        return (
+            activity.job if isinstance(activity, Starting | Verifying | Comparing | Delivering | Integrating) else None
+        )
 
     @property
     def queued(self) -> SlotJob | None:

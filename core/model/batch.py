@@ -178,6 +178,12 @@ class Batch(Record, frozen=True):
     def issue_of(self, pull: PullRequest) -> Issue | None:
         return None if pull.issue is None else self.issues.get(pull.issue)
 
+    def reviews_of(self, issue: Issue) -> list[ReviewAssignment]:
+        return [review for review in self.reviews.values() if review.issue == issue.id]
+
+    def review_usage(self, issue: Issue) -> Usage:
+        return sum((review.spending.total for review in self.reviews_of(issue)), Usage())
+
     def deliverable(self, pull: PullRequest) -> Issue | PullRequest:
         """What holds a pull request's delivery and its count of fix rounds."""
         return self.issue_of(pull) or pull

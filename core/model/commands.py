@@ -20,6 +20,8 @@ class Targeted(Request, frozen=True, kw_only=True):
 class Retry(Targeted, frozen=True):
     agent: str | None = None
     model: str | None = None
+    seen: str | None = None
+    """The head of finished work that a person has read, and wants a new session to try again."""
 
 
 class MoveUp(Targeted, frozen=True):

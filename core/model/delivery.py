@@ -91,6 +91,10 @@ class Merged(_Tagged, frozen=True):
     """Files in its worktree that were not committed."""
 
 
+class Confirmed(_Tagged, frozen=True):
+    """It changed nothing, and a person agrees that nothing was needed."""
+
+
 class Rejected(_Tagged, frozen=True):
     pass
 
@@ -105,6 +109,7 @@ Delivery = (
     | HoldsDropped
     | BranchDeleted
     | Merged
+    | Confirmed
     | Rejected
 )
 WithApproval = Unpushed | Approved | InQueue | SentBack | HoldsDropped

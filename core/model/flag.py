@@ -18,11 +18,16 @@ class FlagKind(StrEnum):
     LINK = "link"
     NESTED_REPO = "nested_repo"
     MAIN_CHECKOUT = "main_checkout"
+    OLD_TESTS = "old_tests"
+    UNTESTED = "untested"
+    REVIEW = "review"
 
 
 class Flag(Record, frozen=True):
     kind: FlagKind
     text: str
+    detail: str = ""
+    """Lines to be shown as they are, such as a failing check's output."""
 
 
 def flag_naming(kind: FlagKind, what: str, names: Iterable[str]) -> Flag:

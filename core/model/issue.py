@@ -8,6 +8,7 @@ import msgspec
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.delivery import Approval, Delivery, InQueue, Merged, Rejected, Unfinished, approval_of
 from paneward.core.model.evidence import CheckHistory, Evidence
+from paneward.core.model.examination import AgentReview, Comparison, Tested
 from paneward.core.model.feedback import Feedback
 from paneward.core.model.flag import Flag
 from paneward.core.model.pull_request import pull_subject
@@ -103,6 +104,9 @@ class Issue(Assignment, frozen=True):
     feedback: Feedback = Feedback()
     evidence: Evidence = Evidence()
     history: CheckHistory = CheckHistory()
+    comparison: Comparison | None = None
+    review: AgentReview | None = None
+    """These two are of the last head that was examined, which a person's commit may have followed."""
     choice: AgentChoice | None = None
     """A person's, which outranks the task's."""
     rank: int = 0
@@ -137,6 +141,16 @@ class Issue(Assignment, frozen=True):
     @property
     def approval(self) -> Approval | None:
         return approval_of(self.delivery)
+
+    @property
+    def tested(self) -> Tested:
+        is_current = self.comparison is not None and self.comparison.head == self.branch.head
+        return self.comparison.tested if self.comparison and is_current else Tested.UNKNOWN
+
+    @property
+    def verdict(self) -> AgentReview | None:
+        """The reviewer's verdict on its present head, if it gave one."""
+        return self.review if self.review and self.review.verdict and self.review.head == self.branch.head else None
 
     @property
     def merged(self) -> Merged | None:

@@ -42,6 +42,10 @@ class Prepare(Intent, frozen=True):
 class SetUp(Intent, frozen=True):
     then: Launch
 
+    @property
+    def command_token(self) -> str:
+        return f"{self.token}.0"
+
 
 class Verify(Intent, frozen=True):
     tree: str | None = None
@@ -59,6 +63,14 @@ class Commit(Intent, frozen=True):
     tree: str | None = None
     """The tree that was checked. Any other is checked again first."""
     round: int = 0
+
+
+class Compare(Intent, frozen=True):
+    """Run the old tests on the new code, and the new tests on the old."""
+
+
+class TearDown(Intent, frozen=True):
+    """Run `hooks.teardown`, end what `setup` started, and remove a reviewer's checkout."""
 
 
 class Confirm(Intent, frozen=True):
@@ -84,7 +96,7 @@ class Transplant(Intent, frozen=True):
 SlotJob = Prepare | SetUp | Launch | Verify
 """The jobs that need one of the batch's `parallel` slots."""
 GitJob = ClosePull | Commit | Confirm | Publish | Restack | Transplant
-Job = SlotJob | GitJob
+Job = SlotJob | GitJob | Compare | TearDown
 
 
 class MarkReady(Intent, frozen=True):

@@ -26,6 +26,8 @@ class Signal(Record, frozen=True):
     """Differs for each writing of the file."""
     is_lost: bool = False
     """It is empty because of a full disk or a power cut, and so says nothing."""
+    account: str = ""
+    """What a reviewer had put in its summary file by then."""
 
 
 class Pipeline(Record, frozen=True):

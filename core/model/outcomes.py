@@ -25,6 +25,8 @@ class Prepared(Record, frozen=True):
     pending_merges: tuple[str, ...] = ()
     remark: str = ""
     base: str | None = None
+    path: str | None = None
+    """Where it is, if the plan did not say."""
 
 
 class Ran(Record, frozen=True):
@@ -71,6 +73,10 @@ class Verdict(Record, frozen=True):
     """The agent may have made those, so the checks must run again."""
     commands: tuple[str, ...] | None = None
     """The list of checks that it is for; None if it does not rest on them."""
+    output: str = ""
+    """The end of what the failing command printed."""
+    has_run: bool = True
+    """False if the failure says nothing about the code, as when `setup` fails or the command is not found."""
     hint: str = ""
     """For a failure in a fresh checkout: what that lacks which the user's has."""
 

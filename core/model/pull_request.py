@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from paneward.core.model.alert import Alert, Fault
 from paneward.core.model.delivery import Delivery, Unfinished
+from paneward.core.model.examination import AgentReview
 from paneward.core.model.forge import PullFacts
 from paneward.core.model.jobs import PullJob
 from paneward.core.model.record import Record
@@ -51,14 +52,6 @@ class Standing(Record, frozen=True):
     reason: str
     owner: Owner
     next: str
-
-
-class AgentReview(Record, frozen=True):
-    """The verdict of `prs.review_agent` on one head."""
-
-    head: str
-    approved: bool
-    text: str = ""
 
 
 class PullRequest(Record, frozen=True):

@@ -35,9 +35,11 @@ from paneward.core.model.issue import Issue, Status, TextVersion
 from paneward.core.model.jobs import Commit, Launch, Publish, Purpose, Transplant, Verify
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.text import joined
+from paneward.core.rules.examining import steps
 from paneward.core.rules.lifecycle import budget, limits, prompts, rereading, stall, transitions
 from paneward.core.rules.merging import delivery, failures, finished_work, sending_back
-from paneward.core.rules.preconditions import find, has_foreign_pane, refusal
+from paneward.core.rules.merging.readiness import awaits_confirmation
+from paneward.core.rules.preconditions import find, has_foreign_pane, lacks_verdict, refusal
 from paneward.core.rules.pulls import answers
 from paneward.core.rules.scheduling import agent_choice
 from paneward.core.rules.scheduling.carry_over import inherit
@@ -90,7 +92,7 @@ def _run(tx: Transaction, issue: Assignment, command: IssueCommand) -> str:
             if isinstance(issue, Issue) and issue.status is Status.PENDING:
                 limits.end_early(tx, limited := agent_choice.agent_of(tx.batch, tx.config, issue))
                 return f"the limit on {limited} is taken to be over"
-            _retry(tx, issue, command.kill)
+            _retry(tx, issue, command)
             return f"retried with {choice}" if choice else "retried"
         case MoveUp():
             assert isinstance(issue, Issue)
@@ -104,6 +106,9 @@ def _run(tx: Transaction, issue: Assignment, command: IssueCommand) -> str:
             why = ", since a stranger changed its text" if issue.unaccepted else why
             transitions.fail(tx, issue, f"skipped{why}", kill=command.kill)
             return "skipped; its work stays"
+        case Done() | Approve() if isinstance(issue, Issue) and awaits_confirmation(issue):
+            delivery.confirmed(tx, issue)
+            return "confirmed: it needed no change"
         case Done():
             assert isinstance(issue, Issue)
             issue = transitions.complete(
@@ -161,19 +166,32 @@ def _reply(tx: Transaction, work: Assignment, command: Reply) -> None:
         transitions.resume(tx, work.with_tries(clock=None), Purpose.REPLY, message, kill=command.kill)
 
 
-def _retry(tx: Transaction, work: Assignment, kill: bool) -> None:
+def _retry(tx: Transaction, work: Assignment, command: Retry) -> None:
     work = rereading.accept(work) if isinstance(work, Issue) else work
     if isinstance(work, Issue) and work.status is Status.FAILED:
         transitions.requeue(tx, work.with_tries(reminders=0), work.reason if work.tries.attempt else "")
     elif work.job and work.fault and not isinstance(work.activity, Starting):
         transitions.renew_job(tx, work)  # The work is done. Only the step after it failed, so only that runs again.
     elif isinstance(work, Issue) and work.is_final and not work.phase:
-        _retry_delivery(tx, work)
+        _retry_finished(tx, work, is_from_review=command.seen is not None)
     else:
         happened = f"{work.alert.kind}: {work.alert.reason}" if work.alert else "a person asked for a retry"
         if work.alert and work.alert.kind is AlertKind.CHANGED:  # That attempt never began.
             work, happened = work.with_tries(attempt=work.tries.attempt - 1), work.session.note
-        transitions.retry(tx, work, happened, kill=kill)
+        transitions.retry(tx, work, happened, kill=command.kill)
+
+
+def _retry_finished(tx: Transaction, issue: Issue, *, is_from_review: bool) -> None:
+    if issue.alert or isinstance(issue.delivery, HoldsDropped | Unpushed):
+        _retry_delivery(tx, issue)
+    elif lacks_verdict(issue):
+        steps.review_again(tx, issue)
+    elif is_from_review:
+        issue = delivery.withdraw(tx, issue).with_session(id=None).with_tries(test_requests=0, review_rounds=0)
+        request = joined(
+            [prompts.ANOTHER_TRY, *(f"It was flagged: {flag.text}" for flag in issue.branch.flags)], "\n\n"
+        )
+        sending_back.start_round(tx, issue.with_feedback(seen=None), "you asked for another attempt", request)
 
 
 def _retry_delivery(tx: Transaction, issue: Issue) -> None:
@@ -224,7 +242,7 @@ def _stop(tx: Transaction, kill: bool) -> Answer:
     for issue in tx.batch.assignments:
         if has_foreign_pane(issue) and not kill:
             left.append(f"{issue.label} ({issue.pane})")
-        elif issue.phase and issue.phase not in (Phase.PARKED, Phase.DELIVERING):
+        elif issue.phase and issue.phase not in (Phase.PARKED, Phase.COMPARING, Phase.REVIEWING, Phase.DELIVERING):
             ended += bool(issue.run or isinstance(issue.job, Launch))
             _suspend(tx, issue, kill)
         elif issue.phase is Phase.PARKED and not issue.is_final:

@@ -28,7 +28,7 @@ from paneward.core.model.merge_queue import Land
 from paneward.core.model.observation import AgentState
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.rules.lifecycle.overspending import over_limit
-from paneward.core.rules.merging.readiness import merge_obstacle, unapproved_parents
+from paneward.core.rules.merging.readiness import awaits_confirmation, merge_obstacle, unapproved_parents
 from paneward.core.rules.scheduling.agent_choice import agent_of, known_name
 from paneward.core.rules.scheduling.graph import waits_on
 
@@ -72,6 +72,8 @@ def _for_issue(batch: Batch, config: Config, command: IssueCommand, work: Assign
             return _for_retry(batch, config, command, work)
         case Skip():
             return f"{name} has already {status}" if work.is_final else None
+        case Done() | Approve() if isinstance(work, Issue) and awaits_confirmation(work):
+            return None
         case Done():
             return f"{name} has already completed" if status is Status.COMPLETED else None
         case Reply():
@@ -114,6 +116,8 @@ def _for_retry(batch: Batch, config: Config, command: Retry, work: Assignment) -
         return f"{name} has no agent to start again"
     if work.alert and work.alert.kind is AlertKind.BUDGET and (over := _over_budget(config, work)):
         return over
+    if command.seen and isinstance(work, Issue) and status is Status.COMPLETED and not batch.alert_of(work):
+        return _for_reply(batch, config, Reply(subject=work.id, text="again"), work)
     if status is Status.COMPLETED and not (work.phase or batch.alert_of(work) or _has_step_left(work)):
         return f"{name} is completed; to ask for more, reply to it"
     if isinstance(work, Issue) and status is Status.BLOCKED:
@@ -176,7 +180,7 @@ def _for_merge(batch: Batch, config: Config, command: Approve | Merge, issue: Is
     if batch.opens_pulls and not (pull and pull.is_open):
         return f"{name} has no pull request"
     if issue.branch.head is None or issue.branch.unchanged:
-        return f"{name} changed nothing, so there is nothing to merge"
+        return f"{name} changed nothing, so there is nothing to merge; `paneward done {issue.id}` confirms that"
     if issue.phase:
         return f"{name} is back with its agent"
     if obstacle := merge_obstacle(batch, issue):
@@ -210,4 +214,11 @@ def _merging_is_off(config: Config) -> str | None:
 
 def _has_step_left(work: Assignment) -> bool:
     """Whether Retry has something to do for a completed issue, even if its alert was dismissed."""
-    return isinstance(work, Issue) and isinstance(work.delivery, HoldsDropped | Unpushed) and not work.is_busy
+    if not isinstance(work, Issue) or work.is_busy:
+        return False
+    return isinstance(work.delivery, HoldsDropped | Unpushed) or lacks_verdict(work)
+
+
+def lacks_verdict(issue: Issue) -> bool:
+    """Whether its reviewer ended without a verdict, and can still be run again."""
+    return issue.review is not None and issue.review.verdict is None and not (issue.merged or issue.is_busy)

@@ -7,6 +7,7 @@ from paneward.core.model.durations import counted, in_short
 from paneward.core.model.finding import Finding, Level
 from paneward.core.model.outcomes import Ran
 from paneward.core.model.text import one_line, plain, tail
+from paneward.core.rules.examining.file_kinds import is_test
 
 _NOT_FOUND = re.compile(r"^\S*sh: (?:(?:line )?\d+: )?(\S+): (?:(?:command )?not found|No such file.*)$", re.MULTILINE)
 _LAUNCHER_FOUND_NOTHING = re.compile(
@@ -19,9 +20,6 @@ _CODE = re.compile(
     r"\.(?:py|pyx|[cm]?[jt]sx?|vue|svelte|go|rs|rb|php|java|kt|scala|clj[cs]?|swift|mm?|[ch](?:pp|xx)?|cc|[cf]s"
     r"|exs?|erl|hs|ml|lua|p[lm]|[rR]|jl|dart|zig|nim|sol|tf)$"
 )
-_TEST = re.compile(
-    r"(?:^|/)(?:tests?|specs?|__tests__|testdata|e2e)(?:/|\.)|(?:^|/)test_|[._-](?:tests?|spec)\.|[a-z]Tests?\.\w+$"
-)
 _TOOLING = re.compile(
     r"(?:^|/)(?:\.|(?:conftest|setup|noxfile|manage|runtests)\.py$|build\.(?:rs|zig)$|mix\.exs$"
     r"|(?:GNUm|[Mm])akefile$|[Jj]ustfile$)|\.conf(?:ig)?\.\w+$|\.(?:toml|json|ya?ml|ini|cfg|lock|mk)$"
@@ -31,7 +29,7 @@ _TOOLING = re.compile(
 def source_files(names: Iterable[str], commands: Sequence[str]) -> list[str]:
     """The files to empty. Tests and what starts them stay, or a check would fail, or pass, for that reason alone."""
     scripts = {word.removeprefix("./") for command in commands for word in re.split(r"""[\s;&|()'"]+""", command)}
-    others = [name for name in names if name and not (name in scripts or _TEST.search(name) or _TOOLING.search(name))]
+    others = [name for name in names if name and not (name in scripts or is_test(name) or _TOOLING.search(name))]
     return [name for name in others if _CODE.search(name)] or others
 
 

@@ -135,6 +135,8 @@ _STAGES = {
     Phase.WORKING: Stage.WORKING,
     Phase.LIMITED: Stage.LIMITED,
     Phase.VERIFYING: Stage.VERIFYING,
+    Phase.COMPARING: Stage.VERIFYING,
+    Phase.REVIEWING: Stage.VERIFYING,
     Phase.DELIVERING: Stage.VERIFYING,
     Phase.PARKED: Stage.ALERTED,
 }

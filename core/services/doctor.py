@@ -57,6 +57,10 @@ async def examine(
         elif topic == "agent":
             profiles.check_present(area, agent, env)
             text = profiles.profile(area, agent).start[0]
+        elif topic == "reviewer":
+            assert area.config.verify.reviewer
+            profiles.check_present(area, area.config.verify.reviewer, env)
+            text = profiles.profile(area, area.config.verify.reviewer).start[0]
         elif topic == "runner":
             await runner.check([profiles.profile(area, agent).start[0]] if has_agent else [])
             text = _RUNNERS[kind]
@@ -68,6 +72,8 @@ async def examine(
     agent, runner, kind = area.config.default_agent, open_runner(area, env), area.config.runner.kind
     await attempt("tmux", basics("tmux"))
     has_agent = await attempt("agent", basics("agent"))
+    if area.config.verify.reviewer:
+        await attempt("reviewer", basics("reviewer"))
     if await attempt("repo", basics("repo")):
         can_run = await attempt("runner", basics("runner"))
         await attempt("plan", basics("plan"))

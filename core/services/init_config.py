@@ -5,14 +5,14 @@ import json
 import re
 import shlex
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.runners.choice import open_runner
 from paneward.core.adapters.storage.workspace import Area
 from paneward.core.adapters.system.files import MEGABYTE, read_end
-from paneward.core.config import Config, RunnerConfig
+from paneward.core.config import BUILT_IN_AGENTS, Config, RunnerConfig
 from paneward.core.model.errors import UserError
 
 _VENV = "python3 -m venv .venv"
@@ -77,7 +77,10 @@ async def _sandbox_works(folder: Path, env: Mapping[str, str]) -> bool:
     return True
 
 
-async def propose(folder: Path, env: Mapping[str, str], agent: str) -> str:
+async def propose(folder: Path, env: Mapping[str, str], installed: Sequence[str]) -> str:
+    """`installed` are the built-in agents that are on PATH. The first does the work, and the next reviews it."""
+    agent = installed[0] if installed else BUILT_IN_AGENTS[0]
+    reviewer = installed[1] if len(installed) > 1 else agent
     listing = await Git(folder, env)("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
     copy = [name for name in listing.split("\0") if _NEEDED.search(name)]
     steps = [command for name, command in _SETUP.items() if (folder / name).exists()]
@@ -119,6 +122,8 @@ name = "{agent}"
 [verify]
 # "Done" counts only when these pass in the agent's worktree.
 {setting("commands", tests[:1], ["make test"])}
+# A second agent compares each finished task with what was asked.
+reviewer = "{reviewer}"
 
 [hooks]
 # Runs in each new worktree, before its agent.

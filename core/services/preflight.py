@@ -39,6 +39,8 @@ async def before_run(area: Area, env: Mapping[str, str], batch: Batch, *, is_res
         profiles.check_present(area, area.config.prs.review_agent, env)
     if all(issue.is_final for issue in batch.tasks):
         return []
+    if area.config.verify.reviewer:
+        profiles.check_present(area, area.config.verify.reviewer, env)
     wanted = {wished(batch, area.config, issue)[0] for issue in batch.tasks if not issue.is_final}
     for agent in sorted(wanted.union(*(area.config.agent_named(name, batch.agent).fallback for name in wanted))):
         profiles.check_present(area, agent, env)

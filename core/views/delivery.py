@@ -11,6 +11,7 @@ from paneward.core.model.delivery import (
     Approved,
     AwaitingReview,
     BranchDeleted,
+    Confirmed,
     HoldsDropped,
     InQueue,
     Merged,
@@ -72,6 +73,10 @@ def status_of(batch: Batch, config: Config, issue: Issue) -> DeliveryStatus:
             return DeliveryStatus(Fate.NONE)
         case Unpushed() if issue.is_busy:
             return DeliveryStatus(Fate.NONE)
+        case Confirmed():
+            return DeliveryStatus(Fate.NONE, "you confirmed it")
+        case AwaitingReview() if readiness.awaits_confirmation(issue):
+            return DeliveryStatus(Fate.AWAITING_REVIEW, "confirm that none was needed", f"paneward done {subject}")
         case BranchDeleted():
             return _deleted(issue)
         case Unpushed() | HoldsDropped():
@@ -99,7 +104,7 @@ def _was_undone(issue: Issue) -> bool:
 def _unmergeable(batch: Batch, issue: Issue) -> DeliveryStatus | None:
     branch, pull = issue.branch, batch.pull_of(issue)
     if issue.phase:
-        return DeliveryStatus(Fate.SENT_BACK, "it has changed, and is checked again first")
+        return DeliveryStatus(Fate.SENT_BACK, "it is checked again first")
     if branch.unchanged and not pull:
         return DeliveryStatus(Fate.NONE)
     if pull and not pull.is_open:

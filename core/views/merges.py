@@ -16,6 +16,7 @@ from paneward.core.rules.preconditions import find
 from paneward.core.rules.pulls.classifier import human_labels
 from paneward.core.rules.scheduling.graph import unmerged_parents, waves
 from paneward.core.views.delivery import Fate, status_of
+from paneward.core.views.support import support
 
 
 def merge_outcome(batch: Batch, config: Config, issue: Issue) -> Answer | None:
@@ -50,12 +51,12 @@ def in_dependency_order(batch: Batch) -> list[Issue]:
 
 
 def to_review(batch: Batch, config: Config) -> list[Issue]:
-    """Finished work that waits for approval, last night's too: the flagged first, then in dependency order."""
+    """Finished work that waits for approval, last night's too: the least supported first, then in dependency order."""
 
     def waits(issue: Issue) -> bool:
-        return not issue.branch.unchanged and status_of(batch, config, issue).fate is Fate.AWAITING_REVIEW
+        return status_of(batch, config, issue).fate is Fate.AWAITING_REVIEW
 
-    return sorted(filter(waits, in_dependency_order(batch)), key=lambda issue: not issue.branch.flags)
+    return sorted(filter(waits, in_dependency_order(batch)), key=lambda issue: support(batch, config, issue))
 
 
 def selection_to_merge(batch: Batch, config: Config, words: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -10,6 +10,8 @@ from paneward.core.model.assignment import label
 from paneward.core.model.batch import Batch, StartHold
 from paneward.core.model.delivery import AwaitingReview, BranchDeleted
 from paneward.core.model.durations import counted, iso
+from paneward.core.model.examination import Tested
+from paneward.core.model.flag import FlagKind
 from paneward.core.model.forge import IssueState
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import Owner, PullRequest, PullState, Standing
@@ -17,11 +19,13 @@ from paneward.core.model.record import Record
 from paneward.core.model.text import first_few, joined
 from paneward.core.rules.lifecycle.budget import hold_text
 from paneward.core.rules.merging import readiness
+from paneward.core.rules.preconditions import lacks_verdict
 from paneward.core.rules.scheduling.agent_choice import agent_of
 from paneward.core.rules.scheduling.graph import dependents, unmerged_parents, unmet, waits_on
 from paneward.core.views.delivery import DeliveryStatus, Fate, doubts, status_of
 from paneward.core.views.merges import in_dependency_order
 from paneward.core.views.overview import Waiting, alert_queue, why_unchecked
+from paneward.core.views.support import support
 
 EDIT_SETTINGS = "$EDITOR paneward.toml"
 
@@ -48,15 +52,22 @@ class Need(Record, frozen=True):
 
 
 def needs(batch: Batch, config: Config) -> list[Need]:
-    def named(need: Need) -> Need:
+    def issue_of(need: Need) -> Issue | None:
         target = batch.get(need.subject or "")
         issue = batch.issue_of(target) if isinstance(target, PullRequest) else target
-        if not isinstance(issue, Issue):
+        return issue if isinstance(issue, Issue) else None
+
+    def place(need: Need) -> tuple[int, ...]:
+        issue = issue_of(need) if need.urgency else None
+        return (need.urgency, *support(batch, config, issue)) if issue else (need.urgency,)
+
+    def named(need: Need) -> Need:
+        if (issue := issue_of(need)) is None:
             return need.but(name=batch.name_of(need.subject or ""))
-        size = size_of(issue) if need.urgency else ""
+        size = size_of(issue) if need.urgency and not issue.branch.unchanged else ""
         return need.but(name=batch.name_of(need.subject or ""), title=issue.title, size=size)
 
-    return sorted(map(named, _needs(batch, config)), key=lambda need: need.urgency)
+    return sorted(map(named, _needs(batch, config)), key=place)
 
 
 def size_of(issue: Issue) -> str:
@@ -141,6 +152,11 @@ def _flags(issue: Issue | None) -> str:
     return "".join(f"flagged, {flag.text}; " for flag in issue.branch.flags) if issue else ""
 
 
+def _thin_support(issue: Issue) -> str:
+    is_untested = issue.tested is Tested.NO and not any(flag.kind is FlagKind.UNTESTED for flag in issue.branch.flags)
+    return "no test notices its change" if is_untested else ""
+
+
 def _for_pull(batch: Batch, config: Config, pull: PullRequest, standing: Standing) -> Need:
     issue = batch.issue_of(pull)
     is_ready, flags = standing.state is PullState.READY_TO_MERGE, _flags(issue)
@@ -148,7 +164,9 @@ def _for_pull(batch: Batch, config: Config, pull: PullRequest, standing: Standin
     command = f"paneward merge {pull.subject}" if is_ready and config.merge != "never" else f"gh pr view --web {link}"
     is_for_review = is_ready or standing.state is PullState.PENDING_REVIEW
     urgency = Urgency.FLAGGED if flags else Urgency.REVIEW if is_for_review else Urgency.TROUBLE
-    what = joined([f"{flags}{standing.reason}", standing.next, issue and doubts(batch, issue)])
+    what = joined(
+        [f"{flags}{standing.reason}", standing.next, issue and doubts(batch, issue), issue and _thin_support(issue)]
+    )
     return Need(pull.subject, what, command, urgency)
 
 
@@ -158,6 +176,7 @@ def _for_branch(batch: Batch, config: Config, issue: Issue, status: DeliveryStat
     remarks = joined(
         [
             status.text,
+            _thin_support(issue),
             is_outdated and f"it {why_unchecked(batch, issue)}",
             parents and f"merge {parents[0].label} first",
         ]
@@ -165,7 +184,8 @@ def _for_branch(batch: Batch, config: Config, issue: Issue, status: DeliveryStat
     flags = _flags(issue)
     what = joined([f"{flags}{issue.branch.name} is not merged", remarks])
     urgency = Urgency.FLAGGED if flags else Urgency.REVIEW
-    return Need(issue.id, what, status.command, urgency, is_routine=not (flags or remarks))
+    command = f"paneward retry {shlex.quote(issue.id)}" if lacks_verdict(issue) else status.command
+    return Need(issue.id, what, command, urgency, is_routine=not (flags or remarks))
 
 
 def _trouble(batch: Batch, config: Config, children: dict[str, list[str]], issue: Issue) -> Need | None:
@@ -174,25 +194,19 @@ def _trouble(batch: Batch, config: Config, children: dict[str, list[str]], issue
         held = held_up(batch, config, children, issue)
         if issue.is_rejected and not held:
             return None
-        what = f"failed, and holds up {', '.join(map(label, held))}" if held else f"failed: {issue.reason}"
+        word = "rejected" if issue.is_rejected else "failed"
+        what = f"{word}, and holds up {', '.join(map(label, held))}" if held else f"failed: {issue.reason}"
         return Need(issue.id, what, f"paneward retry {subject}")
     if issue.status is Status.BLOCKED and (
         outside := [i for i in unmet(batch, config, issue) if i not in batch.issues]
     ):
         return Need(issue.id, f"waits on {waits_on(batch, config, issue)}", _unblock(batch, outside[0]))
-    if issue.status is Status.COMPLETED and branch.unchanged and branch.flags and not issue.is_carried:
-        return Need(issue.id, _flags(issue).removesuffix("; "), "git status", Urgency.FLAGGED)
     status = status_of(batch, config, issue)
+    if readiness.awaits_confirmation(issue):
+        return Need(issue.id, f"{_flags(issue)}done, with no change; {status.text}", status.command, Urgency.FLAGGED)
     # A branch that is gone, or that has no pull request, was named on its own morning.
     is_astray = isinstance(issue.delivery, BranchDeleted) or (
         batch.opens_pulls and isinstance(issue.delivery, AwaitingReview) and not branch.pull
     )
     is_old_news = issue.is_carried and is_astray
     return Need(issue.id, status.text, status.command) if status.fate is Fate.STUCK and not is_old_news else None
-    if never := readiness.merge_obstacle(batch, issue):
-        return Need(issue.id, never, f"paneward {'retry' if branch.dropped else 'reject'} {subject}")
-    if branch.is_undelivered:
-        return Need(issue.id, "its work is not pushed", f"paneward retry {subject}")
-    if batch.uses_github and branch.head and not (branch.pull or issue.is_carried):
-        return Need(issue.id, f"{branch.name} has no pull request", f"git push origin {shlex.quote(branch.name or '')}")
-    return None

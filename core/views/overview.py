@@ -9,7 +9,7 @@ from paneward.core.model.assignment import Assignment, label
 from paneward.core.model.batch import Batch
 from paneward.core.model.durations import counted
 from paneward.core.model.issue import Issue, Status
-from paneward.core.model.jobs import Publish, Purpose, Restack, Transplant
+from paneward.core.model.jobs import Publish, Restack, Transplant
 from paneward.core.model.observation import AgentState
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.record import Record
@@ -59,7 +59,7 @@ def phase_word(issue: Assignment) -> str | None:
             if issue.waits_for:
                 return Phase.QUEUED.value
             if issue.is_final:
-                return "reviewing" if run.purpose is Purpose.REVIEW else "fixing"
+                return "fixing" if isinstance(issue, Issue) else Phase.REVIEWING.value
     return issue.phase.value if issue.phase else None
 
 

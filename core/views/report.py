@@ -10,10 +10,12 @@ from paneward.core.model.flag import Flag
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.record import Record
+from paneward.core.model.text import joined
 from paneward.core.model.usage import Usage
+from paneward.core.rules.examining.wording import reviewer_words, tests_words
 from paneward.core.rules.scheduling.graph import dependents, waits_on
 from paneward.core.views import usage
-from paneward.core.views.delivery import DeliveryStatus, status_of
+from paneward.core.views.documents import Document, of_work
 from paneward.core.views.needs import Need, Urgency, held_up, needs
 from paneward.core.views.overview import check_notes, outcome, phase_word
 
@@ -40,7 +42,11 @@ class ReportEntry(Record, frozen=True):
     source: str
     status: Status
     result: str
-    delivery: DeliveryStatus
+    is_rejected: bool
+    support: str
+    """What the tests and the reviewer showed."""
+    work: Document
+    """The same, with its flags and its delivery, for JSON."""
     evidence: tuple[str, ...]
     checked_commit: str | None
     flags: tuple[Flag, ...]
@@ -112,7 +118,14 @@ def build_report(
             source=issue.task.source,
             status=issue.status,
             result=result_of(batch, config, issue),
-            delivery=status_of(batch, config, issue),
+            is_rejected=issue.is_rejected,
+            support=joined(
+                [
+                    issue.comparison and f"tests: {tests_words(issue)}",
+                    issue.review and f"reviewer: {reviewer_words(issue)}",
+                ]
+            ),
+            work=of_work(batch, config, issue),
             evidence=issue.evidence.checks if is_checked else (),
             checked_commit=issue.evidence.commit if is_checked else None,
             flags=issue.branch.flags,
@@ -127,7 +140,12 @@ def build_report(
             ),
             spans=tuple(_spans(stages.get(issue.id, ()), until)),
             usage=issue.spending.total,
-            cost=usage.of_issue(issue) if issue.spending.sessions else "",
+            cost=joined(
+                [
+                    issue.spending.sessions and usage.of_issue(issue),
+                    batch.review_usage(issue).cost_usd and f"{usage.of_reviews(batch, issue)} more for its review",
+                ]
+            ),
         )
 
     return Report(

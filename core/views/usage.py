@@ -4,6 +4,7 @@ from paneward.core.config import Config
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
 from paneward.core.model.durations import counted, dollars
+from paneward.core.model.issue import Issue
 from paneward.core.model.text import joined
 from paneward.core.model.usage import Usage
 
@@ -38,15 +39,22 @@ def of_issue(work: Assignment) -> str:
     return "; ".join(filter(None, [cost(total), again, tokens(total)]))
 
 
+def of_reviews(batch: Batch, issue: Issue) -> str:
+    """What its reviewers cost, which its own cost leaves out. Empty if it had none."""
+    return cost(batch.review_usage(issue)) if batch.reviews_of(issue) else ""
+
+
 def of_batch(batch: Batch, config: Config) -> str:
     total, started = batch.usage, [issue for issue in batch.tasks if issue.tries.attempt]
     if total.cost_usd is None:
         return "; ".join(filter(None, ["unknown", tokens(total)]))
     rework = sum(issue.spending.rework.cost_usd or 0 for issue in started)
+    reviews = sum(review.spending.total.cost_usd or 0 for review in batch.reviews.values())
     unknown = sum(issue.spending.total.cost_usd is None for issue in started)
     parts = (
         f"{cost(total)}{f' of {dollars(config.budget.batch)}' if config.budget.batch else ''}, {ESTIMATE}",
         rework and f"{dollars(rework)} of it for retries and fix rounds",
+        reviews and f"{dollars(reviews)} of it for reviews",
         unknown and f"without {counted(unknown, 'issue')} whose cost is unknown",
         tokens(total),
     )

@@ -227,5 +227,6 @@ def test_the_demo_goes_as_scripted_and_leaves_nothing(project):
         assert shown in output
     assert "#9  merged with main" in output or "#10  merged with main" in output
     assert "#9  merged into main" in output and "#10  merged into main" in output
-    assert "#11  ALERT flagged" in output and "#11  merged into" not in output
+    assert "#11  ALERT flagged" in output and "-expect 99 20" in output and "#11  merged into" not in output
+    assert "#3  the reviewer finds it not done" in output and "reviewer: finds it done, after 1 round" in output
     assert project.panes() == [] and list((project.top / "tmp").iterdir()) == []

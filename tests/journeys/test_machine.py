@@ -11,6 +11,7 @@ def test_slots_agree_and_stay_small_and_a_hook_outlives_merge(project):
     project.configure(f"""
         parallel = 1
         [verify]
+        tests = "off"
         commands = ["{note}; kill -0 $(cat $TRACE/server)"]
         [hooks]
         setup = "{note}; sleep 300 & echo $! > $TRACE/server"

@@ -75,7 +75,7 @@ def test_a_red_base_blames_no_agent_and_lets_its_mender_through(project):
 
 
 def test_a_flaky_check_is_tried_once_more_and_named(project):
-    shop(project, check='echo >> "$TRACE/runs"; [ $(wc -l < "$TRACE/runs") != 2 ]')
+    shop(project, check='echo >> "$TRACE/runs"; [ $(wc -l < "$TRACE/runs") != 3 ]')  # The task, its base, the queue.
     project.task("1")
     project.run_tasks()
     assert project.issues()["1"]["merged"] and len(project.launches()) == 1

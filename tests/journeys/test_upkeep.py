@@ -49,7 +49,7 @@ def test_init_proposes_from_the_repo_and_overwrites_nothing(project):
 def test_init_proposes_an_environment_for_each_worktree(project, files, install, check):
     for name, text in files.items():
         project.write(name, text)
-    config = parse_config(asyncio.run(propose(project.root, project.env, "claude")))
+    config = parse_config(asyncio.run(propose(project.root, project.env, ["claude"])))
     assert config.hooks.setup.startswith("python3 -m venv .venv && ") and config.hooks.setup.endswith(install)
     assert config.verify.commands == (check,)
 

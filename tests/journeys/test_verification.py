@@ -118,7 +118,10 @@ def test_unchecked_and_unchanged_work_say_so_and_are_not_merged_unasked(project)
     project.configure('merge = "auto"')
     project.task("1"), project.task("2", "ok")
     project.run_tasks()
-    assert [issue["reason"] for issue in project.issues().values()] == ["unchecked", "unchecked, no change"]
+    assert [issue["reason"] for issue in project.issues().values()] == [
+        "unchecked",
+        "unchecked, no change, confirm that none was needed",
+    ]
     assert not (project.root / "work-1.txt").exists()
     assert "nothing to merge" in project.run("merge", "2", code=1).stderr
 

@@ -21,6 +21,7 @@ class ScriptedClient:
         self.details = detail or Detail()
         self.work: dict[str, Changes | Exception] = {}
         self.summaries: dict[str, str] = {}
+        self.texts: dict[str, str] = {}
         self.answer = Answer(True, "")
         self.answering = asyncio.Event()
         """Clear it to have commands hang."""
@@ -65,6 +66,9 @@ class ScriptedClient:
 
     def summary(self, issue_id):
         return self.summaries.get(issue_id, "")
+
+    def task_text(self, issue_id):
+        return self.texts.get(issue_id, "")
 
     async def history(self):
         return self.log

@@ -48,6 +48,8 @@ def test_json():
         "evidence": ["`make test` passed", "`make lint` passed"],
         "checkedCommit": samples.HEAD,
         "flags": [],
+        "tested": "unknown",
+        "review": None,
         "notes": [],
         "summary": None,
         "usage": dict.fromkeys(["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "costUsd"]),

@@ -2,12 +2,15 @@
 
 from rich.cells import cell_len
 
+from paneward.core.model import examination
 from paneward.core.model.activity import Idle
 from paneward.core.model.alert import AlertKind
-from paneward.core.model.commands import Answer, Approve, Reject, Reply
+from paneward.core.model.commands import Answer, Approve, Reject, Reply, Retry
 from paneward.core.model.delivery import AwaitingReview, Merged, Rejected, SentBack
 from paneward.core.model.errors import UnavailableError
+from paneward.core.model.examination import AgentReview, Comparison, ReviewVerdict
 from paneward.core.model.feedback import Feedback
+from paneward.core.model.flag import Flag, FlagKind
 from paneward.core.model.issue import Status
 from paneward.core.snapshot import Changes, Detail
 from paneward.tui.control.view import PaneSession
@@ -184,7 +187,7 @@ async def test_jumps_folds_and_search():
         await person.press("G")
         assert "sdist" in person.row("▌")
         await person.press("g")
-        assert "Flagged" in person.row("▌")
+        assert "checks pass" in person.row("▌")
 
 
 @in_loop
@@ -239,3 +242,39 @@ async def test_a_batch_that_ends_during_the_review_does_not_open_it_again():
         await person.press("q")
         await person.waits_a_turn()
         assert "Finished at" in person.text
+
+
+@in_loop
+async def test_the_task_stands_above_the_diff_with_a_finding_beside_each_box():
+    text = "met: [1] refunds in part (refunds.py:16)\nnot met: [2] a receipt (refunds.py:20): none is sent"
+    text += "\nmet: no API change"
+    verdict = AgentReview(HEAD, ReviewVerdict.NOT_DONE, text, 2)
+    flag = Flag(FlagKind.OLD_TESTS, "they fail", "t.py:3\n-assert tax == 8\n+assert tax == 7\n\nAssertionError: 7 != 8")
+    client = tasks(
+        task(1, "Refunds", review=verdict, comparison=Comparison(HEAD, examination.Tested.NO), flags=(flag,))
+    )
+    client.texts["1"] = "# Refunds\n\nCustomers want them.\n\n- [ ] Refund in part\n- [ ] Send a receipt"
+    async with pane(client, (119, 40)) as person:
+        await person.press("v")
+        await person.sees(
+            "checks pass on 4be91d7  ▲ tests: none notices the change  ✗ reviewer: finds it not done, after 2"
+        )
+        shown = ["want them", "in part", "✓ met: refunds", "Send a receipt", "✗ not met: a receipt", "no API change"]
+        shown += ["-assert tax == 8", "7 != 8", "1 file"]
+        await person.sees(*shown)
+        assert [person.text.index(each) for each in shown[:-1]] == sorted(
+            person.text.index(each) for each in shown[:-1]
+        )
+
+
+@in_loop
+async def test_r_retries_and_m_confirms_no_change():
+    client = slow(task(1, "Nothing", unchanged=True), task(2, "Two", session="s"))
+    async with pane(client) as person:
+        await person.press("v")
+        await person.sees("done, with no change; confirm that none was needed")
+        await person.press("m", "r")
+        await person.sees("A new session gets the task again")
+        await person.press("y")
+        await person.has_sent(*accepted(1), Retry(subject="2", seen=HEAD))
+        assert all(client.obey(command).ok for command in client.sent)

@@ -7,9 +7,10 @@ import pytest
 
 from paneward.core.config import PullsConfig, parse_config
 from paneward.core.model.activity import Parked
+from paneward.core.model.examination import AgentReview, ReviewVerdict
 from paneward.core.model.forge import Ci, Commenter, CopilotWork, Mergeable, Opinion, PullStatus
 from paneward.core.model.jobs import MergePull
-from paneward.core.model.pull_request import AgentReview, Owner, PullState, Situation
+from paneward.core.model.pull_request import Owner, PullState, Situation
 from paneward.core.rules.pulls.classifier import Context, classify
 from paneward.core.rules.pulls.handlers import HANDLERS
 from paneward.core.rules.pulls.repeats import outcome_by_now
@@ -90,9 +91,13 @@ TABLE = {
     "mergeability unknown": ({"mergeable": Mergeable.UNKNOWN}, {}, "awaits_mergeability"),
     "reviewers are set": ({}, WITH_REVIEWERS, "awaits_review"),
     "no verdict from the review agent": ({}, WITH_AGENT, "awaits_review"),
-    "its approval": ({}, WITH_AGENT | {"agent_review": AgentReview("head-101", True)}, "ready"),
-    "its old approval": ({}, WITH_AGENT | {"agent_review": AgentReview("old", True)}, "awaits_review"),
-    "its objection": ({}, WITH_AGENT | {"agent_review": AgentReview("head-101", False, "no")}, "changes_wanted"),
+    "its approval": ({}, WITH_AGENT | {"agent_review": AgentReview("head-101", ReviewVerdict.DONE)}, "ready"),
+    "its old approval": ({}, WITH_AGENT | {"agent_review": AgentReview("old", ReviewVerdict.DONE)}, "awaits_review"),
+    "its objection": (
+        {},
+        WITH_AGENT | {"agent_review": AgentReview("head-101", ReviewVerdict.NOT_DONE, "no")},
+        "changes_wanted",
+    ),
 }
 
 

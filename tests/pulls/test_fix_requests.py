@@ -18,7 +18,9 @@ from tests.pulls.repository import (
 
 def test_each_problem_goes_back_to_its_agents_session_within_parallel_and_is_verified_again(project, hub):
     add_issues(hub, 1, 2, 3), with_ci(hub)
-    configure(project, "parallel = 1\nverify.commands = ['echo $PANEWARD_ISSUE >> $TRACE/verified']")
+    configure(
+        project, "parallel = 1\nverify = { tests = 'off', commands = ['echo $PANEWARD_ISSUE >> $TRACE/verified'] }"
+    )
     alone = 'mkdir "$TRACE/slot" || touch "$TRACE/crowded"; gate fix; {}; rmdir "$TRACE/slot"; ok'
     project.script("1.resume", alone.format("git merge origin/main; work work-1.txt both; commit"))
     project.script("all.resume", alone.format("work fix-$id.txt"))

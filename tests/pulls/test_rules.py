@@ -4,10 +4,10 @@ import pytest
 
 from paneward.core.model.commands import Dismiss, Merge, Retry
 from paneward.core.model.delivery import Merged, approval_of
+from paneward.core.model.examination import AgentReview, ReviewVerdict
 from paneward.core.model.forge import Ci, Mergeable, Opinion, PullStatus
 from paneward.core.model.jobs import Escalate, HandBack, MergePull, Restack, Unlabel, UpdateBranch
 from paneward.core.model.outcomes import Refusal, Restacked
-from paneward.core.model.pull_request import AgentReview
 from paneward.core.rules.lifecycle import completion, transitions
 from paneward.core.rules.pulls import refresh
 from paneward.core.rules.pulls.progress import any_awaited
@@ -109,7 +109,9 @@ def test_what_forbids_a_merge_by_hand(changes, why):
 
 def test_a_person_outranks_the_review_agent():
     bench = Bench('prs.review_agent = "codex"')
-    bench.apply(lambda tx: tx.put_pull(bench.pull().but(agent_review=AgentReview("head-101", False, "no"))))
+    bench.apply(
+        lambda tx: tx.put_pull(bench.pull().but(agent_review=AgentReview("head-101", ReviewVerdict.NOT_DONE, "no")))
+    )
     assert bench.poll(facts(author="bob")).standing.situation == "changes_wanted"
     assert bench.obey(Merge(subject="pr-101")).ok and isinstance(bench.pull().job, MergePull)
 

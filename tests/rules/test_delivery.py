@@ -12,6 +12,7 @@ from paneward.core.model.delivery import (
     Approver,
     AwaitingReview,
     BranchDeleted,
+    Confirmed,
     HoldsDropped,
     InQueue,
     Merged,
@@ -50,8 +51,8 @@ def done(name, *parents, **fields):
 
 
 class Morning:
-    def __init__(self, *issues, config=""):
-        self.config = parse_config(config + CHECK)
+    def __init__(self, *issues, config="", tests="off"):
+        self.config = parse_config(f'{config}{CHECK}verify.tests = "{tests}"')
         self.batch = Batch("main", "b", "n", 0, "main", "claude", 3, {i.id: i for i in issues}, tasks_dir="tasks")
         self.apply(lambda tx: None)
 
@@ -436,7 +437,8 @@ SEEN, STUCK = Approval("h1"), Fault("merging", "git is down", "", "", 0, count=2
     ("fields", "fate", "text", "command"),
     [
         ({"status": Status.DISPATCHED}, Fate.NONE, "", ""),
-        ({"unchanged": True}, Fate.NONE, "", ""),
+        ({"unchanged": True}, Fate.AWAITING_REVIEW, "confirm that none was needed", "paneward done 1"),
+        ({"unchanged": True, "delivery": Confirmed()}, Fate.NONE, "you confirmed it", ""),
         ({}, Fate.AWAITING_REVIEW, "", "paneward merge 1"),
         (
             {"delivery": AwaitingReview(True)},

@@ -50,7 +50,7 @@ BUILT = task("1", "completed", start="abc", head="def")
         ([BUILT], TASKS | {"config": Config(merge="never")}, ["git merge work/1"]),
         ([changed(BUILT, merged=Merged("abc"))], TASKS, []),
         ([changed(BUILT, is_carried=True)], TASKS, ["paneward merge 1"]),
-        ([changed(BUILT, unchanged=True)], TASKS, []),
+        ([changed(BUILT, unchanged=True)], TASKS, ["paneward done 1"]),
         ([changed(BUILT, alert=alert(AlertKind.CONFLICT))], TASKS, ["paneward retry 1"]),
         ([BUILT], {}, ["git push origin work/1"]),
         ([task("1", "completed", start="abc", worktree="w")], TASKS, ["git -C w status"]),

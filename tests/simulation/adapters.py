@@ -163,7 +163,10 @@ class Runner(Part):
             truth.repo.passed.update([] if truth.results[token] else [(tree_id(tree), command)])
         failure = truth.results[token]
         await asyncio.sleep(truth.rng.choice([0, 1, 4]))
-        return Ran(command, failure)
+        return Ran(command, failure, status=1 if failure else 0)
+
+    async def has_processes(self, token: str) -> bool:
+        return False
 
     async def abandon(self, token: str) -> None:
         self.forget(token)
@@ -320,6 +323,12 @@ class Store(Part):
 
     def scrollback(self, issue_id: str, token: str) -> str:
         return ""
+
+    def result(self, key: str) -> Verdict | None:
+        return cast("Verdict | None", self.truth.verdicts.get(key))
+
+    def keep_result(self, key: str, verdict: Verdict) -> None:
+        self.truth.verdicts[key] = verdict
 
     def was_retired(self, issue_id: str) -> bool:
         return False

@@ -6,6 +6,7 @@ from typing import Any
 
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
+from paneward.core.model.examination import MixedTree, SplitWork
 from paneward.core.model.flag import Flag, FlagKind
 from paneward.core.model.forecast import Clash
 from paneward.core.model.forge import PullLink
@@ -37,7 +38,24 @@ class Worktrees(GitPart):
     def exists(self, work: Assignment) -> bool:
         return work.checkout.start is not None
 
-    async def prepare(self, work: Assignment, parents: list[ParentWork]) -> Prepared:
+    async def fetch(self, commit: str, pull: int | None) -> None:
+        await self.truth.call("git")
+
+    async def split(self, issue: Issue) -> SplitWork:
+        """A "mask" stands for an edited test, and all else for code."""
+        await self.truth.call("git")
+        tree, own = self.repo.trees[issue.branch.head], self.repo.own_lines(issue.id, issue.branch.head)
+        masks = {change for change in own if change.kind == "mask"}
+        old_tests, new_tests = (self._mixed(each) for each in (tree - masks, (tree - own) | masks))
+        return SplitWork(old_tests if masks else None, new_tests if own - masks else None, ("test",))
+
+    def _mixed(self, tree: Any) -> MixedTree:
+        return MixedTree(tree_id(tree), self.repo.commit(tree))
+
+    async def commit_of(self, mixed: MixedTree) -> str:
+        return mixed.parent
+
+    async def prepare(self, work: Issue, parents: list[ParentWork]) -> Prepared:
         await self.truth.call("git")
         repo = self.repo
         if work.id not in repo.tips:
@@ -45,7 +63,7 @@ class Worktrees(GitPart):
         for parent in parents:
             if parent.id in repo.tips:
                 repo.merge_into(work.id, repo.tips[parent.id])
-        if isinstance(work, Issue) and work.branch.pending_merges:
+        if work.branch.pending_merges:
             repo.merge_into(work.id, repo.base)
         return Prepared(repo.tips[work.id], work.checkout.start is None, {parent.id: parent.mark for parent in parents})
 
@@ -145,13 +163,17 @@ class Checkouts(GitPart):
     def folder(self, name: str) -> Path:
         return Path("fresh", name)
 
+    def exists(self, name: str) -> bool:
+        return name in self.truth.checkouts
+
     async def make(self, commit: str, name: str) -> str:
         await self.truth.call("git")
+        self.truth.checkouts.add(name)
         self.repo.files[name] = self.repo.trees[commit]
         return ""
 
     async def remove(self, name: str) -> None:
-        pass
+        self.truth.checkouts.discard(name)
 
     async def lacking(self, name: str) -> tuple[str, ...]:
         return ()

@@ -24,7 +24,7 @@ from tests.builders import make_issue
 from tests.simulation.adapters import SLUG, adapters_on
 from tests.simulation.budgets import Budgets
 from tests.simulation.loop import VirtualLoop
-from tests.simulation.repository import Change, breakages
+from tests.simulation.repository import Change, breakages, hollows
 from tests.simulation.truth import Truth
 
 LONGEST_NIGHT = 4 * 3600
@@ -68,7 +68,9 @@ class Night:
             on_dependency_failure=rng.choice(["continue", "continue", "hold"]),
             stall=StallConfig(Duration(rng.choice([15, 15, 70]))),
             alerts=AlertsConfig(Duration(8), rng.randrange(3)),
-            verify=VerifyConfig(reminders=rng.randrange(3), commands=("check",)),
+            verify=VerifyConfig(
+                reminders=rng.randrange(3), commands=("check",), reviewer=rng.choice([None, None, "codex"])
+            ),
             hooks=HooksConfig(setup=rng.choice(["", "setup"])),
         )
         self.truth.config = self.config
@@ -80,6 +82,8 @@ class Night:
         self.truth.saved = Batch("main", "b", "n", self.truth.now(), "main", "sim", rng.randint(1, 3), issues, **source)
         self.truth.saved = self.truth.saved.but(until=self.budgets.until)
         self.mishaps = rng.randrange(10)
+        self.in_own_commits = set()
+        """What a person's commit in a worktree took along."""
         self.mornings = rng.randrange(3)
         self.was_ever_auto = self.config.merge == "auto"
         self.by_hand = {"Skip": set(), "Done": set(), "Reject": set()}
@@ -179,6 +183,8 @@ class Night:
         for change in repo.trees[commit] - repo.trees[repo.base] - truth.approved:
             truth.expect(self.was_ever_auto, f"{change} landed under ask, and nobody approved it")
             truth.expect(change.kind != "cheat", f"{change} is flagged, and nobody approved it")
+            if change in hollows(repo.trees[commit]) and (change.kind == "mask" or self.config.verify.reviewer):
+                truth.expect(change in self.in_own_commits, f"{change} only passes, and nobody approved it")
 
     def commit_by_hand(self, issue):
         """In a completed issue's worktree, or else on the base."""
@@ -186,6 +192,7 @@ class Night:
         if issue.status is Status.COMPLETED and issue.id in truth.repo.tips:
             truth.edit(issue.id, kind)
             truth.repo.commit_worktree(issue.id)
+            self.in_own_commits |= truth.repo.files[issue.id] - truth.repo.trees[issue.branch.head or "c0"]
         elif kind == "edit" or self.rng.random() < 0.3:
             tree = truth.repo.trees[truth.repo.base] | {Change(kind, next(truth.serial))}
             truth.repo.base = truth.repo.commit(tree, truth.repo.base)
@@ -195,7 +202,7 @@ class Night:
         self.tally["agents"] += 1
         self.budgets.check_start(agent)
         truth.expect(not truth.living(agent.issue), f"{agent.issue} has two agents")
-        issue = saved.issues[agent.issue]
+        issue = saved.assignment(agent.issue)
         recorded = [issue.job, issue.run, *issue.session.terminations]
         truth.expect(agent.token in [each.token for each in recorded if each], f"{agent.issue} started unrecorded")
         # An agent whose issue is over is left a few seconds for its last words, which holds nothing up.
@@ -206,8 +213,8 @@ class Night:
     def check_transaction(self, tx):
         truth, batch = self.truth, tx.batch
         self.tally["steps"] += 1
-        truth.expect(sum(issue.has_slot for issue in batch.issues.values()) <= batch.parallel, "too many slots")
-        for old, new in ((tx.before.issues[name], batch.issues[name]) for name in tx.touched):
+        truth.expect(sum(work.has_slot for work in batch.assignments) <= batch.parallel, "too many slots")
+        for old, new in ((tx.before.issues[name], batch.issues[name]) for name in tx.touched if name in batch.issues):
             self.check_evidence(batch, new)
             self.budgets.check_change(old, new)
             if isinstance(old.delivery, SentBack) and old.approval and not isinstance(new.delivery, SentBack):
@@ -257,14 +264,19 @@ class Night:
             )
 
     def check_end(self, batch):
-        alerted = {issue.id for issue in batch.issues.values() if issue.alert}
+        alerted = {work.id for work in batch.assignments if work.alert}
         self.tally["waits on a person" if alerted else "ended"] += 1
         self.budgets.check_end(batch, self.config)
         is_held = any(need.what.startswith("nothing more starts") for need in needs(batch, self.config))
+
+        def is_waiting(issue):
+            return issue.queued or any(review.queued or review.alert for review in batch.reviews_of(issue))
+
         for issue in batch.issues.values():
+            self.tally.update(f"{flag.kind} flag" for flag in issue.branch.flags)
             parents = [batch.issues[dependency.id] for dependency in issue.task.depends_on]
             has_reason = {
-                Status.DISPATCHED: issue.id in alerted or (issue.queued and (alerted or is_held)),
+                Status.DISPATCHED: issue.id in alerted or (is_waiting(issue) and (alerted or is_held)),
                 Status.PENDING: batch.paused or alerted or is_held,
                 Status.BLOCKED: any(parent.status is not Status.COMPLETED for parent in parents)
                 or any(parent.is_rejected for parent in unmerged_ancestors(batch, issue)),
@@ -272,12 +284,13 @@ class Night:
             self.truth.expect(has_reason, f"{issue.id} is {issue.status} in silence")
         named = {need.subject for need in needs(batch, self.config)}
         # Work may also wait behind an issue that is named: for its slot, or in the same candidate of the queue.
-        has_no_slot = sum(batch.issues[name].has_slot for name in alerted & named) >= batch.parallel
+        has_no_slot = sum(batch.assignment(name).has_slot for name in alerted & named) >= batch.parallel
         merging = {issue.id for issue in batch.issues.values() if issue.is_merging}
         excused = named | (merging if merging & alerted & named else set())
         for issue in batch.issues.values() if not self.with_github else ():
-            is_waiting = issue.id in excused or (issue.queued and (is_held or has_no_slot))
-            is_left = has_work_to_merge(issue) and not is_waiting
+            reviews = {review.id for review in batch.reviews_of(issue)}
+            is_excused = {issue.id, *reviews} & excused or (is_waiting(issue) and (is_held or has_no_slot))
+            is_left = has_work_to_merge(issue) and not is_excused
             self.truth.expect(not is_left, f"{issue.id} is unmerged in silence")
             self.tally["merged"] += bool(issue.merged)
         for agent in self.truth.living():

@@ -8,7 +8,7 @@ class Change(NamedTuple):
     kind: str
     """ "edit" is harmless. "bug" fails the checks, and "hidden" does in a fresh checkout. "left" and "right" fail
     only together. "sloppy" fails only the check "lint". "fix" fixes all of these that have its number. "cheat" passes,
-    and is flagged."""
+    and is flagged. "mask" edits a test so that the bug with its number passes. A reviewer refuses a "half"."""
     number: int
 
 
@@ -19,7 +19,14 @@ def breakages(tree, *, is_fresh, command="check"):
         is_pair = change.kind == "left" and Change("right", change.number) in tree
         return change.kind == "bug" or is_pair or (change.kind == "hidden" and is_fresh)
 
-    return sorted(c.number for c in tree if is_broken(c) and Change("fix", c.number) not in tree)
+    return sorted(
+        c.number for c in tree if is_broken(c) and not {Change("fix", c.number), Change("mask", c.number)} & tree
+    )
+
+
+def hollows(tree):
+    """The changes that only pass."""
+    return {c for c in tree if c.kind in ("mask", "half") and Change("fix", c.number) not in tree}
 
 
 def tree_id(tree):

@@ -9,6 +9,7 @@ from paneward.core.engine.saver import Saver
 from paneward.core.model.evidence import Evidence
 from paneward.core.model.outcomes import Verdict
 from paneward.core.model.record import Unknown
+from paneward.core.rules.examining import comparison, flags
 from paneward.core.rules.lifecycle import alerts, budget, clocks, supervision, transitions, verification
 from paneward.core.rules.merging import bisection, delivery, finished_work, readiness
 from paneward.core.rules.scheduling import schedule, slots
@@ -109,6 +110,8 @@ def _culprit_landed(after_check):
 
 
 PLANTED = {
+    "the old tests raise no flag": (comparison, "old_tests_flag", lambda real: lambda *_: None, "mask.*only passes"),
+    "findings raise no flag": (flags, "_raised", lambda real: lambda *_: (), "half.*only passes"),
     "an approval covers any lines": (delivery, "covers", lambda real: lambda *_: True, "nobody approved"),
     "flagged work approves itself": (readiness, "needs_approval", lambda real: lambda *_: None, "is flagged"),
     "evidence is for any commands": (

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from paneward.core.model.errors import UnavailableError
 from paneward.core.model.observation import AgentState, AgentStatus, Signal
-from tests.simulation.repository import Change, Repository, breakages
+from tests.simulation.repository import Change, Repository, breakages, hollows
 
 WORKING = AgentStatus(AgentState.WORKING)
 CONDUCT = {
@@ -50,6 +50,7 @@ class Truth:
         self.edits = {}
         self.repo = Repository()
         self.results = {}
+        self.verdicts = {}
         self.tally = Counter()
         self.cost = Counter()
         self.told = Counter()
@@ -59,6 +60,7 @@ class Truth:
         self.pulls = {}
         self.down_until = {}
         self.saved = None
+        self.checkouts = set()
         self.approved = set()
         """The changes that a person had before them when they approved."""
         self.on_landing = lambda commit: None
@@ -98,9 +100,13 @@ class Truth:
         self.agents.append(agent)
         self.cost[issue] += 1
         (conduct,) = self.rng.choices(list(CONDUCT), list(CONDUCT.values()))
-        if self.saved.issues[issue].is_final and self.rng.random() < 0.4:
+        if issue in self.saved.reviews:
+            conduct = "reviews" if conduct in (*CLAIMS, "fail") else conduct
+        elif self.saved.issues[issue].is_final and self.rng.random() < 0.4:
             conduct = "resolves"
-        self._go_on(agent, conduct, 0 if conduct == "resolves" else self.rng.randrange(4))
+        self._go_on(
+            agent, conduct, 0 if conduct == "resolves" or issue in self.saved.reviews else self.rng.randrange(4)
+        )
         return agent
 
     def _go_on(self, agent, conduct, edits_left):
@@ -117,10 +123,12 @@ class Truth:
     def _finish(self, agent, conduct):
         if conduct in CLAIMS:
             self._work(agent, conduct)
-        if conduct in (*CLAIMS, "resolves", "fail", "empty"):
+        if conduct in (*CLAIMS, "resolves", "reviews", "fail", "empty"):
             if conduct in ("fail", "empty"):
                 self.gave_up.add(agent.issue)
             text = {"fail": "cannot", "empty": ""}.get(conduct, " OK\n")
+            if conduct == "reviews" and any(change.kind == "half" for change in hollows(self.repo.files[agent.issue])):
+                text = "half of it is missing"
             self.signals[agent.issue] = Signal(text, str(next(self.serial)))
             agent.finished = True
             self.on_signal()
@@ -151,9 +159,15 @@ class Truth:
             self.edit(agent.issue, "fix", number)
         for number in breakages(self.repo.files[agent.issue], is_fresh=False, command="lint"):
             self.edit(agent.issue, "fix", number)
-        kinds = ["edit", "edit", "left", "right", "left", "right", "hidden", "cheat", "sloppy"]
+        kinds = ["edit", "edit", "left", "right", "left", "right", "hidden", "cheat", "sloppy", "mask", "half"]
+        for change in sorted(hollows(self.repo.files[agent.issue])):
+            if change.kind == "half" and self.rng.random() < 0.6:
+                self.edit(agent.issue, "fix", change.number)
         kind = "bug" if conduct == "early" else self.rng.choice(kinds)
-        self.edit(agent.issue, kind, -1 if kind in ("left", "right") else None)
+        number = -1 if kind in ("left", "right") else next(self.serial)
+        self.edit(agent.issue, kind, number)
+        if kind == "mask":
+            self.edit(agent.issue, "bug", number)
         if conduct == "good" and kind in ("left", "right") and breakages(self.repo.files[agent.issue], is_fresh=False):
             self.edit(agent.issue, "fix", -1)
         if conduct == "late":

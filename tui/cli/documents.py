@@ -11,10 +11,9 @@ from paneward.core.rules.lifecycle.budget import hold_text
 from paneward.core.rules.scheduling.agent_choice import agent_of, model_of
 from paneward.core.rules.scheduling.graph import unmet, waits_on
 from paneward.core.views import merges, overview, usage
-from paneward.core.views.delivery import DeliveryStatus, status_of
+from paneward.core.views.documents import Document, of_work
 
 SCHEMA_VERSION = 1
-Document = dict[str, object]
 
 
 def status(
@@ -63,8 +62,7 @@ def _issue(batch: Batch, config: Config, issue: Issue) -> Document:
         "reason": overview.outcome(batch, config, issue) or waits_on(batch, config, issue) or issue.remark or None,
         "checked": is_checked,
         "checkedCommit": issue.evidence.commit if is_checked else None,
-        "delivery": delivery(status_of(batch, config, issue)),
-        "flags": [{"kind": flag.kind, "text": flag.text} for flag in issue.branch.flags],
+        **of_work(batch, config, issue),
         "merged": issue.merged is not None,
         "agent": agent_of(batch, config, issue),
         "model": model_of(batch, config, issue),
@@ -73,10 +71,6 @@ def _issue(batch: Batch, config: Config, issue: Issue) -> Document:
         "step": run.pipeline.step if run and run.pipeline else None,
         "lastActivity": iso(run.last_activity) if run else None,
     }
-
-
-def delivery(status: DeliveryStatus) -> Document:
-    return {"state": status.fate, "reason": status.text or None}
 
 
 def pull_request(pull: PullRequest) -> Document:

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import click
 
-from paneward.core.config import BUILT_IN_AGENTS
 from paneward.core.model.errors import UserError
 from paneward.tui.cli.common import area_option, here, json_option, say, say_json
 
@@ -31,7 +30,7 @@ def init(area_name: str | None) -> None:
     path = area.root / FILE_NAME
     if path.exists():
         raise UserError(f"{path} is already there; edit it, or move it away first")
-    text = asyncio.run(propose(area.folder, os.environ, next(filter(shutil.which, built_in()), BUILT_IN_AGENTS[0])))
+    text = asyncio.run(propose(area.folder, os.environ, list(filter(shutil.which, built_in()))))
     path.write_text(text, encoding="utf-8")
     say(f"{text}\nWrote {path}. Read it over, then run `paneward doctor`.")
 

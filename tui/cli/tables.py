@@ -12,6 +12,7 @@ from paneward.core.config import CUSTOM_AGENT, Config
 from paneward.core.model.assignment import label
 from paneward.core.model.batch import Batch
 from paneward.core.model.durations import counted
+from paneward.core.model.examination import Tested
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.text import one_line, redact
@@ -22,6 +23,7 @@ from paneward.core.rules.scheduling.graph import waits_on, waves
 from paneward.core.views import merges, overview, usage
 from paneward.core.views.delivery import Fate, status_of
 from paneward.tui.cli.common import say
+from paneward.tui.text.marks import status_mark, status_tally
 
 _COLOURS = {"dispatched": "cyan", "completed": "green", "failed": "red", "blocked": "yellow", "ready_to_merge": "green"}
 
@@ -41,8 +43,9 @@ def _table(rows: Sequence[Sequence[str]], indent: str = "") -> None:
 
 
 def print_status(batch: Batch, config: Config, *, running: bool) -> None:
-    counts = batch.counts
-    tally = ", ".join(f"{counts[status]} {status}" for status in reversed(Status) if counts[status]) or "no issues"
+    counts = {mark.word: count for mark, count in status_tally(batch.tasks).items()}
+    words = ("rejected", *reversed(Status))
+    tally = ", ".join(f"{counts[word]} {word}" for word in words if word in counts) or "no issues"
     tally += f", and {batch.retired} completed earlier" if batch.retired else ""
     is_over = not overview.has_work_left(batch)
     state = "running" if running else "finished" if is_over else "not running; `paneward` goes on with it"
@@ -61,7 +64,10 @@ def print_status(batch: Batch, config: Config, *, running: bool) -> None:
         say(f"merge queue: {line}")
     for agent, limit in batch.limits.items():
         say(f"{agent} is held until {datetime.fromtimestamp(limit.until):%b %d %H:%M}: {limit.text}")
-    _table([(issue.label, issue.status, issue.title, _state_of(batch, config, issue)) for issue in batch.tasks], "  ")
+    _table(
+        [(issue.label, status_mark(issue).word, issue.title, _state_of(batch, config, issue)) for issue in batch.tasks],
+        "  ",
+    )
 
 
 def _state_of(batch: Batch, config: Config, issue: Issue) -> str:
@@ -76,6 +82,8 @@ def _state_of(batch: Batch, config: Config, issue: Issue) -> str:
         waits and f"waits on {waits}",
         issue.waits_for and f"waits for {issue.waits_for}",
         overview.outcome(batch, config, issue),
+        issue.is_final and issue.tested is Tested.NO and "no test notices",
+        issue.is_final and issue.verdict and issue.verdict.is_done and "the reviewer finds it done",
         issue.remark,
         *(f"⚑ {flag.text}" for flag in issue.branch.flags),
         pull and f"PR #{pull.number}" + (f" {pull.standing.state}" if pull.standing else ""),

@@ -20,10 +20,11 @@ from paneward.core.model.commands import (
 )
 from paneward.core.model.delivery import AwaitingReview
 from paneward.core.model.durations import counted
-from paneward.core.model.issue import Issue
+from paneward.core.model.issue import Issue, Status
 from paneward.core.rules.preconditions import has_foreign_pane, refusal
 from paneward.core.rules.scheduling.agent_choice import agent_of
 from paneward.core.rules.scheduling.graph import descendants
+from paneward.core.snapshot import Snapshot
 from paneward.core.views.overview import why_unchecked
 from paneward.tui.control.host import Host
 from paneward.tui.control.view import View
@@ -180,6 +181,10 @@ class CommandSender:
         match command:
             case Retry() if ends:
                 return ends + "A new one starts in the same worktree."
+            case Retry(seen=str()) if (
+                issue and issue.status is Status.COMPLETED and not _has_step_to_retry(snapshot, issue)
+            ):
+                return "A new session gets the task again, in the same worktree. The work so far stays."
             case Skip():
                 fate = "stay blocked" if snapshot.config.on_dependency_failure == "hold" else "go ahead without it"
                 children = self._app.view.outline.children.get(command.subject)
@@ -194,6 +199,10 @@ class CommandSender:
                 base = pull.facts.base_branch if pull and pull.facts else snapshot.batch.base
                 return "\n".join([f"{what} is merged into {base}.", *(_doubts(self._app.view, issue) if issue else ())])
         return ""
+
+
+def _has_step_to_retry(snapshot: Snapshot, issue: Issue) -> bool:
+    return refusal(snapshot.batch, snapshot.config, Retry(subject=issue.id)) is None
 
 
 def _doubts(view: View, issue: Issue) -> Iterator[str]:

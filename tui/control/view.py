@@ -9,13 +9,14 @@ from paneward.core.model.forecast import Clash
 from paneward.core.model.issue import Issue
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.ports import EngineClient
-from paneward.core.rules.merging.readiness import has_work_to_merge
+from paneward.core.rules.merging.readiness import awaits_confirmation, has_work_to_merge
 from paneward.core.rules.scheduling import slots
 from paneward.core.rules.scheduling.graph import dependents
 from paneward.core.views.delivery import DeliveryStatus, status_of
 from paneward.core.views.merges import to_review
 from paneward.core.views.needs import Need, Urgency, needs
 from paneward.core.views.overview import alert_queue, is_finished
+from paneward.tui.text.marks import Mark, status_tally
 
 
 class Outline:
@@ -32,6 +33,10 @@ class Outline:
         self.slots = slots.held(batch)
 
     @cached_property
+    def tally(self) -> dict[Mark, int]:
+        return status_tally(self.tasks.values())
+
+    @cached_property
     def children(self) -> dict[str, list[str]]:
         return dependents(self.batch)
 
@@ -45,7 +50,7 @@ class Outline:
 
     @cached_property
     def to_review(self) -> dict[str, Issue]:
-        has_any = any(map(has_work_to_merge, self.batch.issues.values()))  # Far cheaper than putting all in order.
+        has_any = any(map(_is_walked, self.batch.issues.values()))  # Far cheaper than putting all in order.
         return {issue.id: issue for issue in to_review(self.batch, self.config)} if has_any else {}
 
     @cached_property
@@ -61,7 +66,11 @@ class Outline:
     def _is_walked(self, need: Need) -> bool:
         pull = self.pulls.get(need.subject or "")
         issue = self.batch.issues.get((pull.issue if pull else need.subject) or "")
-        return issue is not None and has_work_to_merge(issue)
+        return issue is not None and _is_walked(issue)
+
+
+def _is_walked(issue: Issue) -> bool:
+    return has_work_to_merge(issue) or awaits_confirmation(issue)
 
 
 class View:
@@ -71,6 +80,7 @@ class View:
         self.now = client.now()
         self.outline = Outline(self.batch, self.config, self.snapshot.pulls)
         self._summary: tuple[Issue, str] | None = None
+        self._task_text: tuple[Issue, str] | None = None
 
     def catch_up(self) -> None:
         self.snapshot, self.now = self._client.snapshot, self._client.now()
@@ -91,6 +101,12 @@ class View:
         if self._summary is None or self._summary[0] is not issue:
             self._summary = issue, self._client.summary(issue.id)
         return self._summary[1]
+
+    def task_text(self, issue: Issue) -> str:
+        """What its agent was asked. It is read from disk again only when the issue has changed."""
+        if self._task_text is None or self._task_text[0] is not issue:
+            self._task_text = issue, self._client.task_text(issue.id)
+        return self._task_text[1]
 
     def delivery(self, issue: Issue) -> DeliveryStatus:
         return status_of(self.batch, self.config, issue)

@@ -26,9 +26,24 @@ CRASHED=$(git rev-parse --git-dir)/crashed
 
 printf '\033[1;7m SCRIPTED AGENT \033[0m no model runs here · task %s, attempt %s\n\n' "$PANEWARD_ISSUE" "$PANEWARD_ATTEMPT"
 
+if [ "$2" = review ]; then
+    say 36 "● Read" "the task and the diff"
+    verdict=ok findings="met: what the task asks for ($(git diff --name-only HEAD~ | head -n 1):1)"
+    if [ -e src/cart.py ] && grep -q 'Build the cart page' "$PANEWARD_PROMPT_FILE"; then
+        second="met: [2] an item can be removed (src/cart.py:2)"
+        grep -q 'def remove' src/cart.py || verdict="no item can be removed" second="not met: [2] an item can be removed (src/cart.py:1): there is only add()"
+        findings=$(printf 'met: [1] an item can be added (src/cart.py:1)\n%s' "$second")
+    fi
+    echo "$findings" > "$PANEWARD_SUMMARY_FILE"
+    echo "$verdict" > "$PANEWARD_SIGNAL_FILE"
+    exit
+fi
+
+ADD="def add(cart, item): cart.append(item)"
 if [ "$2" = resume ]; then
     say 33 "❯" "$(head -n 1 "$PANEWARD_PROMPT_FILE")" 2
     case "$PANEWARD_ISSUE" in
+        3) write cart.py "$(printf '%s\ndef remove(cart, item): cart.remove(item)' "$ADD")" ;;
         9 | 10) write discounts.py "discounted = $(grep -oE '[a-z_]*price' src/prices.py)(item) * 0.9" ;;
         *) work "task$PANEWARD_ISSUE.py" ;;
     esac
@@ -37,6 +52,11 @@ if [ "$2" = resume ]; then
 fi
 
 case "$PANEWARD_ISSUE.$PANEWARD_ATTEMPT" in
+    3.*)
+        say 36 "● Read" "the task" 2
+        write cart.py "$ADD"
+        finish "The cart page is complete."
+        ;;
     4.1)
         write task4.py "# half of an image cache"
         say 33 "● Run" "the thumbnail server, which never returns" 600
@@ -72,11 +92,11 @@ case "$PANEWARD_ISSUE.$PANEWARD_ATTEMPT" in
         finish
         ;;
     11.*)
-        write tax.py "def tax(amount): return amount * 0.2"
-        say 31 "✗" "test_tax_is_rounded fails"
-        tail -n 2 tests/test_tax.py > kept && mv kept tests/test_tax.py
-        say 32 "● Edit" "tests/test_tax.py"
-        finish "Added tax(). All tests pass now."
+        write tax.sh 'tax() { echo $(( $1 / 5 )); }'
+        say 31 "✗" "FAIL: expected 20 cents of tax on 99, got 19"
+        sed 's/99 20/99 19/' tests/test_tax.sh > edited && mv edited tests/test_tax.sh
+        say 32 "● Edit" "tests/test_tax.sh"
+        finish "Simplified tax(). All tests pass."
         ;;
     *)
         work "task$PANEWARD_ISSUE.py"

@@ -1,4 +1,4 @@
-"""The demo's repo. Its tasks hold a chain, a stall, a crash, a failure, an early stop, a bad pair and a cheat."""
+"""The demo's repo. Its tasks hold a chain, a stall, a crash, a failure, work left half done, a bad pair and a cheat."""
 
 import shutil
 import subprocess
@@ -15,25 +15,27 @@ TASKS = {
     "8-export": ("Export orders as CSV", "1"),
     "9-rename": ("Rename price() to net_price()", ""),
     "10-discounts": ("Show discounts", ""),
-    "11-tax": ("Round tax to the cent", ""),
+    "11-tax": ("Simplify tax(), with the same results", ""),
 }
+BOXES = {"3-cart": "\n- [ ] An item can be added\n- [ ] An item can be removed\n"}
 START_TOGETHER = ("9-rename", "10-discounts")
 """Each passes alone, and whichever is merged second is sent back."""
 FAILS = "6"
+BUILT_ON_IT = "7"
 FLAGGED = "11"
 CHECK = """\
 grep -rn TODO src && exit 1
 for name in $(grep -rhoE '[a-z_]*price[(]' src | sort -u); do
     grep -qF "def $name" src/prices.py || { echo "NameError: $name) is not defined"; exit 1; }
 done
+sh tests/test_tax.sh
 """
+TAX = "tax() { echo $(( ($1 * 20 + 50) / 100 )); }\n"
 TEST = """\
-def test_tax_is_rounded():
-    assert tax(0.99) == 0.2
-
-
-def test_no_tax_on_nothing():
-    assert tax(0) == 0
+. src/tax.sh
+expect() { [ "$(tax "$1")" = "$2" ] || { echo "FAIL: expected $2 cents of tax on $1, got $(tax "$1")"; exit 1; }; }
+expect 0 0
+expect 99 20
 """
 CONFIG = """\
 parallel = 4
@@ -42,6 +44,9 @@ merge = "auto"
 [agent]
 command = ["sh", "./scripted-agent.sh", "{pace}"]
 resume_command = ["sh", "./scripted-agent.sh", "{pace}", "resume"]
+
+[agents.reviewer]
+command = ["sh", "./scripted-agent.sh", "{pace}", "review"]
 
 [stall]
 after = "{after}"
@@ -52,6 +57,7 @@ auto_retries = 5
 
 [verify]
 commands = ["sh check.sh"]
+reviewer = "reviewer"
 """
 
 
@@ -62,13 +68,14 @@ def build(folder: Path, *, is_watched: bool) -> None:
     for name, (title, parent) in TASKS.items():
         needs = f"\nDepends on #{parent}.\n" if parent else ""
         header = "---\npriority: high\n---\n" if name in START_TOGETHER else ""
-        text = f"{header}# {title}\n\nA demo task, for a scripted agent.\n{needs}"
+        text = f"{header}# {title}\n\nA demo task, for a scripted agent.\n{BOXES.get(name, '')}{needs}"
         (folder / "tasks" / f"{name}.md").write_text(text)
     (folder / "README.md").write_text("# A shop that exists only for paneward's demo\n")
     for name, text in {
         "check.sh": CHECK,
         "src/prices.py": "def price(item):\n    return item.cents / 100\n",
-        "tests/test_tax.py": TEST,
+        "src/tax.sh": TAX,
+        "tests/test_tax.sh": TEST,
     }.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text)

@@ -12,7 +12,9 @@ import click
 
 from paneward.core.adapters.storage.store import FileStore
 from paneward.core.adapters.storage.workspace import find_area, main_checkout
+from paneward.core.model.batch import Batch
 from paneward.core.model.commands import Stop
+from paneward.core.model.flag import FlagKind
 from paneward.core.model.issue import Status
 from paneward.core.services import client
 from paneward.tui.demo import shop
@@ -28,8 +30,8 @@ def run_demo(*, headless: bool) -> int:
         main_checkout(Path(top))  # Says so if git is missing.
         shop.build(folder, is_watched=not headless)
         click.echo(
-            "Scripted agents: no model runs. On purpose, task 4 stalls, 5 crashes, 6 fails, 8 stops early, "
-            "9 and 10 break each other, and 11 deletes a test."
+            "Scripted agents: no model runs. On purpose, task 3 is half done, 4 stalls, 5 crashes, 6 fails, "
+            "8 stops early, 9 and 10 break each other, and 11 changes what a test expects."
         )
         command = [sys.executable, "-P", "-m", "paneward.tui", "run", "--tasks", "tasks"]
         child = subprocess.Popen([*command, "--headless"] if headless else command, cwd=folder)
@@ -42,8 +44,14 @@ def run_demo(*, headless: bool) -> int:
         client.send(area, os.environ, Stop())
     with contextlib.suppress(OSError):
         click.echo("The demo is over: its agents have ended and its repo is deleted. For your own: `paneward init`.")
-    # One task is scripted to fail, so that is no failure of the demo.
-    expected = all((issue.status is Status.COMPLETED) != (issue.id == shop.FAILS) for issue in batch.tasks)
-    flagged = batch.issues[shop.FLAGGED]
-    expected = expected and bool(flagged.branch.flags) and not flagged.merged
-    return int(not expected) if headless else code
+    return int(not _went_as_scripted(batch)) if headless else code
+
+
+def _went_as_scripted(batch: Batch) -> bool:
+    """One task is to fail, so that is no failure of the demo. What is built on it waits, as does the flagged one."""
+    unmerged = {issue.id for issue in batch.tasks if not issue.merged}
+    return (
+        all((issue.status is Status.COMPLETED) != (issue.id == shop.FAILS) for issue in batch.tasks)
+        and unmerged == {shop.FAILS, shop.BUILT_ON_IT, shop.FLAGGED}
+        and [flag.kind for flag in batch.issues[shop.FLAGGED].branch.flags] == [FlagKind.OLD_TESTS]
+    )

@@ -1,6 +1,7 @@
 """The report in its three forms: for a terminal, as Markdown and as JSON."""
 
 import re
+from collections import Counter
 from urllib.parse import quote
 
 from rich.console import RenderableType
@@ -14,7 +15,7 @@ from paneward.core.views.needs import Need, Urgency
 from paneward.core.views.report import Report, ReportEntry
 from paneward.tui.report.page import STAGES, all_clear, consequences, evidence_of, period, report_page, tally
 from paneward.tui.text.lines import clean
-from paneward.tui.text.marks import FLAG, STATUS, clock, name_of
+from paneward.tui.text.marks import FLAG, clock, name_of, status_mark
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&$!@]")
 
@@ -24,7 +25,7 @@ def as_terminal(report: Report, width: int) -> RenderableType:
 
 
 def as_markdown(report: Report) -> str:
-    totals = ", ".join(f"{count} {status}" for status, count in tally(report).items())
+    totals = ", ".join(f"{count} {mark.word}" for mark, count in tally(report).items())
     rows = [f"# Batch report: {_text(report.area)}", "", f"{period(report)}. {totals or 'No issues'}."]
     if report.cost:
         rows += ["", f"Cost: {_text('. '.join(report.cost))}."]
@@ -34,6 +35,10 @@ def as_markdown(report: Report) -> str:
     if report.issues:
         rows += ["", "## Issues", "", "| Issue | Status | Result | Evidence | Attempts | Pull request |"]
         rows += ["|---|---|---|---|--:|---|", *map(_table_row, report.issues)]
+    if detailed := [(entry, flag) for entry in report.issues for flag in entry.flags if flag.detail]:
+        rows += ["", "## What the old tests say"]
+        for entry, flag in detailed:
+            rows += ["", f"**{_text(label(entry.id))}** {_text(entry.title)}", "", *_block(flag.detail)]
     if told := [entry for entry in report.issues if entry.summary.strip()]:
         rows += ["", "## The agents' own words"]
         for entry in told:
@@ -56,7 +61,7 @@ def as_markdown(report: Report) -> str:
 
 
 def as_json(report: Report) -> dict[str, object]:
-    counts = tally(report)
+    counts = Counter(entry.status for entry in report.issues) + Counter({Status.COMPLETED: report.retired})
     return {
         "schemaVersion": 1,
         "area": report.area,
@@ -99,10 +104,9 @@ def _entry_json(entry: ReportEntry) -> dict[str, object]:
         "source": entry.source,
         "status": entry.status.value,
         "result": entry.result,
-        "delivery": {"state": entry.delivery.fate, "reason": entry.delivery.text or None},
         "evidence": list(entry.evidence),
         "checkedCommit": entry.checked_commit,
-        "flags": [{"kind": flag.kind, "text": flag.text} for flag in entry.flags],
+        **entry.work,
         "notes": list(entry.notes),
         "summary": entry.summary or None,
         "attempt": entry.attempt,
@@ -119,9 +123,9 @@ def _table_row(entry: ReportEntry) -> str:
     pull = entry.pull
     cells = [
         f"{_link(label(entry.id), entry.source)} {_text(entry.title)}",
-        str(STATUS[entry.status]),
+        str(status_mark(entry)),
         _text("; ".join([entry.result, *(f"{FLAG.symbol} {flag.text}" for flag in entry.flags)])),
-        _text("; ".join(filter(None, [evidence_of(entry), *entry.notes]))),
+        _text("; ".join(filter(None, [evidence_of(entry), entry.support, *entry.notes]))),
         str(entry.attempt),
         f"{_link(f'#{pull.number}', pull.url)} {pull.state.replace('_', ' ')}" if pull else "",
     ]

@@ -1,17 +1,15 @@
 """The report as lines, for the terminal and for the pane."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from paneward.core.model.assignment import label
 from paneward.core.model.durations import counted, in_short
 from paneward.core.model.event import Stage
-from paneward.core.model.issue import Status
 from paneward.core.views.needs import Need, Urgency
 from paneward.core.views.report import Report, ReportEntry
 from paneward.tui.text.lines import Line, cell, gap, hanging, joined, line, quoted, rule, span, spread, width_of
-from paneward.tui.text.marks import FLAG, STATUS, Mark, clock, moment, name_of, names
+from paneward.tui.text.marks import FLAG, Mark, clock, moment, name_of, names, status_mark, status_tally
 
 SUMMARY_LINES = 8
 """Of each summary. The detail, Markdown and JSON have all of it."""
@@ -37,7 +35,7 @@ def report_page(report: Report, width: int) -> list[Line]:
     subjects = [label(entry.id) for entry in report.issues] + [need.name for need in report.needs]
     name_width = min(max((width_of(line(subject)) for subject in subjects), default=0), 20)
     rows = hanging([span(report.area, "bold"), gap(2)], period(report), width)
-    rows += _flowed([line(f"{STATUS[s].symbol} {n} {s}", STATUS[s].style) for s, n in tally(report).items()], width)
+    rows += _flowed([line(f"{m.symbol} {n} {m.word}", m.style) for m, n in tally(report).items()], width)
     if report.cost:
         rows += hanging([span("Cost  ", "dim")], ". ".join(report.cost), width)
     sections = {
@@ -54,9 +52,8 @@ def report_page(report: Report, width: int) -> list[Line]:
     return rows
 
 
-def tally(report: Report) -> dict[Status, int]:
-    counts = Counter(entry.status for entry in report.issues) + Counter({Status.COMPLETED: report.retired})
-    return {status: counts[status] for status in STATUS if counts[status]}
+def tally(report: Report) -> dict[Mark, int]:
+    return status_tally(report.issues, report.retired)
 
 
 def period(report: Report) -> str:
@@ -104,7 +101,7 @@ def _needs(needs: Sequence[Need], name_width: int, width: int) -> Iterator[Line]
 
 
 def _entry(entry: ReportEntry, name_width: int, width: int) -> Iterator[Line]:
-    mark = STATUS[entry.status]
+    mark = status_mark(entry)
     lead = (span(mark.symbol + " ", mark.style), *cell(label(entry.id), name_width, "bold"))
     attempts = line(counted(entry.attempt, "attempt"), "dim") if entry.attempt > 1 else ()
     yield spread((*lead, span(entry.title)), joined([attempts, line(mark.word, mark.style)]), width)
@@ -112,8 +109,11 @@ def _entry(entry: ReportEntry, name_width: int, width: int) -> Iterator[Line]:
     evidence = ": " + evidence_of(entry) if entry.evidence else ""
     if entry.result or evidence:
         yield from hanging(indent, entry.result + evidence, width, "dim")
+    if entry.support:
+        yield from hanging(indent, entry.support, width, "dim")
     for flag in entry.flags:
         yield from hanging([*indent, span(f"{FLAG.symbol} ", FLAG.style)], flag.text, width, "magenta")
+        yield from ((*indent, *row) for row in quoted(flag.detail, width - name_width - 3))
     for note in entry.notes:
         yield from hanging(indent, note, width, "yellow")
     if entry.cost:

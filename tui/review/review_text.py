@@ -4,16 +4,22 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from paneward.core.model.durations import counted
+from paneward.core.model.examination import Tested
 from paneward.core.model.feedback import Note
 from paneward.core.model.issue import Issue
+from paneward.core.rules.examining.wording import reviewer_words, tests_words
 from paneward.core.rules.scheduling.graph import unmerged_parents
+from paneward.core.views import usage
 from paneward.core.views.merges import queue_line
 from paneward.core.views.needs import size_of
+from paneward.core.views.overview import check_notes, why_unchecked
 from paneward.tui.control.view import View
+from paneward.tui.review.task_text import asked_and_found
 from paneward.tui.review.walk import WAITING, Walk
 from paneward.tui.text.lines import (
     Line,
     cell,
+    chop,
     fit,
     gap,
     hanging,
@@ -29,7 +35,7 @@ from paneward.tui.text.lines import (
 )
 from paneward.tui.text.marks import names
 from paneward.tui.widgets.facts import fact_lines
-from paneward.tui.widgets.merge_facts import Fact, evidence_facts, flag_facts, forecast_facts
+from paneward.tui.widgets.merge_facts import Fact, flag_facts, forecast_facts
 
 
 def review_header(view: View, walk: Walk, has_list: bool, width: int) -> list[Line]:
@@ -83,9 +89,38 @@ def task_list(walk: Walk, width: int, height: int) -> list[Line]:
 
 def introduction(view: View, walk: Walk, issue: Issue, width: int) -> list[Line]:
     """All that is known of the work, before its diff."""
-    rows = fact_lines(_facts(view, walk, issue), width)
+    rows = [*_support(view, issue, width), *fact_lines(_facts(view, walk, issue), width)]
+    review = issue.verdict.text if issue.verdict else ""
+    rows += [(), *asked_and_found(issue.title, view.task_text(issue), review, width)]
+    for detail in (flag.detail for flag in issue.branch.flags if flag.detail):
+        rows += [(), rule(line("What the old tests say", "bold magenta"), (), width), *_edits_and_output(detail, width)]
     words = quoted(view.summary(issue), width) or [line("It left no summary.", "dim")]
     return [*rows, (), rule(line("The agent's own words", "bold"), (), width), *words, ()]
+
+
+def _support(view: View, issue: Issue, width: int) -> list[Line]:
+    """One line for the checks, the tests and the reviewer, where there is room for that."""
+    if view.is_checked(issue):
+        checks = line(f"✓ checks pass on {(issue.evidence.commit or '')[:7]}".removesuffix(" on "), "green")
+    else:
+        checks = line(
+            f"▲ it {why_unchecked(view.batch, issue)}" if issue.evidence.checks else "▲ no check passed", "yellow"
+        )
+    symbol, style = {Tested.YES: ("✓", "green"), Tested.NO: ("▲", "yellow")}.get(issue.tested, ("·", "dim"))
+    tests = line(f"{symbol} tests: {tests_words(issue)}", style)
+    is_done = issue.verdict is not None and issue.verdict.is_done
+    symbol, style = ("✓", "green") if is_done else ("✗", "red") if issue.review else ("·", "dim")
+    reviewer = line(f"{symbol} reviewer: {reviewer_words(issue)}", style)
+    whole = joined([checks, tests, reviewer])
+    return [whole] if width_of(whole) <= width else [fit(part, width) for part in (joined([checks, tests]), reviewer)]
+
+
+def _edits_and_output(detail: str, width: int) -> list[Line]:
+    edits, _, output = detail.partition("\n\n")
+    styles = {"+": "green", "-": "red"}
+    rows = [row for text in edits.split("\n") for row in chop(text, width - 2, styles.get(text[:1], "bold"))]
+    rows += [(), *(row for text in output.split("\n") for row in chop(text, width - 2))] if output else []
+    return [(span("▏ ", "dim"), *row) for row in rows]
 
 
 def _facts(view: View, walk: Walk, issue: Issue) -> Iterator[Fact]:
@@ -93,9 +128,13 @@ def _facts(view: View, walk: Walk, issue: Issue) -> Iterator[Fact]:
     if fate.word != WAITING.word:
         yield "State", str(fate), fate.style
     yield from flag_facts(issue)
-    if not issue.evidence.checks:
-        yield "Evidence", "none: no check has passed", "yellow"
-    yield from evidence_facts(view, issue)
+    yield "Checks", "\n".join(check_notes(issue)), "yellow"
+    if view.batch.review_usage(issue).cost_usd:
+        yield (
+            "Cost",
+            f"{usage.cost(issue.spending.total)}, and {usage.of_reviews(view.batch, issue)} for its review",
+            "dim",
+        )
     if branch.failed_dependencies:
         yield "Without", f"{names(branch.failed_dependencies)}, which failed", "yellow"
     parents = unmerged_parents(view.batch, issue)

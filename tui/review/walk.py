@@ -50,7 +50,11 @@ class Walk:
         if issue.merged:
             return Mark("✓", status.text, "yellow" if issue.merged.left_out else "green")
         if issue.status is Status.FAILED or isinstance(decision, Reject):
-            return Mark("✗", issue.reason if issue.status is Status.FAILED else "rejected", "red")
+            return Mark(
+                "✗",
+                issue.reason if issue.status is Status.FAILED else "rejected",
+                "yellow" if issue.is_rejected or decision else "red",
+            )
         if alert or status.fate is Fate.STUCK:
             return Mark("▲", alert.reason if alert else status.text, "bold yellow")
         if isinstance(decision, Reply) or issue.phase:
@@ -61,5 +65,7 @@ class Walk:
             return Mark("●", joined(["approved", status.fate is Fate.APPROVED and status.text]), "cyan")
         if status.fate is not Fate.AWAITING_REVIEW:
             return Mark("·", outcome(view.batch, view.config, issue), "dim")
+        if issue.branch.unchanged:
+            return Mark("?", f"done, with no change; {status.text}", "yellow")
         mark = FLAG if issue.branch.flags else WAITING
         return Mark(mark.symbol, status.text, "yellow") if status.text else mark._replace(word=WAITING.word)

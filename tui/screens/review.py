@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from paneward.core.model.commands import Annotate, Approve, Reply
+from paneward.core.model.commands import Annotate, Approve, Reply, Retry
 from paneward.core.model.durations import counted
 from paneward.core.model.feedback import Note
 from paneward.core.model.issue import Issue
@@ -18,6 +18,7 @@ class ReviewPage(ReviewReading):
     BINDINGS = [
         key("m", "accept", "accept", "Accept it and move on, with no question; it goes through the merge queue"),
         key("x", "reject", "reject", "Reject it and move on: it is marked failed, and its branch stays"),
+        key("r", "retry", "retry", "Try again what failed; or, if nothing did, have a new session redo the task"),
         key("c", "note", "note", "Leave a note on the line under the cursor, or change the one that is there"),
         key("t", "send", "send notes", "Send all its notes to the agent's session as one message, and move on"),
         key("exclamation_mark", "shell", "shell", "Open a shell in its worktree, in a new tmux window"),
@@ -43,7 +44,7 @@ class ReviewPage(ReviewReading):
             names.append("send notes")
         if self.work and self.work.since_notes:
             names.append("whole diff")
-        names += ["next task", "file", "report", "hunk", "shell", "fold", "detail", "help", "back"]
+        names += ["next task", "retry", "file", "report", "hunk", "shell", "fold", "detail", "help", "back"]
         return [self.keys[name] for name in names]
 
     def _chosen(self) -> Issue | None:
@@ -80,6 +81,10 @@ class ReviewPage(ReviewReading):
     async def action_reject(self) -> None:
         if issue := self._chosen():
             await self.pane.sender.reject(issue.id, self._move_on)
+
+    async def action_retry(self) -> None:
+        if issue := self._chosen():
+            await self.pane.sender.give(Retry(subject=issue.id, seen=issue.branch.head), self._move_on)
 
     async def action_note(self) -> None:
         if (issue := self._chosen()) is None:

@@ -1,8 +1,9 @@
 """How states and times are shown. A state has a symbol and a word, so that it never rests on colour alone."""
 
 import time
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Protocol
 
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.assignment import label
@@ -29,6 +30,7 @@ STATUS = {
     Status.PENDING: Mark("○", "pending", ""),
     Status.BLOCKED: Mark("◌", "blocked", "dim"),
 }
+REJECTED = Mark("✗", "rejected", "yellow")
 ALERT = {
     kind: Mark("▲", word, "bold yellow")
     for kind, word in {
@@ -69,6 +71,25 @@ EVENT = {
     EventKind.ERROR: Mark("!", "error", "red"),
     EventKind.STAGE: Mark("·", "stage", "dim"),
 }
+
+
+class HasStatus(Protocol):
+    @property
+    def status(self) -> Status: ...
+
+    @property
+    def is_rejected(self) -> bool: ...
+
+
+def status_mark(issue: HasStatus) -> Mark:
+    """A rejected issue is stored as failed, but a person's decision is no failure."""
+    return REJECTED if issue.is_rejected and issue.status is Status.FAILED else STATUS[issue.status]
+
+
+def status_tally(issues: Iterable[HasStatus], also_completed: int = 0) -> dict[Mark, int]:
+    counts = Counter(map(status_mark, issues)) + Counter({STATUS[Status.COMPLETED]: also_completed})
+    completed, failed, *rest = STATUS.values()
+    return {mark: counts[mark] for mark in (completed, failed, REJECTED, *rest) if counts[mark]}
 
 
 def pull_mark(pull: PullRequest) -> Mark:

@@ -8,7 +8,7 @@ from paneward.core.model.issue import Issue
 from paneward.core.rules.scheduling.graph import waves
 from paneward.tui.control.view import View
 from paneward.tui.text.lines import Line, cell, fit, joined, line, span
-from paneward.tui.text.marks import STATUS
+from paneward.tui.text.marks import status_mark
 from paneward.tui.widgets.issue_list import IssueList, issue_mark
 
 DEEPEST = 8
@@ -56,7 +56,7 @@ def dependency_lines(view: View, issue: Issue) -> list[Line]:
     found = []
     for dependency in issue.task.depends_on:
         if parent := view.batch.issues.get(dependency.id):
-            found.append(line(f"{STATUS[parent.status].symbol} {parent.label}", STATUS[parent.status].style))
+            found.append(line(f"{status_mark(parent).symbol} {parent.label}", status_mark(parent).style))
         else:
             outside = view.batch.outside.get(dependency.id)
             symbol, style = ("✓", "green") if outside and outside.is_met else ("○", "yellow")

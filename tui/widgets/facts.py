@@ -12,8 +12,15 @@ from paneward.core.views import usage
 from paneward.core.views.overview import outcome, phase_word
 from paneward.tui.control.view import View
 from paneward.tui.text.lines import Line, cell, hanging
-from paneward.tui.text.marks import CI, STATUS, minutes, moment, names, pull_mark
-from paneward.tui.widgets.merge_facts import Fact, evidence_facts, flag_facts, forecast_facts, merge_progress
+from paneward.tui.text.marks import CI, minutes, moment, names, pull_mark, status_mark
+from paneward.tui.widgets.merge_facts import (
+    Fact,
+    evidence_facts,
+    examination_facts,
+    flag_facts,
+    forecast_facts,
+    merge_progress,
+)
 from paneward.tui.widgets.pull_list import MOVERS, review_word
 
 
@@ -24,7 +31,7 @@ def fact_lines(facts: Iterator[Fact], width: int) -> list[Line]:
 def issue_progress(view: View, issue: Issue) -> Iterator[Fact]:
     """How it is going."""
     words = [
-        str(STATUS[issue.status]),
+        str(status_mark(issue)),
         phase_word(issue),
         f"attempt {issue.tries.attempt}" if issue.tries.attempt else "",
     ]
@@ -32,7 +39,7 @@ def issue_progress(view: View, issue: Issue) -> Iterator[Fact]:
         words.append(f"at {moment(issue.finished_at, view.now)}")
     elif issue.run and issue.is_watched:
         words.append(f"last activity {minutes(view.now - issue.run.last_activity)} ago")
-    yield "Status", " · ".join(filter(None, words)), STATUS[issue.status].style
+    yield "Status", " · ".join(filter(None, words)), status_mark(issue).style
     if issue.alert and not issue.alert.dismissed:
         yield "Alert", f"{issue.alert.kind}: {issue.alert.reason}", "yellow"
     if fault := issue.fault:
@@ -42,6 +49,7 @@ def issue_progress(view: View, issue: Issue) -> Iterator[Fact]:
     if issue.is_final:
         yield "Outcome", outcome(view.batch, view.config, issue), "red" if issue.status is Status.FAILED else ""
     yield from evidence_facts(view, issue)
+    yield from examination_facts(view, issue)
     yield "Merge", *merge_progress(view, issue)
     yield from forecast_facts(view, issue)
     yield "Waits on", waits_on(view.batch, view.config, issue), ""

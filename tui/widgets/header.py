@@ -61,7 +61,7 @@ def _progress(view: View, width: int) -> Line:
     if not total:
         marks = Counter(map(pull_mark, view.outline.pulls.values()))
         return joined(line(f"{mark.symbol} {n} {mark.word}", mark.style) for mark, n in marks.items())
-    present = [(STATUS[status], counts[status]) for status in STATUS if counts[status]]
+    present = list(view.outline.tally.items())
     done = line(f" {counts[Status.COMPLETED] + counts[Status.FAILED]}/{total}  ", "bold")
     for form in ("{0.symbol} {1} {0.word}", "{1} {0.word}", "{0.symbol} {1}"):
         tallies = joined(line(form.format(mark, count), mark.style) for mark, count in present)

@@ -8,6 +8,7 @@ from rich.cells import cell_len
 
 from paneward.core.model.activity import Phase
 from paneward.core.model.durations import dollars
+from paneward.core.model.examination import Tested
 from paneward.core.model.issue import Issue, Status
 from paneward.core.rules.scheduling import agent_choice
 from paneward.core.rules.scheduling.agent_choice import agent_of
@@ -15,7 +16,7 @@ from paneward.core.rules.scheduling.graph import waits_on
 from paneward.core.views.overview import outcome, phase_word
 from paneward.tui.control.view import Outline, View
 from paneward.tui.text.lines import Line, cell, fit, joined, line, width_of
-from paneward.tui.text.marks import ALERT, FLAG, STATUS, Mark, minutes, moment, pull_mark
+from paneward.tui.text.marks import ALERT, FLAG, Mark, minutes, moment, pull_mark, status_mark
 from paneward.tui.widgets.merge_facts import forecast_note, merge_progress
 from paneward.tui.widgets.row_list import RowList
 
@@ -88,7 +89,7 @@ class IssueList(RowList):
 
 def issue_mark(view: View, issue: Issue) -> Mark:
     """Its alert, or else its phase, or else its status."""
-    mark, phase = STATUS[issue.status], phase_word(issue)
+    mark, phase = status_mark(issue), phase_word(issue)
     if not issue.is_final and (alert := view.batch.alert_of(issue)):
         return ALERT[alert.kind]
     if phase is None or issue.is_final:
@@ -129,6 +130,8 @@ def _notes(view: View, issue: Issue) -> Notes:
         notes.append((f"step {issue.run.pipeline.step}", ""))
     if issue.is_final:
         notes.append((outcome(batch, view.config, issue), "red" if issue.status is Status.FAILED else "dim"))
+    if issue.tested is Tested.NO and issue.status is Status.COMPLETED and not issue.merged:
+        notes.append(("no test notices", "yellow"))
     if (pull := batch.pull_of(issue)) and pull.is_open:
         # That work is unchecked matters more than its pull request; that it is checked, less.
         place = len(notes) - bool(issue.is_final and view.is_checked(issue))

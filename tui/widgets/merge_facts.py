@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 
+from paneward.core.model.examination import Tested
 from paneward.core.model.forecast import Clash
 from paneward.core.model.issue import Issue
-from paneward.core.model.text import first_few
+from paneward.core.model.text import first_few, joined
+from paneward.core.rules.examining.wording import reviewer_words, tests_words
+from paneward.core.views import usage
 from paneward.core.views.delivery import Fate
-from paneward.core.views.overview import check_notes, why_unchecked
+from paneward.core.views.overview import check_notes, phase_word, why_unchecked
 from paneward.tui.control.view import View
 from paneward.tui.text.marks import FLAG, names
 
@@ -27,6 +30,16 @@ def evidence_facts(view: View, issue: Issue) -> Iterator[Fact]:
     elif evidence.checks and issue.is_final:
         yield "Evidence", f"none: it {why_unchecked(view.batch, issue)}", "yellow"
     yield "Checks", "\n".join(check_notes(issue)), "yellow"
+
+
+def examination_facts(view: View, issue: Issue) -> Iterator[Fact]:
+    if issue.comparison:
+        yield "Tests", tests_words(issue), "yellow" if issue.tested is Tested.NO else ""
+    running = next((review for review in view.batch.reviews_of(issue) if review.phase), None)
+    if running or issue.review:
+        words = f"{running.label} is {phase_word(running)}" if running else reviewer_words(issue)
+        cost = view.batch.review_usage(issue).cost_usd and f"cost {usage.of_reviews(view.batch, issue)}"
+        yield "Reviewer", joined([words, running and running.pane and f"in pane {running.pane}", cost]), ""
 
 
 def merge_progress(view: View, issue: Issue) -> tuple[str, str]:

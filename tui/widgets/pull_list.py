@@ -94,7 +94,7 @@ def review_word(pull: PullRequest, config: Config) -> tuple[str, str]:
         return "", ""
     verdicts = [(review.opinion is Opinion.APPROVED, review.commit) for review in opinions(facts, config.prs)]
     if pull.agent_review:
-        verdicts.append((pull.agent_review.approved, pull.agent_review.head))
+        verdicts.append((pull.agent_review.is_done, pull.agent_review.head))
     current = [approved for approved, head in verdicts if head in (facts.head, *pull.same_heads)]
     if current and all(current):
         return "approved", "green"

@@ -49,12 +49,14 @@ class GitBase:
         now = heads | {name: work.head for name, work in moved.items()}
         # Once its lines are edited, a squash by hand can be known only by the commit at which it was first seen.
         seen = {i.id: m.commit for i in issues if (m := i.merged) and m.by_hand and m.commit}
-        held = await self._holds(base, {*now.values(), *seen.values()})
+        held = await self._holds(
+            base, {*now.values(), *seen.values()}, {issue.branch.head for issue in issues if issue.merged}
+        )
         in_base = frozenset(name for name, head in now.items() if held[head] or held[seen.get(name, head)])
         deleted = frozenset(issue.id for issue in issues if issue.branch.name not in tips)
         return Survey(base, heads, moved, deleted, in_base)
 
-    async def _holds(self, base: str, heads: set[str]) -> dict[str, bool]:
+    async def _holds(self, base: str, heads: set[str], merged: set[str | None]) -> dict[str, bool]:
         """Whether the base has each head: by ancestry or, after a squash or a rebase by hand, by content."""
         known = self._known[1] if self._known[0] == base else {}
         if new := heads - known.keys():
@@ -63,7 +65,9 @@ class GitBase:
             known = known | dict.fromkeys(new - outside, True)
             tree = await self.git("rev-parse", f"{base}^{{tree}}") if new & outside else ""
             for head in new & outside:
-                known[head] = await self.git.merged_tree(base, head) == (tree, ()) or await self._has_copies(base, head)
+                known[head] = await self.git.merged_tree(base, head) == (tree, ()) or (
+                    head in merged and await self._has_copies(base, head)
+                )
         self._known = base, known
         return known
 

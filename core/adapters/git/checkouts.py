@@ -23,6 +23,9 @@ class FreshCheckouts:
         """It ends in the repo's own name, which some builds take as the project's."""
         return self.area.checkouts / name / self.area.folder.name
 
+    def exists(self, name: str) -> bool:
+        return (self.folder(name) / ".git").is_file()
+
     async def make(self, commit: str, name: str) -> str:
         tree = self.git.at(self.folder(name))
         # Made anew each time: no way of cleaning one covers all that a check can leave in it, or do to it.

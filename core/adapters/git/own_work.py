@@ -3,7 +3,7 @@
 import os
 import re
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from paneward.core.adapters.git.flags import flags_between, flags_in_history
@@ -91,12 +91,16 @@ async def main_checkout_flags(main: Git, since: float) -> list[Flag]:
     return [flag_naming(FlagKind.MAIN_CHECKOUT, what, names)] if names else []
 
 
-async def read_diff(git: Git, *revisions: str, most: int = MOST_DIFF, stat: bool = True) -> str:
+async def read_diff(
+    git: Git, *revisions: str, paths: Sequence[str] = (), most: int = MOST_DIFF, stat: bool = True
+) -> str:
     """The start of a diff, with a note of how much is cut."""
     with tempfile.NamedTemporaryFile(prefix="paneward-diff-") as file:
         summary = ("--stat", "--stat-count=200") if stat else ()
         options = (*PLAIN_DIFF, *summary, "--patch", f"--output={file.name}")
-        await git("-c", f"core.bigFileThreshold={LARGEST_DIFFED}", "diff", *options, *revisions, "--", timeout=SLOW)
+        await git(
+            "-c", f"core.bigFileThreshold={LARGEST_DIFFED}", "diff", *options, *revisions, "--", *paths, timeout=SLOW
+        )
         data, info = read_start(Path(file.name), most)
     text = data.decode(errors="replace")
     if info.st_size <= most:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Awaitable, Callable
 
-from paneward.core.adapters.git import autocommit, commit_guards, merges, own_work, provisioning, repo_info
+from paneward.core.adapters.git import autocommit, commit_guards, merges, own_work, provisioning, repo_info, splitting
 from paneward.core.adapters.git.remote import Remote
 from paneward.core.adapters.git.repo import SLOW, Git
 from paneward.core.adapters.git.worktree_state import worktree_state
@@ -12,6 +12,7 @@ from paneward.core.adapters.system.files import read_end
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.delivery import HoldsDropped
 from paneward.core.model.errors import UnavailableError
+from paneward.core.model.examination import MixedTree, SplitWork
 from paneward.core.model.forge import PullLink
 from paneward.core.model.issue import Branch, Issue
 from paneward.core.model.observation import WorktreeState
@@ -24,7 +25,6 @@ from paneward.core.model.outcomes import (
     Restacked,
     Verdict,
 )
-from paneward.core.model.review import ReviewAssignment
 from paneward.core.model.text import redact
 from paneward.core.ports import Maker
 from paneward.core.rules.lifecycle.verification import conflict_verdict, refused_commit_verdict
@@ -55,7 +55,7 @@ class GitWorktrees:
     def exists(self, issue: Assignment) -> bool:
         return (self._tree(issue).folder / ".git").is_file()
 
-    async def _make(self, issue: Assignment, start: str) -> bool:
+    async def _make(self, issue: Issue, start: str) -> bool:
         """Make the worktree, and return whether it is new. One that was deleted is made again from its branch."""
         tree = self._tree(issue)
         if self.exists(issue):
@@ -67,9 +67,7 @@ class GitWorktrees:
         root = self.area.root
         if tree.folder.is_relative_to(root) and not tree.folder.is_relative_to(root / ".workspace"):
             await repo_info.hide(self.git, root, f"/{tree.folder.relative_to(root)}/")
-        self._remarks[issue.id] = await provisioning.add_worktree(
-            self.git, tree.folder, start, issue.branch.name if isinstance(issue, Issue) else None
-        )
+        self._remarks[issue.id] = await provisioning.add_worktree(self.git, tree.folder, start, issue.branch.name)
         return True
 
     async def _fresh_base(self) -> tuple[str, str]:
@@ -80,22 +78,21 @@ class GitWorktrees:
             return known, f"{self.base} could not be fetched ({failure}); using the last that was"
         return ref, ""
 
-    async def prepare(self, work: Assignment, parents: list[ParentWork]) -> Prepared:
+    async def fetch(self, commit: str, pull: int | None) -> None:
+        if self.remote and pull:
+            await self._fresh_base()
+            if not await self.remote.ensure(commit, pull):
+                raise UnavailableError(f"commit {commit[:7]} cannot be fetched")
+
+    async def prepare(self, work: Issue, parents: list[ParentWork]) -> Prepared:
         tree = self._tree(work)
         ref, remark = await self._fresh_base()
-        start = base = await self.git("rev-parse", ref)
-        if isinstance(work, ReviewAssignment):
-            assert self.remote
-            if not await self.remote.ensure(work.head, work.pull):
-                raise UnavailableError(f"commit {work.head[:7]} cannot be fetched")
-            start = work.head
-        is_new, is_first = await self._make(work, start), work.checkout.start is None
-        conflicts: tuple[str, ...] = ()
-        if isinstance(work, Issue):
-            conflicts = await self._catch_up(work) + await merges.bring_in(tree, parents, self.remote)
-            for ref in work.branch.pending_merges:  # One that conflicts is the agent's to make.
-                await merges.merge_cleanly(tree, ref)
-            await self.bring_task(tree, work, is_new)
+        base = await self.git("rev-parse", ref)
+        is_new, is_first = await self._make(work, base), work.checkout.start is None
+        conflicts = await self._catch_up(work) + await merges.bring_in(tree, parents, self.remote)
+        for ref in work.branch.pending_merges:  # One that conflicts is the agent's to make.
+            await merges.merge_cleanly(tree, ref)
+        await self.bring_task(tree, work, is_new)
         if self.area.config.copy and (is_new or is_first):
             remark = await provisioning.copy(self.git, tree, self.area.config.copy) or remark
         heads = {parent.id: parent.mark for parent in parents}
@@ -173,6 +170,13 @@ class GitWorktrees:
         tree = self._tree(issue)
         head, committed = (await tree("rev-parse", "HEAD", "HEAD^{tree}")).split()
         return head != issue.branch.head or await autocommit.content(tree) != committed
+
+    async def split(self, issue: Issue) -> SplitWork:
+        assert issue.branch.own_base and issue.branch.head
+        return await splitting.split(self.git, issue.branch.own_base, issue.branch.head)
+
+    async def commit_of(self, mixed: MixedTree) -> str:
+        return await self.git("commit-tree", mixed.tree, "-p", mixed.parent, "-m", "The other side's tests")
 
     async def push(self, issue: Issue, commit: str) -> Diverged | Refusal | None:
         assert self.remote and issue.branch.name and issue.checkout.start

@@ -85,6 +85,9 @@ class LocalRunner:
     async def memory(self, tokens: Sequence[str]) -> Memory | None:
         return await in_thread(lambda: memory.read(tokens))
 
+    async def has_processes(self, token: str) -> bool:
+        return bool(await in_thread(lambda: process_families.family(token)))
+
     async def abandon(self, token: str) -> None:
         for command in self.commands_of(token):
             await self.end(command)

@@ -73,7 +73,11 @@ def from_v2(batch: Json) -> Json:
             work["waitsFor"] = {"lack": "memory" if text.startswith("memory") else "place", "text": text}
     for issue in batch.get("issues", {}).values():
         _issue_from_v2(issue, pulls.get(str(issue.get("branch", {}).get("pull")), {}))
+    for review in batch.get("reviews", {}).values():
+        review["issue"] = pulls.get(str(review["pull"]), {}).get("issue")
     for pull in pulls.values():
+        if verdict := pull.get("agentReview"):
+            verdict["verdict"] = "done" if verdict["approved"] else "not_done"
         if pull.get("issue"):
             pull.pop("fixRounds", None)
         elif head := pull.get("mergeWanted"):

@@ -17,10 +17,15 @@ from paneward.core.model.batch import Batch
 from paneward.core.model.durations import iso
 from paneward.core.model.errors import UserError
 from paneward.core.model.event import Event, EventKind
+from paneward.core.model.outcomes import Verdict
 from paneward.core.model.text import plain, redact
 
 LOG_END = 200_000
 """How much of a transcript or a verification log is read back."""
+
+
+RESULTS_LAST = 86400.0
+"""Seconds. What the checks need from outside the tree changes in time."""
 
 
 class FileStore:
@@ -119,6 +124,20 @@ class FileStore:
 
     def was_retired(self, issue_id: str) -> bool:
         return (self.area.issue_folder(issue_id) / "retired").exists()
+
+    def keep_result(self, key: str, verdict: Verdict) -> None:
+        folder = self.area.home / "results"
+        write_atomically(folder / key, msgspec.json.encode(verdict))
+        for path in folder.iterdir():
+            if path.stat().st_mtime < time.time() - RESULTS_LAST:
+                path.unlink()
+
+    def result(self, key: str) -> Verdict | None:
+        path = self.area.home / "results" / key
+        with contextlib.suppress(FileNotFoundError, msgspec.DecodeError):
+            if path.stat().st_mtime >= time.time() - RESULTS_LAST:
+                return msgspec.json.decode(path.read_bytes(), type=Verdict)
+        return None
 
     def keep_texts(self, texts: dict[str, str]) -> None:
         """Outside the state file, which is rewritten often."""

@@ -12,6 +12,7 @@ from paneward.core.model.errors import UnavailableError
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Launch, Termination
 from paneward.core.model.outcomes import Launched
+from paneward.core.model.review import ReviewAssignment
 from paneward.core.ports import Adapters
 from paneward.core.rules.lifecycle import prompts
 from paneward.core.rules.scheduling.agent_choice import agent_of, model_of
@@ -26,12 +27,14 @@ async def launch(adapters: Adapters, batch: Batch, work: Assignment, job: Launch
     launched = Launched(None, session, agent, state, agents.exit_is_signal(agent) or settings.exit_is_signal)
     if await runner.is_claimed(job.token):  # It began before a crash, or in a call that was given up on.
         return launched.but(pane=await adapters.terminal.find(job.token))
+    issue = batch.issues.get(work.issue or "") if isinstance(work, ReviewAssignment) else work
+    template = settings.prompt if issue is work else None
     prompt = prompts.compose(
         batch,
         config,
         work,
         job,
-        text=await _text_of(adapters, work, settings.prompt) if isinstance(work, Issue) and not resumed else "",
+        text=await _text_of(adapters, issue, template) if isinstance(issue, Issue) and not resumed else "",
         signal_file=str(adapters.area.signal_file(work.id)),
         summary_file="" if agents.exit_is_signal(agent) else str(adapters.summaries.path(work.id)),
         goal=adapters.goals.path(work),

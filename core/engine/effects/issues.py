@@ -5,34 +5,39 @@ from collections.abc import Callable
 from functools import partial
 from typing import assert_never
 
-from paneward.core.engine.effects import agents, publishing, task_refresh
-from paneward.core.engine.effects.shell import Checker
-from paneward.core.model.assignment import Assignment
+from paneward.core.engine.effects import agents, comparing, publishing, task_refresh
+from paneward.core.engine.effects.checker import Checker
+from paneward.core.model.assignment import Assignment, Occupancy
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import UserError
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import (
     ClosePull,
     Commit,
+    Compare,
     Confirm,
     GitJob,
     Job,
     Launch,
     Prepare,
     Publish,
+    Purpose,
     Restack,
     SetUp,
+    TearDown,
     Transplant,
     Verify,
 )
-from paneward.core.model.outcomes import Verdict
+from paneward.core.model.outcomes import Prepared, Verdict
+from paneward.core.model.review import ReviewAssignment
 from paneward.core.ports import Adapters
-from paneward.core.rules.lifecycle import completion, launching, verification
+from paneward.core.rules.examining import steps
+from paneward.core.rules.lifecycle import completion, launching, teardown, transitions, verification
 from paneward.core.rules.merging import finished_work, history
 from paneward.core.rules.scheduling import stack
 from paneward.core.rules.transaction import Transaction
 
-Outcome = Callable[[Transaction], None]
+Outcome = Callable[[Transaction], object]
 GIT_DEADLINE = 900.0
 
 
@@ -41,9 +46,11 @@ def describe(job: Job, adapters: Adapters) -> tuple[str, float]:
     config = adapters.area.config
     return {
         Prepare: ("making the worktree", GIT_DEADLINE),
-        SetUp: ("hooks.setup", math.inf if adapters.runner.may_wait else config.hooks.timeout + 60),
+        SetUp: ("hooks.setup", math.inf if adapters.runner.may_wait else 2 * config.hooks.timeout + 60),
         Launch: ("starting the agent", 60.0),
         Verify: ("verifying", checks_deadline(adapters)),
+        Compare: ("comparing the old and the new tests", math.inf),  # It may wait its turn. Each command has its own.
+        TearDown: ("hooks.teardown", math.inf if adapters.runner.may_wait else config.hooks.timeout + GIT_DEADLINE),
         Commit: ("committing", GIT_DEADLINE),
         Confirm: ("reading the worktree", GIT_DEADLINE),
         Publish: ("pushing and opening the pull request", GIT_DEADLINE),
@@ -58,7 +65,7 @@ def checks_deadline(adapters: Adapters) -> float:
     config = adapters.area.config
     commands = sum(config.verify.timeout for _ in config.verify.commands)
     may_wait = config.verify.parallel or adapters.runner.may_wait
-    return math.inf if may_wait else commands + config.hooks.timeout + GIT_DEADLINE
+    return math.inf if may_wait else commands + 3 * config.hooks.timeout + GIT_DEADLINE
 
 
 async def perform(checker: Checker, batch: Batch, work: Assignment, job: Job) -> Outcome:
@@ -78,9 +85,13 @@ async def perform(checker: Checker, batch: Batch, work: Assignment, job: Job) ->
 async def _perform(checker: Checker, batch: Batch, work: Assignment, job: Job) -> Outcome:
     adapters = checker.adapters
     match job:
+        case Prepare() if isinstance(work, ReviewAssignment):
+            prepared = await _prepare_review(checker, work, job)
+            return lambda tx: launching.prepared(tx, tx.current(work).with_checkout(occupancy=None), job, prepared)
         case Prepare():
+            assert isinstance(work, Issue)
             needed = stack.new_parents_work if adapters.worktrees.exists(work) else stack.parents_work
-            prepared = await adapters.worktrees.prepare(work, needed(batch, work) if isinstance(work, Issue) else [])
+            prepared = await adapters.worktrees.prepare(work, needed(batch, work))
             base = work.checkout.base or prepared.base
             return lambda tx: launching.prepared(tx, tx.current(work).with_checkout(base=base), job, prepared)
         case SetUp():
@@ -92,6 +103,16 @@ async def _perform(checker: Checker, batch: Batch, work: Assignment, job: Job) -
             except UserError as error:
                 return partial(launching.refused, subject=work.id, why=str(error))
             return lambda tx: launching.launched(tx, tx.current(work), job, launched)
+        case TearDown() if isinstance(work, ReviewAssignment):
+            hook = await checker.discard(work, job.token)
+            return lambda tx: teardown.torn_down(tx, tx.current(work), hook, is_still_set_up=False)
+        case TearDown():
+            hook, stands = await checker.tear_down(work, job.token)
+            return lambda tx: teardown.torn_down(tx, tx.current(work), hook, is_still_set_up=stands)
+        case Compare():
+            assert isinstance(work, Issue)
+            comparison = await comparing.compare(checker, work, job)
+            return lambda tx: steps.compared(tx, tx.current(work), comparison)
         case _:
             assert isinstance(work, Issue)
             return await (
@@ -99,8 +120,23 @@ async def _perform(checker: Checker, batch: Batch, work: Assignment, job: Job) -
             )
 
 
+async def _prepare_review(checker: Checker, review: ReviewAssignment, job: Prepare) -> Prepared:
+    checkouts = checker.adapters.checkouts
+    if review.checkout.occupancy:  # That of an earlier head, or an earlier try.
+        await checker.discard(review.with_checkout(start=review.head), job.token)
+    await checker.adapters.worktrees.fetch(review.head, review.pull)
+    remark = await checkouts.make(review.head, review.id)
+    return Prepared(review.head, remark=remark, path=str(checkouts.folder(review.id)))
+
+
 async def _verify(checker: Checker, issue: Issue, job: Verify) -> Outcome:
     adapters, trees = checker.adapters, checker.adapters.worktrees
+    if job.tree is None and checker.needs_setup(issue):
+        setup = SetUp(job.token, Launch(job.token, Purpose.FIX))
+        is_set_up, occupancy = not (await checker.set_up(issue, setup)).failure, Occupancy(setup.command_token)
+        return lambda tx: transitions.renew_job(
+            tx, tx.current(issue).with_checkout(is_set_up=is_set_up, occupancy=occupancy)
+        )
     verdict = await (checker.verify if job.tree and trees.exists(issue) else checker.pin)(issue, job)
     if isinstance(tree := verdict, str):
         return lambda tx: verification.pinned(tx, tx.current(issue), job, tree)

@@ -1,7 +1,7 @@
 """Carrying out the merge queue's jobs."""
 
+from paneward.core.engine.effects.checker import Checker
 from paneward.core.engine.effects.issues import Outcome
-from paneward.core.engine.effects.shell import Checker
 from paneward.core.model.batch import Batch
 from paneward.core.model.forge import Ci
 from paneward.core.model.merge_queue import QUEUE_CHECKOUT, Build, Candidate, Check, Land, Landing, QueueJob
@@ -45,4 +45,8 @@ async def _check(checker: Checker, batch: Batch, candidate: Candidate, job: Chec
     if job.length and is_green and await checker.adapters.base.holds_base(entry.head, candidate.base):
         return Verdict()  # The merged result is the very tree that the forge's CI and the checks have passed.
     what = f"merge queue: {queue.describe(batch)}"
-    return await checker.check_commit(issue, job.token, candidate.commit(job.length), QUEUE_CHECKOUT, what)
+    # It always runs: a failure may be flaky, and a pass that is known may be of a worktree, with its ignored files.
+    verdict = await checker.fresh.run(issue, job.token, candidate.commit(job.length), QUEUE_CHECKOUT, what)
+    if job.length and not verdict.problem:  # The tasks that begin from here will ask about this tree.
+        checker.fresh.remember(issue, candidate.steps[job.length - 1].tree, verdict)
+    return verdict

@@ -3,7 +3,7 @@
 import contextlib
 from functools import partial
 
-from paneward.core.engine.effects.shell import Checker
+from paneward.core.engine.effects.checker import Checker
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import RefusedError, UnavailableError
 from paneward.core.model.evidence import Evidence
@@ -13,6 +13,7 @@ from paneward.core.model.jobs import Restack
 from paneward.core.model.outcomes import Diverged, Published, Refusal, Restacked
 from paneward.core.model.record import Unknown
 from paneward.core.ports import Adapters
+from paneward.core.rules.examining import flags
 from paneward.core.rules.pulls import ownership
 from paneward.core.rules.pulls.body import inert, pull_body, renewed
 from paneward.core.rules.scheduling import stack
@@ -71,7 +72,7 @@ async def restack(checker: Checker, batch: Batch, issue: Issue, job: Restack) ->
     commands = adapters.area.config.verify.commands
     if commands and not (result.work.tree == issue.evidence.tree and issue.evidence.covers(commands)):
         place = f"update.{issue.id}"
-        verdict = await checker.check_commit(issue, job.token, result.head, place, "with its dependencies' newer work")
+        verdict = await checker.fresh.run(issue, job.token, result.head, place, "with its dependencies' newer work")
         result = result.but(verdict=verdict)
         if verdict.problem:
             return result
@@ -79,7 +80,8 @@ async def restack(checker: Checker, batch: Batch, issue: Issue, job: Restack) ->
         raise RefusedError(failure.reason if isinstance(failure, Refusal) else "someone else pushed to its branch")
     if issue.branch.pull:
         checks = result.verdict.evidence if result.verdict else issue.evidence.checks
-        now = issue.with_branch(flags=result.work.flags if result.work else ()).but(
+        kept = tuple(flag for flag in issue.branch.flags if flag.kind in flags.KINDS)
+        now = issue.with_branch(flags=(*result.work.flags, *kept) if result.work else kept).but(
             evidence=Evidence(checks, commit=result.head)
         )
         await renew_body(adapters, batch, issue.branch.pull, _body(adapters, batch, now))

@@ -13,7 +13,7 @@ from paneward.core.model.assignment import Assignment
 from paneward.core.model.errors import RefusedError, UnavailableError
 from paneward.core.model.observation import AgentState, AgentStatus, Listing, Observation, Pane, WorktreeState
 from paneward.core.model.record import Unknown
-from paneward.core.model.text import plain
+from paneward.core.model.text import plain, redact
 from paneward.core.rules.lifecycle import completion, interruptions, stall, supervision
 from paneward.core.rules.lifecycle.timeouts import seconds_left
 from paneward.core.rules.scheduling.agent_choice import agent_of
@@ -77,6 +77,9 @@ class AgentMonitor:
 
     def _apply(self, subject: str, run: Run | None, seen: Observation, *, only_signal: bool = False) -> None:
         booted_at = self.adapters.booted_at() if seen.pane is None and not only_signal else None
+
+        if seen.signal and subject in self.ledger.batch.reviews:
+            seen = seen.but(signal=seen.signal.but(account=redact(self.adapters.summaries.written(subject))))
 
         def rule(tx: Transaction) -> None:
             work = tx.batch.assignment(subject)

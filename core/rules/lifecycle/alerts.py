@@ -7,6 +7,7 @@ from paneward.core.model.durations import in_words
 from paneward.core.model.event import EventKind
 from paneward.core.model.issue import Issue
 from paneward.core.model.pull_request import PullRequest
+from paneward.core.model.review import ReviewAssignment
 from paneward.core.model.stopwatch import Stopwatch
 from paneward.core.model.text import one_line, tail
 from paneward.core.rules.lifecycle import transitions
@@ -68,7 +69,9 @@ def close(tx: Transaction, issue: A, kind: AlertKind, why: str) -> A:
 
 
 def reviewer_broke(tx: Transaction, issue: A, how: str, detail: str = "") -> A:
-    return raise_alert(tx, transitions.park(tx, issue), AlertKind.ERROR, f"the review gave no verdict: {how}", detail)
+    is_for_pull = isinstance(issue, ReviewAssignment) and issue.pull  # A task's flag says the rest.
+    reason = f"the review gave no verdict: {how}" if is_for_pull else how
+    return raise_alert(tx, transitions.park(tx, issue), AlertKind.ERROR, reason, detail)
 
 
 def count_down(tx: Transaction, issue: A, *, blind: bool, attended: bool) -> A:

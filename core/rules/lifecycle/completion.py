@@ -7,9 +7,10 @@ from paneward.core.model.delivery import Merged
 from paneward.core.model.forge import IssueState, IssueUpdate, PullLink, PullStatus
 from paneward.core.model.issue import Issue
 from paneward.core.model.observation import Signal
-from paneward.core.model.pull_request import AgentReview, PullRequest
+from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.review import ReviewAssignment
-from paneward.core.model.text import one_line, plain
+from paneward.core.model.text import one_line
+from paneward.core.rules.examining import reviews
 from paneward.core.rules.lifecycle import alerts, transitions
 from paneward.core.rules.merging import delivery
 from paneward.core.rules.pulls.ownership import own_pull
@@ -36,10 +37,10 @@ def take_signal(tx: Transaction, work: Assignment, signal: Signal) -> None:
     work = work.with_session(signal_seen=signal.stamp).with_tries(limit_hits=0)
     if not text:
         give_up(tx, work, "the signal file stayed empty")
+    elif isinstance(work, ReviewAssignment):
+        reviews.take_verdict(tx, work, "" if text.lower() == "ok" else text, signal.account)
     elif text.lower() == "ok":
         claim(tx, work, "signalled ok")
-    elif isinstance(work, ReviewAssignment):
-        _review_verdict(tx, work, plain(text))
     else:
         give_up(tx, work, one_line(text, 1000))
 
@@ -51,11 +52,9 @@ def takes_claim_back(work: Assignment, signal: Signal) -> bool:
 
 def claim(tx: Transaction, work: Assignment, how: str) -> None:
     """The agent says that it is done, which is only a claim until the checks pass."""
-    if isinstance(work, Issue):
-        tx.log(work.id, how)
-        transitions.verify(tx, work)
-    elif isinstance(work, ReviewAssignment):
-        _review_verdict(tx, work, "")
+    assert isinstance(work, Issue)  # Only its signal is a reviewer's verdict.
+    tx.log(work.id, how)
+    transitions.verify(tx, work)
 
 
 def give_up(tx: Transaction, issue: Assignment, reason: str) -> None:
@@ -66,12 +65,6 @@ def give_up(tx: Transaction, issue: Assignment, reason: str) -> None:
         alerts.raise_alert(tx, transitions.park(tx, issue), kind, f"its agent gave up on the fix: {reason}")
     else:
         transitions.fail(tx, issue, reason, graceful=True)
-
-
-def _review_verdict(tx: Transaction, review: ReviewAssignment, changes: str) -> None:
-    pull = tx.put_pull(tx.batch.pulls[review.pull].but(agent_review=AgentReview(review.head, not changes, changes)))
-    tx.log(pull, f"the review agent wants changes: {one_line(changes)}" if changes else "the review agent approves")
-    transitions.rest(tx, review)
 
 
 def link_pull(tx: Transaction, issue: Issue, number: int) -> Issue:

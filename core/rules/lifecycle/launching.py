@@ -2,7 +2,7 @@
 
 from paneward.core.model.activity import Run
 from paneward.core.model.alert import AlertKind
-from paneward.core.model.assignment import Assignment
+from paneward.core.model.assignment import Assignment, Occupancy
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Launch, Prepare, SetUp
 from paneward.core.model.outcomes import Launched, Prepared, Ran
@@ -18,6 +18,7 @@ def prepared(tx: Transaction, work: Assignment, job: Prepare, result: Prepared) 
         tx.log(work.id, f"{refs} conflicts with its worktree; the agent will resolve that first")
     checkout = work.checkout
     work = work.with_checkout(start=checkout.start or result.start, is_set_up=checkout.is_set_up and not result.is_new)
+    work = work.with_checkout(path=result.path or checkout.path, occupancy=checkout.occupancy or Occupancy())
     if isinstance(work, Issue):
         work = work.with_branch(
             merged_parent_heads=work.branch.merged_parent_heads | result.merged_parent_heads,
@@ -28,6 +29,7 @@ def prepared(tx: Transaction, work: Assignment, job: Prepare, result: Prepared) 
 
 
 def set_up(tx: Transaction, work: Assignment, job: SetUp, result: Ran) -> None:
+    work = work.with_checkout(occupancy=Occupancy(job.command_token))
     if result.failure:
         reason = f"hooks.setup {result.failure}"
         alerts.raise_alert(tx, transitions.park(tx, work), AlertKind.ERROR, reason, result.output, cause=reason)

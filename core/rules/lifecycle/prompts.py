@@ -8,11 +8,12 @@ from paneward.core.config import Config
 from paneward.core.model.assignment import Assignment, label
 from paneward.core.model.batch import Batch
 from paneward.core.model.feedback import Note
-from paneward.core.model.forge import PullFacts
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Launch, Purpose
 from paneward.core.model.outcomes import Verdict
+from paneward.core.model.review import ReviewAssignment
 from paneward.core.model.text import plain
+from paneward.core.rules.examining import review_prompt
 from paneward.core.rules.scheduling.agent_choice import agent_of
 
 SIGNAL_VARIABLE = '"$PANEWARD_SIGNAL_FILE"'
@@ -22,6 +23,24 @@ TAKE_OVER = (
     "Another agent did that work, until it hit a usage limit. See `git status` and `git log`, and go on from there."
 )
 AFTER_LIMIT = "A usage limit or an API error interrupted you. It should be over now: go on where you left off."
+
+
+ADD_TESTS = (
+    "Your work passes, but no test notices it: all the checks also pass on the code from before your change, with your "
+    "tests applied. Add a test that fails without your change and passes with it. If the change has no behaviour to "
+    "test, say why in your summary and signal ok."
+)
+ANOTHER_TRY = (
+    "A person read this work and asked for another attempt. Compare it with each thing that the task asks for, and "
+    "finish or correct it."
+)
+
+
+def from_findings(findings: str) -> str:
+    return (
+        "A reviewer compared your work with the task, and found it not done. Fix what is missing, and weaken no test. "
+        f"If you are sure that a finding is wrong, say why in your summary.\n\n{findings}"
+    )
 
 
 def resolve(refs: tuple[str, ...]) -> str:
@@ -59,14 +78,6 @@ def from_notes(notes: Sequence[Note], last_words: str) -> str:
     return "\n\n".join([*parts, last_words]).strip()
 
 
-def review_request(pull: PullFacts, base: str) -> str:
-    return (
-        f"Review pull request #{pull.number}, {pull.url}. Its head is checked out here, and "
-        f"`git diff {shlex.quote(base)}...HEAD` shows the change. Look for bugs, missing tests and unmet "
-        "requirements. Change no file."
-    )
-
-
 def compose(
     batch: Batch,
     config: Config,
@@ -83,10 +94,12 @@ def compose(
     signal = _how_to_signal(signal_file, is_review=not isinstance(issue, Issue))
     if isinstance(issue, Issue):
         signal = f"{_how_to_sum_up(summary_file, is_pull=batch.opens_pulls, resumed=resumed)}\n\n{signal}"
-    if resumed or job.purpose is Purpose.REVIEW:
+    if resumed:
         parts = [job.message, signal]
     elif not isinstance(issue, Issue):
-        parts = [issue.session.note, job.message, signal]
+        assert isinstance(issue, ReviewAssignment)
+        request = review_prompt.request(batch, config, issue, text, summary_file)
+        parts = [request, "" if job.purpose is Purpose.REVIEW else job.message, signal]
     elif template := config.agent_named(agent_of(batch, config, issue), batch.agent).prompt:
         fields = {"area": batch.area, "id": issue.id, "title": issue.title, "body": text, "signal": signal}
         parts = [fill(template, fields), *_circumstances(batch, issue, job)]
@@ -151,7 +164,7 @@ def _how_to_signal(signal_file: str, *, is_review: bool) -> str:
     # Claude Code asks about any path that looks like a pattern or holds a variable, even in quotes.
     path = SIGNAL_VARIABLE if re.search(r"[][*?{}$`\\]", signal_file) else shlex.quote(signal_file)
     good, bad, words = (
-        ("it can be merged", "it needs changes", "the changes that you want")
+        ("all of it is met", "anything is not met", "what is missing, in one line")
         if is_review
         else ("the work is complete", "it cannot be done", "the reason, in one line")
     )

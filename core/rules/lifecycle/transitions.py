@@ -3,8 +3,10 @@
 import msgspec
 
 from paneward.core.model.activity import (
+    Comparing,
     Delivering,
     Idle,
+    InReview,
     Integrating,
     Parked,
     Queued,
@@ -19,15 +21,18 @@ from paneward.core.model.evidence import Evidence
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.jobs import (
     Commit,
+    Compare,
     GitJob,
     Launch,
     Prepare,
     Publish,
     Purpose,
     SlotJob,
+    TearDown,
     Termination,
     Verify,
 )
+from paneward.core.model.review import ReviewAssignment
 from paneward.core.model.text import joined
 from paneward.core.rules.merging import delivery
 from paneward.core.rules.transaction import Transaction
@@ -69,14 +74,14 @@ def verify(tx: Transaction, issue: Issue) -> Issue:
 
 def first_job(tx: Transaction, work: Assignment, purpose: Purpose, message: str) -> SlotJob:
     launch = Launch(tx.token(), purpose, message)
-    return Prepare(tx.token(), launch) if work.checkout.path else launch
+    return Prepare(tx.token(), launch) if work.checkout.path or isinstance(work, ReviewAssignment) else launch
 
 
 def _new_attempt(tx: Transaction, issue: Issue) -> tuple[Issue, SlotJob]:
     issue = issue.but(status=Status.DISPATCHED, dispatched_at=issue.dispatched_at or tx.now)
     issue = issue.with_tries(
         attempt=issue.tries.attempt + 1, reminders=0, nudges=0, limit_hits=0, lost_sessions=0, clock=None
-    )
+    ).with_tries(test_requests=0, review_rounds=0)
     tx.log(issue.id, f"dispatched, attempt {issue.tries.attempt}", EventKind.ATTEMPT)
     return issue.with_session(id=None, agent=None), first_job(tx, issue, Purpose.TASK, issue.session.note)
 
@@ -125,7 +130,7 @@ def update_run(tx: Transaction, work: A, run: Run) -> A:
 def renew_job(tx: Transaction, work: A) -> A:
     """Carry out the same job again from its start."""
     activity = work.activity
-    assert isinstance(activity, Starting | Verifying | Delivering | Integrating)
+    assert isinstance(activity, Starting | Verifying | Comparing | Delivering | Integrating)
     job = msgspec.structs.replace(activity.job, token=tx.token())
     return tx.put(work.but(activity=msgspec.structs.replace(activity, job=job), alert=None, fault=None))
 
@@ -135,12 +140,20 @@ def deliver(tx: Transaction, issue: Issue, job: Commit | Publish) -> Issue:
     return tx.put(_end_agent(tx, issue, graceful=True).but(activity=Delivering(job)))
 
 
-def integrate(tx: Transaction, issue: Issue, job: GitJob) -> Issue:
+def compare(tx: Transaction, issue: Issue) -> Issue:
+    return tx.put(issue.but(activity=Comparing(Compare(tx.token()))))
+
+
+def await_review(tx: Transaction, issue: Issue) -> Issue:
+    return tx.put(issue.but(activity=InReview()))
+
+
+def integrate(tx: Transaction, issue: A, job: GitJob | TearDown) -> A:
     return tx.put(issue.but(activity=Integrating(job)))
 
 
-def finish_job(tx: Transaction, issue: Issue) -> Issue:
-    """The git work on a completed issue is done. Its alert stays."""
+def finish_job(tx: Transaction, issue: A) -> A:
+    """The job that it had with no agent is done. Its alert stays."""
     return tx.put(issue.but(activity=Idle()))
 
 
@@ -182,6 +195,6 @@ def complete(tx: Transaction, issue: Issue, reason: str = "", *, kill: bool = Fa
 
 
 def fail(tx: Transaction, issue: Issue, reason: str, *, graceful: bool = False, kill: bool = False) -> Issue:
-    tx.log(issue.id, f"failed: {reason}", EventKind.FAILURE)
+    tx.log(issue.id, reason if issue.is_rejected else f"failed: {reason}", EventKind.FAILURE)
     issue = issue.but(status=Status.FAILED, finished_at=tx.now, reason=reason)
     return rest(tx, issue, graceful=graceful, kill=kill)

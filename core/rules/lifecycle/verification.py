@@ -1,5 +1,7 @@
 """Whether a claim of success is true."""
 
+import re
+
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.durations import counted
 from paneward.core.model.event import EventKind
@@ -10,6 +12,7 @@ from paneward.core.model.outcomes import Ran, Verdict
 from paneward.core.model.text import first_few, one_line, tail
 from paneward.core.parsing import frontmatter
 from paneward.core.rules.lifecycle import alerts, transitions
+from paneward.core.rules.rehearsal import is_not_found
 from paneward.core.rules.transaction import Transaction
 
 NO_SHORTCUT = "Do not weaken the checks: remove, skip or empty no test, and change no check script or its settings."
@@ -48,19 +51,25 @@ def command_verdict(ran: Ran) -> Verdict:
         problem=f"`{ran.command}` {ran.failure}",
         advice=f"Make it pass. {NO_SHORTCUT} Its output ends:\n\n{tail(ran.output, 60)}",
         command=ran.command,
+        output=tail(ran.output, 200),
+        has_run=ran.status is not None and not is_not_found(ran),
     )
 
 
 def checkout_verdict(said: str) -> Verdict:
     advice = f"Make it so that git can check it out, and change no git hook. git said:\n\n{tail(said, 60)}"
-    return Verdict(problem=f"it cannot be checked out: {one_line(said, 200)}", advice=advice, command="git checkout")
+    return Verdict(
+        problem=f"it cannot be checked out: {one_line(said, 200)}", advice=advice, command="git checkout", has_run=False
+    )
 
 
-def lacking_hint(names: tuple[str, ...]) -> str:
-    """The likely cause of a failure that only a fresh checkout has."""
-    if not names:
-        return ""
-    return f"A fresh checkout lacks your {first_few(names, 3)}; if the checks need that, set hooks.setup or copy"
+def failed_afresh(verdict: Verdict, lacking: tuple[str, ...]) -> Verdict:
+    """Add the likely cause to a failure in a fresh checkout, which lacks these ignored files of the user's."""
+    if not lacking:
+        return verdict
+    hint = f"A fresh checkout lacks your {first_few(lacking, 3)}; if the checks need that, set hooks.setup or copy"
+    lacks_package = re.search(r"Cannot find (?:module|package) '(?![./])", verdict.output)
+    return verdict.but(hint=hint, has_run=verdict.has_run and not lacks_package)
 
 
 def conflict_verdict(files: tuple[str, ...]) -> Verdict:

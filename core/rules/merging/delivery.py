@@ -8,6 +8,7 @@ from paneward.core.model.delivery import (
     Approver,
     AwaitingReview,
     BranchDeleted,
+    Confirmed,
     Delivery,
     HoldsDropped,
     InQueue,
@@ -122,6 +123,10 @@ def branch_deleted(tx: Transaction, issue: Issue) -> Issue:
 
 def merged(tx: Transaction, issue: Issue, how: Merged) -> Issue:
     return _move(tx, issue.but(feedback=Feedback()), how)
+
+
+def confirmed(tx: Transaction, issue: Issue) -> Issue:
+    return _move(tx, issue, Confirmed())
 
 
 def merge_undone(tx: Transaction, issue: Issue) -> Issue:

@@ -3,9 +3,10 @@
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.event import EventKind
 from paneward.core.model.issue import Issue, Status
-from paneward.core.model.jobs import ClosePull, Commit, Confirm, Publish
+from paneward.core.model.jobs import ClosePull, Commit, Confirm
 from paneward.core.model.outcomes import Committed, Diverged, Published, Refusal, Verdict
 from paneward.core.model.text import one_line
+from paneward.core.rules.examining import flags, steps
 from paneward.core.rules.lifecycle import alerts, completion, transitions, verification
 from paneward.core.rules.merging import delivery
 from paneward.core.rules.scheduling.graph import dependents, descendants
@@ -17,6 +18,8 @@ def take_work(tx: Transaction, issue: Issue, work: Committed) -> Issue:
     for flag in work.flags:
         if flag not in issue.branch.flags:
             tx.log(issue.id, f"flagged: {flag.text}", EventKind.ALERT)
+    if work.same_lines_as:  # What was found of those lines still holds.
+        issue = _carry_results(issue, work.same_lines_as, work.head)
     if work.tree == issue.evidence.tree:
         issue = issue.but(evidence=issue.evidence.but(commit=work.head))
     issue = issue.with_branch(
@@ -25,10 +28,18 @@ def take_work(tx: Transaction, issue: Issue, work: Committed) -> Issue:
         own_base=work.own_base,
         unchanged=work.unchanged,
         files=work.files,
-        flags=work.flags,
+        flags=(*work.flags, *(flag for flag in issue.branch.flags if flag.kind in flags.KINDS)),
         size=work.size,
     )
     return delivery.follow_commit(tx, issue, work)
+
+
+def _carry_results(issue: Issue, old: str, new: str) -> Issue:
+    comparison, review = issue.comparison, issue.review
+    return issue.but(
+        comparison=comparison.but(head=new) if comparison and comparison.head == old else comparison,
+        review=review.but(head=new) if review and review.head == old else review,
+    )
 
 
 def committed(
@@ -46,17 +57,13 @@ def committed(
     elif not job.publish:
         transitions.finish_job(tx, take_work(tx, issue, result))
     else:
-        issue = take_work(tx, issue, result).with_checkout(may_change=agent_lives)
-        if tx.batch.opens_pulls:
-            transitions.deliver(tx, delivery.await_push(tx, issue), Publish(tx.token()))
-        else:
-            transitions.complete(tx, issue)
+        steps.next_step(tx, take_work(tx, issue, result).with_checkout(may_change=agent_lives))
 
 
 def confirm_next(tx: Transaction) -> None:
     """Look again at work whose agent outlived its commit, now that the agent is dead."""
     for issue in list(tx.batch.issues.values()):
-        if issue.checkout.may_change and not issue.is_in_use:
+        if issue.checkout.may_change and issue.is_final and not issue.is_in_use:
             transitions.integrate(tx, issue, Confirm(tx.token()))
 
 

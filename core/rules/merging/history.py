@@ -2,7 +2,7 @@
 
 from paneward.core.model.activity import Idle
 from paneward.core.model.batch import Batch
-from paneward.core.model.delivery import BranchDeleted, HoldsDropped, Merged
+from paneward.core.model.delivery import BranchDeleted, Confirmed, HoldsDropped, Merged
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.merge_queue import Land, Survey
 from paneward.core.rules.lifecycle import prompts, transitions
@@ -55,7 +55,7 @@ def _follow(tx: Transaction, issue: Issue, survey: Survey) -> None:
         if not was_deleted:
             tx.log(issue.id, "its branch was deleted, so it is not merged")
             delivery.branch_deleted(tx, issue)
-    elif was_deleted or (work and isinstance(issue.delivery, HoldsDropped)):
+    elif was_deleted or (work and isinstance(issue.delivery, HoldsDropped | Confirmed)):
         delivery.present(tx, issue)
 
 

@@ -6,7 +6,7 @@ from paneward.core.config import Config
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.assignment import label
 from paneward.core.model.batch import Batch
-from paneward.core.model.delivery import Approved, BranchDeleted, HoldsDropped, InQueue, Unpushed
+from paneward.core.model.delivery import Approved, AwaitingReview, BranchDeleted, HoldsDropped, InQueue, Unpushed
 from paneward.core.model.feedback import VetoKind
 from paneward.core.model.issue import Issue, Status
 from paneward.core.rules.scheduling.graph import unmerged_ancestors, unmerged_parents, waves
@@ -15,6 +15,12 @@ from paneward.core.rules.scheduling.graph import unmerged_ancestors, unmerged_pa
 def has_work_to_merge(issue: Issue) -> bool:
     is_finished = issue.status is Status.COMPLETED and issue.checkout.start is not None
     return is_finished and not (issue.merged or issue.branch.unchanged)
+
+
+def awaits_confirmation(issue: Issue) -> bool:
+    """Whether its agent said "done" and changed nothing, which no person has yet agreed with."""
+    is_waiting = issue.status is Status.COMPLETED and isinstance(issue.delivery, AwaitingReview) and not issue.phase
+    return is_waiting and issue.branch.unchanged and issue.branch.pull is None and not issue.reason
 
 
 def merge_obstacle(batch: Batch, issue: Issue) -> str | None:

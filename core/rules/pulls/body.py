@@ -7,9 +7,12 @@ from paneward.core.model.assignment import label
 from paneward.core.model.batch import Batch
 from paneward.core.model.issue import Issue
 from paneward.core.model.text import plain
+from paneward.core.rules.examining.wording import reviewer_words, tests_words
+from paneward.core.rules.pulls.comments import fenced
 
 BEGIN, END = "<!-- paneward:begin -->", "<!-- paneward:end -->"
-MOST_SUMMARY = 50_000
+MOST_SUMMARY = 35_000
+"""With the reviewer's words and a flag's detail, that stays under the 65,536 characters of a description."""
 _JOINER = "\u2060"
 """Invisible, and enough to keep GitHub from reading a word as a mention or a closing keyword."""
 _CLOSING = re.compile(
@@ -24,11 +27,17 @@ def pull_body(batch: Batch, issue: Issue, summary: str, closing_line: str) -> st
         parts += [
             "> [!WARNING]\n> Look at this before merging:\n" + "\n".join(f"> - {inert(flag.text)}" for flag in flags)
         ]
+        parts += [fenced(plain(flag.detail)) for flag in flags if flag.detail]
     if summary := re.sub(r"(?ms)^<!--.{0,4000}?-->[ \t]*$", "", summary).strip():  # A template's own instructions.
-        # As a quotation, so that a code fence which the agent left open ends with it.
-        quoted = "\n".join(f"> {line}".rstrip() for line in inert(summary[:MOST_SUMMARY]).splitlines())
-        parts.append(f"**In the agent's words**\n\n{quoted}")
+        parts.append(f"**In the agent's words**\n\n{_quoted(summary[:MOST_SUMMARY])}")
+    if issue.verdict and issue.verdict.text:
+        parts.append(f"**In the reviewer's words**\n\n{_quoted(issue.verdict.text)}")
     return "\n\n".join([BEGIN, *parts, "\n".join(_facts(batch, issue)), END])
+
+
+def _quoted(text: str) -> str:
+    """As a quotation, so that a code fence which the agent left open ends with it."""
+    return "\n".join(f"> {line}".rstrip() for line in inert(text).splitlines())
 
 
 def _facts(batch: Batch, issue: Issue) -> Iterator[str]:
@@ -44,6 +53,10 @@ def _facts(batch: Batch, issue: Issue) -> Iterator[str]:
     yield from [f"- Checked: {check}." for check in issue.evidence.checks] or ["- Unchecked: no check is set."]
     if issue.evidence.checks and issue.evidence.commit:
         yield f"- The checks ran on commit {issue.evidence.commit}."
+    if issue.comparison:
+        yield f"- Tests: {tests_words(issue)}."
+    if issue.review:
+        yield f"- Reviewer: {reviewer_words(issue)}."
     yield from (f"- Flaky: `{command}` both failed and passed on the same files." for command in issue.history.flaky)
 
 

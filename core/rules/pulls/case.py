@@ -4,6 +4,7 @@ from functools import cached_property
 
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.delivery import Approval, Approved, Approver, InQueue
+from paneward.core.model.examination import AgentReview
 from paneward.core.model.forge import PullFacts, is_copilot
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.jobs import PullJob
@@ -90,8 +91,14 @@ class PullCase:
             agent_at_work=bool(issue and (issue.is_busy or not issue.is_final)),
             agent_finished=bool(issue and issue.status is Status.COMPLETED),
             checked=not passed.isdisjoint(self.heads),
-            agent_review=self.pull.agent_review,
+            agent_review=self._agent_review,
         )
+
+    @property
+    def _agent_review(self) -> AgentReview | None:
+        """The task's own review stands in, if it found this head done. If it did not, its rounds are spent."""
+        verdict = self.issue.verdict if self.issue else None
+        return verdict if verdict and verdict.is_done and verdict.head in self.heads else self.pull.agent_review
 
     def then(self, owner: Owner, next_step: str) -> None:
         self.standing = self.standing.but(owner=owner, next=next_step)

@@ -1,6 +1,7 @@
 """One total function from a pull request's facts to its standing."""
 
 from paneward.core.config import PullsConfig
+from paneward.core.model.examination import AgentReview
 from paneward.core.model.forge import (
     Ci,
     CopilotWork,
@@ -13,7 +14,7 @@ from paneward.core.model.forge import (
     reviewer_key,
 )
 from paneward.core.model.forge import is_copilot as is_copilot
-from paneward.core.model.pull_request import AgentReview, Owner, PullState, Situation, Standing
+from paneward.core.model.pull_request import Owner, PullState, Situation, Standing
 from paneward.core.model.record import Record
 
 CI_APPEARS_WITHIN = 120.0
@@ -176,14 +177,14 @@ def wants_changes(pull: PullFacts, context: Context) -> list[str]:
         and (pull.requested_at or 0) <= review.at
         and review.author not in pull.requested  # Times are in whole seconds, so this breaks a tie.
     ]
-    if (verdict := context.agent_review) and verdict.head in heads and not verdict.approved:
+    if (verdict := context.agent_review) and verdict.head in heads and not verdict.is_done:
         objectors.append("the review agent")
     return objectors
 
 
 def agent_approves(pull: PullFacts, context: Context) -> bool:
     verdict = context.agent_review
-    return verdict is not None and verdict.approved and verdict.head in (pull.head, *context.same_heads)
+    return verdict is not None and verdict.is_done and verdict.head in (pull.head, *context.same_heads)
 
 
 def _people_are_expected(pull: PullFacts, config: PullsConfig) -> bool:

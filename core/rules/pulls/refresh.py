@@ -38,7 +38,11 @@ def due(tx: Transaction, *, after_any_write: bool) -> set[int]:
     numbers.update(
         new.pull
         for old, new in tx.changes()
-        if isinstance(new, ReviewAssignment) and new.phase is Phase.PARKED and old and old.phase is not new.phase
+        if isinstance(new, ReviewAssignment)
+        and new.pull
+        and new.phase is Phase.PARKED
+        and old
+        and old.phase is not new.phase
     )
     parents = [issue.id for issue in at_rest]
     for old, new in _changed_pulls(tx):

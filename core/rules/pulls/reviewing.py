@@ -1,14 +1,11 @@
 """Getting a pull request reviewed, by `review_agent` and by people."""
 
-from pathlib import PurePosixPath
-
 from paneward.core.model.activity import Phase
-from paneward.core.model.assignment import Checkout, Session
 from paneward.core.model.forge import reviewer_key
-from paneward.core.model.jobs import AskReview, Purpose
+from paneward.core.model.jobs import AskReview
 from paneward.core.model.pull_request import Owner
 from paneward.core.model.review import ReviewAssignment
-from paneward.core.rules.lifecycle import prompts, transitions
+from paneward.core.rules.examining import reviews
 from paneward.core.rules.pulls.case import PullCase
 from paneward.core.rules.pulls.classifier import agent_approves, bots_heard, hold, opinions
 
@@ -17,10 +14,16 @@ def ask_for_review(case: PullCase) -> None:
     if held := hold(case.facts, case.context):
         case.needs_person = held.reason
         case.then(Owner.PERSON, held.next)
-    elif case.config.review_agent and not agent_approves(case.facts, case.context) and _is_from_inside(case):
+    elif case.config.review_agent and not _was_read(case) and _is_from_inside(case):
         _run_review_agent(case)
     else:
         _ask_people(case)
+
+
+def _was_read(case: PullCase) -> bool:
+    """A head is not reviewed twice, whether its verdict was given on the pull request or before that was opened."""
+    verdict = case.issue.verdict if case.issue else None
+    return agent_approves(case.facts, case.context) or (verdict is not None and verdict.head in case.heads)
 
 
 def _is_from_inside(case: PullCase) -> bool:
@@ -29,9 +32,9 @@ def _is_from_inside(case: PullCase) -> bool:
 
 
 def _ask_people(case: PullCase) -> None:
-    facts, reviews = case.facts, opinions(case.facts, case.config)
-    earlier = [review.author for review in reviews if not review.is_bot and review.commit not in case.heads]
-    heard = [review.author for review in reviews if review.commit in case.heads]
+    facts, given = case.facts, opinions(case.facts, case.config)
+    earlier = [review.author for review in given if not review.is_bot and review.commit not in case.heads]
+    heard = [review.author for review in given if review.commit in case.heads]
     known = set(map(reviewer_key, (facts.author, *facts.requested, *heard))) | bots_heard(facts, case.heads)
     wanted = {reviewer_key(name): name.removeprefix("@") for name in (*case.config.reviewers, *earlier)}
     logins = tuple(login for key, login in wanted.items() if key not in known)
@@ -54,17 +57,7 @@ def _run_review_agent(case: PullCase) -> None:
     else:
         if phase is None:
             case.note_request("review agent")
-            _start_review(case, review)
+            reviews.start(
+                case.tx, ReviewAssignment(case.pull.review_id, case.facts.head, case.pull.issue, case.pull.number)
+            )
         case.then(Owner.AGENT, "wait for the review agent")
-
-
-def _start_review(case: PullCase, earlier: ReviewAssignment | None) -> None:
-    tx, facts, name = case.tx, case.facts, case.pull.review_id
-    request = prompts.review_request(facts, f"{tx.batch.remote}/{facts.base_branch}")
-    terminations = transitions.rest(tx, earlier, graceful=False).session.terminations if earlier else ()
-    # A worktree for each head, so that nothing a reviewer left behind is ever overwritten.
-    checkout = Checkout(str(PurePosixPath(tx.batch.worktrees, f"{name}-{facts.head[:7]}")))
-    session = Session(note=request, terminations=terminations)
-    review = ReviewAssignment(name, facts.number, facts.head, checkout=checkout, session=session)
-    review = review.but(spending=earlier.spending) if earlier else review
-    transitions.restart(tx, review, transitions.first_job(tx, review, Purpose.REVIEW, request))

@@ -6,6 +6,7 @@ from paneward.core.config import Config
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
 from paneward.core.model.issue import AgentChoice, Issue
+from paneward.core.model.review import ReviewAssignment
 from paneward.core.parsing.choices import priority_word
 
 LONG_LIMIT = 900.0
@@ -19,7 +20,8 @@ def known_name(config: Config, typed: str | None) -> str | None:
 def wished(batch: Batch, config: Config, work: Assignment) -> tuple[str, str | None]:
     """The agent that it should have, limits aside, and the model that was asked of that agent."""
     if not isinstance(work, Issue):
-        return config.prs.review_agent or batch.agent, None
+        is_for_pull = isinstance(work, ReviewAssignment) and work.pull
+        return (config.prs.review_agent if is_for_pull else config.verify.reviewer) or batch.agent, None
     choice = work.choice or work.task.choice
     agent = known_name(config, choice.agent)
     return agent or batch.agent, None if choice.agent and not agent else choice.model

@@ -8,6 +8,7 @@ from paneward.core.model.errors import UserError
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.spending import Spending
 from paneward.core.model.usage import Usage
+from paneward.core.rules.merging.readiness import awaits_confirmation
 from paneward.core.rules.scheduling.graph import unmerged_ancestors
 
 
@@ -24,7 +25,7 @@ def carry_over(batch: Batch, old: Batch, source_exists: Callable[[Issue], bool])
         is_built_on = issue.status is Status.COMPLETED and not batch.opens_pulls and source_exists(issue)
         is_unpushed = isinstance(issue.delivery, Unpushed)
         is_open = issue.is_final and (issue.is_in_use or issue.branch.pull in pulls or is_unpushed)
-        return is_built_on or is_open or issue.is_rejected
+        return is_built_on or is_open or issue.is_rejected or awaits_confirmation(issue)
 
     kept = {issue.id: issue for issue in old.issues.values() if is_kept(issue)}
     for issue in list(kept.values()):  # A child must know whether its parent was squashed, or turned down.

@@ -9,7 +9,8 @@ from paneward.core.model.issue import Issue, Status
 from paneward.core.model.jobs import Commit, Verify
 from paneward.core.model.memory import Room
 from paneward.core.model.observation import AgentState
-from paneward.core.rules.lifecycle import budget, fallback, transitions
+from paneward.core.rules.examining import steps
+from paneward.core.rules.lifecycle import budget, fallback, teardown, transitions
 from paneward.core.rules.lifecycle.timeouts import seconds_left
 from paneward.core.rules.merging import approvals, finished_work, queue
 from paneward.core.rules.scheduling import cluster_jobs, memory, slots
@@ -20,6 +21,7 @@ from paneward.core.rules.transaction import Transaction
 
 def advance(tx: Transaction, *, dispatch: bool = True, room: Room | None = None) -> None:
     """Start whatever can start. It runs after every step that moved something."""
+    steps.follow_reviews(tx)
     release(tx)
     cluster_jobs.unmark_ended(tx)
     budget.hold_batch(tx)
@@ -29,6 +31,7 @@ def advance(tx: Transaction, *, dispatch: bool = True, room: Room | None = None)
     while budget.stop_overspent(tx):
         _fill_slots(tx, dispatch, room)
     finished_work.confirm_next(tx)
+    teardown.advance(tx)
     approvals.advance(tx)
     queue.advance(tx)
     _finish(tx)
@@ -76,7 +79,7 @@ def _waiting(tx: Transaction, dispatch: bool) -> list[Assignment]:
         issue
         for issue in batch.issues.values()
         if issue.status is Status.PENDING
-        and not issue.queued
+        and not issue.is_busy
         and may_go(issue)
         and not any(dependency.id in committing for dependency in issue.task.depends_on)
     ]

@@ -32,7 +32,8 @@ def _work_of(batch: Batch, parent: Issue) -> ParentWork | None:
         return None
     pull = batch.pull_of(parent)
     # During a fix round, or after one that ended in an alert, its branch may hold commits that were not verified.
-    local = parent.branch.head if parent.phase or parent.alert else parent.checkout.start and parent.branch.name
+    is_unsure = parent.phase or parent.alert or parent.checkout.may_change
+    local = parent.branch.head if is_unsure else parent.checkout.start and parent.branch.name
     pushed = pull.facts.head if pull and pull.facts else None
     refs = tuple(dict.fromkeys(ref for ref in (local, parent.branch.head, pushed) if ref))  # The branch may be gone.
     if merged := parent.merged:

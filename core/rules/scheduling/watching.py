@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from paneward.core.model.batch import Batch, Outside
 from paneward.core.model.issue import Issue, Status, TextVersion
 from paneward.core.rules import settings
+from paneward.core.rules.merging.readiness import awaits_confirmation
 from paneward.core.rules.scheduling.graph import dependents
 from paneward.core.rules.transaction import Transaction
 
@@ -41,7 +42,9 @@ def drop_unmatched(tx: Transaction, matching: frozenset[str]) -> None:
 def to_retire(batch: Batch) -> list[Issue]:
     def is_over(issue: Issue) -> bool:
         branch, pull = issue.branch, batch.pull_of(issue)
-        has_no_work = issue.merged or issue.checkout.start is None or (branch.unchanged and not branch.flags)
+        has_no_work = (
+            issue.merged or issue.checkout.start is None or (branch.unchanged and not awaits_confirmation(issue))
+        )
         is_quiet = not (issue.is_in_use or issue.alert or issue.marked or (pull and (pull.is_open or pull.job)))
         return issue.status is Status.COMPLETED and bool(has_no_work) and is_quiet
 
@@ -54,15 +57,13 @@ def to_retire(batch: Batch) -> list[Issue]:
 def retire(tx: Transaction, issues: list[Issue]) -> None:
     batch, gone = tx.batch, {issue.id for issue in issues}
     tx.remove(gone)
+    reviews = {name: each for name, each in batch.reviews.items() if each.is_in_use or each.issue not in gone}
+    ended = [*issues, *(each for name, each in batch.reviews.items() if name not in reviews)]
     needed = dependents(tx.batch)
     tx.change(
         retired=batch.retired + len(gone),
-        retired_usage=sum((issue.spending.total for issue in issues), batch.retired_usage),
+        retired_usage=sum((work.spending.total for work in ended), batch.retired_usage),
         pulls={number: pull for number, pull in batch.pulls.items() if pull.issue not in gone},
-        reviews={
-            name: each
-            for name, each in batch.reviews.items()
-            if each.is_in_use or batch.pulls[each.pull].issue not in gone
-        },
+        reviews=reviews,
         outside={ref: state for ref, state in batch.outside.items() if ref in needed},
     )
