@@ -12,7 +12,7 @@ from typing import Literal, Protocol
 from paneward.core.config import AgentConfig, Config
 from paneward.core.model.activity import Run
 from paneward.core.model.assignment import Assignment
-from paneward.core.model.batch import Batch, Current, Plan, Scan
+from paneward.core.model.batch import Batch, Current, Notice, Plan, Scan
 from paneward.core.model.commands import Answer, Command
 from paneward.core.model.errors import NO_GITHUB, UserError
 from paneward.core.model.event import Event
@@ -365,6 +365,16 @@ class Settings(Protocol):
         """Put them in force."""
 
 
+class SharedGit(Protocol):
+    """What all worktrees share with the user's checkout: git's settings, its hooks and the stash."""
+
+    async def look(self, batch: Batch, *, agents_run: bool) -> tuple[Notice, ...]:
+        """What has happened to them while agents ran. `agents_run` says whether one may, until the next look."""
+
+    def accept(self) -> None:
+        """Take all that the last look found as the user's own doing."""
+
+
 class Summaries(Protocol):
     """Each agent's own account of its work."""
 
@@ -474,6 +484,7 @@ class Adapters:
     forecast: Forecast
     goals: Goals
     settings: Settings
+    shared_git: SharedGit
     signals: Signals
     summaries: Summaries
     store: Store

@@ -14,6 +14,7 @@ from paneward.core.engine.observers.agent_monitor import TICK, AgentMonitor
 from paneward.core.engine.observers.branch_monitor import BranchMonitor
 from paneward.core.engine.observers.forecaster import Forecaster
 from paneward.core.engine.observers.poller import Poller
+from paneward.core.engine.observers.repo_monitor import RepoMonitor
 from paneward.core.engine.observers.settings_monitor import SettingsMonitor
 from paneward.core.engine.observers.task_monitor import TaskMonitor
 from paneward.core.engine.observers.usage_monitor import UsageMonitor
@@ -53,7 +54,8 @@ class Engine:
         self.usage = UsageMonitor(self.ledger)
         self.branches = BranchMonitor(self.ledger)
         self.settings = SettingsMonitor(self.branches)
-        self.reconciler = Reconciler(self.workers, self.monitor.screens, self.usage, self.settings)
+        self.repo = RepoMonitor(self.ledger)
+        self.reconciler = Reconciler(self.workers, self.monitor.screens, self.usage, self.settings, self.repo)
         self.tasks = TaskMonitor(self.ledger)
         self.handler = CommandHandler(self.monitor, self.settings, self.tasks, self.reconciler)
         self.ledger.on_commit.append(self._follow)
@@ -94,6 +96,7 @@ class Engine:
             "branch reader": self.branches.run,
             "forecast": Forecaster(self.ledger).run,
             "settings reader": self.settings.run,
+            "git settings reader": self.repo.run,
             "task watcher": self.tasks.watch,
             "progress reader": self.tasks.follow_progress,
             "labeller": self.tasks.keep_labels,
@@ -105,6 +108,8 @@ class Engine:
             await asyncio.wait(closing, timeout=3)
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(2):
+                with self.health.containing("git settings reader"):
+                    await self.repo.look()
                 await self.ledger.saver.saved()
                 if self._is_marked:
                     self._is_marked = False

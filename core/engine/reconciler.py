@@ -5,6 +5,7 @@ from functools import partial
 
 from paneward.core.engine.effects import agents, hooks, issues, merge_queue, pulls
 from paneward.core.engine.effects.checker import Checker
+from paneward.core.engine.observers.repo_monitor import RepoMonitor
 from paneward.core.engine.observers.settings_monitor import SettingsMonitor
 from paneward.core.engine.observers.usage_monitor import UsageMonitor
 from paneward.core.engine.workers import WorkerKey, WorkerKind, Workers
@@ -33,8 +34,14 @@ QUEUE = WorkerKey(WorkerKind.QUEUE, "")
 
 class Reconciler:
     def __init__(
-        self, workers: Workers, screens: dict[str, str], usage: UsageMonitor, settings: SettingsMonitor
+        self,
+        workers: Workers,
+        screens: dict[str, str],
+        usage: UsageMonitor,
+        settings: SettingsMonitor,
+        repo: RepoMonitor,
     ) -> None:
+        self.repo = repo
         self.settings = settings
         self.usage = usage
         self.workers = workers
@@ -103,6 +110,7 @@ class Reconciler:
 
     async def _perform(self, key: WorkerKey, job: Job) -> None:
         async def step() -> None:
+            await self.repo.look()
             batch = self.ledger.batch
             record = await issues.perform(self.checker, batch, batch.assignment(key.owner), job)
             if isinstance(job, Verify):
@@ -117,6 +125,7 @@ class Reconciler:
 
     async def _run_queue(self, job: QueueJob) -> None:
         async def step() -> None:
+            await self.repo.look()
             record = await merge_queue.perform(self.checker, self.ledger.batch, job)
             if not isinstance(job, Land):
                 await self.settings.catch_up()

@@ -49,6 +49,13 @@ class Streak(Record, frozen=True):
     issues: tuple[str, ...]
 
 
+class Notice(Record, frozen=True):
+    """Something that has happened to the user's repo, and the command that deals with it."""
+
+    text: str
+    command: str
+
+
 class StartHold(StrEnum):
     """What lets nothing start."""
 
@@ -102,6 +109,7 @@ class Batch(Record, frozen=True):
     """What was accepted of issues that ceased to match, in case they come back with a stranger's edits."""
     accepted_settings: tuple[str, ...] = ()
     """The issues whose change to paneward.toml a person has taken."""
+    notices: tuple[Notice, ...] = ()
     retired: int = 0
     retired_usage: Usage = Usage()
     """These two are of finished issues that a watching batch no longer holds."""

@@ -18,6 +18,7 @@ class FlagKind(StrEnum):
     LINK = "link"
     NESTED_REPO = "nested_repo"
     MAIN_CHECKOUT = "main_checkout"
+    STASH = "stash"
     OLD_TESTS = "old_tests"
     UNTESTED = "untested"
     REVIEW = "review"

@@ -1,7 +1,8 @@
 """When a changed paneward.toml takes effect, and what it changes in a running batch."""
 
 from paneward.core.config import FILE_NAME, Config
-from paneward.core.model.batch import Batch
+from paneward.core.model.batch import Batch, Notice
+from paneward.core.model.event import EventKind
 from paneward.core.model.issue import Issue
 from paneward.core.rules.scheduling import agent_choice
 from paneward.core.rules.transaction import Transaction
@@ -46,3 +47,10 @@ def taken(tx: Transaction, *, on_request: bool) -> None:
     if on_request:
         merged = (issue.id for issue in changers(tx.batch) if issue.merged)
         tx.change(accepted_settings=(*tx.batch.accepted_settings, *merged))
+
+
+def noticed(tx: Transaction, notices: tuple[Notice, ...]) -> None:
+    for notice in notices:
+        if notice not in tx.batch.notices:
+            tx.log(None, f"{notice.text}: {notice.command}", EventKind.ALERT)
+    tx.change(notices=notices)

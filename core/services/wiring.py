@@ -14,6 +14,7 @@ from paneward.core.adapters.git.forecast import GitForecast
 from paneward.core.adapters.git.remote import Remote
 from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.git.settings_file import SettingsFile
+from paneward.core.adapters.git.shared import GitSharing
 from paneward.core.adapters.git.worktrees import GitWorktrees
 from paneward.core.adapters.github.gateway import GitHub
 from paneward.core.adapters.github.hosts import TOKEN_VARIABLES, find_token
@@ -46,9 +47,10 @@ async def open_adapters(
     for name in TOKEN_VARIABLES:
         keep_secret(env.get(name, "").strip())
     runner = open_runner(area, env, batch.socket)
-    git = Git(area.folder, env, runner)
+    shared = GitSharing(area, Git(area.folder, env))
+    git = Git(area.folder, {**env, **shared.env}, runner)
     if not await repo_info.has_identity(git):
-        git = Git(area.folder, {**repo_info.STAND_IN, **env}, runner)
+        git = Git(area.folder, {**repo_info.STAND_IN, **git.env}, runner)
     remote = _remote(git, batch, await repo_info.remotes(git)) if batch.has_remote_base else None
     source = planner.source_of(area, batch, github)
     return Adapters(
@@ -65,6 +67,7 @@ async def open_adapters(
         forecast=GitForecast(git, batch.base_ref),
         goals=GoalFiles(area),
         settings=SettingsFile(area, git),
+        shared_git=shared,
         signals=SignalFiles(area),
         summaries=SummaryFiles(area),
         store=FileStore(area),

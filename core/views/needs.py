@@ -97,6 +97,7 @@ def _needs(batch: Batch, config: Config) -> Iterator[Need]:
         if limit.is_long and (first := next(pending, None)):
             what = f"{agent} is held until {iso(limit.until)}: {limit.text}. If that is over already"
             yield Need(None, what, f"paneward retry {shlex.quote(first.id)}")
+    yield from (Need(None, notice.text, notice.command) for notice in batch.notices)
     if batch.watch_trouble:
         yield Need(None, f"a new task is not taken on: {batch.watch_trouble}", "paneward status")
     queue, children = alert_queue(batch), dependents(batch)

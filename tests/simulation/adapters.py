@@ -9,7 +9,7 @@ from paneward.core.adapters.storage import state_format
 from paneward.core.config import AgentConfig, Config
 from paneward.core.model.activity import Run
 from paneward.core.model.assignment import Assignment
-from paneward.core.model.batch import Batch, Current, Plan
+from paneward.core.model.batch import Batch, Current, Notice, Plan
 from paneward.core.model.commands import Answer, Command
 from paneward.core.model.errors import UnavailableError
 from paneward.core.model.event import Event
@@ -352,6 +352,14 @@ class Watcher(Part):
         return False
 
 
+class NothingShared:
+    async def look(self, batch: Batch, *, agents_run: bool) -> tuple[Notice, ...]:
+        return ()
+
+    def accept(self) -> None:
+        pass
+
+
 class NoSummaries:
     def path(self, issue_id: str) -> Path:
         return Path("summary.md")
@@ -398,6 +406,7 @@ def adapters_on(truth: Any, area: Workspace, *, with_github: bool) -> Adapters:
         forecast=NoForecast(),
         goals=Goals(),
         settings=Settings(truth, area),
+        shared_git=NothingShared(),
         summaries=NoSummaries(),
         signals=Signals(truth),
         store=Store(truth),

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from paneward.core.adapters.git import stashes
 from paneward.core.adapters.git.flags import flags_between, flags_in_history
 from paneward.core.adapters.git.merges import BRIDGES
 from paneward.core.adapters.git.repo import SLOW, Git
@@ -62,6 +63,7 @@ async def describe(git: Git, config: VerifyConfig, issue: Issue, branch: str, ba
     flags = await flags_between(git, below, head, config.commands, config.protect) if files else ()
     if parents != [below]:
         flags = (*flags, *await flags_in_history(git, below, head))
+    flags = (*flags, *await stashes.flags(git, (branch, issue.branch.name), below, head, set(files)))
     files.sort(key=lambda name: name != FILE_NAME)  # The rules must know of that one, however many there are.
     names = tuple(os.fsencode(name).decode(errors="replace") for name in files[:MOST_FILES])
     # A branch that only joins its dependencies' work, or holds its task file, still has that to merge.

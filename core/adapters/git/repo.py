@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from paneward.core.adapters.git.confined import git_gate
+from paneward.core.adapters.system.files import read_end
 from paneward.core.adapters.system.processes import Finished
 from paneward.core.model.errors import RefusedError
 from paneward.core.model.text import one_line, redact
@@ -101,6 +102,12 @@ class Git:
     def private(self) -> Path:
         """A linked worktree's own folder inside .git."""
         return self.folder / os.fsdecode((self.folder / ".git").read_bytes()).removeprefix("gitdir: ").rstrip("\n")
+
+    @property
+    def common(self) -> Path:
+        """The git folder that all worktrees share."""
+        own = self.private if (self.folder / ".git").is_file() else self.folder / ".git"
+        return (own / read_end(own / "commondir", 4096).strip()).resolve()
 
 
 def complaint(done: Finished) -> str:

@@ -119,7 +119,8 @@ class GitWorktrees:
         if not self.exists(issue):
             return {}
         autocommit.put_back(self._tree(issue))  # A run of the checks may have been cut short.
-        return await autocommit.hiding_env(self._tree(issue))
+        pins = {name: value for name, value in self.git.env.items() if name == "GIT_CONFIG_PARAMETERS"}
+        return pins | await autocommit.hiding_env(self._tree(issue))
 
     async def state(self, work: Assignment) -> WorktreeState:
         return await worktree_state(self._tree(work)) if self.exists(work) else MISSING

@@ -68,6 +68,7 @@ class CommandHandler:
                 return await self.tasks.add(command)
             case ask.Reload():
                 await self.branches.look()
+                await self.reconciler.repo.accept()
                 return self.settings.reload()
             case ask.LookAfterPulls(numbers, chosen):
                 self.poller.take_on(dict.fromkeys(numbers, chosen))

@@ -138,7 +138,8 @@ def _terms(batch: Batch, config: Config, issue: Issue, goal: str | None) -> list
         then = "pushed, and a pull request opened" if batch.opens_pulls else "kept on this branch"
         parts.append(
             f"You are in a git worktree of your own, on the branch {issue.branch.name}. "
-            f"Your work will be committed and {then}, also if you cannot commit it yourself."
+            f"Your work will be committed and {then}, also if you cannot commit it yourself. "
+            "git's stash and config are shared with other checkouts, so leave both alone."
         )
     if goal and not goal.endswith("/"):  # A feature folder's own text says to tick its boxes.
         parts.append(f"When all is done, set `status: {config.verify.status[0]}` in the frontmatter of {goal}.")
