@@ -250,6 +250,9 @@ class Worktrees(Protocol):
 
     async def prepare(self, work: Issue, parents: list[ParentWork]) -> Prepared: ...
 
+    async def repair(self, issue: Issue, *, thoroughly: bool) -> str:
+        """Remove stale locks, and `thoroughly` any other damage to git's state. Returns what was done, or ""."""
+
     async def state(self, work: Assignment) -> WorktreeState: ...
 
     async def agent_env(self, work: Assignment) -> dict[str, str]: ...
@@ -546,5 +549,8 @@ class EngineHost(EngineClient, Protocol):
         """Keep the engine going. On the way out the agents are left running."""
 
     def follow_events(self, listener: Callable[[Event], None]) -> None: ...
+
+    def stop_waiting(self) -> None:
+        """Nobody will answer: if nothing else goes on, decide the alerts of agents that have ended."""
 
     def save_at_once(self) -> None: ...

@@ -27,7 +27,7 @@ from paneward.core.model.errors import UnavailableError
 from paneward.core.model.event import Event, EventKind
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.ports import Adapters
-from paneward.core.rules.lifecycle import budget, clocks, limits
+from paneward.core.rules.lifecycle import alerts, budget, clocks, limits
 from paneward.core.rules.lifecycle.faults import back_off
 from paneward.core.rules.pulls.progress import any_awaited
 from paneward.core.rules.scheduling import schedule
@@ -270,6 +270,12 @@ class Engine:
 
     def contain(self, part: str, error: BaseException) -> None:
         self.ledger.log(None, str(self.health.describe(part, error)), EventKind.ERROR)
+
+    def stop_waiting(self) -> None:
+        batch, config = self.ledger.batch, self.ledger.config
+        ended = [work for work in batch.assignments if work.has_ended_with_alert]
+        if ended and batch.watch is None and not schedule.can_move(batch, config, apart_from=ended):
+            self.ledger.apply(alerts.decide_ended)
 
     def save_at_once(self) -> None:
         self.ledger.saver.save_at_once()

@@ -19,9 +19,9 @@ from paneward.core.model.activity import (
     Working,
     phase_of,
 )
-from paneward.core.model.alert import Alert, Fault
+from paneward.core.model.alert import Alert, AlertKind, Fault
 from paneward.core.model.jobs import Job, SlotJob, Termination
-from paneward.core.model.observation import WorktreeState
+from paneward.core.model.observation import AgentState, WorktreeState
 from paneward.core.model.record import FieldsOf, Record, checks_fields
 from paneward.core.model.spending import Spending
 from paneward.core.model.stopwatch import Stopwatch
@@ -51,6 +51,7 @@ class Tries(Record, frozen=True):
     nudges: int = 0
     limit_hits: int = 0
     lost_sessions: int = 0
+    servers_lost: int = 0
     test_requests: int = 0
     review_rounds: int = 0
     clock: Stopwatch | None = None
@@ -179,7 +180,14 @@ class Assignment(_Identified, frozen=True, kw_only=True):
 
     @property
     def has_slot(self) -> bool:
-        return isinstance(self.activity, Starting | Working | Verifying)
+        return isinstance(self.activity, Starting | Working | Verifying) and not self.has_ended_with_alert
+
+    @property
+    def has_ended_with_alert(self) -> bool:
+        """Its agent has exited, and only its pane is still there, to be inspected."""
+        activity, kind = self.activity, self.alert and self.alert.kind
+        has_exited = isinstance(activity, Working) and activity.run.state is AgentState.EXITED
+        return has_exited and kind in (AlertKind.CRASH, AlertKind.VERIFICATION)
 
 
 A = TypeVar("A", bound=Assignment)

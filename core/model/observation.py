@@ -50,7 +50,8 @@ class Listing(Record, frozen=True):
 
     panes: dict[str, Pane] = {}
     screens: dict[str, str] = {}
-    has_server: bool = True
+    server_since: float | None = 0
+    """No agent from before this time was started on the tmux server that runs now. None: there is no server."""
 
 
 class WorktreeState(Record, frozen=True):
@@ -94,6 +95,7 @@ class Observation(Record, frozen=True):
     pipeline: Pipeline | None = None
     pane: Pane | Unknown | None = None
     """None: it is gone."""
+    server_since: float | None = 0
     exit_code: int | None = None
     screen: str = ""
     agent: AgentStatus = AgentStatus()

@@ -30,12 +30,12 @@ def tmux(project):
 
 def test_no_server_is_an_answer_in_both_its_wordings(project, run):
     tmux = Tmux(project.socket, "work")
-    assert not run(tmux.observe()).has_server
+    assert run(tmux.observe()).server_since is None
     project.tmux("new-session", "-d", "sleep 300")
     pid = int(project.tmux("display", "-p", "#{pid}"))
     os.kill(pid, signal.SIGKILL)
     wait_for(lambda: not is_alive(pid))
-    assert not run(tmux.observe()).has_server
+    assert run(tmux.observe()).server_since is None
 
 
 def test_one_call_lists_and_captures_and_a_missing_pane_spoils_no_listing(project, tmux, run):

@@ -53,17 +53,8 @@ def test_a_new_server_that_reuses_a_pane_id_keeps_its_bystander(project):
     wait_for(lambda: not is_alive(pid))
     assert project.tmux("new-session", "-d", "-P", "-F", "#{pane_id}", "sleep 300") == pane
     project.run("--headless", env={"TMUX_TMPDIR": str(project.top)})
-    assert project.issues()["1"]["attempt"] == 2 and not is_alive(child)
+    assert project.issues()["1"]["attempt"] == 1 and not is_alive(child)
     assert project.tmux("list-panes", "-a", "-F", "#{pane_id} #{pane_dead}") == f"{pane} 0"
-
-
-def test_a_server_that_is_killed_is_a_crash_and_the_batch_goes_on(project):
-    project.task("1"), project.script("1.1", "hang")
-    engine = project.start()
-    project.wait_running(1)
-    project.tmux("kill-server")
-    project.finish(engine)
-    assert "crash: " in project.output() and project.issues()["1"]["attempt"] == 2
 
 
 def test_the_signal_folder_and_a_worktree_are_deleted(project):

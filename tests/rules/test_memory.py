@@ -69,7 +69,7 @@ def test_a_crashed_agent_is_not_the_one_that_always_runs():
     scene, room = scene_with([(60, 1000)], 0)
     scene.config = parse_config("alerts.auto_retries = 0")
     assert scene.see(pane=None) == "working crash!"
-    assert advance(scene, room) == [2, 4]
+    assert advance(scene, room)[0] == 1 and not scene.batch.tasks[0].has_slot
 
 
 def test_a_skipped_issue_no_longer_waits_for_a_node():

@@ -38,6 +38,9 @@ class Worktrees(GitPart):
     def exists(self, work: Assignment) -> bool:
         return work.checkout.start is not None
 
+    async def repair(self, issue: Issue, *, thoroughly: bool) -> str:
+        return ""
+
     async def fetch(self, commit: str, pull: int | None) -> None:
         await self.truth.call("git")
 

@@ -179,6 +179,8 @@ async def _with_lines(area: Area, lock: AreaLock, found: LoadedBatch, as_json: b
     for note in counted_up(found.notes):
         say_later(note, err=as_json)
     print_events(engine, err=as_json)
+    if not stays:
+        engine.subscribe(engine.stop_waiting)
     async with until_signalled(engine, has_pane=False):
         await until_finished(engine, lambda: not (stays and background.is_needed(engine.snapshot.batch)))
 

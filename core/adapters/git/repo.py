@@ -38,7 +38,7 @@ class Git:
     async def __call__(self, *words: str, timeout: float = QUICK, stdin: bytes = b"") -> str:
         done = await self.attempt(*words, timeout=timeout, stdin=stdin)
         if done.code:
-            raise RefusedError(f"git {words[0]}: {complaint(done)}")
+            raise RefusedError(f"git {words[2] if words[0] == '-c' else words[0]}: {complaint(done)}")
         return done.out.removesuffix("\n")
 
     async def on_paths(self, *words: str, paths: list[str]) -> None:

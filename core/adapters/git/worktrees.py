@@ -3,12 +3,23 @@
 import time
 from collections.abc import Awaitable, Callable
 
-from paneward.core.adapters.git import autocommit, commit_guards, merges, own_work, provisioning, repo_info, splitting
+from paneward.core.adapters.git import (
+    autocommit,
+    commit_guards,
+    merges,
+    own_work,
+    provisioning,
+    repair,
+    repo_info,
+    splitting,
+)
 from paneward.core.adapters.git.remote import Remote
 from paneward.core.adapters.git.repo import SLOW, Git
 from paneward.core.adapters.git.worktree_state import worktree_state
 from paneward.core.adapters.storage.workspace import Area
 from paneward.core.adapters.system.files import read_end
+from paneward.core.adapters.system.process_families import programs_in
+from paneward.core.adapters.system.threads import in_thread
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.delivery import HoldsDropped
 from paneward.core.model.errors import UnavailableError
@@ -59,9 +70,10 @@ class GitWorktrees:
         """Make the worktree, and return whether it is new. One that was deleted is made again from its branch."""
         tree = self._tree(issue)
         if self.exists(issue):
-            if read_end(tree.private / "locked", 100).startswith("initializing"):
-                raise UnavailableError(f"git is still making {tree.folder}; if no git runs, delete that folder")
-            return False
+            if not self._is_half_made(issue):
+                return False
+            if "git" in await in_thread(lambda: programs_in(tree.folder)):
+                raise UnavailableError(f"git is still making {tree.folder}")
         if tree.folder.exists() and any(tree.folder.iterdir()):
             tree.folder.rename(tree.folder.with_name(f"{tree.folder.name}.left-{int(time.time())}"))
         root = self.area.root
@@ -69,6 +81,21 @@ class GitWorktrees:
             await repo_info.hide(self.git, root, f"/{tree.folder.relative_to(root)}/")
         self._remarks[issue.id] = await provisioning.add_worktree(self.git, tree.folder, start, issue.branch.name)
         return True
+
+    def _is_half_made(self, issue: Issue) -> bool:
+        return self.exists(issue) and read_end(self._tree(issue).private / "locked", 100).startswith("initializing")
+
+    async def repair(self, issue: Issue, *, thoroughly: bool) -> str:
+        folder, branch, start = self._tree(issue).folder, issue.branch, issue.checkout.start
+        assert branch.name
+        remark = await repair.remove_stale_locks(self.git, folder, branch.name)
+        if thoroughly and start and not self._is_half_made(issue):
+            known = [commit for commit in (branch.head, start) if commit]
+            if folder.is_dir() and any(folder.iterdir()):
+                return await repair.rebuild(self.git, folder, branch.name, known) or remark
+            if (self.git.common / "refs/heads" / branch.name).exists():  # One that was deleted begins afresh.
+                await repair.mend_branch(self.git, branch.name, known)
+        return remark
 
     async def _fresh_base(self) -> tuple[str, str]:
         """Fetch the base. Returns its ref, and a remark if it may be stale."""

@@ -148,3 +148,11 @@ def _is_alive(process: "psutil.Process") -> bool:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:
         return False
+
+
+def programs_in(folder: Path) -> set[str]:
+    """The names of the programs whose working folder is this one, or lies in it."""
+    import psutil
+
+    found = (process.info for process in psutil.process_iter(["name", "cwd"]))
+    return {each["name"] for each in found if each["cwd"] and Path(each["cwd"]).is_relative_to(folder.resolve())}

@@ -4,6 +4,7 @@ import os
 import re
 import secrets
 import shutil
+import time
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     import libtmux
 
 TAG = "@paneward"
+SINCE = "@paneward-since"
+"""When paneward first opened a window on the server. tmux's own start time has only whole seconds."""
 MOST_CAPTURES = 120
 """In one call. tmux refuses a command of 17 KB."""
 _FORMAT = (
@@ -33,7 +36,7 @@ _DEAD_NOTICE = re.compile(r"^(?:\x1b\[[\d;]*m)*Pane is dead\b.*", re.MULTILINE)
 class PaneList(Record, frozen=True):
     panes: tuple[Pane, ...] = ()
     screens: dict[str, str] = {}
-    has_server: bool = True
+    server_since: float | None = None
 
     def tagged(self, token: str) -> Pane | None:
         """The pane with this tag, a living one first. A call that was given up on can leave a second, dead one."""
@@ -72,7 +75,7 @@ class Tmux:
 
     async def observe(self, capture: Sequence[str] = (), in_colour: str | None = None) -> PaneList:
         """List the panes and capture these screens, in one call."""
-        commands = [["list-panes", "-a", "-F", _FORMAT], ["display-message", "-p", self._marker]]
+        commands = [["list-panes", "-a", "-F", _FORMAT], ["display-message", "-p", f"#{{{SINCE}}}{self._marker}"]]
         for pane in capture[:MOST_CAPTURES]:
             commands.append(["capture-pane", "-peJ" if pane == in_colour else "-pJ", "-t", pane])
             commands.append(["display-message", "-p", self._marker])
@@ -80,10 +83,11 @@ class Tmux:
         parts = "\n".join(lines).split(self._marker)[:-1]
         if not parts:
             if _NO_SERVER.search(error):
-                return PaneList(has_server=False)
+                return PaneList()
             raise UnavailableError(f"tmux: {error or 'no listing'}")
-        panes = tuple(_pane(line) for line in parts[0].split("\n") if line)
-        return PaneList(panes, {pane: _screen(text) for pane, text in zip(capture, parts[1:], strict=False)})
+        *listed, started = parts[0].split("\n")
+        screens = {pane: _screen(text) for pane, text in zip(capture, parts[1:], strict=False)}
+        return PaneList(tuple(_pane(line) for line in listed if line), screens, float(started or "inf"))
 
     async def scrollback(self, pane: str, lines: int | None = None) -> str:
         output, _ = await self._call(["capture-pane", "-pJ", "-S", f"-{lines or ''}", "-t", pane])
@@ -101,6 +105,7 @@ class Tmux:
         # In the same call, or a command that fails at once takes its window, and its last words, with it.
         settings = [
             ["set-option", "-s", "exit-unattached", "off"],  # Or the server, and every agent, ends with this call.
+            ["set-option", "-goq", SINCE, str(time.time())],
             *(["set-option", "-p", "-t", target, *option] for option in options.items()),
             ["display-message", "-p", "-t", target, "#{pane_id}"],
             # tmux runs #(command) in a window's name.

@@ -31,7 +31,7 @@ class TmuxTerminal:
         by_tag = {pane.tag or pane.id: pane for pane in sorted(listed.panes, key=lambda pane: not pane.dead)}
         panes = {subject: pane for subject, run in runs.items() if (pane := by_tag.get(run.token or run.pane or ""))}
         screens = {subject: listed.screens[pane.id] for subject, pane in panes.items() if pane.id in listed.screens}
-        return Listing(panes, screens, listed.has_server)
+        return Listing(panes, screens, listed.server_since)
 
     async def scrollback(self, run: Run, lines: int) -> str:
         return await self.tmux.scrollback(run.pane, lines) if run.pane else ""

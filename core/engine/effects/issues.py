@@ -72,11 +72,15 @@ async def perform(checker: Checker, batch: Batch, work: Assignment, job: Job) ->
     news = await task_refresh.reread_before_start(checker.adapters, batch, work, job)
     if callable(news):
         return news
+    repairs = ""
+    if isinstance(work, Issue) and work.checkout.path and not isinstance(job, Compare | TearDown | ClosePull):
+        is_in_doubt = isinstance(job, Prepare) or work.fault is not None
+        repairs = await checker.adapters.worktrees.repair(work, thoroughly=is_in_doubt)
     outcome = await _perform(checker, batch, work, job)
 
     def record(tx: Transaction) -> None:
-        if news:
-            tx.log(work.id, news)
+        for line in filter(None, (news, repairs)):
+            tx.log(work.id, line)
         outcome(tx)
 
     return record

@@ -153,7 +153,9 @@ class AgentMonitor:
             if _gist(pane) != _gist(self._panes.get(key)) or (subject in due and self._is_pressing(work, run, now)):
                 self._woken.add(subject)
             self._panes[key] = pane
-            observe = partial(self._observe, subject, run, pane, isinstance(listing, Unknown) or listing.has_server)
+            observe = partial(
+                self._observe, subject, run, pane, 0 if isinstance(listing, Unknown) else listing.server_since
+            )
             if (
                 subject in self._woken
                 and work.is_watched
@@ -168,9 +170,9 @@ class AgentMonitor:
         is_due = stall.is_due(run, self.ledger.config.stall, now) and run.quiet.stopped_at is None
         return run.blind_since is None and work.is_watched and (is_due or bool(run.doubt))
 
-    async def _observe(self, subject: str, run: Run, pane: Pane | Unknown | None, has_server: bool) -> None:
+    async def _observe(self, subject: str, run: Run, pane: Pane | Unknown | None, server_since: float | None) -> None:
         adapters, work = self.adapters, self.ledger.batch.assignment(subject)
-        if pane is None and not has_server and run.tagged and await adapters.runner.is_running(run.token):
+        if pane is None and server_since is None and run.tagged and await adapters.runner.is_running(run.token):
             pane = Unknown("tmux's socket is gone, but the agent still runs")
         code = await adapters.runner.exit_code(run.token) if run.tagged else None
         has_exited = code is not None or pane is None or (isinstance(pane, Pane) and pane.dead)
@@ -186,7 +188,7 @@ class AgentMonitor:
         if isinstance(pane, Pane) or code == 0:  # Status 0 may hide an error, even if the pane is gone.
             agent, title = agent_of(self.ledger.batch, self.ledger.config, work), getattr(pane, "title", "")
             status = await adapters.agents.read(agent, run.token, screen, title, self.ledger.now(), run.silent.since)
-        seen = Observation(None, await adapters.signals.pipeline(subject), pane, code, screen, status)
+        seen = Observation(None, await adapters.signals.pipeline(subject), pane, server_since, code, screen, status)
         if has_exited and run.state is not AgentState.EXITED and work.checkout.start:
             with contextlib.suppress(UnavailableError, RefusedError):  # It is for the alert. No verdict rests on it.
                 seen = seen.but(worktree=await adapters.worktrees.state(work))

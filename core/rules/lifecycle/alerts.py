@@ -86,14 +86,20 @@ def count_down(tx: Transaction, issue: A, *, blind: bool, attended: bool) -> A:
     alert = alert.but(countdown=alert.countdown.running(runs, tx.now))
     issue = tx.put(issue.but(alert=alert))
     if runs and seconds_left(alert, tx.config, tx.now) == 0:
-        _time_out(tx, issue, alert)
+        _time_out(tx, issue, alert, f"in {in_words(tx.config.alerts.answer_within)}")
     return tx.current(issue)
 
 
-def _time_out(tx: Transaction, work: Assignment, alert: Alert) -> None:
+def decide_ended(tx: Transaction) -> None:
+    """Decide at once the alerts whose agents have ended, since no person will answer them."""
+    for work in tx.batch.assignments:
+        if work.has_ended_with_alert and work.alert and seconds_left(work.alert, tx.config, tx.now) is not None:
+            _time_out(tx, work, work.alert, "before all else was done")
+
+
+def _time_out(tx: Transaction, work: Assignment, alert: Alert, when: str) -> None:
     decision = on_timeout(work, alert, tx.config)
-    waited = in_words(tx.config.alerts.answer_within)
-    tx.log(work.id, f"{decision}: nobody answered its {alert.kind} alert in {waited}", EventKind.TIMEOUT)
+    tx.log(work.id, f"{decision}: nobody answered its {alert.kind} alert {when}", EventKind.TIMEOUT)
     if decision is Decision.RETRIED:
         transitions.retry(
             tx, work.with_tries(auto_retries=work.tries.auto_retries + 1), f"{alert.kind}: {alert.reason}"

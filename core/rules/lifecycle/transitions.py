@@ -69,6 +69,7 @@ def restart(tx: Transaction, work: A, job: SlotJob, *, kill: bool = False) -> A:
 
 def verify(tx: Transaction, issue: Issue) -> Issue:
     """Run the checks, with the agent left alive in case they fail."""
+    issue = issue if issue.has_slot else _end_agent(tx, issue)
     return _begin(tx, issue.but(evidence=Evidence()), Verify(tx.token()), has_slot=issue.has_slot)
 
 
@@ -81,7 +82,7 @@ def _new_attempt(tx: Transaction, issue: Issue) -> tuple[Issue, SlotJob]:
     issue = issue.but(status=Status.DISPATCHED, dispatched_at=issue.dispatched_at or tx.now)
     issue = issue.with_tries(
         attempt=issue.tries.attempt + 1, reminders=0, nudges=0, limit_hits=0, lost_sessions=0, clock=None
-    ).with_tries(test_requests=0, review_rounds=0)
+    ).with_tries(servers_lost=0, test_requests=0, review_rounds=0)
     tx.log(issue.id, f"dispatched, attempt {issue.tries.attempt}", EventKind.ATTEMPT)
     return issue.with_session(id=None, agent=None), first_job(tx, issue, Purpose.TASK, issue.session.note)
 
@@ -158,7 +159,7 @@ def finish_job(tx: Transaction, issue: A) -> A:
 
 
 def await_answer(tx: Transaction, issue: Issue) -> Issue:
-    """Drop the job. An agent that is still there keeps its slot, so that it can be inspected."""
+    """Drop the job. An agent's pane stays, so that it can be inspected."""
     return watch(tx, issue, issue.run) if issue.run else tx.put(issue.but(activity=Parked()))
 
 

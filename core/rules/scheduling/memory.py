@@ -8,7 +8,6 @@ from paneward.core.model.assignment import Assignment, Lack, Wait
 from paneward.core.model.batch import Batch
 from paneward.core.model.jobs import Verify
 from paneward.core.model.memory import Memory, Room
-from paneward.core.model.observation import AgentState
 from paneward.core.rules.transaction import Transaction
 
 MEGABYTE = 1024 * 1024
@@ -72,12 +71,7 @@ def is_refused(work: Assignment) -> bool:
 
 
 def _occupying(batch: Batch) -> list[Assignment]:
-    """Those with a slot, but for crashed agents, which keep theirs while their alerts wait."""
-    return [
-        work
-        for work in batch.assignments
-        if work.has_slot and not (work.is_watched and work.run and work.run.state is AgentState.EXITED)
-    ]
+    return [work for work in batch.assignments if work.has_slot]
 
 
 def _in_words(size: int) -> str:

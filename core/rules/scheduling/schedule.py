@@ -1,5 +1,7 @@
 """What may start now."""
 
+from collections.abc import Sequence
+
 from paneward.core.config import Config
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
@@ -117,9 +119,9 @@ def is_under_way(issue: Assignment, config: Config) -> bool:
     return bool(issue.job or issue.session.terminations) and not is_failing
 
 
-def can_move(batch: Batch, config: Config) -> bool:
+def can_move(batch: Batch, config: Config, apart_from: Sequence[Assignment] = ()) -> bool:
     """Whether anything runs, or will start without a person or an outside issue."""
     is_waiting = any(work.queued for work in batch.assignments) or (batch.counts[Status.PENDING] and not batch.paused)
     return bool((batch.limits and is_waiting and not batch.held) or batch.hooks or queue.is_moving(batch)) or any(
-        is_under_way(w, config) for w in batch.assignments
+        is_under_way(w, config) for w in batch.assignments if w not in apart_from
     )
