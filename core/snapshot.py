@@ -8,10 +8,10 @@ from paneward.core.model.record import Record
 
 
 class Health(Record, frozen=True):
-    github_at: float | None = None
-    """When GitHub last answered a poll in full."""
+    forge_at: float | None = None
+    """When the forge last answered a poll in full."""
     troubles: dict[str, str] = {}
-    """What is wrong now, by part: "GitHub", "tmux", "state file", "watcher" and so on."""
+    """What is wrong now, by part: the forge's name, "tmux", "state file", "watcher" and so on."""
 
 
 class Snapshot(Record, frozen=True):

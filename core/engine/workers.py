@@ -21,7 +21,7 @@ class WorkerKind(Enum):
     PART = "engine"
     JOB = "job"
     TERMINATION = "ending the agent"
-    WRITE = "writing to GitHub"
+    WRITE = "writing to the forge"
     QUEUE = "merging"
     HOOK = "hook"
     ANSWER = "answering a command"

@@ -7,7 +7,7 @@ from paneward.core.model.alert import Alert
 from paneward.core.model.assignment import Assignment, label
 from paneward.core.model.delivery import Destination
 from paneward.core.model.forecast import Clash
-from paneward.core.model.forge import IssueState, Repo
+from paneward.core.model.forge import ForgeProfile, IssueState, Repo
 from paneward.core.model.issue import Issue, Status, Task, TextVersion
 from paneward.core.model.jobs import HookCall
 from paneward.core.model.merge_queue import MergeQueue
@@ -83,6 +83,7 @@ class Batch(Record, frozen=True):
     """None: the issues are the forge's."""
     deliver: Destination | None = None
     """None: the usual destination for where its tasks come from."""
+    forge: ForgeProfile = ForgeProfile()
     repo: Repo | None = None
     fork: str | None = None
     """owner/name of the repository that branches are pushed to, if it is not `repo`."""
@@ -203,8 +204,8 @@ class Batch(Record, frozen=True):
             return False
         if issue.checkout.start is None:
             return True
-        on_github = pull.facts.head if pull and pull.facts and pull.pushed_at is None else None
-        head = issue.merged.head if issue.merged else on_github or branch.head
+        on_forge = pull.facts.head if pull and pull.facts and pull.pushed_at is None else None
+        head = issue.merged.head if issue.merged else on_forge or branch.head
         return head is not None and head in (evidence.commit, evidence.merged_head)
 
     def alert_of(self, work: Assignment) -> Alert | None:

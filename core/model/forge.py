@@ -1,27 +1,58 @@
-"""What GitHub says. Times are seconds since the epoch."""
+"""What a forge says. Times are seconds since the epoch."""
 
+import shlex
+from collections.abc import Iterable
 from enum import StrEnum
 
 from paneward.core.model.record import Record, Unknown
 
-COPILOT_AUTHORS = ("copilot", "copilot-swe-agent")
-COPILOT_REVIEWER = "copilot-pull-request-reviewer"
+
+class ForgeProfile(Record, frozen=True):
+    """How one kind of forge differs in words. A batch keeps it, for the rules and the pane."""
+
+    name: str = "the forge"
+    pull_page: str = "pull"
+    """What stands between the repository and the number in a pull request's address."""
+    view_command: str = ""
+    """What opens that address in a browser, if the forge has a usual tool."""
+    bot_name: str = "a bot"
+    bot_logins: tuple[str, ...] = ()
+    """Those under which the forge's own coding bot opens pull requests. People call it by the first."""
+    bot_reviewer: str = ""
+    """Its login when it reviews."""
+    bot_label: str = ""
+    """The label that says that its work needs a person."""
+
+    def is_coding_bot(self, login: str | None) -> bool:
+        return login is not None and _bare(login) in self.bot_logins
+
+    def mention(self, login: str) -> str:
+        return f"@{self.bot_logins[0] if self.is_coding_bot(login) else login}"
+
+    def reviewer_key(self, name: str) -> str:
+        """One spelling for a reviewer, however a person or the forge wrote the name."""
+        return self.bot_reviewer if _bare(name) in self.bot_logins[:1] else _bare(name)
+
+    def names_a_bot(self, reviewer: str) -> bool:
+        """Whether an entry of `prs.reviewers` names a bot."""
+        return reviewer.lower().endswith("[bot]") or self.reviewer_key(reviewer) == self.bot_reviewer
+
+    def is_by(self, author: str, typed: str) -> bool:
+        """Whether `typed` means the author, in any of the ways that people write a login."""
+        wanted = _bare(typed).removeprefix("app/")
+        return author.lower() in (self.bot_logins if wanted in self.bot_logins[:1] else (wanted,))
+
+    def how_to_view(self, url: str) -> str:
+        """A command that shows a pull request, or else its link."""
+        return f"{self.view_command} {shlex.quote(url)}" if self.view_command else url
 
 
-def is_copilot(login: str | None) -> bool:
-    """Whether it is Copilot's coding agent."""
-    return login is not None and login.lower().removesuffix("[bot]") in COPILOT_AUTHORS
+def _bare(login: str) -> str:
+    return login.lower().removeprefix("@").removesuffix("[bot]")
 
 
-def reviewer_key(name: str) -> str:
-    """One spelling for a reviewer, however a person or GitHub wrote the name."""
-    key = name.lower().removeprefix("@").removesuffix("[bot]")
-    return COPILOT_REVIEWER if key == "copilot" else key
-
-
-def is_bot_name(name: str) -> bool:
-    """Whether an entry of `prs.reviewers` names a bot."""
-    return name.lower().endswith("[bot]") or reviewer_key(name) == COPILOT_REVIEWER
+def has_labels(present: Iterable[str], wanted: Iterable[str]) -> bool:
+    return {name.casefold() for name in wanted} <= {name.casefold() for name in present}
 
 
 class Repo(Record, frozen=True):
@@ -74,8 +105,8 @@ class Opinion(StrEnum):
     DISMISSED = "dismissed"
 
 
-class CopilotWork(StrEnum):
-    """How Copilot's latest session on a pull request stands."""
+class BotWork(StrEnum):
+    """How the latest session of the forge's coding bot on a pull request stands."""
 
     UNKNOWN = "unknown"
     AT_WORK = "at_work"
@@ -120,7 +151,7 @@ class IssueText(Record, frozen=True):
     is_pull: bool = False
     labels: tuple[str, ...] = ()
     blocked_by: tuple[str, ...] = ()
-    """GitHub's own links: "7", or "owner/name#7" in another repository."""
+    """The forge's own links: "7", or "owner/name#7" in another repository."""
     links: tuple[PullLink, ...] = ()
 
 
@@ -162,7 +193,7 @@ class PullFacts(Record, frozen=True):
     """The repository requires an update from the base before a merge."""
     ci: Ci = Ci.NONE
     review_required: bool = False
-    """GitHub's review decision is REVIEW_REQUIRED or CHANGES_REQUESTED."""
+    """The base's rules want more approvals, or that a request for changes is withdrawn."""
     reviews: tuple[Review, ...] = ()
     """Submitted reviews, oldest first."""
     open_threads: int = 0
@@ -175,12 +206,12 @@ class PullFacts(Record, frozen=True):
     in_queue: bool = False
     merge_commit: str | None = None
     blocked_by: str = ""
-    """Why GitHub calls it BLOCKED. GitHub would still let an admin's token merge it."""
+    """The rule of the base that blocks its merge. An admin's token may be let through all the same."""
     in_open_threads: tuple[Commenter, ...] = ()
     """Who has written in a thread that is not resolved."""
     checks_hidden: bool = False
-    """The token may not read checks. `ci` is then NONE, or PENDING while GitHub says that some have not passed."""
-    copilot: CopilotWork = CopilotWork.UNKNOWN
+    """The token may not read checks. `ci` is then NONE, or PENDING while the forge says some have not passed."""
+    bot_work: BotWork = BotWork.UNKNOWN
 
 
 class FailedCheck(Record, frozen=True):
@@ -219,15 +250,19 @@ class PullDetails(Record, frozen=True):
     remarks: tuple[Remark, ...] = ()
 
 
+class Unreadable(Unknown, frozen=True):
+    """The forge answers, but what it says of this one pull request is of no use."""
+
+
 class Poll(Record, frozen=True):
     """Has an entry for each thing that was asked about."""
 
     issues: dict[str, IssueUpdate | Unknown]
     pulls: dict[int, PullFacts | Unknown]
     trouble: str | None = None
-    """Why some or all entries are Unknown."""
+    """Why some or all entries are Unknown, those that are Unreadable aside."""
     retry_at: float | None = None
-    """GitHub, or the reserve kept for the agents, forbids asking before this."""
+    """The forge, or the reserve kept for the agents, forbids asking before this."""
 
 
 class RateLimit(Record, frozen=True):

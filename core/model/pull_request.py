@@ -71,7 +71,7 @@ class PullRequest(Record, frozen=True):
     updated_to: str | None = None
     """The result, if paneward made the commit itself."""
     pushed_at: float | None = None
-    """When paneward moved the head or merged, until GitHub shows that."""
+    """When paneward moved the head or merged, until the forge shows that."""
     requests: tuple[str, ...] = ()
     """Each request made, as problem and head."""
     delivery: Delivery = Unfinished()

@@ -6,10 +6,11 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+from paneward.core.adapters.forge.connection import ForgeConnection
 from paneward.core.adapters.git import repo_info
 from paneward.core.adapters.git.repo import Git
-from paneward.core.adapters.github.gateway import GitHub
 from paneward.core.adapters.storage import kept_config
 from paneward.core.adapters.storage.lock import claiming
 from paneward.core.adapters.storage.store import FileStore
@@ -46,13 +47,18 @@ class LoadedBatch:
     """A batch that is read and checked, with nothing written yet."""
 
     batch: Batch
-    github: GitHub | None = None
+    forge: ForgeConnection | None = None
     notes: list[str] = field(default_factory=list)
     texts: dict[str, str] = field(default_factory=dict)
     events: list[Event] = field(default_factory=list)
     replaces: Batch | None = None
     takes_over: bool = False
     is_resumed: bool = False
+
+    @property
+    def github(self) -> Any:
+        """The name under which the planner and the picker are given `forge`."""
+        return self.forge
 
 
 class NothingToRunError(Exception):
@@ -71,7 +77,7 @@ async def open_batch(
     if selection.is_empty:
         return await resume(area, env, old, flags) if old and (old.tasks or old.watch) else None
     if selection.tasks_dir and selection.has_filter:
-        raise UserError("--label, --milestone and --assignee choose GitHub issues; leave them out, or --tasks")
+        raise UserError("--label, --milestone and --assignee choose a forge's issues; leave them out, or --tasks")
     if old and any(not issue.is_final for issue in old.tasks):
         if dry_run:
             loaded = await plan_batch(area, env, None, selection, flags)
@@ -124,15 +130,14 @@ async def begin(
     batch = _configured(
         area, Batch(area.name, batch_id, secrets.token_hex(4), now, "", "", 1, tasks_dir=tasks_dir), flags
     )
-    if tasks_dir:
-        loaded = LoadedBatch(batch.but(base=await repo_info.local_base(git, area.config.base)), replaces=old)
+    if batch.needs_forge:
+        forge = await connect(area, env)
+        batch = await _on_forge(area, git, batch.but(repo=await forge.repo()), forge)
+        loaded = LoadedBatch(batch, forge, _warnings(forge), replaces=old)
+        if area.config.worktrees and area.config.base:
+            await repo_info.check_base(git, batch.remote, area.config.base)
     else:
-        github = await connect(area, env)
-        loaded = LoadedBatch(
-            await _on_github(area, git, batch.but(repo=await github.repo()), github), github, replaces=old
-        )
-    if github_base := not tasks_dir and area.config.worktrees and area.config.base:
-        await repo_info.check_base(git, loaded.batch.remote, github_base)
+        loaded = LoadedBatch(batch.but(base=await repo_info.local_base(git, area.config.base)), replaces=old)
     if old and not _has_moved(area.worktrees, old):
         loaded.batch = carry_over(loaded.batch, old, task_exists)
     loaded.batch = _on_tmux(loaded.batch, env)
@@ -144,10 +149,14 @@ def _has_moved(worktrees: Path | str, batch: Batch) -> bool:
     return batch.worktrees not in ("", str(worktrees))
 
 
-async def _on_github(area: Area, git: Git, batch: Batch, github: GitHub) -> Batch:
-    remote, fork = places(await repo_info.remotes(git), github.address.slug)
+async def _on_forge(area: Area, git: Git, batch: Batch, forge: ForgeConnection) -> Batch:
+    remote, fork = places(await repo_info.remotes(git), forge)
     base = area.config.base or (batch.repo.default_branch if batch.repo else await repo_info.local_base(git, None))
-    return batch.but(base=base, remote=remote, fork=fork)
+    return batch.but(forge=forge.profile, base=base, remote=remote, fork=fork)
+
+
+def _warnings(forge: ForgeConnection | None) -> list[str]:
+    return [f"warning: {text}" for text in forge.warnings] if forge else []
 
 
 def _configured(area: Area, batch: Batch, flags: Flags) -> Batch:
@@ -166,23 +175,23 @@ async def resume(area: Area, env: Mapping[str, str], old: Batch, flags: Flags) -
     if _has_moved(area.worktrees, old):
         was = Path(old.worktrees).parents[2]
         raise UserError(f"this batch's worktrees were made when the root was {was}; move it back, or use run --fresh")
-    github = await connect(area, env, old) if old.needs_forge else None
-    if old.nonce or github is None:
-        return LoadedBatch(_on_tmux(_configured(area, old, flags), env), github, is_resumed=True)
+    forge = await connect(area, env, old) if old.needs_forge else None
+    if old.nonce or forge is None:
+        return LoadedBatch(_on_tmux(_configured(area, old, flags), env), forge, _warnings(forge), is_resumed=True)
     waves(old.issues.values())
     git, is_default = Git(area.folder, env), not (area.config.agent.command or area.config.agent.name)
     batch = _configured(area, old, flags.but(agent=flags.agent or (old.agent if is_default else None)))
     with contextlib.suppress(UnavailableError):  # The engine asks again.
-        batch = batch.but(repo=await github.repo())
-    batch = await _on_github(area, git, batch.but(nonce=secrets.token_hex(4)), github)
-    url = batch.repo.url if batch.repo else f"https://{github.address.host}/{github.address.slug}"
+        batch = batch.but(repo=await forge.repo())
+    batch = await _on_forge(area, git, batch.but(nonce=secrets.token_hex(4)), forge)
+    url = batch.repo.url if batch.repo else forge.url
     issues = {i.id: i.but(task=i.task.but(source=f"{url}/issues/{i.id}")) for i in batch.issues.values()}
     # What the bash monitor started works where it was started.
     issues |= {
         i.id: i
         for i in await branch_allocation.place(area, git, batch, [i for i in issues.values() if not i.tries.attempt])
     }
-    return LoadedBatch(_on_tmux(batch.but(issues=issues), env), github, takes_over=True)
+    return LoadedBatch(_on_tmux(batch.but(issues=issues), env), forge, _warnings(forge), takes_over=True)
 
 
 async def _same_again(

@@ -93,16 +93,16 @@ async def _without_engine(area: Area, env: Mapping[str, str], lock: AreaLock, co
     from paneward.core.engine.modes import CommandMode
     from paneward.core.services import batch_loader, wiring  # Handing over needs none of this, and should be quick.
 
-    batch, github = load(area), None
+    batch, forge = load(area), None
     if not batch.nonce:
         taken = await batch_loader.resume(area, env, batch, batch_loader.Flags())
         await batch_loader.record(area, env, taken)
         batch = taken.batch
     if batch.needs_forge and isinstance(command, ask.Merge | ask.MergeMany | ask.Reject | ask.Add):
-        github = await wiring.connect(area, env, batch)
+        forge = await wiring.connect(area, env, batch)
     elif batch.needs_forge and isinstance(command, ask.Retry | ask.Reply | ask.Stop):
         with contextlib.suppress(UserError):  # These can do without it.
-            github = await wiring.connect(area, env, batch)
+            forge = await wiring.connect(area, env, batch)
     target = find(batch, command.subject) if isinstance(command, ask.Targeted) else None
     subjects = (
         target.subjects if isinstance(target, Assignment) else (target.subject, target.issue or "") if target else ()
@@ -111,7 +111,7 @@ async def _without_engine(area: Area, env: Mapping[str, str], lock: AreaLock, co
         subjects = (*batch.issues, *(pull.subject for pull in batch.pulls.values()))
     is_merge = isinstance(command, ask.Merge | ask.MergeMany)
     starts_agents = isinstance(command, ask.Reply) or (is_merge and batch.opens_pulls)
-    adapters = await wiring.open_adapters(area, lock, batch, env, github)
+    adapters = await wiring.open_adapters(area, lock, batch, env, forge)
     engine = Engine(adapters, batch, CommandMode(subjects, starts_agents, is_merge))
     async with engine.running():
         answer = await engine.send(command)

@@ -16,7 +16,7 @@ from paneward.core.model.finding import Finding, Level
 from paneward.core.model.selection import Selection
 from paneward.core.rules.scheduling.graph import waves
 from paneward.core.services import batch_loader, preflight
-from paneward.core.services.doctor_github import github_findings
+from paneward.core.services.doctor_forge import forge_findings
 from paneward.core.services.rehearsal import Progress, Rehearsal
 
 _RUNNERS = {
@@ -78,10 +78,8 @@ async def examine(
         can_run = await attempt("runner", basics("runner"))
         await attempt("plan", basics("plan"))
         await attempt("agent", preflight.unattended(area, env, agent, batch))
-        # In a repo that is used only for task files, having no remote is no finding.
-        is_local = batch and not batch.needs_forge and not await repo_info.remotes(Git(area.folder, env))
-        if not (selection.tasks_dir or is_local):
-            await attempt("GitHub", github_findings(area, env))
+        if not selection.tasks_dir or (batch and batch.needs_forge):
+            await attempt("forge", forge_findings(area, env, batch))
         if progress and can_run:
             async with contextlib.aclosing(Rehearsal(area, env, runner, progress).run(batch)) as steps:
                 await attempt("rehearsal", steps)

@@ -61,5 +61,5 @@ def locked(area: Area, *, headless: bool, brief: bool = False, background: bool 
 
 async def open_engine(area: Area, lock: AreaLock, loaded: LoadedBatch, mode: Mode | None = None) -> EngineHost:
     await batch_loader.record(area, os.environ, loaded)
-    adapters = await open_adapters(area, lock, loaded.batch, os.environ, loaded.github)
+    adapters = await open_adapters(area, lock, loaded.batch, os.environ, loaded.forge)
     return Engine(adapters, loaded.batch, mode or Mode())

@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from functools import partial
 
 from paneward.core.adapters.agents.programs import AgentPrograms
-from paneward.core.adapters.git import repo_info
+from paneward.core.adapters.forge.connection import Connect, ForgeConnection
+from paneward.core.adapters.git import repo_info, trial_merge
 from paneward.core.adapters.git.base import GitBase
 from paneward.core.adapters.git.checkouts import FreshCheckouts
 from paneward.core.adapters.git.forecast import GitForecast
@@ -16,9 +17,8 @@ from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.git.settings_file import SettingsFile
 from paneward.core.adapters.git.shared import GitSharing
 from paneward.core.adapters.git.worktrees import GitWorktrees
-from paneward.core.adapters.github.gateway import GitHub
-from paneward.core.adapters.github.hosts import TOKEN_VARIABLES, find_token
-from paneward.core.adapters.github.locate import locate, parse_remote
+from paneward.core.adapters.github import gateway as github
+from paneward.core.adapters.github.hosts import TOKEN_VARIABLES
 from paneward.core.adapters.runners.choice import open_runner
 from paneward.core.adapters.storage.inbox import FileInbox
 from paneward.core.adapters.storage.lock import AreaLock
@@ -33,16 +33,19 @@ from paneward.core.adapters.tasks.seeds import bring_task
 from paneward.core.adapters.tmux.server import Tmux, socket_of
 from paneward.core.adapters.tmux.terminal import TmuxTerminal
 from paneward.core.model.batch import Batch
+from paneward.core.model.errors import NoForgeError
 from paneward.core.model.text import keep_secret
 from paneward.core.ports import Adapters
 from paneward.core.services import planner
 
+FORGES: dict[str, Connect] = {github.GitHub.profile.name: github.connect}
+"""By name, in the order in which they are tried."""
 UNNAMED_UPSTREAM = "paneward-upstream"
 """Where the base is kept when no remote names the repository that has the issues."""
 
 
 async def open_adapters(
-    area: Area, lock: AreaLock, batch: Batch, env: Mapping[str, str], github: GitHub | None
+    area: Area, lock: AreaLock, batch: Batch, env: Mapping[str, str], forge: ForgeConnection | None
 ) -> Adapters:
     for name in TOKEN_VARIABLES:
         keep_secret(env.get(name, "").strip())
@@ -52,12 +55,12 @@ async def open_adapters(
     if not await repo_info.has_identity(git):
         git = Git(area.folder, {**repo_info.STAND_IN, **git.env}, runner)
     remote = _remote(git, batch, await repo_info.remotes(git)) if batch.has_remote_base else None
-    source = planner.source_of(area, batch, github)
+    source = planner.source_of(area, batch, forge)  # type: ignore[arg-type]
     return Adapters(
         area=area,
         source=source,
-        planner=partial(planner.plan, area, git, github),
-        forge=github,
+        planner=partial(planner.plan, area, git, forge),  # type: ignore[arg-type]
+        forge=forge,
         agents=AgentPrograms(area, env),
         runner=runner,
         terminal=TmuxTerminal(Tmux(batch.socket or socket_of(env), session_name(area), own_pane(batch, env))),
@@ -89,16 +92,23 @@ def session_name(area: Area) -> str:
     return re.sub(r"[^A-Za-z0-9_-]+", "-", f"paneward-{area.root.name[:20]}-{area.name}-{unique}")
 
 
-async def connect(area: Area, env: Mapping[str, str], batch: Batch | None = None) -> GitHub:
-    """Find the repository and the token. It makes no request."""
-    remotes = await repo_info.remotes(Git(area.folder, env))
-    address = locate(remotes, env, batch.repo.slug if batch and batch.repo else "")
-    return GitHub(address, find_token(address.host, env))
+async def connect(area: Area, env: Mapping[str, str], batch: Batch | None = None) -> ForgeConnection:
+    """Find the forge, the repository and the token. A batch stays on its forge. It makes no request."""
+    git = Git(area.folder, env)
+    remotes, slug = await repo_info.remotes(git), batch.repo.slug if batch and batch.repo else ""
+    settled = FORGES.get(batch.forge.name) if batch else None
+    reasons = []
+    for attempt in [settled] if settled else FORGES.values():
+        try:
+            return attempt(remotes, env, slug, partial(trial_merge.conflicts, git))
+        except NoForgeError as error:
+            reasons.append(str(error))
+    raise NoForgeError("; ".join(reversed(reasons)))
 
 
-def places(remotes: Mapping[str, str], slug: str) -> tuple[str, str | None]:
+def places(remotes: Mapping[str, str], forge: ForgeConnection) -> tuple[str, str | None]:
     """The remote that has the base, and owner/name of the fork that is pushed to, if there is one."""
-    slugs = {name: found[1] for name, url in remotes.items() if (found := parse_remote(url))}
+    slug, slugs = forge.slug, {name: found for name, url in remotes.items() if (found := forge.slug_of(url))}
     pushed_to = slugs.get("origin")
     if pushed_to is None or pushed_to.lower() == slug.lower():
         named = [name for name in slugs if slugs[name].lower() == slug.lower()]

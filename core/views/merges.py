@@ -78,7 +78,7 @@ def selection_to_merge(batch: Batch, config: Config, words: Sequence[str]) -> tu
             why := readiness.merge_obstacle(batch, issue)
             or readiness.needs_approval(batch, issue)
             or busy
-            or _hold(pull, config)
+            or _hold(batch, pull, config)
             or below
         ):
             flags = "".join(f"; {flag.text}" for flag in issue.branch.flags)
@@ -88,8 +88,8 @@ def selection_to_merge(batch: Batch, config: Config, words: Sequence[str]) -> tu
     return subjects, list(left.values())
 
 
-def _hold(pull: PullRequest | None, config: Config) -> str | None:
+def _hold(batch: Batch, pull: PullRequest | None, config: Config) -> str | None:
     """What only naming this very pull request outranks."""
-    if pull and pull.facts and (labels := human_labels(pull.facts, config.prs)):
+    if pull and pull.facts and (labels := human_labels(pull.facts, config.prs, batch.forge)):
         return f"it has the label {labels[0]}"
     return "it has an open thread" if pull and pull.facts and pull.facts.open_threads else None

@@ -101,7 +101,7 @@ def _needs(batch: Batch, config: Config) -> Iterator[Need]:
     if batch.watch_trouble:
         yield Need(None, f"a new task is not taken on: {batch.watch_trouble}", "paneward status")
     queue, children = alert_queue(batch), dependents(batch)
-    yield from map(_answer, queue)
+    yield from (_answer(batch, waiting) for waiting in queue)
     if (red := batch.queue.red_base) and not any(waiting.alert.kind is AlertKind.BASE for waiting in queue):
         yield Need(None, f"{batch.base} fails by itself: {red.problem}", f"git log -1 {red.commit[:12]}")
     alerted = {waiting.subject for waiting in queue}
@@ -122,12 +122,12 @@ def _needs(batch: Batch, config: Config) -> Iterator[Need]:
             yield _for_branch(batch, config, issue, status)
 
 
-def _answer(waiting: Waiting) -> Need:
+def _answer(batch: Batch, waiting: Waiting) -> Need:
     alert, subject = waiting.alert, shlex.quote(waiting.subject)
     commands = {AlertKind.QUESTION: f'paneward reply {subject} "…"', AlertKind.BUDGET: EDIT_SETTINGS}
     commands[AlertKind.CHANGED] = f"paneward logs {subject}"
     if waiting.pull and waiting.pull.alert is alert and waiting.pull.facts and waiting.pull.facts.open_threads:
-        commands[alert.kind] = f"gh pr view --web {shlex.quote(waiting.pull.facts.url)}"
+        commands[alert.kind] = batch.forge.how_to_view(waiting.pull.facts.url)
     command = commands.get(alert.kind, f"paneward retry {subject}")
     return Need(waiting.subject, f"{alert.kind.replace('_', ' ')}: {alert.reason}", command)
 
@@ -161,8 +161,8 @@ def _thin_support(issue: Issue) -> str:
 def _for_pull(batch: Batch, config: Config, pull: PullRequest, standing: Standing) -> Need:
     issue = batch.issue_of(pull)
     is_ready, flags = standing.state is PullState.READY_TO_MERGE, _flags(issue)
-    link = shlex.quote(pull.facts.url if pull.facts else str(pull.number))
-    command = f"paneward merge {pull.subject}" if is_ready and config.merge != "never" else f"gh pr view --web {link}"
+    link = batch.forge.how_to_view(pull.facts.url if pull.facts else str(pull.number))
+    command = f"paneward merge {pull.subject}" if is_ready and config.merge != "never" else link
     is_for_review = is_ready or standing.state is PullState.PENDING_REVIEW
     urgency = Urgency.FLAGGED if flags else Urgency.REVIEW if is_for_review else Urgency.TROUBLE
     what = joined(

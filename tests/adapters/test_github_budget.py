@@ -25,7 +25,10 @@ def largest_batch():
     issues = {str(n): make_issue(str(n), "An issue", status=status) for n, status in enumerate(statuses, 1)}
     return batch.but(
         issues=issues | batch.issues,
-        pulls={number: pull.but(standing=standing(Situation.READY, "ok")) for number, pull in batch.pulls.items()},
+        pulls={
+            number: pull.but(standing=standing(Situation.READY, "ok", batch.forge))
+            for number, pull in batch.pulls.items()
+        },
         outside={str(number): Outside() for number in range(20_000, 21_000)},
     )
 

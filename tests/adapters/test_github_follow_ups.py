@@ -2,8 +2,9 @@
 
 import pytest
 
+from paneward.core.adapters.github.permissions import missing_permissions
 from paneward.core.config import PullsConfig
-from paneward.core.model.forge import Ci, Commenter, CopilotWork, Mergeable
+from paneward.core.model.forge import BotWork, Ci, Commenter, Mergeable
 from paneward.core.model.record import Unknown
 from paneward.core.rules.pulls.comments import details_text
 from tests.fakes.github import Check, Step, fixtures
@@ -36,6 +37,9 @@ RUNS = {
     "a namesake in the same run": ([job("FAILURE", 1), job("SUCCESS", 1)], Ci.RED),
     "a namesake of another app": ([Check("test", "CANCELLED"), job("SUCCESS", 2)], Ci.RED),
     "another app ran again": ([Check("test", "CANCELLED"), Check("test")], Ci.GREEN),
+    "another app ran again, with no id": ([Check("test", "FAILURE"), Check("test", id=None)], Ci.RED),
+    "a failure with no id": ([Check("test", "FAILURE", id=None), Check("test")], Ci.RED),
+    "a job with no id": ([job("FAILURE", 1, id=None)], Ci.RED),
     "a failure on the second page": ([job("CANCELLED", 1), *[job("SUCCESS", 2)] * 100, job("FAILURE", 2, "z")], Ci.RED),
 }
 
@@ -63,7 +67,7 @@ def test_a_token_that_cannot_read_checks_loses_only_that(fake, hub, pull, conclu
 @pytest.mark.parametrize("denied", [[], ["Checks"], ["Commit statuses", "Actions"]])
 def test_missing_permissions(fake, hub, denied):
     fake.denied = set(denied)
-    assert hub.missing_permissions(hub.repo()) == denied
+    assert hub.run(missing_permissions(hub.adapter._client, hub.repo())) == denied
 
 
 @pytest.mark.parametrize("as_ruleset", [False, True])
@@ -141,16 +145,16 @@ def test_a_log_that_cannot_be_had_costs_only_the_log(fake, hub, pull, settings):
 
 STARTED, FINISHED, FAILED = ({"event": f"copilot_work_{end}"} for end in ("started", "finished", "finished_failure"))
 TIMELINES = [
-    ([], CopilotWork.UNKNOWN),
-    ([STARTED], CopilotWork.AT_WORK),
-    ([STARTED, FINISHED], CopilotWork.FINISHED),
-    ([STARTED, FAILED, {"event": "review_requested", "actor": "Copilot"}], CopilotWork.FAILED),
-    ([STARTED, FAILED, {"event": "commented", "body": "@Copilot try again"}], CopilotWork.UNKNOWN),
-    ([STARTED, FINISHED, *[{"event": "labeled"}] * 98, STARTED], CopilotWork.AT_WORK),
-    ([STARTED, {"event": "review_requested", "actor": "alice"}], CopilotWork.AT_WORK),
+    ([], BotWork.UNKNOWN),
+    ([STARTED], BotWork.AT_WORK),
+    ([STARTED, FINISHED], BotWork.FINISHED),
+    ([STARTED, FAILED, {"event": "review_requested", "actor": "Copilot"}], BotWork.FAILED),
+    ([STARTED, FAILED, {"event": "commented", "body": "@Copilot try again"}], BotWork.UNKNOWN),
+    ([STARTED, FINISHED, *[{"event": "labeled"}] * 98, STARTED], BotWork.AT_WORK),
+    ([STARTED, {"event": "review_requested", "actor": "alice"}], BotWork.AT_WORK),
     # The event for its end can be missing.
-    ([STARTED, {"event": "review_requested", "actor": "Copilot"}], CopilotWork.FINISHED),
-    ([STARTED | {"ago": 3700}], CopilotWork.UNKNOWN),
+    ([STARTED, {"event": "review_requested", "actor": "Copilot"}], BotWork.FINISHED),
+    ([STARTED | {"ago": 3700}], BotWork.UNKNOWN),
 ]
 
 
@@ -160,14 +164,14 @@ def test_whether_copilot_is_at_work(fake, hub, pull):
         pull.timeline.clear()
         for event in events:
             fake.add_event(1, **event)
-        assert hub.facts(1).copilot is work, events
+        assert hub.facts(1).bot_work is work, events
 
 
 def test_only_copilots_timeline_is_read_and_an_unchanged_one_is_free(fake, connect, pull):
     hub = connect(path="/api/v3")
     fake.add_pull("copilot/work", author="copilot-swe-agent[bot]", number=2)
     fake.add_event(2, "copilot_work_started")
-    assert [hub.poll({}, [1, 2]).pulls[2].copilot for _ in range(2)] == [CopilotWork.AT_WORK] * 2
+    assert [hub.poll({}, [1, 2]).pulls[2].bot_work for _ in range(2)] == [BotWork.AT_WORK] * 2
     assert [status for _, status in fake.rest_requests] == [200, 304]
 
 

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from paneward.core.adapters.github import hosts
-from paneward.core.adapters.github.hosts import find_token
+from paneward.core.adapters.forge import remotes
+from paneward.core.adapters.github.hosts import find_token, token_warnings
 from paneward.core.adapters.github.locate import Address, locate, parse_remote
 from paneward.core.model.errors import UserError
 
@@ -132,7 +132,7 @@ def with_gh(folder, script):
     ],
 )
 def test_find_token(tmp_path, env, token):
-    assert find_token("github.com", with_gh(tmp_path, 'echo "$2-for-$4"') | env) == token
+    assert find_token("github.com", with_gh(tmp_path, 'echo "$2-for-$4"') | env)[0] == token
 
 
 HOSTED = {"GH_TOKEN": "hosted", "GITHUB_TOKEN": "hosted"}
@@ -165,10 +165,25 @@ def test_which_token_a_remote_gets(tools, url, env, token):
     env = tools | HOSTED | env
     host = locate({"origin": url}, env).host
     if token:
-        assert find_token(host, env) == token
+        assert find_token(host, env)[0] == token
     else:
         with pytest.raises(UserError, match=f"sent no token.*--hostname {host}.*GH_HOST={host}.*GH_ENTERPRISE_TOKEN"):
             find_token(host, env)
+
+
+@pytest.mark.parametrize(
+    ("host", "env", "is_warned"),
+    [
+        ("git.example", {"GH_HOST": "git.example"}, True),
+        ("git.example", OWN | {"GH_HOST": "git.example"}, False),
+        ("logged-in.example", {"GH_HOST": "logged-in.example"}, False),
+        ("acme.ghe.com", {"GH_HOST": "acme.ghe.com"}, False),
+        ("git.example", {"GITHUB_API_URL": "https://git.example/api/v3"}, False),
+    ],
+)
+def test_a_token_for_github_com_goes_to_gh_host_only_with_a_warning(tools, host, env, is_warned):
+    env = tools | HOSTED | env
+    assert bool(token_warnings(host, find_token(host, env)[1], env)) == is_warned
 
 
 @pytest.mark.parametrize(
@@ -185,6 +200,6 @@ def test_no_token(tmp_path, script, message):
 
 
 def test_gh_that_hangs(tmp_path, monkeypatch):
-    monkeypatch.setattr(hosts, "TIMEOUT", 0.1)
+    monkeypatch.setattr(remotes, "TIMEOUT", 0.1)
     with pytest.raises(UserError, match="did not answer"):
         find_token("github.com", with_gh(tmp_path, "exec sleep 60"))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from paneward.core.adapters.github.source import GitHubIssues
+from paneward.core.adapters.forge.issues import ForgeIssues
 from paneward.core.model.errors import RefusedError, UnavailableError, UserError
 from paneward.core.model.forge import Commenter, FailedCheck, IssueState, IssueText, RateLimit, Remark, Repo
 from tests.builders import make_issue
@@ -193,7 +193,7 @@ def test_details_of_a_missing_pull(hub):
 
 def test_an_issues_text_has_the_comments_of_its_author_and_of_writers(fake, hub):
     def text():
-        return hub.run(GitHubIssues(hub.adapter).text(make_issue("1", "One")))
+        return hub.run(ForgeIssues(hub.adapter).text(make_issue("1", "One")))
 
     issue = fake.add_issue(1, "One", "Old")
     assert (text(), hub.discussion(1).author) == ("Old", Commenter("octocat", True))

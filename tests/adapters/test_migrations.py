@@ -1,7 +1,11 @@
 """A state file that 0.2.0's own code wrote, with each way in which it kept finished work."""
 
+import json
+
+import msgspec
 import pytest
 
+from paneward.core.adapters.github.profile import GITHUB
 from paneward.core.adapters.storage import state_format
 from paneward.core.model.activity import Idle
 from paneward.core.model.assignment import Lack
@@ -21,7 +25,9 @@ from paneward.core.model.delivery import (
 )
 from paneward.core.model.feedback import Veto, VetoKind
 from paneward.core.model.flag import Flag, FlagKind
+from paneward.core.model.forge import BotWork, ForgeProfile
 from paneward.core.model.issue import ParentMark
+from tests.pulls.samples import facts
 
 SEEN = Approval("h", "c0")
 
@@ -65,3 +71,12 @@ def test_the_rest_of_version_2_is_kept(batch):
     assert (batch.held, issues["pending"].waits_for.lack) == (StartHold.DEADLINE, Lack.MEMORY)
     assert batch.reviews["review-8"].pull == 8 and batch.pulls[7].agent_review.text == "Add a test"
     assert state_format.decode(state_format.encode(batch, 0), "main", 0) == batch
+
+
+def test_the_issues_of_version_2_are_githubs_and_its_bot_is_copilot(batch, request):
+    assert batch.forge == ForgeProfile()
+    old = json.loads((request.config.rootpath / "tests" / "data" / "state-v2.json").read_bytes())
+    del old["paneward"]["tasksDir"]
+    old["paneward"]["pulls"]["8"]["facts"] = msgspec.to_builtins(facts(8)) | {"copilot": "at_work"}
+    of_issues = state_format.decode(json.dumps(old).encode(), "main", 0)
+    assert (of_issues.forge, of_issues.pulls[8].facts.bot_work) == (GITHUB, BotWork.AT_WORK)

@@ -47,7 +47,7 @@ async def start(project, selection, **options):
     assert lock.acquire(Holder())
     await batch_loader.record(area, project.env, found)
     return Engine(
-        await open_adapters(area, lock, found.batch, project.env, found.github), found.batch, Mode(), **options
+        await open_adapters(area, lock, found.batch, project.env, found.forge), found.batch, Mode(), **options
     )
 
 

@@ -191,8 +191,13 @@ def test_an_admins_token_merges_nothing_that_is_blocked_and_a_person_outranks_on
 
 def test_doctor_names_a_missing_permission_and_a_reviewer_who_cannot_be_asked(project, hub):
     project.configure('prs.reviewers = ["copilot", "nobody"]')
-    hub.denied, hub.required_reviews = {"Checks"}, 1
+    hub.denied, hub.required_reviews, hub.scopes = {"Checks", "Issues: write"}, 1, "repo, read:org"
+    said = " ".join(project.run("doctor", env={"GH_HOST": "127.0.0.1"}).text.split())
+    assert "lacks the Issues: write permission" in said and "lacks the workflow scope" in said and not hub.issues
+    assert "GH_TOKEN is sent to 127.0.0.1" in said
+    hub.denied, hub.scopes = {"Checks"}, "repo, workflow"
     said = " ".join(project.run("doctor").text.split())
+    assert "Issues: write" not in said and "workflow" not in said and "is sent to" not in said
     assert "lacks the Checks permission" in said and "Actions permission" not in said
     assert "nobody cannot be asked" in said and "neither an author nor Copilot can approve" in said
 

@@ -1,5 +1,6 @@
 """A made-up shop's batch, some hours into the evening."""
 
+from paneward.core.adapters.github.profile import GITHUB
 from paneward.core.config import Config
 from paneward.core.model.activity import Run, Working
 from paneward.core.model.alert import Alert, AlertKind, Fault
@@ -189,7 +190,7 @@ CANDIDATES = [
 
 def client_of(issues, pulls=(), events=(), log=None, **fields) -> ScriptedClient:
     batch = Batch("main", "b", "n", ago(190), "main", "claude", 3, {task.id: task for task in issues})
-    batch = batch.but(pulls={made.number: made for made in pulls}, **fields)
+    batch = batch.but(forge=GITHUB, pulls={made.number: made for made in pulls}, **fields)
     screens = {task.id: texts.WORKING for task in issues if task.run}
     snapshot = Snapshot(batch, Config(), Health(NOW - 12), events, screens, frozenset(batch.pulls))
     return ScriptedClient(snapshot, log, texts.DETAIL)

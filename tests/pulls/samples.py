@@ -1,5 +1,6 @@
 """Pull requests for the pure rules, and a bench that runs those rules with a clock of its own."""
 
+from paneward.core.adapters.github.profile import GITHUB
 from paneward.core.config import parse_config
 from paneward.core.model.batch import Batch
 from paneward.core.model.forge import Ci, Opinion, PullFacts, PullStatus, Repo, Review
@@ -63,6 +64,7 @@ class Bench:
         self.config = parse_config(config) if isinstance(config, str) else config
         self.now = NOW
         self.batch = Batch("main", "batch", "nonce", NOW, "main", "claude", 3, repo=REPO, worktrees="trees").but(
+            forge=GITHUB,
             issues={issue.id: issue for issue in issues},
             pulls={issue.branch.pull: PullRequest(issue.branch.pull, issue.id) for issue in issues},
         )

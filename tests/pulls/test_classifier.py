@@ -5,10 +5,11 @@ import random
 
 import pytest
 
+from paneward.core.adapters.github.profile import GITHUB
 from paneward.core.config import PullsConfig, parse_config
 from paneward.core.model.activity import Parked
 from paneward.core.model.examination import AgentReview, ReviewVerdict
-from paneward.core.model.forge import Ci, Commenter, CopilotWork, Mergeable, Opinion, PullStatus
+from paneward.core.model.forge import BotWork, Ci, Commenter, Mergeable, Opinion, PullStatus
 from paneward.core.model.jobs import MergePull
 from paneward.core.model.pull_request import Owner, PullState, Situation
 from paneward.core.rules.pulls.classifier import Context, classify
@@ -73,9 +74,9 @@ TABLE = {
         {"config": PullsConfig(reviewers=("copilot", "alice"))},
         "awaits_review",
     ),
-    "Copilot is at work": ({"copilot": CopilotWork.AT_WORK, "ci": Ci.RED}, {}, "agent_at_work"),
-    "Copilot has finished": ({"copilot": CopilotWork.FINISHED, "draft": True}, {}, "finished_draft"),
-    "Copilot failed": ({"copilot": CopilotWork.FAILED, "draft": True, "requested": ("bob",)}, {}, "awaits_review"),
+    "Copilot is at work": ({"bot_work": BotWork.AT_WORK, "ci": Ci.RED}, {}, "agent_at_work"),
+    "Copilot has finished": ({"bot_work": BotWork.FINISHED, "draft": True}, {}, "finished_draft"),
+    "Copilot failed": ({"bot_work": BotWork.FAILED, "draft": True, "requested": ("bob",)}, {}, "awaits_review"),
     "a draft with a reviewer": ({"draft": True, "requested": ("alice",)}, {}, "finished_draft"),
     "a draft whose agent finished": ({"draft": True}, {"agent_finished": True}, "finished_draft"),
     "an approved draft": ({"draft": True, "reviews": (APPROVAL,)}, {}, "draft"),
@@ -103,7 +104,7 @@ TABLE = {
 
 @pytest.mark.parametrize(("changes", "context", "situation"), TABLE.values(), ids=TABLE)
 def test_the_table(changes, context, situation):
-    assert classify(facts(**changes), Context(PullsConfig(), 600).but(**context)).situation == situation
+    assert classify(facts(**changes), Context(PullsConfig(), 600, GITHUB).but(**context)).situation == situation
 
 
 @pytest.mark.parametrize(
@@ -112,7 +113,7 @@ def test_the_table(changes, context, situation):
         ({"blocked_by": "main requires signed commits"}, "GitHub blocks the merge: main requires signed commits"),
         (BY_ALICE, "has an open thread by alice"),
         (HIDDEN | {"ci": Ci.PENDING}, "its checks have not all passed, and the token cannot read them"),
-        ({"copilot": CopilotWork.FAILED, "draft": True}, "Copilot stopped with an error"),
+        ({"bot_work": BotWork.FAILED, "draft": True}, "Copilot stopped with an error"),
     ],
 )
 def test_a_hold_stops_auto_merge_and_alerts_until_it_is_gone(changes, alert):
@@ -133,8 +134,8 @@ def test_copilot_is_asked_once_for_each_head_under_any_of_its_names():
 @pytest.mark.parametrize("changes", [{"blocked_by": "a rule"}, {"behind": True}, BY_ALICE])
 def test_a_merge_with_a_lost_reply_is_not_repeated_past_a_new_hold(changes):
     job = MergePull("token", "head-101")
-    assert outcome_by_now(job, facts(), facts()) is None
-    assert "changed before the merge" in outcome_by_now(job, facts(), facts(**changes)).reason
+    assert outcome_by_now(job, facts(), facts(), GITHUB) is None
+    assert "changed before the merge" in outcome_by_now(job, facts(), facts(**changes), GITHUB).reason
 
 
 FACTS = {

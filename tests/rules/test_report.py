@@ -1,5 +1,6 @@
 import pytest
 
+from paneward.core.adapters.github.profile import GITHUB
 from paneward.core.config import Config
 from paneward.core.model.alert import Alert, AlertKind
 from paneward.core.model.batch import Batch, Outside
@@ -18,7 +19,7 @@ def task(name, status, *after, **fields):
 
 
 def report(*issues, config=None, events=(), now=100, **fields):
-    batch = Batch("main", "", "", 0, "main", "claude", 3, {issue.id: issue for issue in issues}, **fields)
+    batch = Batch("main", "", "", 0, "main", "claude", 3, {issue.id: issue for issue in issues}, forge=GITHUB, **fields)
     return build_report(batch, config or Config(), events, now)
 
 

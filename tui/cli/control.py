@@ -98,7 +98,7 @@ def dismiss(subject: str, area_name: str | None) -> None:
 
 @click.command(epilog='Examples: paneward add 31 40-42, paneward add --new "Fix the footer"')
 @click.argument("words", metavar="[ISSUE...]", nargs=-1)
-@click.option("--new", "text", metavar="TEXT", help="Make a task of this text; with GitHub, an issue.")
+@click.option("--new", "text", metavar="TEXT", help="Make a task of this text; in a batch of issues, an issue.")
 @area_option
 def add(words: tuple[str, ...], text: str | None, area_name: str | None) -> None:
     """Add issues, or tasks from the batch's folder, to the batch."""

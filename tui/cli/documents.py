@@ -5,6 +5,7 @@ from collections.abc import Callable
 from paneward.core.config import Config
 from paneward.core.model.batch import Batch
 from paneward.core.model.durations import iso
+from paneward.core.model.forge import ForgeProfile
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.rules.lifecycle.budget import hold_text
@@ -37,7 +38,7 @@ def status(
         ],
         "issues": [_issue(batch, config, issue) | {"summary": summary_of(issue.id) or None} for issue in batch.tasks],
         "mergeQueue": merges.queue_line(batch, config) or None,
-        "prs": [pull_request(pull) for pull in batch.pulls.values()],
+        "prs": [pull_request(pull, batch.forge) for pull in batch.pulls.values()],
     }
 
 
@@ -58,7 +59,7 @@ def _issue(batch: Batch, config: Config, issue: Issue) -> Document:
         "worktree": issue.checkout.path,
         "error": str(issue.fault) if issue.fault else None,
         "alert": alert and {"kind": alert.kind, "reason": alert.reason},
-        "pr": pull and pull_request(pull),
+        "pr": pull and pull_request(pull, batch.forge),
         "reason": overview.outcome(batch, config, issue) or waits_on(batch, config, issue) or issue.remark or None,
         "checked": is_checked,
         "checkedCommit": issue.evidence.commit if is_checked else None,
@@ -73,12 +74,12 @@ def _issue(batch: Batch, config: Config, issue: Issue) -> Document:
     }
 
 
-def pull_request(pull: PullRequest) -> Document:
+def pull_request(pull: PullRequest, forge: ForgeProfile) -> Document:
     standing, facts = pull.standing, pull.facts
     return {
         "number": pull.number,
         "state": standing.state if standing else "pending_review",
-        "reason": standing.reason if standing else "not read from GitHub yet",
+        "reason": standing.reason if standing else f"not read from {forge.name} yet",
         "next": standing.next if standing else "read it",
         "owner": standing.owner if standing else "paneward",
         "issue": pull.issue,

@@ -21,7 +21,7 @@ SECTIONS: dict[str, list[click.Command]] = {
 EXAMPLES = """\b
 Examples:
   paneward demo                  see it work, with scripted agents
-  paneward run 12 13 20-25       these GitHub issues
+  paneward run 12 13 20-25       these issues of the repo's forge
   paneward run --tasks tasks/    Markdown files; no account needed
   paneward                       go on with the batch, or pick issues
   paneward report                what happened overnight

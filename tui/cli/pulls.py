@@ -5,6 +5,7 @@ import os
 
 from paneward.core.adapters.storage.workspace import Area
 from paneward.core.model.commands import LookAfterPulls
+from paneward.core.model.forge import ForgeProfile
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.services import client, hosting, preflight, pull_selection
 from paneward.core.services.batch_loader import LoadedBatch
@@ -16,20 +17,21 @@ from paneward.tui.cli.headless import print_events, until_finished
 from paneward.tui.cli.signals import until_signalled
 from paneward.tui.cli.tables import print_pulls
 
-Outcome = tuple[list[PullRequest], str | None]
-"""The pull requests, and what went wrong."""
+Outcome = tuple[ForgeProfile, list[PullRequest], str | None]
+"""The forge, its pull requests, and what went wrong."""
 
 
 def run(area: Area, selection: PullSelection, once: bool, dry_run: bool, headless: bool, as_json: bool) -> int:
     has_pane = not (once or headless) and has_terminal()
     if dry_run:
-        pulls, trouble = asyncio.run(_preview(area, selection))
+        forge, pulls, trouble = asyncio.run(_preview(area, selection))
     elif hosting.running_engine(area):
-        pulls, trouble = _hand_over(area, selection)
+        forge, pulls, trouble = _hand_over(area, selection)
     else:
-        pulls, trouble = asyncio.run(_host(area, selection, once, has_pane, as_json))
+        forge, pulls, trouble = asyncio.run(_host(area, selection, once, has_pane, as_json))
     if as_json:
-        say_json({"schemaVersion": documents.SCHEMA_VERSION, "prs": [documents.pull_request(pull) for pull in pulls]})
+        listed = [documents.pull_request(pull, forge) for pull in pulls]
+        say_json({"schemaVersion": documents.SCHEMA_VERSION, "prs": listed})
     elif pulls or not trouble:
         print_pulls(pulls)
     if trouble:
@@ -40,40 +42,43 @@ def run(area: Area, selection: PullSelection, once: bool, dry_run: bool, headles
 async def _open(area: Area, selection: PullSelection) -> tuple[LoadedBatch, dict[int, bool], dict[int, bool]]:
     """The batch, the pull requests that were named, and those that the filters match now."""
     found = await pull_selection.open_for_pulls(area, os.environ)
-    assert found.github
-    named = dict.fromkeys(await pull_selection.named(found.github, selection), True)
-    return found, named, await pull_selection.matching(found.github, found.batch, selection)
+    assert found.forge
+    named = dict.fromkeys(await pull_selection.named(found.forge, selection), True)
+    return found, named, await pull_selection.matching(found.forge, found.batch, selection)
 
 
 async def _preview(area: Area, selection: PullSelection) -> Outcome:
     found, named, matching = await _open(area, selection)
-    assert found.github
-    pulls = await pull_selection.preview(area, found.github, found.batch, matching | named)
-    say("Dry run: nothing was written.", err=True)
-    return pulls, None
+    assert found.forge
+    pulls, trouble = await pull_selection.preview(area, found.forge, found.batch, matching | named)
+    say("\n".join([*found.notes, "Dry run: nothing was written."]), err=True)
+    return found.batch.forge, pulls, trouble
 
 
 def _hand_over(area: Area, selection: PullSelection) -> Outcome:
-    _, named, matching = asyncio.run(_open(area, selection))
+    found, named, matching = asyncio.run(_open(area, selection))
     numbers = tuple(sorted(matching | named))
     answer = client.send(area, os.environ, LookAfterPulls(numbers, selection.is_choice))
     if answer.ok:
         say(answer.text, err=True)
     pulls = client.load(area).pulls
-    return [pulls[number] for number in numbers if number in pulls], None if answer.ok else answer.text
+    known = [pulls[number] for number in numbers if number in pulls]
+    return found.batch.forge, known, None if answer.ok else answer.text
 
 
 async def _host(area: Area, selection: PullSelection, once: bool, has_pane: bool, as_json: bool) -> Outcome:
     """Run an engine for the selection. Bad input is refused before the lock is taken, so that it leaves no file."""
     stamp = hosting.state_stamp(area)
     found, named, matching = await _open(area, selection)
+    for note in found.notes:
+        say(note, err=True)
     if area.config.prs.review_agent:
         await preflight.before_run(area, os.environ, found.batch.but(issues={}))
     with hosting.locked(area, headless=not has_pane) as lock:
         if hosting.state_stamp(area) != stamp:
             found, named, matching = await _open(area, selection)
-        assert found.github
-        mode = pull_selection.mode_for(found.github, selection, named, matching, once=once)
+        assert found.forge
+        mode = pull_selection.mode_for(found.forge, selection, named, matching, once=once)
         engine = await hosting.open_engine(area, lock, found, mode)
         if not has_pane:
             print_events(engine, err=as_json or once)
@@ -81,7 +86,7 @@ async def _host(area: Area, selection: PullSelection, once: bool, has_pane: bool
             if has_pane:
                 from paneward.tui.session import run_pane
 
-                await run_pane(engine, title=found.github.address.slug, pulls_first=True)
+                await run_pane(engine, title=found.forge.slug, pulls_first=True)
             else:
                 await until_finished(engine)
         return _outcome(engine.snapshot)
@@ -93,4 +98,5 @@ def _outcome(snapshot: Snapshot) -> Outcome:
     troubles = snapshot.health.troubles
     if others := troubles.get("pull requests"):
         say(f"paneward: {others}", err=True)
-    return pulls, troubles.get("GitHub") or troubles.get("poller") or fault
+    forge = snapshot.batch.forge
+    return forge, pulls, troubles.get(forge.name) or troubles.get("poller") or fault

@@ -22,7 +22,7 @@ Examples:
 """
 PRS_EXAMPLES = """\b
 Examples:
-  paneward prs                   yours and Copilot's
+  paneward prs                   yours and the coding bot's
   paneward prs 40 41 --once
   paneward prs --author copilot --dry-run
 """
@@ -109,7 +109,7 @@ def prs(
 ) -> None:
     """Look after pull requests, so that none gets stuck.
 
-    With no PR and no filter it shows yours and Copilot's, and acts only on those that an agent owns.
+    With no PR and no filter it shows yours and the coding bot's, and acts only on those that an agent owns.
     """
     from paneward.core.services.pull_selection import PullSelection, area_for_pulls
     from paneward.tui.cli import pulls

@@ -12,8 +12,8 @@ def url_of(view: View, subject: str) -> str:
     """The page of an issue or a pull request; "" for a task file."""
     issue, pull = view.behind(subject)
     if pull and subject == pull.subject:
-        repo = view.batch.repo
-        return pull.facts.url if pull.facts else f"{repo.url}/pull/{pull.number}" if repo else ""
+        repo, page = view.batch.repo, view.batch.forge.pull_page
+        return pull.facts.url if pull.facts else f"{repo.url}/{page}/{pull.number}" if repo else ""
     return issue.task.source if issue and issue.task.source.startswith(("https://", "http://")) else ""
 
 

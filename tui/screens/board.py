@@ -256,7 +256,8 @@ class Board(SubjectPage):
 
         tasks_dir = self.pane.view.batch.tasks_dir
         hint = f"Ids of task files in {tasks_dir}" if tasks_dir else "Such as 12, 12-20, 12,13 or a URL"
-        hint += f". Any other text becomes a new {'task' if tasks_dir else 'issue on GitHub'}."
+        made = "task" if tasks_dir else f"issue on {self.pane.view.batch.forge.name}"
+        hint += f". Any other text becomes a new {made}."
         await self.app.push_screen(Prompt("Add issues", hint), typed)
 
     async def action_move_up(self) -> None:

@@ -101,7 +101,7 @@ def pull_progress(view: View, pull: PullRequest) -> Iterator[Fact]:
         yield from flag_facts(issue)
     if facts:
         yield "CI", str(CI[facts.ci]), CI[facts.ci].style
-        word, style = review_word(pull, view.config)
+        word, style = review_word(pull, view.config, view.batch.forge)
         threads = counted(facts.open_threads, "open thread") if facts.open_threads else ""
         waiting = "waiting for " + ", ".join(facts.requested) if facts.requested else ""
         yield "Review", " · ".join(filter(None, [word, waiting, threads])), style

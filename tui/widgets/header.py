@@ -28,7 +28,7 @@ def header(view: View, note: str, is_sending: bool, width: int, height: int) -> 
 
 
 def _title(view: View, note: str, is_sending: bool, width: int) -> Line:
-    batch, read_at = view.batch, view.snapshot.health.github_at
+    batch, read_at = view.batch, view.snapshot.health.forge_at
     area = batch.area if batch.area != "main" else ""
     left = joined([line("paneward", "bold blue"), line(" · ".join(filter(None, [note, area])))])
     right = [line("sending…", "cyan")] if is_sending else []
@@ -46,7 +46,7 @@ def _title(view: View, note: str, is_sending: bool, width: int) -> Line:
     if batch.needs_forge:
         is_old = read_at is None or view.now - read_at > 2 * view.config.poll + 30
         age = "not read yet" if read_at is None else f"{minutes(view.now - read_at)} ago"
-        right.append(_figure("GitHub", age, "yellow" if is_old else ""))
+        right.append(_figure(batch.forge.name, age, "yellow" if is_old else ""))
     if width >= 90:
         right.append(_figure("elapsed", minutes((batch.finished_at or view.now) - batch.created_at)))
     return spread(left, joined(right), width)

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from paneward.core.config import Config
-from paneward.core.model.forge import Opinion
+from paneward.core.model.forge import ForgeProfile, Opinion
 from paneward.core.model.pull_request import Owner, PullRequest
 from paneward.core.rules.pulls.classifier import opinions
 from paneward.tui.control.view import Outline, View
@@ -68,7 +68,7 @@ class PullList(RowList):
 
     def _row(self, pull: PullRequest) -> PullRow:
         facts, standing, issue = pull.facts, pull.standing, self.view.batch.issue_of(pull)
-        reason = (standing.reason if standing else "not read from GitHub yet", "")
+        reason = (standing.reason if standing else f"not read from {self.view.batch.forge.name} yet", "")
         if pull.fault:
             reason = (f"! {pull.fault.what}: {pull.fault.error}", "red")
         elif pull.alert and not pull.alert.dismissed:
@@ -78,7 +78,7 @@ class PullList(RowList):
             f"#{pull.number}",
             facts.title if facts else "",
             (str(CI[facts.ci]), CI[facts.ci].style) if facts else ("", ""),
-            review_word(pull, self.view.config),
+            review_word(pull, self.view.config, self.view.batch.forge),
             minutes(self.view.now - pull.since) if standing and pull.is_open and pull.since else "",
             MOVERS[standing.owner] if standing else "",
             reason,
@@ -87,12 +87,12 @@ class PullList(RowList):
         )
 
 
-def review_word(pull: PullRequest, config: Config) -> tuple[str, str]:
+def review_word(pull: PullRequest, config: Config, forge: ForgeProfile) -> tuple[str, str]:
     """Where its review stands, with a style."""
     facts = pull.facts
     if facts is None:
         return "", ""
-    verdicts = [(review.opinion is Opinion.APPROVED, review.commit) for review in opinions(facts, config.prs)]
+    verdicts = [(review.opinion is Opinion.APPROVED, review.commit) for review in opinions(facts, config.prs, forge)]
     if pull.agent_review:
         verdicts.append((pull.agent_review.is_done, pull.agent_review.head))
     current = [approved for approved, head in verdicts if head in (facts.head, *pull.same_heads)]

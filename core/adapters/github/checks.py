@@ -61,7 +61,8 @@ def _supersedes(new: Json, old: Json) -> bool:
         return False
     same_name = new["name"] == old["name"]
     if not is_actions_job(old):
-        return bool(same_name and new["databaseId"] > old["databaseId"])
+        # The schema lets an id be null. Then their order is not known, and the failure stands.
+        return bool(same_name and old["databaseId"] and (new["databaseId"] or 0) > old["databaseId"])
     later, run = new["checkSuite"]["workflowRun"], old["checkSuite"]["workflowRun"]
     if not (later and run and later["workflow"] == run["workflow"] and later["runNumber"] > run["runNumber"]):
         return False

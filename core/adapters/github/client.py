@@ -41,6 +41,8 @@ class Client:
     def __init__(self, api_url: str, token: str, timeout: int) -> None:
         keep_secret(token)
         self.budget: RateLimit | None = None
+        self.scopes: list[str] | None = None
+        """Those of a classic token, once GitHub has answered. Other tokens have none."""
         self._api_url = api_url
         self._token = token
         self._timeout = timeout
@@ -104,6 +106,10 @@ class Client:
             del self._kept[next(iter(self._kept))]
         return fresh
 
+    async def post_nothing(self, path: str) -> None:
+        """Post an empty object to the REST API, to see how that is refused."""
+        await self._executor.call(lambda: read_rest_reply(*self._exchange(payload={}, path=path), time.time()))
+
     async def download_url(self, path: str) -> str:
         """Where the REST API redirects a download to. It is not followed here, where the token would go along."""
         headers, _ = await self._executor.call(partial(self._get, path, ""))
@@ -154,6 +160,8 @@ class Client:
         def request() -> tuple[Json | None, list[Problem]]:
             status, headers, body = self._exchange(payload={"query": document.text, "variables": document.variables})
             self.budget = read_budget(headers) or self.budget
+            if "x-oauth-scopes" in headers:
+                self.scopes = headers["x-oauth-scopes"].replace(",", " ").split()
             return read_reply(status, headers, body, time.time())
 
         return self._within_limit("GraphQL", request)
@@ -179,7 +187,7 @@ class Client:
     def _exchange(
         self, *, payload: Json | None = None, path: str = "", headers: dict[str, str] | None = None
     ) -> tuple[int, dict[str, str], str]:
-        """POST the payload to GraphQL, or GET the path."""
+        """POST the payload, or else GET. With no path, it goes to GraphQL."""
         import github
         import requests
 
@@ -196,9 +204,9 @@ class Client:
             ).requester
         # graphql_query would raise on a partial error. The exceptions' own text is left out: it can quote the token.
         try:
-            if path:
+            if payload is None:
                 return self._requester.requestJson("GET", path, headers=headers)
-            return self._requester.requestJson("POST", self._requester.graphql_url, input=payload)
+            return self._requester.requestJson("POST", path or self._requester.graphql_url, input=payload)
         except requests.ReadTimeout:
             raise CutOffError(f"GitHub did not answer in {self._timeout} s", sure=False) from None
         except requests.exceptions.SSLError:

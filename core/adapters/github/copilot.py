@@ -3,21 +3,22 @@
 import time
 
 from paneward.core.adapters.github.client import PAGE, Client
+from paneward.core.adapters.github.profile import GITHUB
 from paneward.core.adapters.github.replies import Json, dig, seconds
 from paneward.core.model.errors import RefusedError
-from paneward.core.model.forge import CopilotWork, is_copilot
+from paneward.core.model.forge import BotWork
 
 LONGEST_SESSION = 3600.0
 """GitHub ends a session after an hour. The event that says so can be missing."""
 
 _EVENTS = {
-    "copilot_work_started": CopilotWork.AT_WORK,
-    "copilot_work_finished": CopilotWork.FINISHED,
-    "copilot_work_finished_failure": CopilotWork.FAILED,
+    "copilot_work_started": BotWork.AT_WORK,
+    "copilot_work_finished": BotWork.FINISHED,
+    "copilot_work_finished_failure": BotWork.FAILED,
 }
 
 
-async def read_copilot_work(client: Client, slug: str, number: int) -> CopilotWork:
+async def read_copilot_work(client: Client, slug: str, number: int) -> BotWork:
     events: list[Json] = []
     page = 0
     try:
@@ -25,20 +26,20 @@ async def read_copilot_work(client: Client, slug: str, number: int) -> CopilotWo
             page += 1
             events += await client.get(f"/repos/{slug}/issues/{number}/timeline?per_page={PAGE}&page={page}")
     except RefusedError:  # Its request for a review still tells when it has finished.
-        return CopilotWork.UNKNOWN
+        return BotWork.UNKNOWN
     return _work(events, time.time())
 
 
-def _work(events: list[Json], now: float) -> CopilotWork:
-    work = CopilotWork.UNKNOWN
+def _work(events: list[Json], now: float) -> BotWork:
+    work = BotWork.UNKNOWN
     for event in events:
         kind = event.get("event", "")
         if kind in _EVENTS:
             is_overdue = kind == "copilot_work_started" and now - seconds(event["created_at"]) > LONGEST_SESSION
-            work = CopilotWork.UNKNOWN if is_overdue else _EVENTS[kind]
-        elif work is CopilotWork.AT_WORK:
-            if kind == "review_requested" and is_copilot(dig(event, "actor", "login")):
-                work = CopilotWork.FINISHED
+            work = BotWork.UNKNOWN if is_overdue else _EVENTS[kind]
+        elif work is BotWork.AT_WORK:
+            if kind == "review_requested" and GITHUB.is_coding_bot(dig(event, "actor", "login")):
+                work = BotWork.FINISHED
         elif kind == "commented" and "@copilot" in (event.get("body") or "").lower():
-            work = CopilotWork.UNKNOWN  # It is asked for more, and has yet to begin.
+            work = BotWork.UNKNOWN  # It is asked for more, and has yet to begin.
     return work

@@ -36,7 +36,7 @@ async def _failed_checks(client: Client, slug: str, number: int) -> tuple[Failed
         return ()
     # One failure in a matrix cancels its siblings, which must not crowd it out.
     failed.sort(key=lambda node: node.get("conclusion") == "CANCELLED")
-    jobs = [node["databaseId"] for node in failed if checks.is_actions_job(node)][:_MOST_LOGS]
+    jobs = [node["databaseId"] for node in failed if checks.is_actions_job(node) and node["databaseId"]][:_MOST_LOGS]
     logs = {job: _clip(await failing_step_log(client, slug, job)) for job in jobs}
     return tuple(_check(node).but(log=logs.get(node.get("databaseId"), "")) for node in failed[:_MOST_CHECKS])
 

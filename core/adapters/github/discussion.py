@@ -7,7 +7,6 @@ from paneward.core.adapters.github.document import repo_query
 from paneward.core.adapters.github.issues import read_issues
 from paneward.core.adapters.github.queries import Query
 from paneward.core.adapters.github.replies import Json, is_bot, login, seconds
-from paneward.core.model.durations import counted
 from paneward.core.model.errors import RefusedError
 from paneward.core.model.forge import Commenter, Discussion, Remark
 from paneward.core.model.text import plain
@@ -38,15 +37,6 @@ async def read_discussion(client: Client, slug: str, number: int) -> Discussion 
         else:
             left_out += 1
     return Discussion(issue, await who(author), tuple(comments), left_out)
-
-
-def as_text(discussion: Discussion) -> str:
-    """The issue as an agent gets it. With no comments that is the body, unchanged."""
-    parts = [f"## Comment by {comment.author}\n\n{comment.text}" for comment in discussion.comments]
-    if discussion.left_out:
-        count = counted(discussion.left_out, "comment")
-        parts.append(f"(Left out: {count}, hidden or by neither the author nor anyone known to have write access.)")
-    return "\n\n".join(filter(None, [discussion.issue.body, *parts]))
 
 
 async def _can_push(client: Client, slug: str, name: str) -> bool:

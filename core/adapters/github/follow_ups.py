@@ -8,11 +8,12 @@ from paneward.core.adapters.github.client import PAGE, Client
 from paneward.core.adapters.github.copilot import read_copilot_work
 from paneward.core.adapters.github.details import read_open_threads, thread_comments
 from paneward.core.adapters.github.document import Ask, repo_query
+from paneward.core.adapters.github.profile import GITHUB
 from paneward.core.adapters.github.protection import what_blocks
 from paneward.core.adapters.github.queries import Query
 from paneward.core.adapters.github.replies import GraphqlReply, Json, dig
 from paneward.core.model.errors import RefusedError
-from paneward.core.model.forge import Ci, Commenter, PullFacts, PullStatus, is_copilot
+from paneward.core.model.forge import Ci, Commenter, PullFacts, PullStatus
 
 THREADS_KEPT = 3600.0
 
@@ -47,8 +48,8 @@ class FollowUps:
             base = dig(answers[Query.BASE_RULES][1].data, "pullRequest", "baseRef")
             reported = None if found is None else set(map(checks.name_of, found))
             facts = facts.but(blocked_by=what_blocks(facts, base, reported) or facts.blocked_by)
-        if is_copilot(facts.author):
-            facts = facts.but(copilot=await read_copilot_work(self._client, slug, facts.number))
+        if GITHUB.is_coding_bot(facts.author):
+            facts = facts.but(bot_work=await read_copilot_work(self._client, slug, facts.number))
         return facts
 
     async def _checks(self, ask: Ask, first: GraphqlReply) -> list[Json] | None:

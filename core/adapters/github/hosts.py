@@ -1,15 +1,12 @@
 """Which hosts may be called, and with which token. As in gh, a git remote alone earns a host no token."""
 
 import re
-import subprocess
-import tempfile
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
-from paneward.core.model.errors import UserError
-from paneward.core.model.text import keep_secret, one_line, redact
-
-TIMEOUT = 10.0
+from paneward.core.adapters.forge.remotes import checked_token, output_of
+from paneward.core.model.errors import NoForgeError, UserError
+from paneward.core.model.text import one_line, redact
 
 _HOSTED_TOKENS = ("GH_TOKEN", "GITHUB_TOKEN")
 _ENTERPRISE_TOKENS = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
@@ -47,29 +44,29 @@ def api_host(env: Mapping[str, str]) -> str:
     raise UserError(f'GITHUB_API_URL is "{one_line(redact(url), 80)}"; write a URL such as https://HOST/api/v3')
 
 
-def resolve_ssh_alias(alias: str, env: Mapping[str, str]) -> str:
-    """The host that the SSH config gives for a name. `ssh -G` makes no connection."""
-    settings = _output(["ssh", "-G", "--", alias], env, "check your SSH config, or set GH_REPO=HOST/OWNER/NAME")
-    found = re.search(r"^hostname ([\w.-]+)$", settings, re.MULTILINE | re.ASCII)
-    return found[1].lower() if found else alias
-
-
-def find_token(host: str, env: Mapping[str, str]) -> str:
+def find_token(host: str, env: Mapping[str, str]) -> tuple[str, str]:
+    """The token, and where it is from."""
     for source in _token_sources(host, env):
         if token := _ask_gh(host, env) if source == _GH else env.get(source, "").strip():
-            keep_secret(token)
-            if not re.fullmatch(r"[!-~]+", token):
-                raise UserError(f"the token from {source} holds spaces or odd characters; copy it again")
-            return token
+            return checked_token(token, source), source
     if is_hosted(host):
         raise UserError(f"no GitHub token for {host}; run gh auth login or set GH_TOKEN, or use --tasks DIR")
     log_in = f"run gh auth login --hostname {host}"
     if host in (api_host(env), gh_host(env)):
         raise UserError(f"no GitHub token for {host}; {log_in} or set GH_ENTERPRISE_TOKEN, or use --tasks DIR")
-    raise UserError(
+    raise NoForgeError(
         f"{host} is not known to be GitHub, so it is sent no token; if it is GitHub Enterprise, {log_in}, or set "
         f"GH_HOST={host} and GH_ENTERPRISE_TOKEN; if not, set GH_REPO=github.com/OWNER/NAME or use --tasks DIR"
     )
+
+
+def token_warnings(host: str, source: str, env: Mapping[str, str]) -> list[str]:
+    if source in _HOSTED_TOKENS and host == gh_host(env) and not is_hosted(host):
+        return [
+            f"{source} is sent to {host}, the server of GH_HOST, though gh keeps it for github.com; "
+            f"set GH_ENTERPRISE_TOKEN, or run gh auth login --hostname {host}"
+        ]
+    return []
 
 
 def _token_sources(host: str, env: Mapping[str, str]) -> tuple[str, ...]:
@@ -87,26 +84,4 @@ def _token_sources(host: str, env: Mapping[str, str]) -> tuple[str, ...]:
 def _ask_gh(host: str, env: Mapping[str, str]) -> str:
     """The token of a login. gh is not shown the variables, which it would hand back for any host."""
     without_tokens = {name: value for name, value in env.items() if name not in TOKEN_VARIABLES}
-    return _output(["gh", "auth", "token", "--hostname", host], without_tokens, "unlock your keyring or set a token")
-
-
-def _output(command: list[str], env: Mapping[str, str], if_it_hangs: str) -> str:
-    """What a program prints, or "" if it fails or is missing."""
-    # With a pipe, a keyring program that outlives gh would keep us waiting past the time limit.
-    with tempfile.TemporaryFile() as output:
-        try:
-            subprocess.run(
-                command,
-                env=dict(env),
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=subprocess.DEVNULL,
-                timeout=TIMEOUT,
-                check=True,
-            )
-        except subprocess.TimeoutExpired:
-            raise UserError(f"{' '.join(command)} did not answer in {TIMEOUT:g} s; {if_it_hangs}") from None
-        except (OSError, subprocess.CalledProcessError):
-            return ""
-        output.seek(0)
-        return output.read().decode(errors="replace").strip()
+    return output_of(["gh", "auth", "token", "--hostname", host], without_tokens, "unlock your keyring or set a token")

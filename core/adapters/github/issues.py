@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from paneward.core.adapters.github.client import Client
 from paneward.core.adapters.github.document import repo_query
-from paneward.core.adapters.github.pulls import has_labels, pull_link
+from paneward.core.adapters.github.pulls import pull_link
 from paneward.core.adapters.github.queries import Query
 from paneward.core.adapters.github.replies import CutOffError, GraphqlReply, Json, dig, label_names, nodes
 from paneward.core.model.errors import UserError
-from paneward.core.model.forge import IssueState, IssueText, IssueUpdate, PullLink
+from paneward.core.model.forge import IssueState, IssueText, IssueUpdate, PullLink, has_labels
 from paneward.core.model.text import one_line
 
 # A number beyond GraphQL's Int would spoil the whole request.
@@ -53,7 +53,7 @@ async def list_issues(
     filters = await issue_filters(client, slug, labels, milestone, assignee)
     found: dict[int, IssueText] = {}
     async for issue in client.pages(repo_query(Query.OPEN_ISSUES, slug, filter=filters), "issues"):
-        if has_labels(issue, labels):
+        if has_labels(label_names(issue), labels):
             found[issue["number"]] = await _text(client, issue)
         if len(found) >= limit:
             break
@@ -84,7 +84,7 @@ async def issue_page(
     except CutOffError as error:
         await client.shrink_batch(client.batch_size, error)
         raise
-    texts = [await _text(client, issue) for issue in nodes(page) if has_labels(issue, labels)]
+    texts = [await _text(client, issue) for issue in nodes(page) if has_labels(label_names(issue), labels)]
     return texts, page["pageInfo"]["endCursor"] if page["pageInfo"]["hasNextPage"] else None
 
 

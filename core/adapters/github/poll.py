@@ -12,7 +12,7 @@ from paneward.core.adapters.github.pulls import pull_facts
 from paneward.core.adapters.github.queries import Query
 from paneward.core.adapters.github.replies import CutOffError, GraphqlReply
 from paneward.core.model.errors import RefusedError, UnavailableError
-from paneward.core.model.forge import IssueState, IssueUpdate, Poll, PullFacts, RateLimit
+from paneward.core.model.forge import IssueState, IssueUpdate, Poll, PullFacts, RateLimit, Unreadable
 from paneward.core.model.record import Unknown
 
 T = TypeVar("T")
@@ -31,7 +31,7 @@ async def poll(
         ref: IssueUpdate(IssueState.GONE, remark="not an issue number") for ref in issues if ref not in asks
     }
     facts: dict[int, PullFacts | Unknown] = {
-        number: Unknown("not a pull request number") for number in pulls if number not in NUMBERS
+        number: Unreadable("not a pull request number") for number in pulls if number not in NUMBERS
     }
     refs_left, numbers_left = list(asks), [number for number in dict.fromkeys(pulls) if number not in facts]
     try:
@@ -58,8 +58,9 @@ async def poll(
             trouble=unknown.reason,
             retry_at=error.retry_at if isinstance(error, UnavailableError) else None,
         )
-    reasons = (entry.reason for entry in (*updates.values(), *facts.values()) if isinstance(entry, Unknown))
-    return Poll(updates, facts, trouble=next(reasons, None))
+    unknown_issues = [update for update in updates.values() if isinstance(update, Unknown)]
+    unknown_pulls = [each for each in facts.values() if isinstance(each, Unknown) and not isinstance(each, Unreadable)]
+    return Poll(updates, facts, trouble=next((entry.reason for entry in unknown_issues + unknown_pulls), None))
 
 
 async def _read_pulls(
@@ -76,8 +77,10 @@ async def _read_pulls(
             found[number] = outage or await follow_ups.complete(slug, facts, polled[number], its_answers)
         except CutOffError as error:  # Each further one could take as long.
             found[number] = outage = Unknown(str(error))
+        except UnavailableError as error:
+            found[number] = Unknown(str(error))
         except _FAULTS as error:
-            found[number] = _unknown(error)
+            found[number] = _unreadable(error)
     return found
 
 
@@ -98,10 +101,10 @@ def _observe(read: Callable[[GraphqlReply], T], answer: GraphqlReply) -> T | Unk
     try:
         return read(answer)
     except _FAULTS as error:
-        return _unknown(error)
+        return _unreadable(error)
 
 
-def _unknown(error: Exception) -> Unknown:
+def _unreadable(error: Exception) -> Unreadable:
     if isinstance(error, UnavailableError | RefusedError):
-        return Unknown(str(error))
-    return Unknown(f"GitHub's reply has an unexpected shape ({type(error).__name__}: {error})")
+        return Unreadable(str(error))
+    return Unreadable(f"GitHub's reply has an unexpected shape ({type(error).__name__}: {error})")

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from paneward.core.adapters.github.client import Client
 from paneward.core.adapters.github.document import repo_query
+from paneward.core.adapters.github.profile import GITHUB
 from paneward.core.adapters.github.queries import Query
 from paneward.core.adapters.github.replies import GraphqlReply, Json, dig, is_bot, label_names, login, nodes, seconds
-from paneward.core.model.forge import Ci, Mergeable, Opinion, PullFacts, PullLink, PullStatus, Review
+from paneward.core.model.forge import Ci, Mergeable, Opinion, PullFacts, PullLink, PullStatus, Review, has_labels
 
 _MERGEABLE = {"MERGEABLE": Mergeable.YES, "CONFLICTING": Mergeable.CONFLICTS}
 
@@ -68,29 +69,24 @@ def pull_facts(answer: GraphqlReply) -> PullFacts:
     )
 
 
-def has_labels(node: Json, wanted: Sequence[str]) -> bool:
-    return {name.casefold() for name in wanted} <= {name.casefold() for name in label_names(node)}
-
-
-def is_by(author: str, typed: str) -> bool:
-    """Whether `typed` means the author, in any of the ways that people and gh write a login."""
-    wanted = typed.lower().removeprefix("@").removeprefix("app/").removesuffix("[bot]")
-    return author.lower() in ((wanted, "copilot-swe-agent") if wanted == "copilot" else (wanted,))
-
-
 async def open_pulls(client: Client, slug: str, author: str | None, labels: Sequence[str]) -> dict[int, str]:
     if author == "@me":
         author = await client.viewer()
     return {
         pull["number"]: login(pull["author"])
         async for pull in client.pages(repo_query(Query.OPEN_PULLS, slug), "pullRequests")
-        if has_labels(pull, labels) and (not author or is_by(login(pull["author"]), author))
+        if has_labels(label_names(pull), labels) and (not author or GITHUB.is_by(login(pull["author"]), author))
     }
 
 
 async def existing_pulls(client: Client, slug: str, numbers: Sequence[int]) -> list[int]:
     answers = await client.each([repo_query(Query.PULL_NUMBER, slug, number=number) for number in numbers])
     return [answer.require_data()["pullRequest"]["number"] for answer in answers if not answer.lacks("pullRequest")]
+
+
+async def branch_pulls(client: Client, slug: str, branch: str) -> tuple[PullLink, ...]:
+    answer = await client.ask(repo_query(Query.BRANCH_PULLS, slug, branch=branch))
+    return tuple(map(pull_link, nodes(answer.require_data()["pullRequests"])))
 
 
 async def pull_body(client: Client, slug: str, number: int) -> str:

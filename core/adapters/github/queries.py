@@ -115,6 +115,10 @@ class Query(Enum):
         pullRequests(states: [OPEN], headRefName: $branch, first: $size, after: $after) {
             pageInfo { ...Page } nodes { number headRepository { nameWithOwner } }
         }""")
+    BRANCH_PULLS = _in_repo("""
+        pullRequests(headRefName: $branch, first: 30, orderBy: {field: CREATED_AT, direction: DESC}) {
+            nodes { ...Link }
+        }""")
     COMMENTS = _in_pull("comments(first: $size, after: $after) { pageInfo { ...Page } nodes { body viewerDidAuthor } }")
     RESULTS = _in_pull("""commits(last: 1) { nodes { commit { oid statusCheckRollup {
         contexts(first: $size, after: $after) { pageInfo { ...Page } nodes { ...Result } }

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from urllib.parse import quote
 
 from paneward.core.adapters.github.client import Client
 from paneward.core.adapters.github.document import Ask, repo_query
 from paneward.core.adapters.github.queries import Query
-from paneward.core.adapters.github.replies import NoPermissionError, dig, login, nodes
+from paneward.core.adapters.github.replies import dig, login, nodes
 from paneward.core.model.errors import RefusedError, UserError
 from paneward.core.model.forge import Repo
 
@@ -46,18 +45,3 @@ async def read_repo(client: Client, slug: str, follow: bool = True) -> Repo:
         required_reviews=max(dig(rule, "requiredApprovingReviewCount") or 0 for rule in rules),
         has_ci=bool(dig(checks.data, "defaultBranchRef", "target", "statusCheckRollup")),
     )
-
-
-async def missing_permissions(client: Client, repo: Repo) -> list[str]:
-    """The read permissions that the token lacks and paneward can do without, by GitHub's names for them."""
-    head = f"commits/{quote(repo.default_branch)}"
-    probes = {"Checks": f"{head}/check-runs", "Commit statuses": f"{head}/status", "Actions": "actions/runs"}
-    missing = []
-    for name, path in probes.items():
-        try:
-            await client.get(f"/repos/{repo.slug}/{path}?per_page=1")
-        except NoPermissionError:
-            missing.append(name)
-        except RefusedError:
-            continue
-    return missing

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from paneward.core.adapters.github.client import Client
 from paneward.core.adapters.github.document import Ask
 from paneward.core.adapters.github.mutations import Mutation
+from paneward.core.adapters.github.profile import GITHUB
 from paneward.core.adapters.github.queries import Query
 from paneward.core.adapters.github.replies import dig
 from paneward.core.model.errors import RefusedError
-from paneward.core.model.forge import PullFacts, is_bot_name, reviewer_key
+from paneward.core.model.forge import PullFacts
 
 
 async def request_reviews(client: Client, pull: PullFacts, logins: Sequence[str]) -> None:
     """Ask each by itself, since GitHub refuses a whole list for one bad name. Raises at the end, naming those."""
-    names = [login.removeprefix("@") for login in logins if reviewer_key(login) != pull.author.lower()]
+    names = [login.removeprefix("@") for login in logins if GITHUB.reviewer_key(login) != pull.author.lower()]
     if logins and not names:
         raise RefusedError(f"{pull.author} wrote #{pull.number} and cannot review it; add someone to prs.reviewers")
     refused = []
@@ -37,8 +38,8 @@ async def find_reviewer(client: Client, name: str) -> str:
 
 
 async def _request(client: Client, pull: PullFacts, name: str) -> None:
-    if is_bot_name(name):  # A bot is no user, and no query finds its id.
-        await client.write(Mutation.REQUEST_BOT_REVIEW, id=pull.node_id, login=f"{reviewer_key(name)}[bot]")
+    if GITHUB.names_a_bot(name):  # A bot is no user, and no query finds its id.
+        await client.write(Mutation.REQUEST_BOT_REVIEW, id=pull.node_id, login=f"{GITHUB.reviewer_key(name)}[bot]")
         return
     ids = [await find_reviewer(client, name)]
     users, teams = ([], ids) if "/" in name else (ids, [])

@@ -3,6 +3,10 @@
 import re
 from typing import Any
 
+import msgspec
+
+from paneward.core.adapters.github.profile import GITHUB
+
 Json = dict[str, Any]
 _V1_PARTS = {
     "task": {"title": "title", "source": "source", "dependsOn": "dependsOn"},
@@ -78,10 +82,14 @@ def from_v2(batch: Json) -> Json:
     for pull in pulls.values():
         if verdict := pull.get("agentReview"):
             verdict["verdict"] = "done" if verdict["approved"] else "not_done"
+        if work := pull.get("facts", {}).pop("copilot", None):
+            pull["facts"]["botWork"] = work
         if pull.get("issue"):
             pull.pop("fixRounds", None)
         elif head := pull.get("mergeWanted"):
             pull["delivery"] = {"is": "Approved", "approval": {"head": head}}
+    if "tasksDir" not in batch:
+        batch["forge"] = msgspec.to_builtins(GITHUB)
     if held := batch.get("held"):
         batch["held"] = "deadline" if "--until" in held else "budget"
     return batch  # A candidate of its queue names no commands, so it is built again unless it has landed.

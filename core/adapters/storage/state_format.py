@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from paneward.core.adapters.github.profile import GITHUB
 from paneward.core.model.activity import Run, Working
 from paneward.core.model.batch import Batch, Outside
 from paneward.core.model.durations import iso
@@ -114,7 +115,7 @@ def _from_bash(old: _Bash, area: str, now: float) -> Batch:
     created = _seconds(old.created_at, now)
     issues = {str(number): _bash_issue(old, str(number), created) for number in old.issues}
     outside = {d.id: Outside() for issue in issues.values() for d in issue.task.depends_on if d.id not in issues}
-    return Batch(area, old.batch_id, "", created, "", old.agent, 1, issues, outside)
+    return Batch(area, old.batch_id, "", created, "", old.agent, 1, issues, outside, forge=GITHUB)
 
 
 def _bash_issue(old: _Bash, issue_id: str, created: float) -> Issue:

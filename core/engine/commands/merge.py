@@ -67,7 +67,7 @@ async def await_closing(poller: Poller, issue_id: str, answer: Answer) -> Answer
     assert number
     await until(lambda: not issue().job or issue().fault)
     if issue().job:
-        why = issue().fault or "GitHub has not answered"
+        why = issue().fault or f"{poller.ledger.batch.forge.name} has not answered"
         return Answer(False, f"{answer.text}\nPR #{number} is not closed yet: {why}. An engine tries again")
     await _refresh(poller, number)
     return answer.but(text=f"{answer.text}\nPR #{number} is closed")

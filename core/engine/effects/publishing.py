@@ -26,7 +26,7 @@ async def publish(adapters: Adapters, batch: Batch, issue: Issue) -> Published |
     poll = await forge.poll({issue.id: branch.name}, ())
     update = poll.issues[issue.id]
     if isinstance(update, Unknown) or batch.repo is None:
-        raise UnavailableError(poll.trouble or "GitHub has not answered yet", poll.retry_at)
+        raise UnavailableError(poll.trouble or f"{batch.forge.name} has not answered yet", poll.retry_at)
     pull = ownership.own_pull(batch, issue, update.links)
     if pull and pull.status is PullStatus.MERGED:
         return Published(branch.head, merged=pull)

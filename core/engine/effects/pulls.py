@@ -1,11 +1,11 @@
 """Writing to a pull request, never twice."""
 
 import contextlib
-from typing import assert_never
+from typing import Literal, assert_never
 
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import MethodNotAllowedError, RefusedError, UnavailableError
-from paneward.core.model.forge import Ci, PullFacts
+from paneward.core.model.forge import Ci, PullFacts, Repo
 from paneward.core.model.jobs import (
     AskReview,
     Escalate,
@@ -37,7 +37,7 @@ async def write(
         fresh = poll.pulls[facts.number]
         if isinstance(fresh, Unknown):
             raise UnavailableError(fresh.reason, poll.retry_at)
-        if (outcome := repeats.outcome_by_now(job, facts, fresh)) is not None:
+        if (outcome := repeats.outcome_by_now(job, facts, fresh, batch.forge)) is not None:
             return outcome
         facts = facts.but(labels=fresh.labels)
     if isinstance(job, MergePull) and job.base and await adapters.base.tip() != job.base:
@@ -69,18 +69,18 @@ async def _write(adapters: Adapters, batch: Batch, facts: PullFacts, job: PullJo
         case Escalate():
             with contextlib.suppress(RefusedError):  # A locked conversation must not cost it the label.
                 await forge.comment_once(facts, job.key, job.text)
-            if not human_labels(facts, config):
+            if not human_labels(facts, config, batch.forge):
                 await forge.add_label(facts, config.human_label)
         case Unlabel(labels=labels):
             await forge.remove_labels(facts, labels)
         case UpdateBranch(head=head):
             await forge.update_branch(facts, head)
-        case MergePull() if facts.blocked_by:  # GitHub would let an admin's token through.
-            raise RefusedError(f"GitHub blocks the merge: {facts.blocked_by}")
+        case MergePull() if facts.blocked_by:  # An admin's token may be let through.
+            raise RefusedError(f"{batch.forge.name} blocks the merge: {facts.blocked_by}")
         case MergePull(head=head) if facts.has_queue:
             await forge.enqueue(facts, head)
         case MergePull(head=head):
-            await _merge(forge, facts, head, batch.repo.merge_methods if batch.repo else ())
+            await merge(forge, batch.repo, facts, head)
         case ReadDetails():
             return await details()
         case _:
@@ -88,9 +88,15 @@ async def _write(adapters: Adapters, batch: Batch, facts: PullFacts, job: PullJo
     return ""
 
 
-async def _merge(forge: Forge, facts: PullFacts, head: str, allowed: tuple[str, ...]) -> None:
-    """Try each method in turn: a branch's rules can forbid one that the repository allows, and settings change."""
-    *methods, last = dict.fromkeys((*allowed, *MERGE_METHODS))
+async def merge(
+    forge: Forge, repo: Repo | None, facts: PullFacts, head: str, wanted: Literal["merge", "squash"] | None = None
+) -> None:
+    """Merge by the wanted method and no other, or else by the first that works.
+
+    A branch's rules can forbid a method that the repository allows, and settings change.
+    """
+    allowed = repo.merge_methods if repo else ()
+    *methods, last = [wanted.upper()] if wanted else dict.fromkeys((*allowed, *MERGE_METHODS))
     for method in methods:
         with contextlib.suppress(MethodNotAllowedError):
             return await forge.merge(facts, head, method)

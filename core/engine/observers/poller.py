@@ -10,7 +10,7 @@ from paneward.core.engine.observers.poll_schedule import PollSchedule
 from paneward.core.engine.workers import Workers
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import RefusedError, UnavailableError
-from paneward.core.model.forge import IssueUpdate, PullFacts, PullStatus
+from paneward.core.model.forge import IssueUpdate, PullFacts, PullStatus, Unreadable
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import PullRequest, pull_subject
 from paneward.core.model.record import Unknown
@@ -20,7 +20,8 @@ from paneward.core.rules.scheduling import outside
 from paneward.core.rules.transaction import Transaction
 
 SHORTEST_GAP = 1.0
-NOT_YET = Unknown("GitHub has not been asked yet")
+NOT_YET = Unknown("the forge has not been asked yet")
+READING = "reading the forge's answer"
 
 
 class Poller:
@@ -151,7 +152,7 @@ class Poller:
             self._outdated = set()
             self._missed -= asked
             poll = await self.adapters.source.poll(branches, sorted(asked | refresh.pulls_below(batch, asked)))
-            self.ledger.health.trouble("GitHub", poll.trouble)
+            self.ledger.health.trouble(batch.forge.name, poll.trouble)
             if poll.trouble:
                 self.failing_since = self.failing_since or began
             else:
@@ -164,6 +165,10 @@ class Poller:
     def _take_pulls(self, pulls: Mapping[int, PullFacts | Unknown], to_act_on: set[int]) -> None:
         self.unread = {number: why for number, why in self.unread.items() if number not in pulls}
         self.unread |= {number: facts.reason for number, facts in pulls.items() if isinstance(facts, Unknown)}
+        for number in to_act_on:
+            if isinstance(unreadable := pulls.get(number), Unreadable):  # It is no outage, so it is this one's fault.
+                self.ledger.apply(partial(_keep_record, number))
+                self.workers.record_fault(pull_subject(number), READING, UnavailableError(unreadable.reason))
         outdated = set(self._outdated)
         for facts in evaluation.ends_first(pulls.values()):
             number = facts.number
@@ -190,9 +195,9 @@ class Poller:
         try:
             self.ledger.apply(rule)
         except Exception as error:  # noqa: BLE001
-            self.workers.record_fault(subject, "reading GitHub's answer", error)
+            self.workers.record_fault(subject, READING, error)
         else:
-            self.workers.clear_fault(subject, "reading GitHub's answer")
+            self.workers.clear_fault(subject, READING)
 
     def _take_update(self, ref: str, update: IssueUpdate | Unknown, began: float, tx: Transaction) -> None:
         issue = tx.batch.issues.get(ref)
@@ -212,6 +217,10 @@ class Poller:
             evaluation.on_facts(tx, pull, facts, chosen=any(d.get(number) for d in (self._selected, self._taken_on)))
         else:
             evaluation.take_note(tx, pull, facts)
+
+
+def _keep_record(number: int, tx: Transaction) -> None:
+    tx.put_pull(tx.batch.pulls.get(number) or PullRequest(number))
 
 
 def _is_merged(batch: Batch, number: int) -> bool:

@@ -97,7 +97,7 @@ def take_update(tx: Transaction, issue: Issue, update: IssueUpdate, *, pipeline_
     elif pipeline_runs or update.state in (IssueState.OPEN, IssueState.GONE):
         return False
     elif update.state is IssueState.CLOSED:
-        transitions.complete(tx, issue, "closed on GitHub")
+        transitions.complete(tx, issue, f"closed on {tx.batch.forge.name}")
     else:
-        transitions.fail(tx, issue, "closed on GitHub as not planned")
+        transitions.fail(tx, issue, f"closed on {tx.batch.forge.name} as not planned")
     return True

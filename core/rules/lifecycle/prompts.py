@@ -104,7 +104,7 @@ def compose(
         fields = {"area": batch.area, "id": issue.id, "title": issue.title, "body": text, "signal": signal}
         parts = [fill(template, fields), *_circumstances(batch, issue, job)]
     else:
-        source = f"GitHub issue {issue.label}" if batch.takes_issues else f"task {issue.id}"
+        source = f"{batch.forge.name} issue {issue.label}" if batch.takes_issues else f"task {issue.id}"
         parts = [f"Work on {source}: {issue.title}", issue.task.source if batch.takes_issues else "", text]
         parts += ["---", *_circumstances(batch, issue, job), *_terms(batch, config, issue, goal), signal]
     return plain("\n\n".join(part.strip() for part in parts if part.strip()))

@@ -1,4 +1,4 @@
-"""What comes back about a pull request: GitHub's answer to a write, or a person's to an alert."""
+"""What comes back about a pull request: the forge's answer to a write, or a person's to an alert."""
 
 from paneward.core.model.commands import Answer, Approve, Dismiss, IssueCommand, Retry
 from paneward.core.model.delivery import Approved, Approver
@@ -38,7 +38,7 @@ _DONE: dict[type[PullJob], str] = {
 
 
 def written(tx: Transaction, pull: PullRequest, job: PullJob, result: Refusal | Landing | str) -> None:
-    """Record GitHub's answer to a write. For ReadDetails, `result` is the text of the details."""
+    """Record the forge's answer to a write. For ReadDetails, `result` is the text of the details."""
     if pull.job != job:
         return
     pull = tx.put_pull(pull.but(job=None))
@@ -93,7 +93,7 @@ def _retry(tx: Transaction, pull: PullRequest) -> Answer:
         return _said(tx, pull, "the write is tried again")
     if pull.job:
         return _busy(pull)
-    labels = human_labels(pull.facts, tx.config.prs) if pull.facts else ()
+    labels = human_labels(pull.facts, tx.config.prs, tx.batch.forge) if pull.facts else ()
     if pull.labelled and not labels:
         labels = (tx.config.prs.human_label,)
     tx.put_pull(escalation.reset(tx, pull).but(job=Unlabel(tx.token(), labels) if labels else None))

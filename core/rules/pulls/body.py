@@ -14,7 +14,7 @@ BEGIN, END = "<!-- paneward:begin -->", "<!-- paneward:end -->"
 MOST_SUMMARY = 35_000
 """With the reviewer's words and a flag's detail, that stays under the 65,536 characters of a description."""
 _JOINER = "\u2060"
-"""Invisible, and enough to keep GitHub from reading a word as a mention or a closing keyword."""
+"""Invisible, and enough to keep a forge from reading a word as a mention or a closing keyword."""
 _CLOSING = re.compile(
     r"(?i)\b(c(?=lose[sd]?\b)|f(?=ix(?:e[sd])?\b)|r(?=esolve[sd]?\b))(?=\w+[\W_]*(?:\S*#\d|GH-\d|http))"
 )

@@ -5,7 +5,7 @@ from functools import cached_property
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.delivery import Approval, Approved, Approver, InQueue
 from paneward.core.model.examination import AgentReview
-from paneward.core.model.forge import PullFacts, is_copilot
+from paneward.core.model.forge import PullFacts
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.jobs import PullJob
 from paneward.core.model.pull_request import Owner, PullRequest, PullState, Standing
@@ -22,6 +22,7 @@ class PullCase:
         assert pull.facts
         self.tx = tx
         self.config = tx.config.prs
+        self.forge = tx.batch.forge
         self._before = tx.put_pull(pull)
         self.facts: PullFacts = pull.facts
         self.heads = (self.facts.head, *pull.same_heads)
@@ -75,7 +76,7 @@ class PullCase:
         repo, facts = self.tx.batch.repo, self.facts
         by_user = repo is not None and facts.author == repo.viewer
         from_batch = self.issue is not None or facts.head_branch.startswith("paneward/")
-        return bool(self.local) or is_copilot(facts.author) or (by_user and from_batch)
+        return bool(self.local) or self.forge.is_coding_bot(facts.author) or (by_user and from_batch)
 
     @cached_property
     def context(self) -> Context:
@@ -86,6 +87,7 @@ class PullCase:
         return Context(
             config=self.config,
             head_age=self.tx.now - self.pull.head_seen_at,
+            forge=self.forge,
             same_heads=self.pull.same_heads,
             blocked_for=self.pull.blocked_for,
             agent_at_work=bool(issue and (issue.is_busy or not issue.is_final)),

@@ -1,4 +1,4 @@
-"""What paneward writes about a pull request, on GitHub and to its agent."""
+"""What paneward writes about a pull request, on the forge and to its agent."""
 
 import re
 

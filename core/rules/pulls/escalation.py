@@ -13,7 +13,7 @@ from paneward.core.rules.transaction import Transaction
 def block(tx: Transaction, pull: PullRequest, why: str) -> None:
     """Give it the label, one comment and an alert, and withdraw its approval."""
     assert pull.facts
-    count, blocked = pull.escalations + 1, standing(Situation.LABELLED, why)
+    count, blocked = pull.escalations + 1, standing(Situation.LABELLED, why, tx.batch.forge)
     job = Escalate(tx.token(), f"blocked:{pull.facts.head}:{count}", blocked_comment(why, tx.config.prs.human_label))
     tx.log(pull, f"{blocked.state}: {why}")
     alert = alerts.new_alert(tx, pull, AlertKind.PULL_REQUEST, why)

@@ -70,7 +70,7 @@ def _overdue(case: PullCase) -> str | None:
 def _keep_time(case: PullCase) -> None:
     pull, now, facts = case.pull, case.tx.now, case.facts
     state = case.standing.state
-    # GitHub forgets mergeability whenever the base moves. That must not restart the clock.
+    # A forge forgets mergeability whenever the base moves. That must not restart the clock.
     is_lapse = case.standing.situation is Situation.AWAITS_MERGEABILITY and pull.timed_state is PullState.READY_TO_MERGE
     is_new_to_handlers = case.may_act and not pull.looked_after
     if state is not pull.timed_state and pull.since and not is_lapse:

@@ -13,7 +13,7 @@ WRITE_SHOWS_WITHIN = 120.0
 
 
 def are_out_of_date(tx: Transaction, pull: PullRequest, facts: PullFacts) -> bool:
-    """A write of paneward's is under way, or GitHub does not show it yet."""
+    """A write of paneward's is under way, or the forge does not show it yet."""
     if pull.job:
         return True
     if facts.status is not PullStatus.OPEN or pull.facts is None:
@@ -28,7 +28,7 @@ def are_out_of_date(tx: Transaction, pull: PullRequest, facts: PullFacts) -> boo
 def notice(tx: Transaction, pull: PullRequest, facts: PullFacts) -> PullRequest:
     old = pull.facts
     if old and (old.head, old.mergeable, facts.mergeable) == (facts.head, Mergeable.CONFLICTS, Mergeable.UNKNOWN):
-        facts = facts.but(mergeable=Mergeable.CONFLICTS)  # GitHub forgets it whenever the base moves.
+        facts = facts.but(mergeable=Mergeable.CONFLICTS)  # A forge forgets it whenever the base moves.
     pull = _see_label(tx, _see_head(tx, pull, facts), facts)
     return pull.but(facts=facts, closed_out=pull.closed_out and old is not None and old.status is facts.status)
 
@@ -38,8 +38,8 @@ def _see_head(tx: Transaction, pull: PullRequest, facts: PullFacts) -> PullReque
         return pull.but(head_seen_at=min(tx.now, max(facts.head_at, facts.created_at)))
     old = pull.facts.head
     if facts.head != old:
-        by_github = pull.updated_to is None and len(facts.head_parents) == 2 and facts.head_parents[0] == old
-        if pull.updating == old and (by_github or facts.head == pull.updated_to):
+        by_forge = pull.updated_to is None and len(facts.head_parents) == 2 and facts.head_parents[0] == old
+        if pull.updating == old and (by_forge or facts.head == pull.updated_to):
             pull = pull.but(head_seen_at=tx.now, same_heads=(*pull.same_heads, old))
         else:
             pull = pull.but(head_seen_at=tx.now, same_heads=())
@@ -47,7 +47,8 @@ def _see_head(tx: Transaction, pull: PullRequest, facts: PullFacts) -> PullReque
             if approval and approval.head != facts.head:
                 pull = _withdraw(tx, pull, has_changed=True)
     elif pull.updating and not pull.updated_to:
-        pull = pull.but(merge_attempts=pull.merge_attempts + 1, last_refusal="GitHub did not update its branch")
+        why = f"{tx.batch.forge.name} did not update its branch"
+        pull = pull.but(merge_attempts=pull.merge_attempts + 1, last_refusal=why)
     return pull.but(updating=None, updated_to=None, pushed_at=None)
 
 
@@ -57,7 +58,7 @@ def _withdraw(tx: Transaction, pull: PullRequest, *, has_changed: bool) -> PullR
 
 
 def _see_label(tx: Transaction, pull: PullRequest, facts: PullFacts) -> PullRequest:
-    if human_labels(facts, tx.config.prs):
+    if human_labels(facts, tx.config.prs, tx.batch.forge):
         # A label that is added after `paneward merge` is the later word.
         return pull if pull.labelled else _withdraw(tx, pull.but(labelled=True), has_changed=False)
     if pull.labelled and facts.status is PullStatus.OPEN:

@@ -1,6 +1,6 @@
 """Sending a conflict, failing checks or a review back: to the agent's own session if it is here, else by a comment."""
 
-from paneward.core.model.forge import CopilotWork, is_copilot
+from paneward.core.model.forge import BotWork
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.jobs import HandBack, ReadDetails
 from paneward.core.model.pull_request import Owner, Situation
@@ -36,18 +36,18 @@ def _by_comment(case: PullCase) -> None:
     problem, task, author = case.standing.situation, case.standing.next, case.facts.author
     if not case.has_asked(problem):
         if take_round(case.tx, case.work, case.standing.reason):
-            to = "@copilot" if is_copilot(author) else f"@{author}"
+            to = case.forge.mention(author)
             key, text = case.note_request(problem), f"{to} {_request(case)}"
             job = HandBack(case.tx.token(), key, text, with_details=problem is not Situation.CONFLICTS)
             case.do(job, f"comment, asking {to} to {task}")
     elif case.pull.last_refusal:
         case.needs_person = f"{case.standing.reason}, and its author could not be told: {case.pull.last_refusal}"
         case.then(Owner.PERSON, "look into it, then retry")
-    elif case.facts.copilot is CopilotWork.FAILED:
-        case.needs_person = f"{case.standing.reason}, and Copilot stopped with an error"
+    elif case.facts.bot_work is BotWork.FAILED:
+        case.needs_person = f"{case.standing.reason}, and {case.forge.bot_name} stopped with an error"
         case.then(Owner.PERSON, "look into it, then retry")
-    elif is_copilot(author):
-        case.then(Owner.AGENT, f"wait for Copilot to {task}")
+    elif case.forge.is_coding_bot(author):
+        case.then(Owner.AGENT, f"wait for {case.forge.bot_name} to {task}")
     else:
         case.then(Owner.PERSON, f"its author must {task}")
 

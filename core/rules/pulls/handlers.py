@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from paneward.core.model.assignment import label
 from paneward.core.model.delivery import Merged
-from paneward.core.model.forge import is_copilot
 from paneward.core.model.jobs import MarkReady, Unlabel
 from paneward.core.model.pull_request import Owner, Situation
 from paneward.core.rules.lifecycle import transitions
@@ -31,7 +30,7 @@ def _close_out(case: PullCase) -> None:
         transitions.rest(tx, issue, graceful=False)
     if review := tx.batch.reviews.get(case.pull.review_id):
         transitions.rest(tx, review, graceful=False)
-    if (labels := human_labels(facts, case.config)) and may_act:
+    if (labels := human_labels(facts, case.config, case.forge)) and may_act:
         case.pull = case.pull.but(job=Unlabel(tx.token(), labels))
 
 
@@ -50,7 +49,7 @@ def _finished_draft(case: PullCase) -> None:
     if case.issue and case.issue.branch.failed_dependencies:
         failed = ", ".join(map(label, case.issue.branch.failed_dependencies))
         case.then(Owner.PERSON, f"made without {failed}, so it stays a draft; merge it by hand")
-    elif not (case.is_agents and (drafted_by is None or is_copilot(drafted_by))):
+    elif not (case.is_agents and (drafted_by is None or case.forge.is_coding_bot(drafted_by))):
         return
     elif not case.has_asked("ready"):
         case.note_request("ready")
@@ -60,8 +59,8 @@ def _finished_draft(case: PullCase) -> None:
 
 
 def _draft(case: PullCase) -> None:
-    if is_copilot(case.facts.author):
-        case.then(Owner.AGENT, "wait for Copilot")
+    if case.forge.is_coding_bot(case.facts.author):
+        case.then(Owner.AGENT, f"wait for {case.forge.bot_name}")
 
 
 def _wait(_case: PullCase) -> None:

@@ -2,7 +2,7 @@
 
 from paneward.core.model.delivery import Approver, InQueue
 from paneward.core.model.durations import counted
-from paneward.core.model.forge import Ci, CopilotWork, Mergeable, PullFacts, PullStatus
+from paneward.core.model.forge import BotWork, Ci, Mergeable, PullFacts, PullStatus
 from paneward.core.model.jobs import MarkReady, MergePull, Restack, UpdateBranch
 from paneward.core.model.pull_request import Owner, PullRequest, Situation
 from paneward.core.rules.lifecycle import transitions
@@ -28,7 +28,7 @@ def obstacle(case: PullCase) -> str | None:
         (case.tx.config.merge == "never", 'merge = "never" in paneward.toml'),
         (facts.status is not PullStatus.OPEN, f"it is already {facts.status}"),
         (case.context.agent_at_work, "its agent is at work"),
-        (facts.copilot is CopilotWork.AT_WORK, "Copilot is at work"),
+        (facts.bot_work is BotWork.AT_WORK, f"{case.forge.bot_name} is at work"),
         (conflicts, f"it conflicts with {facts.base_branch}"),
         (facts.ci is Ci.RED, "its CI failed"),
         (
@@ -38,7 +38,7 @@ def obstacle(case: PullCase) -> str | None:
         (not ci_passes(facts, case.context), "it was pushed less than two minutes ago, so CI may yet start"),
         (bool(wants_changes(facts, case.context.but(agent_review=None))), "a review asks for changes"),
         (facts.review_required, "the repository requires a review first"),
-        (is_blocked(facts), f"GitHub blocks it: {facts.blocked_by}"),
+        (is_blocked(facts), f"{case.forge.name} blocks it: {facts.blocked_by}"),
         (facts.draft and not case.is_agents, "it is a person's draft"),
     )
     return next((reason for applies, reason in checks if applies), None)
@@ -71,7 +71,7 @@ def when_allowed(case: PullCase) -> None:
         proceed(case)
     elif not _waits_its_turn(case):
         command = f"paneward merge {issue.id if issue else case.pull.subject}"
-        step = "merge it on GitHub" if merge == "never" else f"merge it: {command}"
+        step = f"merge it on {case.forge.name}" if merge == "never" else f"merge it: {command}"
         case.then(Owner.PERSON, f"{why}, so look at it, then {step}" if why else step)
 
 
@@ -129,7 +129,7 @@ def proceed(case: PullCase) -> None:
     elif facts.draft:
         case.do(MarkReady(tx.token()), "mark it ready, then merge it")
     elif facts.mergeable is Mergeable.UNKNOWN or pull.pushed_at is not None:
-        case.then(Owner.PANEWARD, "merge it once GitHub has caught up")
+        case.then(Owner.PANEWARD, f"merge it once {case.forge.name} has caught up")
     elif facts.behind:
         # An update that the base has overtaken was a failed attempt. Uncounted, a busy base could go on for ever.
         was_overtaken = any(f"update:{head}" in pull.requests for head in pull.same_heads) and not pull.last_refusal

@@ -5,7 +5,7 @@ from paneward.core.model.forge import PullLink, PullStatus
 from paneward.core.model.issue import Issue
 
 CLOCK_SKEW = 5.0
-"""Between this machine and GitHub, whose times are also rounded down."""
+"""Between this machine and the forge, whose times are also rounded down."""
 
 
 def own_pull(batch: Batch, issue: Issue, links: tuple[PullLink, ...]) -> PullLink | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from paneward.core.config import Config
 from paneward.core.model.batch import Batch
-from paneward.core.model.forge import Ci, is_copilot
+from paneward.core.model.forge import Ci
 from paneward.core.model.pull_request import Owner, PullRequest, Situation
 from paneward.core.rules.merging.delivery import persons_approval
 
@@ -29,5 +29,5 @@ def _is_awaited(batch: Batch, pull: PullRequest, *, could_matter: bool) -> bool:
         # An agent here that is still at work holds the run by itself. One that has finished leaves a step to take.
         local = [work for work in (batch.issue_of(pull), batch.reviews.get(pull.review_id)) if work]
         have_finished = all(work.is_final and not work.is_busy for work in local)
-        return bool(local) and have_finished and not is_copilot(pull.facts.author)
+        return bool(local) and have_finished and not batch.forge.is_coding_bot(pull.facts.author)
     return pull.standing.owner in (Owner.CI, Owner.PANEWARD)

@@ -25,7 +25,7 @@ def outdated(tx: Transaction) -> set[int]:
 
 
 def refused(tx: Transaction) -> set[int]:
-    """GitHub has just refused a write. Trying it again at once would only use up its attempts."""
+    """The forge has just refused a write. Trying it again at once would only use up its attempts."""
     return {new.number for old, new in _changed_pulls(tx) if old.job and not new.job and new.last_refusal}
 
 

@@ -2,7 +2,7 @@
 
 from typing import assert_never
 
-from paneward.core.model.forge import CopilotWork, PullFacts, PullStatus, reviewer_key
+from paneward.core.model.forge import BotWork, ForgeProfile, PullFacts, PullStatus
 from paneward.core.model.jobs import (
     AskReview,
     Escalate,
@@ -17,9 +17,9 @@ from paneward.core.model.jobs import (
 from paneward.core.model.outcomes import Refusal
 
 
-def outcome_by_now(job: PullJob, decided_on: PullFacts, fresh: PullFacts) -> Refusal | str | None:
+def outcome_by_now(job: PullJob, decided_on: PullFacts, fresh: PullFacts, forge: ForgeProfile) -> Refusal | str | None:
     """The write's result if it got through or no longer stands; None if it should be made again."""
-    if _is_done(job, fresh):
+    if _is_done(job, fresh, forge):
         return ""
     if fresh.status is not PullStatus.OPEN and not isinstance(job, Unlabel):
         return Refusal(f"it was {fresh.status} in the meantime")
@@ -29,18 +29,18 @@ def outcome_by_now(job: PullJob, decided_on: PullFacts, fresh: PullFacts) -> Ref
 
 
 def _grounds(facts: PullFacts) -> object:
-    """What a merge was decided on, besides the head, which GitHub itself compares."""
-    holds = bool(facts.blocked_by), facts.behind, facts.in_open_threads, facts.copilot is CopilotWork.AT_WORK
+    """What a merge was decided on, besides the head, which the forge itself compares."""
+    holds = bool(facts.blocked_by), facts.behind, facts.in_open_threads, facts.bot_work is BotWork.AT_WORK
     return facts.ci, facts.reviews, facts.requested, facts.labels, facts.base_branch, holds
 
 
-def _is_done(job: PullJob, facts: PullFacts) -> bool:
+def _is_done(job: PullJob, facts: PullFacts, forge: ForgeProfile) -> bool:
     match job:
         case MarkReady():
             return not facts.draft
         case AskReview(logins=logins):
             heard = {*facts.requested, *(review.author for review in facts.reviews if review.commit == facts.head)}
-            return set(map(reviewer_key, logins)) <= set(map(reviewer_key, heard))
+            return set(map(forge.reviewer_key, logins)) <= set(map(forge.reviewer_key, heard))
         case Unlabel(labels=labels):
             return not set(labels) & set(facts.labels)
         case UpdateBranch(head=head):

@@ -1,7 +1,6 @@
 """Getting a pull request reviewed, by `review_agent` and by people."""
 
 from paneward.core.model.activity import Phase
-from paneward.core.model.forge import reviewer_key
 from paneward.core.model.jobs import AskReview
 from paneward.core.model.pull_request import Owner
 from paneward.core.model.review import ReviewAssignment
@@ -32,11 +31,13 @@ def _is_from_inside(case: PullCase) -> bool:
 
 
 def _ask_people(case: PullCase) -> None:
-    facts, given = case.facts, opinions(case.facts, case.config)
+    facts, given = case.facts, opinions(case.facts, case.config, case.forge)
     earlier = [review.author for review in given if not review.is_bot and review.commit not in case.heads]
     heard = [review.author for review in given if review.commit in case.heads]
-    known = set(map(reviewer_key, (facts.author, *facts.requested, *heard))) | bots_heard(facts, case.heads)
-    wanted = {reviewer_key(name): name.removeprefix("@") for name in (*case.config.reviewers, *earlier)}
+    known = set(map(case.forge.reviewer_key, (facts.author, *facts.requested, *heard))) | bots_heard(
+        facts, case.context
+    )
+    wanted = {case.forge.reviewer_key(name): name.removeprefix("@") for name in (*case.config.reviewers, *earlier)}
     logins = tuple(login for key, login in wanted.items() if key not in known)
     if logins and not case.has_asked("review"):
         case.note_request("review")

@@ -26,6 +26,13 @@ def get(site: "FakeGitHub", url: str, etag: str | None) -> Reply:
     return (304, headers, None) if etag == headers["ETag"] else (200, headers, reply)
 
 
+def post_issue(site: "FakeGitHub", body: dict) -> Reply:
+    assert "title" not in body, "issues are made through GraphQL"
+    if "Issues: write" in site.denied:
+        return 403, {}, {"message": "Resource not accessible by personal access token"}
+    return 422, {}, {"message": 'Invalid request.\n\n"title" wasn\'t supplied.'}
+
+
 def _route(site: "FakeGitHub", url: str) -> Reply:
     parts = urlsplit(url)
     path = parts.path.removeprefix("/api/v3").removeprefix(f"/repos/{site.slug}/")

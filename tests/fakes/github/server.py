@@ -43,7 +43,9 @@ class FakeGitHub(Site):
         """As on an older server: "blockedBy", "isInMergeQueue"."""
         self.forbidden_fields: set[str] = set()
         self.denied: set[str] = set()
-        """Permissions that a fine-grained token lacks: "Checks", "Commit statuses", "Actions"."""
+        """Permissions that a fine-grained token lacks: "Checks", "Commit statuses", "Actions", "Issues: write"."""
+        self.scopes: str | None = None
+        """Those of a classic token, such as "repo, workflow"."""
         self.rest_down: Fault | None = None
         self.unscoped_fields: set[str] = set()
         self.cut_off_above: int | None = None
@@ -125,8 +127,9 @@ class FakeGitHub(Site):
         except Exception as bug:  # noqa: BLE001  raised on exit, or it would pass for an outage
             self._bugs.append(bug)
             return 500
+        scopes = {} if self.scopes is None else {"X-OAuth-Scopes": self.scopes}
         lost = next((name for name in self.mutations[done:] if name in self._after), None)
-        return self._after.pop(lost) if lost else (200, self._budget(), reply)
+        return self._after.pop(lost) if lost else (200, self._budget() | scopes, reply)
 
     def answer_rest(self, path: str, authorization: str, etag: str | None) -> Fault | rest.Reply:
         outcome = (503 if self.down is True else self.down) or self.rest_down
@@ -162,6 +165,9 @@ class _Api(_Handler):
     def do_POST(self) -> None:
         with contextlib.suppress(ConnectionError, json.JSONDecodeError):  # The client gave up, or was killed.
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            if self.path.endswith("/issues"):
+                self._reply(lambda site, _: rest.post_issue(site, body))
+                return
             request = Request(self.path, body["query"], body.get("variables") or {})
             self._reply(lambda site, authorization: site.answer(request, authorization))
 
