@@ -4,6 +4,7 @@ import asyncio
 import re
 import time
 
+from paneward.core.adapters.git import lfs
 from paneward.core.adapters.git.repo import SLOW, Git, complaint
 from paneward.core.model.errors import UnavailableError
 from paneward.core.model.outcomes import Diverged, Refusal
@@ -63,7 +64,9 @@ class Remote:
         """Push one commit. It runs in the worktree, so that a pre-push hook finds the files."""
         url = (await self.git.attempt("remote", "get-url", "--push", self.push_to)).out
         target = str(self.git.folder / url.strip()) if url.startswith(".") else self.push_to
-        done = await tree.attempt("push", "--porcelain", target, f"{commit}:refs/heads/{branch}", timeout=SLOW)
+        done = await lfs.upload(self.git, tree, target, commit) or await tree.attempt(
+            "push", "--porcelain", target, f"{commit}:refs/heads/{branch}", timeout=SLOW
+        )
         if done.code == 0:
             return None
         if "[rejected]" in done.out and (theirs := await self.fetch_branch(branch)):

@@ -56,7 +56,8 @@ async def run(
     view = GitView.around(folder)
     if view is None:
         options = runner.git_options(folder, words) if runner else []
-        options += _hooks_in(os.devnull, words) if runner and runner.confines else ()
+        if runner and runner.confines:
+            options += _hooks_in(os.devnull, words)
         return await processes.run(["git", *options, *words], cwd=folder, env=env, timeout=timeout, stdin=stdin)
     if folder.resolve() != view.worktree or "submodule" in words[:1] or ("submodule" in words and words[0] == "-c"):
         command = [*_THROUGH_RUNNER, str(view.worktree), "git", "git", *words]
@@ -70,8 +71,10 @@ async def run(
 
 
 def _hooks_in(folder: str, words: Sequence[str]) -> list[str]:
-    asks_for_them = words[0] in ("config", "rev-parse")
-    return ["-c", "core.fsmonitor=false", *("-c", f"core.hooksPath={folder}") * (not asks_for_them)]
+    options = ["-c", "core.fsmonitor=false"]
+    if words[0] not in ("config", "rev-parse"):  # These may be asking where the real hooks are.
+        options += ["-c", f"core.hooksPath={folder}"]
+    return options
 
 
 async def catch_up(view: GitView, env: Mapping[str, str]) -> None:

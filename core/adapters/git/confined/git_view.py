@@ -5,6 +5,7 @@ the refs and the config, and a store for new objects. Only what `git_sync` takes
 """
 
 import contextlib
+import json
 import os
 import re
 import stat
@@ -20,6 +21,8 @@ from paneward.core.model.text import one_line
 NAME = "paneward-view"
 LARGEST_FILE = 1 << 30
 _LOGIN = re.compile(rb"(?:(?<=https://)|(?<=http://))[^/@\s]+@|^[ \t]*extraheader\b.*", re.IGNORECASE | re.MULTILINE)
+_REF_FORMAT = re.compile(rb"^[ \t]*refstorage\b.*", re.IGNORECASE | re.MULTILINE)
+"""A view keeps its refs in files, whatever the repository does."""
 
 
 class Mount(NamedTuple):
@@ -42,6 +45,8 @@ class GitView:
         self.folder = self.private / NAME
         self.own_private, self.own_common = self.folder / "private", self.folder / "common"
         """The two folders that a confined command can write to. Nothing in them is trusted."""
+        self.kept = self.folder / "kept"
+        """Laid out like a git folder, since Git LFS looks for its files beside each folder of objects that git has."""
         self.order = self.folder / "order.json"
         """How to confine a hook. It is written last, and marks the worktree as confined."""
 
@@ -57,13 +62,22 @@ class GitView:
                     return cls(Path(top))
         return None
 
-    def git(self, env: Mapping[str, str], *words: str, stdin: bytes | IO[bytes] = b"") -> bytes:
+    @property
+    def has_reftables(self) -> bool:
+        return (self.common / "reftable").is_dir()
+
+    @property
+    def lfs_store(self) -> Path:
+        """The repository's, as of the last `refresh`."""
+        return self.common / os.fsdecode(read_own(self.folder, "lfs-store") or b"lfs")
+
+    def git(self, env: Mapping[str, str], *words: str, stdin: bytes = b"") -> bytes:
         """Run plumbing on the real repository, with no hook."""
-        command = ["git", f"--git-dir={self.private}", "-c", f"core.hooksPath={os.devnull}", *words]
-        data, file = (stdin, None) if isinstance(stdin, bytes) else (None, stdin)
+        no_hook = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false")
+        command = ["git", f"--git-dir={self.private}", *no_hook, *words]
         try:
             done = subprocess.run(
-                command, cwd=self.folder, env=env, input=data, stdin=file, capture_output=True, timeout=600, check=False
+                command, cwd=self.folder, env=env, input=stdin, capture_output=True, timeout=600, check=False
             )
         except subprocess.TimeoutExpired:
             raise UnavailableError(f"git {words[0]} did not answer for {self.worktree}") from None
@@ -74,10 +88,9 @@ class GitView:
 
     def refresh(self, env: Mapping[str, str], branch: str) -> None:
         """Give it the repository's present config, and all refs but its own branch, which `git_sync` keeps."""
-        if (self.common / "reftable").exists():
-            raise UnavailableError("a confined agent needs refs in files; run git refs migrate --ref-format=files")
-        write_own(self.own_common, "config", _LOGIN.sub(b"", (self.common / "config").read_bytes()))
-        write_own(self.own_common, "objects/info/alternates", os.fsencode(self.common / "paneward-objects") + b"\n")
+        self._refresh_config(env)
+        stores = (self.common / "paneward-objects", self.common / "paneward-kept" / "objects")
+        write_own(self.own_common, "objects/info/alternates", b"".join(os.fsencode(path) + b"\n" for path in stores))
         for real, own, names in (
             (self.common, self.own_common, ("HEAD", "shallow")),
             (self.private, self.own_private, ("commondir", "gitdir", "config.worktree")),
@@ -86,45 +99,82 @@ class GitView:
             for name in names:
                 if (real / name).is_file():
                     write_own(own, name, (real / name).read_bytes())
-        listed = self.git(env, "for-each-ref", "--format=%(objectname) %(refname)")
-        # The user's stash would be popped as the agent's own.
-        real_refs = {name: at for name, at in _refs(listed).items() if name not in (os.fsencode(branch), b"refs/stash")}
-        refs = _refs(read_own(self.own_common, "packed-refs") or b"") | real_refs
-        write_own(self.own_common, "packed-refs", b"".join(b"%s %s\n" % (refs[name], name) for name in sorted(refs)))
+        self._refresh_refs(env, branch)
+
+    def _refresh_config(self, env: Mapping[str, str]) -> None:
+        """Git LFS gets a store in the view, and its filter from whichever file sets it, which a container may lack."""
+        entries = os.fsdecode(self.git(env, "config", "--list", "-z")).split("\0")
+        settings = {name: value for name, _, value in (entry.partition("\n") for entry in entries)}
+        write_own(self.folder, "lfs-store", os.fsencode(settings.get("lfs.storage", "")))
+        added = ["", "[lfs]", "storage = lfs", '[filter "lfs"]']
+        for name in ("clean", "smudge", "process", "required"):
+            if value := settings.get(f"filter.lfs.{name}"):
+                added.append(f"{name} = {json.dumps(value, ensure_ascii=False)}")
+        config = _REF_FORMAT.sub(b"", _LOGIN.sub(b"", (self.common / "config").read_bytes()))
+        write_own(self.own_common, "config", config + os.fsencode("\n".join([*added, ""])))
+
+    def _refresh_refs(self, env: Mapping[str, str], branch: str) -> None:
+        real = _parse_refs(self.git(env, "for-each-ref", "--format=%(objectname) %(refname)"))
+        if self.has_reftables:  # Its HEAD file is a placeholder, which git with refs in files calls broken.
+            write_own(self.own_common, "HEAD", b"ref: refs/heads/paneward-main-checkout\n")
+        for name in (branch, "refs/stash"):  # The user's stash would be popped as the agent's own.
+            real.pop(name, None)
+        write_own(self.folder, "given-refs", _format_refs(self._given_refs() | real))
+        write_own(self.own_common, "packed-refs", _format_refs(self._packed_refs() | real))
         for name in self._loose_refs():  # One that the agent has moved would outrank the packed one from now on.
-            if os.fsencode(name) in real_refs:
+            if name in real:
                 write_own(self.own_common, name, None)
+
+    def _given_refs(self) -> dict[str, str]:
+        """Each ref that it ever got from the repository, where it last was."""
+        return _parse_refs(read_own(self.folder, "given-refs"))
+
+    def _packed_refs(self) -> dict[str, str]:
+        return _parse_refs(read_own(self.own_common, "packed-refs"))
 
     def _loose_refs(self) -> list[str]:
         found = (Path(top, name) for top, _, names in os.walk(self.own_common / "refs") for name in names)
         return [str(path.relative_to(self.own_common)) for path in found]
 
+    def remove_locks(self) -> None:
+        """Remove those that a killed git left in the view. No command may be running there."""
+        for top in (self.own_private, self.own_common):
+            for path in (*top.glob("*.lock"), *top.glob("refs/**/*.lock")):
+                with contextlib.suppress(OSError):
+                    write_own(top, str(path.relative_to(top)), None)
+
     def own_tips(self) -> list[str]:
-        """The commits of its branches and its stash, which may be known in the view alone."""
-        packed = map(os.fsdecode, _refs(read_own(self.own_common, "packed-refs") or b""))
-        names = {name for name in (*self._loose_refs(), *packed) if name.startswith(("refs/heads/", "refs/stash"))}
-        return [commit for name in names if (commit := self.own_ref(name))]
+        """The commits of the branches that it has made or moved, and of its stash. They may be known here alone."""
+        refs = self._packed_refs() | {name: commit_id(read_own(self.own_common, name)) for name in self._loose_refs()}
+        given, kinds = self._given_refs(), ("refs/heads/", "refs/stash")
+        return [
+            commit for name, commit in refs.items() if name.startswith(kinds) and commit and commit != given.get(name)
+        ]
 
     def own_ref(self, name: str) -> str | None:
         """The commit that a ref has in the view."""
-        found = read_own(self.own_common, name)
-        found = found or _refs(read_own(self.own_common, "packed-refs") or b"").get(os.fsencode(name))
-        return commit_id(found)
+        loose = read_own(self.own_common, name)
+        return commit_id(loose) if loose else self._packed_refs().get(name)
 
     def mounts(self) -> list[Mount]:
         """Each lies directly in another, so no folder on the way to it can be swapped for a link."""
         for made in (self.folder / "worktrees" / self.private.name, self.own_private, self.own_common):
             made.mkdir(parents=True, exist_ok=True)
+        for name in ("objects", "lfs/objects"):
+            (self.kept / name).mkdir(parents=True, exist_ok=True)
         read_only = (*(self.common / name for name in ("hooks", "info", "modules")), self.private / "paneward-python")
         mounts = [
             Mount(self.worktree, self.worktree, True),
             Mount(self.worktree / ".git", self.worktree / ".git"),
             Mount(self.common, self.own_common, True),
             Mount(self.common / "paneward-objects", self.common / "objects"),
+            Mount(self.common / "paneward-kept", self.kept),
             Mount(self.private.parent, self.folder / "worktrees"),
             Mount(self.private, self.own_private, True),
             *(Mount(path, path) for path in read_only if path.is_dir()),
         ]
+        if (lfs_files := self.lfs_store / "objects").is_dir():
+            mounts.append(Mount(self.common / "paneward-kept/lfs/objects", lfs_files.resolve()))
         if (submodules := self.private / "modules").is_dir():  # paneward's git enters these only through the runner.
             mounts.append(Mount(submodules, submodules, True))
         for real, own in ((self.common, self.own_common), (self.private, self.own_private)):
@@ -141,8 +191,13 @@ def commit_id(content: bytes | None) -> str | None:
     return found[1].decode() if found else None
 
 
-def _refs(listing: bytes) -> dict[bytes, bytes]:
-    return {name: at for at, name in re.findall(rb"(?m)^([0-9a-f]{40,64}) (\S+)$", listing)}
+def _parse_refs(listing: bytes | None) -> dict[str, str]:
+    found = re.findall(rb"(?m)^([0-9a-f]{40}|[0-9a-f]{64}) (\S+)$", listing or b"")
+    return {os.fsdecode(name): commit.decode() for commit, name in found}
+
+
+def _format_refs(refs: Mapping[str, str]) -> bytes:
+    return os.fsencode("".join(f"{refs[name]} {name}\n" for name in sorted(refs, key=os.fsencode)))
 
 
 @contextlib.contextmanager
