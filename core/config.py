@@ -63,6 +63,7 @@ class RunnerConfig(Section, frozen=True):
     network: bool = True
     image: Text | None = None
     args: Words = ()
+    wait_for_memory: bool = True
 
 
 class IssuesConfig(Section, frozen=True):
@@ -175,7 +176,7 @@ def parse_config(text: str) -> Config:
     for path in config.copy:
         if not path or PurePosixPath(path).is_absolute() or ".." in PurePosixPath(path).parts:
             raise UserError(f'{FILE_NAME}: copy has {_shown(path)}; write a path inside the repo, such as ".env"')
-    if table.get("runner") and "kind" not in table["runner"]:
+    if table.get("runner", {}).keys() - {"wait_for_memory"} and "kind" not in table["runner"]:
         raise UserError(f'{FILE_NAME}: [runner] has no kind, so nothing would be confined; add kind = "sandbox"')
     _check_agents(config)
     for key in ("branch", "worktree_dir"):

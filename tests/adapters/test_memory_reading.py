@@ -2,7 +2,9 @@
 
 import subprocess
 import sys
+from types import SimpleNamespace
 
+import psutil
 import pytest
 
 from paneward.core.adapters.runners import memory
@@ -36,6 +38,17 @@ def test_free_memory_minds_cgroup_limits(tmp_path, cgroup, files, free):
     for name, text in (proc | {f"sys/fs/cgroup/{name}": text for name, text in files.items()}).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f"{text}\n")
+    assert memory.free(tmp_path) == free
+
+
+@pytest.mark.parametrize(
+    ("sysctl", "free"), [('test "$*" = "-n kern.memorystatus_level" && echo 60', 9600), ("false", 900)]
+)
+def test_on_macos_free_memory_is_the_kernel_s_percentage(tmp_path, monkeypatch, sysctl, free):
+    (program := tmp_path / "sysctl").write_text(f"#!/bin/sh\n{sysctl}")
+    program.chmod(0o755)
+    monkeypatch.setattr(memory, "SYSCTL", str(program))
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=16_000, available=900))
     assert memory.free(tmp_path) == free
 
 

@@ -43,7 +43,17 @@ HIDDEN = "env -i sleep 300 >/dev/null 2>&1 & echo $! >> $TRACE/pids"
 @pytest.fixture
 def area(project, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(project.top / "state"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(project.top / "cache"))
     return Area(project.root, "main", Config())
+
+
+@pytest.fixture(params=["inside", "outside"])
+def trees(request, project, area):
+    """The folder of the worktrees: in the repo, or outside it and behind a link."""
+    if request.param == "inside":
+        return area.worktrees
+    (project.top / "disk").mkdir(), (project.top / "link").symlink_to("disk")
+    return project.top / "link/worktrees"
 
 
 @pytest.fixture
@@ -57,11 +67,12 @@ def sh(project, area):
     return run
 
 
-def worktree(project, area, name):
+def worktree(project, area, name, trees=None):
+    folder = (trees or area.worktrees) / name
     project.git("add", "."), project.git("commit", "--allow-empty", "-m", "more")
-    project.git("worktree", "add", "--detach", area.worktrees / name)
+    project.git("worktree", "add", "--detach", folder)
     project.write(".git/info/exclude", ".workspace")
-    return area.worktrees / name
+    return folder
 
 
 def pids(project):
@@ -70,14 +81,15 @@ def pids(project):
 
 
 @pytest.mark.parametrize("style", ["pth", "finder", "symlink", "PYTHONPATH", "turned to another worktree"])
-def test_an_editable_install_imports_the_worktree(project, area, sh, style):
+def test_an_editable_install_imports_the_worktree(project, area, sh, style, trees):
     project.write(".gitignore", ".venv\n__pycache__\n")
     project.write("src/shop/__init__.py", ""), project.write("src/shop/cart.py", "print('main')")
     venv, source = project.root / ".venv", project.root / "src"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
     site = next(venv.glob("lib/*/site-packages"))
     (site / "library.py").write_text("print('library')")
-    tree, env = worktree(project, area, "1"), {"VIRTUAL_ENV": str(venv), "PATH": f"{venv}/bin:{project.env['PATH']}"}
+    tree = worktree(project, area, "1", trees)
+    env = {"VIRTUAL_ENV": str(venv), "PATH": f"{venv}/bin:{project.env['PATH']}"}
     if style == "finder":
         (site / "finder.py").write_text(FINDER % str(source / "shop")), (site / "shop.pth").write_text("import finder")
     elif style == "symlink":
@@ -85,7 +97,9 @@ def test_an_editable_install_imports_the_worktree(project, area, sh, style):
     elif style == "PYTHONPATH":
         env["PYTHONPATH"] = str(source)
     else:
-        (site / "shop.pth").write_text(str(source if style == "pth" else worktree(project, area, "2") / "src"))
+        (site / "shop.pth").write_text(
+            str(source if style == "pth" else worktree(project, area, "2", trees).resolve() / "src")
+        )
     command = "python -B -c 'import library, shop.cart'"
     assert sh(command, project.root, **env).output.split() == ["library", "main"]
     (tree / "src/shop/cart.py").write_text("print('worktree')")
@@ -107,11 +121,11 @@ def test_python_keeps_the_users_sitecustomize_and_a_trusted_scripts_helpers(proj
     assert sh(f"python {project.root}/ci/check.py", tree, PYTHONPATH=str(project.top)).output == "custom\nmain\n"
 
 
-def test_search_paths_lead_into_the_worktree(project, area, sh):
+def test_search_paths_lead_into_the_worktree(project, area, sh, trees):
     project.write(".gitignore", "built\n.venv\n"), project.write("lib/a.rb", ""), project.write("Gemfile", "")
     for name in ("bin/changed", "bin/deleted", "built/tool"):
         project.write(name, "#!/bin/sh\necho main").chmod(0o755)
-    tree, root = worktree(project, area, "1"), project.root
+    tree, root = worktree(project, area, "1", trees), project.root
     (tree / "bin/changed").write_text("#!/bin/sh\necho worktree"), (tree / "bin/deleted").unlink()
     env = {"PATH": f"{root}/bin:{root}/built:{project.env['PATH']}", "RUBYLIB": f"/opt/x:{root}/lib"}
     ran = sh(
@@ -134,6 +148,41 @@ def test_a_workspace_package_of_node_is_the_worktrees(project, area, sh):
     assert (
         sh("ls node_modules/@shop; cd node_modules/@shop/cart; pwd -P", tree).output == f"cart\n{tree}/packages/cart\n"
     )
+
+
+def test_a_worktree_outside_the_repo_gets_the_packages_that_node_would_find_above_one_inside(project, area, sh):
+    project.write(".gitignore", "node_modules/\n"), project.write("packages/cart/index.js", "main\n")
+    for name in ("library/index.js", "@shop/other/index.js", ".bin/tool", ".package-lock.json"):
+        project.write(f"node_modules/{name}", "installed\n")
+    (project.root / "node_modules/@shop/cart").symlink_to("../../packages/cart")
+    (project.root / "node_modules/.bin/cart").symlink_to("../@shop/cart/index.js")
+    tree = worktree(project, area, "1", project.top / "worktrees")
+    (tree / "packages/cart/index.js").write_text("worktree\n")
+
+    ran = sh("cd node_modules; cat library/* @shop/other/* .bin/tool @shop/cart/* .bin/cart; ls -A", tree)
+    assert ran.output.split() == [*["installed"] * 3, *["worktree"] * 2, ".bin", "@shop", "library"]
+    sh("rm -rf node_modules/@shop/* node_modules/.bin/* node_modules", tree)
+    assert len(list((project.root / "node_modules").glob("[@.]*/*"))) == 4
+    assert sh("ls node_modules", worktree(project, area, "shop", area.checkouts)).output == "@shop\n"
+
+
+@pytest.mark.parametrize(
+    ("rules", "env", "trusts"),
+    [
+        ('{"REPO": "TRUST_FOLDER"}', {}, "true"),
+        ('// mine\n{"REPO/any": /* too */ "TRUST_PARENT"}', {}, "true"),
+        ('{"REPO": "TRUST_FOLDER"}', {"GEMINI_CLI_TRUST_WORKSPACE": "false"}, "false"),
+        ('{"REPO": "TRUST_FOLDER", "TREE": "DO_NOT_TRUST"}', {}, ""),
+        ('{"REPO/.": "DO_NOT_TRUST", "REPO": "TRUST_FOLDER"}', {}, ""),
+        ('{"REPO/docs": "TRUST_FOLDER"}', {}, ""),
+        ("{", {}, ""),
+    ],
+)
+def test_gemini_trusts_a_worktree_outside_only_as_it_trusts_the_repo(project, area, sh, rules, env, trusts):
+    tree = worktree(project, area, "1", project.top / "worktrees")
+    rules = rules.replace("REPO", str(project.root)).replace("TREE", str(tree))
+    project.write("../home/.gemini/trustedFolders.json", rules)
+    assert sh("echo $GEMINI_CLI_TRUST_WORKSPACE", tree, **env).output.strip() == trusts
 
 
 def test_each_worktree_keeps_its_own_slot_and_ports(project, area, sh):

@@ -2,18 +2,30 @@
 
 import asyncio
 import contextlib
+import os
 import shlex
 import shutil
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
 
 from paneward.core.adapters.agents.permissions import Outputs
+from paneward.core.adapters.git import lfs
 from paneward.core.adapters.git.confined import git_gate, git_sync
 from paneward.core.adapters.git.confined.git_view import GitView, Mount, read_own
-from paneward.core.adapters.runners import backends, container
-from paneward.core.adapters.runners.confinement import Confinement, Order, describe, settings_of
+from paneward.core.adapters.git.repo import Git
+from paneward.core.adapters.runners import backends, claude_login, claude_state, container
+from paneward.core.adapters.runners.confinement import (
+    Confinement,
+    Daemon,
+    Order,
+    describe,
+    own_folder,
+    place,
+    settings_of,
+)
 from paneward.core.adapters.runners.local import LocalRunner
 from paneward.core.adapters.storage.launch_files import CONFINED, RelayPlan, wrapped
 from paneward.core.adapters.storage.workspace import Area
@@ -22,9 +34,11 @@ from paneward.core.adapters.system.files import read_end, write_atomically
 from paneward.core.adapters.system.threads import in_thread
 from paneward.core.config import RunnerConfig
 from paneward.core.model.errors import RefusedError, UnavailableError, UserError
+from paneward.core.model.memory import Memory
 from paneward.core.model.outcomes import Program, Ran
 from paneward.core.model.record import Record
 
+IS_MACOS = sys.platform == "darwin"
 _SESSION_FILES = (".history.md", ".events.jsonl")
 """What an agent itself appends to, among the files of the launches."""
 
@@ -46,6 +60,8 @@ class ConfinedRunner(LocalRunner):
         self.sockets = tuple(sockets)
         self._works: RunnerConfig | None = None
         """The settings with which it was last seen to start."""
+        self._daemon = Daemon(is_in_vm=IS_MACOS)
+        """Until it has been asked."""
 
     @property
     def confines(self) -> bool:
@@ -53,28 +69,36 @@ class ConfinedRunner(LocalRunner):
 
     @property
     def _order(self) -> Order:
-        return Order(self.area.config.runner, str(self.area.root), str(self.area.folder), self.sockets)
+        return Order(self.area.config.runner, str(self.area.root), str(self.area.folder), self.sockets, self._daemon)
 
     async def check(self, programs: Iterable[str] = ()) -> None:
+        if not self.confines:
+            return
         kind = self.area.config.runner.kind
-        for program in sorted({*programs} or {"sh"}) if self.confines else ():
+        advice = "install it in runner.image" if kind == "container" else "move it out of what is hidden"
+        needed = {program: f"the agent {program}" for program in sorted(programs)}
+        if await lfs.is_used(Git(self.area.folder, self.env)):
+            needed["git-lfs"] = "this repo uses Git LFS, and git-lfs"
+        for program, subject in (needed or {"sh": "sh"}).items():
             try:
                 is_found = await self._finds(program)
             except UnavailableError as error:
                 raise UserError(str(error)) from None
             if not is_found:
-                advice = "install it in runner.image" if kind == "container" else "move it out of what is hidden"
-                raise UserError(f"the agent {program} is not found in the {kind}; {advice}")
+                raise UserError(f"{subject} is not found in the {kind}; {advice}")
+        needs_login = IS_MACOS and any(Path(program).name == "claude" for program in needed)
+        if needs_login and not claude_login.is_outside_keychain(self.area.config.runner, self.env):
+            raise UserError(claude_login.ADVICE)
 
     async def _finds(self, program: str) -> bool:
         """Whether the program is there inside. Raises UnavailableError if the runner cannot start."""
-        order, self._works = self._order, None
+        config, self._works = self.area.config.runner, None
         if not self.area.config.worktrees:
-            raise UnavailableError(
-                f"the {order.config.kind} keeps agents out of the main checkout; set worktrees = true"
-            )
-        found = await backends.try_out(describe(order, self.env, self.env, None), program)
-        self._works = order.config
+            raise UnavailableError(f"the {config.kind} keeps agents out of the main checkout; set worktrees = true")
+        if config.kind == "container":
+            self._daemon = await container.ask_daemon(self.env)
+        found = await backends.try_out(describe(self._order, self.env, self.env, None), program)
+        self._works = config
         return found
 
     async def enclose(self, worktree: Path) -> None:
@@ -108,12 +132,26 @@ class ConfinedRunner(LocalRunner):
             Mount(self.area.signals.resolve(), outbox, True),
             *(Mount(path.resolve(), path, True) for path in appended),
             *settings_of(program.argv[0], program.env),
+            *self._claude_state(token, program),
         ]
         confinement = await self._confinement(token, cwd, program.env, mounts, usage=str(outputs.usage))
+        GitView(cwd).remove_locks()
         argv, env = backends.command_for(confinement, program.argv, token, has_terminal=True)
         files = [str(path) for path in (outputs.usage, outputs.summary, outputs.signal)]
         relay = RelayPlan(str(outbox), files, [str(outputs.summary)])
         return wrapped(self.files.path(token), argv, cwd, {**env, processes.MARK: token}, relay)
+
+    def _claude_state(self, token: str, program: Program) -> list[Mount]:
+        """For Claude Code, or for a command that names its file in `runner.writable` since it starts one."""
+        real = place(claude_state.FILE, program.env, self.area.folder)
+        writable = [place(name, self.env, self.area.folder) for name in self.area.config.runner.writable]
+        if real and real.is_file() and (Path(program.argv[0]).name == "claude" or real in writable):
+            return [Mount(real, claude_state.copy_for(token, real, self._claude_copies), True)]
+        return []
+
+    @property
+    def _claude_copies(self) -> Path:
+        return own_folder(self.area.folder, self.env) / "claude"
 
     async def run(
         self, token: str, command: str, cwd: Path, env: Mapping[str, str], timeout: float, *, is_setup: bool = False
@@ -126,7 +164,7 @@ class ConfinedRunner(LocalRunner):
             ran = await self.shell.run(token, f"exec {shlex.join(argv)}", cwd, outer, timeout, keep_background=is_setup)
         finally:
             await asyncio.shield(self._finish(token))
-        if ran.failure and (ran.failure.endswith(f" {container.CANNOT_START}") or ran.output.startswith("bwrap: ")):
+        if ran.status == container.CANNOT_START or (ran.failure and ran.output.startswith("bwrap: ")):
             try:
                 await self._finds("sh")
             except UnavailableError:  # That is no verdict on the work, so the next try runs the command again.
@@ -138,6 +176,13 @@ class ConfinedRunner(LocalRunner):
         await super().end(token)
         if token:
             await self._finish(token)
+
+    async def memory(self, tokens: Sequence[str]) -> Memory | None:
+        """None if the rule is turned off, and for containers in a virtual machine, which has its own memory."""
+        config = self.area.config.runner
+        if not config.wait_for_memory or (config.kind == "container" and self._daemon.is_in_vm):
+            return None
+        return await super().memory(tokens)
 
     def _is_local(self) -> bool:
         if (kind := self.area.config.runner.kind) not in ("local", *CONFINED):
@@ -159,6 +204,8 @@ class ConfinedRunner(LocalRunner):
     ) -> Confinement:
         await self.enclose(cwd)
         order, env = self._order, await self._prepare(cwd, env, is_setup=is_setup)
+        if (real := cwd.resolve()) != cwd:  # The link that leads to it may not be there inside.
+            env = {name: value.replace(f"{cwd}{os.sep}", f"{real}{os.sep}") for name, value in env.items()}
         started = _Started(str(cwd), order.config.kind == "container", usage)
         write_atomically(self._note(token), msgspec.json.encode(started))
         return describe(order, self.env, env, GitView(cwd), mounts)
@@ -176,5 +223,6 @@ class ConfinedRunner(LocalRunner):
             # A broken view must not keep an agent from being ended. The next git call there reports it.
             with contextlib.suppress(RefusedError, OSError):
                 await git_gate.catch_up(view, self.env)
+        claude_state.put_away(token, self._claude_copies)
         shutil.rmtree(outbox, ignore_errors=True)
         self._note(token).unlink(missing_ok=True)

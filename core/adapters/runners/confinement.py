@@ -1,5 +1,6 @@
 """What a confined command can see and write. The sandbox and the container both carry out this one description."""
 
+import contextlib
 import hashlib
 import os
 from collections.abc import Mapping, Sequence
@@ -7,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from paneward.core.adapters.git.confined.git_view import GitView, Mount
-from paneward.core.adapters.runners import variables
+from paneward.core.adapters.runners import claude_state, variables
 from paneward.core.config import RunnerConfig
 from paneward.core.model.errors import UnavailableError
 from paneward.core.model.record import Record
@@ -17,8 +18,10 @@ CREDENTIALS = (
     *("$XDG_CONFIG_HOME/gh", "$XDG_CONFIG_HOME/hub", "$XDG_CONFIG_HOME/git/credentials", "$GH_CONFIG_DIR"),
     *("~/.config/gh", "$XDG_CACHE_HOME/git/credential", "$XDG_DATA_HOME/keyrings", "$XDG_RUNTIME_DIR"),
 )
+OWN_SECRETS = ("$XDG_CONFIG_HOME/paneward", "~/.config/paneward")
+"""No setting shows these."""
 SETTINGS = {
-    "claude": ("$CLAUDE_CONFIG_DIR", "~/.claude", "~/.claude.json"),
+    "claude": ("$CLAUDE_CONFIG_DIR", "~/.claude"),
     "codex": ("$CODEX_HOME", "~/.codex"),
     "gemini": ("$GEMINI_CLI_HOME/.gemini", "~/.gemini"),
     "copilot": ("$COPILOT_HOME", "~/.copilot"),
@@ -31,6 +34,13 @@ FRESH = Path("tmpfs")
 _XDG = {"CONFIG": ".config", "CACHE": ".cache", "DATA": ".local/share", "STATE": ".local/state"}
 
 
+class Daemon(Record, frozen=True):
+    """What sets one Docker daemon apart from another."""
+
+    is_rootless: bool = False
+    is_in_vm: bool = False
+
+
 class Order(Record, frozen=True):
     """All that it takes to confine a command of one area."""
 
@@ -39,21 +49,37 @@ class Order(Record, frozen=True):
     repo: str
     sockets: tuple[str, ...]
     """Of the tmux servers that paneward knows."""
+    daemon: Daemon = Daemon()
 
 
 class Confinement(NamedTuple):
     config: RunnerConfig
+    daemon: Daemon
     cwd: Path
     mounts: list[Mount]
     """Of two that overlap, the deeper holds."""
     hidden: list[Path]
-    empty: Path
-    """A folder to show in place of a hidden one."""
+    own: Path
+    """The folder of `own_folder`."""
     base: Mapping[str, str]
     """paneward's own environment."""
     env: dict[str, str]
     paths: dict[str, str]
     """The variables that lead to what an agent can write. No program outside may be started with them."""
+
+    @property
+    def empty(self) -> Path:
+        """A folder to show in place of a hidden one."""
+        return self.own / "empty"
+
+
+def own_folder(repo: Path, env: Mapping[str, str]) -> Path:
+    """Holds the caches of a repo's confined commands, and the files that stand in for others."""
+    folder = place(
+        f"$XDG_CACHE_HOME/paneward/{hashlib.sha256(os.fsencode(repo.resolve())).hexdigest()[:12]}", env, repo
+    )
+    assert folder
+    return folder
 
 
 def describe(
@@ -63,44 +89,53 @@ def describe(
     config, repo = order.config, Path(order.repo).resolve()
 
     def places(*names: str) -> list[Path]:
-        return [path for name in names if (path := place(name, base, repo)) and path.exists()]
+        return [path for name in names if (path := place(name, base, repo)) and can_be_reached(path)]
 
-    name = hashlib.sha256(os.fsencode(repo)).hexdigest()[:12]
-    own = place(f"$XDG_CACHE_HOME/paneward/{name}", base, repo)
-    assert own
-    for folder in ("empty", "caches"):
+    own = own_folder(repo, base)
+    for folder in ("empty", "caches/maven"):
         (own / folder).mkdir(parents=True, exist_ok=True)
     if missing := [name for name in config.writable if not places(name)]:
         raise UnavailableError(f"runner.writable has {missing[0]}, which is not there; make it, or take it out")
+    # Only what exists can be hidden, and the tmux server or a secret may come while the command runs.
+    tmux = [Path(socket).parent for socket in order.sockets if Path(socket).parent.name == f"tmux-{os.getuid()}"]
+    for each in filter(None, (*tmux, place(OWN_SECRETS[0], base, repo))):
+        with contextlib.suppress(PermissionError):  # Then nothing of the user's will be put there.
+            each.mkdir(mode=0o700, parents=True, exist_ok=True)
+    secrets = places(*OWN_SECRETS)
     passed, paths = variables.for_inside(config, base, env, own / "caches")
-    agent = places("$SSH_AUTH_SOCK") if "SSH_AUTH_SOCK" not in passed else []
-    writable = [own / "caches", *places(*config.writable)]
-    if "SSH_AUTH_SOCK" in passed and (socket := Path(passed["SSH_AUTH_SOCK"]).resolve()).exists():
+    writable = [path for path in places(*config.writable) if not any(map(path.is_relative_to, secrets))]
+    if "SSH_AUTH_SOCK" in passed and can_be_reached(socket := Path(passed["SSH_AUTH_SOCK"]).resolve()):
         passed["SSH_AUTH_SOCK"] = str(socket)
         writable.append(socket)
-    readable = places(order.root, order.repo)
+    state = places(claude_state.FILE)
     mounts = [
-        *(Mount(path, path, True) for path in writable),
-        *(Mount(path, path) for path in readable),
+        Mount(own / "caches", own / "caches", True),
+        Mount(variables.MAVEN_REPOSITORY, own / "caches/maven", True),
+        *(Mount(path, path, path not in state) for path in writable),
+        *(Mount(path, path) for path in places(order.root, order.repo)),
         *(view.mounts() if view else ()),
         *more,
     ]
-    folders = [Path(socket).parent for socket in order.sockets if Path(socket).parent.name == f"tmux-{os.getuid()}"]
-    for each in folders:  # Only what exists can be hidden, and the server may start with this very launch.
-        each.mkdir(mode=0o700, parents=True, exist_ok=True)
-    tmux = places(*order.sockets, *map(str, folders), f"$TMUX_TMPDIR/tmux-{os.getuid()}")
-    secret = [path for path in places(*CREDENTIALS) if path not in writable]
-    hidden = list(dict.fromkeys([*secret, *agent, *tmux, *places(*config.hidden)]))
-    return Confinement(config, view.worktree if view else repo, mounts, hidden, own / "empty", base, passed, paths)
+    hidden = [
+        *secrets,
+        *(path for path in places(*CREDENTIALS, "$SSH_AUTH_SOCK") if path not in writable),
+        *places(*order.sockets, *map(str, tmux), f"$TMUX_TMPDIR/tmux-{os.getuid()}", *config.hidden),
+    ]
+    cwd = view.worktree if view else repo
+    return Confinement(config, order.daemon, cwd, mounts, list(dict.fromkeys(hidden)), own, base, passed, paths)
 
 
 def settings_of(program: str, env: Mapping[str, str]) -> list[Mount]:
     """The agent's own folders, which are made if it has none yet."""
     found = [path for name in SETTINGS.get(Path(program).name, ()) if (path := place(name, env, Path.cwd()))]
     for path in found:
-        if path.suffix != ".json":
-            path.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return [Mount(path, path, True) for path in found if path.exists()]
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return [Mount(path, path, True) for path in found]
+
+
+def can_be_reached(path: Path) -> bool:
+    """Unlike `Path.exists`, it does not raise within a folder that is closed to this user."""
+    return os.access(path, os.F_OK)
 
 
 def place(name: str, env: Mapping[str, str], repo: Path) -> Path | None:

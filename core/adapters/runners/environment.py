@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path, PurePath
 
 from paneward.core.adapters.git.repo import Git
-from paneward.core.adapters.runners import venv_overlay
+from paneward.core.adapters.runners import gemini_trust, venv_overlay
 from paneward.core.adapters.storage.workspace import Area
-from paneward.core.adapters.system.files import write_atomically
+from paneward.core.adapters.system.files import read_end, write_atomically
 from paneward.core.model.record import Record
 
 SEARCH_PATHS = (
@@ -49,29 +49,34 @@ class WorktreeEnvironment:
         if tracked.has_python and (worktree / ".git").is_file():
             folder, users = self._python_folder(worktree, tracked), env.get("VIRTUAL_ENV")
             turned["PYTHONPATH"] = _first(folder, turned.get("PYTHONPATH", ""))
-            if users and users == turned["VIRTUAL_ENV"] and venv_overlay.leads_into(Path(users), self._main):
+            is_users = users == turned.get("VIRTUAL_ENV")
+            if users and is_users and venv_overlay.leads_into(Path(users), [self._main, *_worktrees_beside(worktree)]):
                 own = venv_overlay.make(Path(users), folder)
                 turned |= {"VIRTUAL_ENV": str(own), "PATH": _first(own / "bin", turned.get("PATH", os.defpath))}
-        return turned
+        return turned | gemini_trust.variables(self._main, worktree, env)
 
     async def link_packages(self, worktree: Path, env: Mapping[str, str]) -> None:
-        """Give a worktree with no node_modules its own links to the repo's workspace packages.
+        """Give a worktree with no node_modules links to the repo's workspace packages, as they are in the worktree.
 
-        Node looks in the folders above, where it would find the main checkout's links.
+        Node looks for other packages in the folders above. A worktree outside the checkout gets links to those too,
+        but for a fresh checkout, which is there to show that the commit needs nothing of the user's.
         """
         modules = self._main / "node_modules"
         if not modules.is_dir() or os.path.lexists(worktree / "node_modules"):
             return
-        folders = (await self._read_tracked(env)).folders
-        links = {
-            link.relative_to(self._main): inner
-            for link in (*modules.iterdir(), *modules.glob("@*/*"))
-            if link.is_symlink() and (inner := self._inside(str(link.resolve()))) and inner in folders
-        }
+        tracked, links = await self._read_tracked(env), dict[Path, str]()
+        needs_all = not self._inside(str(worktree)) and not worktree.is_relative_to(self.area.checkouts)
+        for path in (*modules.glob("[!.@]*"), *modules.glob("@*/*"), *modules.glob(".bin/*")):
+            link = worktree / path.relative_to(self._main)
+            inner = self._inside(str(path)) if path.is_symlink() else None
+            if inner and (inner in tracked.folders or inner in tracked.files):
+                links[link] = os.path.relpath(worktree / inner, link.parent)
+            elif needs_all:
+                links[link] = str(path)
         if links and (await Git(worktree, env).attempt("check-ignore", "--quiet", "node_modules/")).code == 0:
-            for name, inner in links.items():
-                (worktree / name).parent.mkdir(parents=True, exist_ok=True)
-                (worktree / name).symlink_to(os.path.relpath(worktree / inner, (worktree / name).parent))
+            for link, target in links.items():
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(target)
 
     def _inside(self, path: str) -> str | None:
         """The path's name within the main checkout, if it is there."""
@@ -103,7 +108,7 @@ class WorktreeEnvironment:
     def _python_folder(self, worktree: Path, tracked: Tracked) -> Path:
         """The folder with the worktree's sitecustomize.py. It is in git's own folder, and goes with the worktree."""
         folder = Git(worktree, {}).private.resolve() / "paneward-python"
-        places = (worktree.resolve(), self._main, self.area.worktrees.resolve())
+        places = (worktree.resolve(), self._main, folder.parent.parent)
         contents = {
             "places": b"\0".join(map(os.fsencode, places)),
             "tracked": b"\0".join(map(os.fsencode, sorted(tracked.folders))),
@@ -113,6 +118,14 @@ class WorktreeEnvironment:
             if not (folder / name).exists() or (folder / name).read_bytes() != content:
                 write_atomically(folder / name, content)
         return folder
+
+
+def _worktrees_beside(worktree: Path) -> list[Path]:
+    """All linked worktrees of the same repo, as git's folder names them."""
+    links = Git(worktree, {}).private.parent.glob("*/gitdir")
+    return [
+        Path(os.path.normpath(link.parent / name)).parent for link in links if (name := read_end(link, 10_000).strip())
+    ]
 
 
 def _first(folder: Path, search_path: str) -> str:

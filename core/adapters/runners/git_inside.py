@@ -29,7 +29,7 @@ def main(worktree: str, kind: str, *argv: str) -> int:
     git_sync.sync(view, outside, refresh=True)
     hooks = Path(argv[0]).parent
     is_elsewhere = kind == "hook" and hooks.is_absolute() and not hooks.is_relative_to(view.common)
-    confinement = describe(order, outside, env, view, [Mount(hooks.resolve(), hooks)] * is_elsewhere)
+    confinement = describe(order, outside, env, view, [Mount(hooks.resolve(), hooks)] if is_elsewhere else [])
     command, command_env = command_for(confinement._replace(cwd=Path.cwd()), argv, f"git-{os.getpid()}")
     code = subprocess.run(command, env=command_env, check=False).returncode
     git_sync.sync(view, outside)

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
@@ -15,6 +16,7 @@ _CGROUP_FILES = {
     "memory": (("memory.limit_in_bytes",), "memory.usage_in_bytes", ("total_active_file", "total_inactive_file")),
 }
 """For cgroup v2 and v1: the limits, the use, and the parts of the use that are a cache which the kernel gives up."""
+SYSCTL = "/usr/sbin/sysctl"
 _MARK = re.compile(rf"\0{MARK}=([^\0]*)".encode())
 
 
@@ -28,8 +30,19 @@ def free(root: Path = Path(os.sep)) -> int:
     if not available:  # psutil is slow to import, and this is read before the first frame.
         import psutil
 
-        available = psutil.virtual_memory().available
+        memory = psutil.virtual_memory()
+        available = max(memory.available, memory.total * _percent_free_on_macos() // 100)
     return max(min([available, *_cgroup_rooms(root)]), 0)
+
+
+def _percent_free_on_macos() -> int:
+    """The kernel's own measure. psutil's leaves out all that it can compress, and so is far lower. 0 elsewhere."""
+    try:
+        return int(
+            subprocess.check_output([SYSCTL, "-n", "kern.memorystatus_level"], stderr=subprocess.DEVNULL, timeout=5)
+        )
+    except (OSError, ValueError, subprocess.SubprocessError):
+        return 0
 
 
 def _cgroup_rooms(root: Path) -> Iterator[int]:

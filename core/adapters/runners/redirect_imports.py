@@ -2,7 +2,7 @@
 
 It is copied, as sitecustomize.py, into a folder on PYTHONPATH, so it runs in the project's own Python, whichever that
 is: it keeps to the standard library and to old syntax. Beside it, `places` names the worktree, the main checkout and
-the folder of all worktrees, and `tracked` lists the folders that git tracks.
+git's folder of worktrees, and `tracked` lists the folders that git tracks.
 """
 
 # pathlib would slow the start of every Python.
@@ -30,18 +30,31 @@ def _is_in(path: str, folder: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
+def _worktree_around(folder: str) -> "str | None":
+    """The top of the repo's linked worktree that holds this folder, wherever that is."""
+    try:
+        with open(os.path.join(folder, ".git"), "rb") as file:
+            private = os.fsdecode(file.read()).partition("gitdir: ")[2].rstrip("\n")
+    except OSError:
+        private = ""
+    if private and os.path.dirname(_real(os.path.join(folder, private))) == _listed("places")[2]:
+        return folder
+    parent = os.path.dirname(folder)
+    return None if parent == folder else _worktree_around(parent)
+
+
+@lru_cache(maxsize=4096)
 def _twin(folder: str) -> "str | None":
     """The worktree's counterpart of a tracked folder in another checkout."""
-    worktree, main, worktrees = _listed("places")
+    worktree, main, _ = _listed("places")
     if not os.path.isabs(folder) or _is_in(_real(folder), worktree):
         return None
     folder = _real(folder)
-    if _is_in(folder, worktrees):  # A `pip install -e .` in another worktree has turned a shared venv to that one.
-        name = os.path.relpath(folder, worktrees).partition(os.sep)[2] or "."
-    elif _is_in(folder, main):
-        name = os.path.relpath(folder, main)
-    else:
+    # A `pip install -e .` in another worktree may have turned a shared venv to that one.
+    checkout = _worktree_around(folder) or main
+    if not _is_in(folder, checkout):
         return None
+    name = os.path.relpath(folder, checkout)
     return os.path.normpath(os.path.join(worktree, name)) if name in _listed("tracked") else None
 
 

@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from paneward.core.adapters.git.confined.git_view import Mount
-from paneward.core.adapters.runners.confinement import FRESH, Confinement, layered
+from paneward.core.adapters.runners.confinement import FRESH, Confinement, can_be_reached, layered
 from paneward.core.adapters.storage.launch_files import WRAPPER
+from paneward.core.adapters.system.files import read_end
 from paneward.core.model.errors import UnavailableError
 
+APPARMOR_RESTRICTS = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _INSTALL = "install it with sudo apt install bubblewrap, or sudo dnf install bubblewrap"
 
 
@@ -21,7 +23,8 @@ def command(confinement: Confinement, argv: Sequence[str], *, has_terminal: bool
     if not (program := shutil.which("bwrap", path=confinement.base.get("PATH"))):
         raise UnavailableError(f"the sandbox needs bubblewrap, and bwrap is not on PATH; {_INSTALL}")
     words = [program, "--unshare-user-try", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"]
-    words += ["--unshare-net"] * (not confinement.config.network)
+    if not confinement.config.network:
+        words.append("--unshare-net")
     for target, source, is_writable in layered(confinement, _system(confinement)):
         if source == FRESH:
             words += ["--tmpfs", str(target)]
@@ -34,7 +37,20 @@ def command(confinement: Confinement, argv: Sequence[str], *, has_terminal: bool
     for name, value in confinement.paths.items():
         words += ["--setenv", name, value]
     words += ["--unsetenv", "TMUX", "--unsetenv", "TMUX_PANE", "--chdir", str(confinement.cwd), "--"]
-    return [*words, *(*WRAPPER, "enter") * has_terminal, *argv], {**confinement.env, "PATH": os.defpath}
+    if has_terminal:
+        words += [*WRAPPER, "enter"]
+    return [*words, *argv], {**confinement.env, "PATH": os.defpath}
+
+
+def advice() -> str:
+    """What to do if bubblewrap does not start."""
+    if read_end(APPARMOR_RESTRICTS, 10).strip() != "1":
+        return "it needs a system that lets users make namespaces: see docs/runners.md"
+    profile = "abi <abi/4.0>, profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }"
+    return (
+        "AppArmor keeps bubblewrap from making user namespaces, as on Ubuntu 24.04. To allow it, run: "
+        f"echo '{profile}' | sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap"
+    )
 
 
 def _system(confinement: Confinement) -> list[Mount]:
@@ -47,7 +63,7 @@ def _system(confinement: Confinement) -> list[Mount]:
     kept = [
         path
         for path in paths | {path.resolve() for path in paths}
-        if path.exists() and fresh.intersection(path.parents) and path not in fresh
+        if can_be_reached(path) and fresh.intersection(path.parents) and path not in fresh
     ]
     outermost = [path for path in kept if not set(kept).intersection(path.parents)]
     return [

@@ -130,7 +130,7 @@ def placement(record: JobRecord, job: Job | None) -> Placement:
 def loss(stage: JobStage, job: Job | None) -> str:
     """Why a job that has given no status never will; "" if it may. The listing must be younger than the stage."""
     if job:
-        return job.ending or "its srun was killed" * stage.is_abandoned
+        return job.ending or ("its srun was killed" if stage.is_abandoned else "")
     if stage.record.started is not None:
         return "its Slurm job is gone"
-    return "srun could not start it" * stage.is_abandoned
+    return "srun could not start it" if stage.is_abandoned else ""

@@ -22,8 +22,11 @@ CACHES = {
     "GOMODCACHE": "go/pkg/mod",
     "GOCACHE": "go-build",
     "GRADLE_USER_HOME": "gradle",
+    "MAVEN_USER_HOME": "maven-wrapper",
 }
 """Apart from the user's own caches, whose files are run outside and are often linked into the main checkout."""
+MAVEN_REPOSITORY = Path("/tmp/maven-repository")
+"""Where Maven's cache is mounted. MAVEN_OPTS has no way to quote a space in the real path."""
 _WITHHELD = re.compile(
     r"(?:\w+_)?(?:GH|GITHUB)_(?:\w+_)?(?:TOKEN|PAT)|SSH_\w+|GIT_ASKPASS|VSCODE_(?:GIT|IPC)_\w+|TMUX\w*|"
     r"DBUS_SESSION_BUS_ADDRESS|XDG_RUNTIME_DIR|GPG_AGENT_INFO|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY"
@@ -55,13 +58,23 @@ def for_inside(
             passed[name] = os.pathsep.join(entry for entry in passed[name].split(os.pathsep) if entry not in usual)
         # The image's own PATH goes after it.
         passed["PANEWARD_PATH"] = passed.pop("PATH", "")
+    else:
+        passed |= _for_gems(passed, caches)
     passed |= {name: str(caches / folder) for name, folder in CACHES.items()}
+    passed["MAVEN_OPTS"] = f"{passed.get('MAVEN_OPTS', '')} -Dmaven.repo.local={MAVEN_REPOSITORY}".lstrip()
+    passed["GIT_LFS_SKIP_PUSH"] = "1"  # A hook has no keys, so paneward uploads from outside.
     passed |= {"TMPDIR": "/tmp", "HOME": base.get("HOME") or str(Path.home())}
     for name, is_given, value in (word.partition("=") for word in config.env):
         if is_given or name in env:
             passed[name] = value if is_given else env[name]
         else:
             passed.pop(name, None)
-    names = passed.keys() & {*SEARCH_PATHS, *CACHES, "TMPDIR", "HOME"}
+    names = passed.keys() & {*SEARCH_PATHS, *CACHES, "MAVEN_OPTS", "GEM_HOME", "GEM_PATH", "TMPDIR", "HOME"}
     paths = {name: passed.pop(name) for name in sorted(names)}
     return passed, paths
+
+
+def _for_gems(env: Mapping[str, str], caches: Path) -> dict[str, str]:
+    """New gems go to the caches, and the user's are still found. A separator at the end adds Ruby's own folders."""
+    installed = filter(None, (env.get("GEM_HOME"), env.get("GEM_PATH")))
+    return {"GEM_HOME": str(caches / "gems"), "GEM_PATH": os.pathsep.join([str(caches / "gems"), *installed, ""])}

@@ -7,6 +7,7 @@ worktree; and what is installed into it leaves the user's venv as it is.
 import os
 import re
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 
 from paneward.core.adapters.system.files import MEGABYTE, read_start, write_atomically
@@ -18,11 +19,12 @@ exec(open({script!r}, "rb").read(), dict(__name__="sitecustomize", __file__={scr
 """
 
 
-def leads_into(venv: Path, checkout: Path) -> bool:
-    """Whether the venv has an editable install from within the checkout."""
+def leads_into(venv: Path, checkouts: Sequence[Path]) -> bool:
+    """Whether the venv has an editable install from within one of these checkouts."""
     patterns = ("*.pth", "__editable__*.py", "_editable*.py", "*.egg-link")
     files = (path for pattern in patterns for path in venv.glob(f"lib/*/site-packages/{pattern}"))
-    return any(os.fsencode(checkout) in read_start(path, MEGABYTE)[0] for path in files if path.is_file())
+    contents = (read_start(path, MEGABYTE)[0] for path in files if path.is_file())
+    return any(os.fsencode(checkout) in content for content in contents for checkout in checkouts)
 
 
 def make(venv: Path, folder: Path) -> Path:
