@@ -26,10 +26,11 @@ def is_isolated():
 
 
 def isolate():
-    """Starts this process again in a network namespace of its own, if the system gives it one."""
-    unshare = ["unshare", "-n" if os.getuid() == 0 else "-rn"]
+    """Starts this process again as root, with a network and mounts of its own, if the system allows that."""
+    sudo = [] if os.getuid() == 0 else ["sudo", "--preserve-env", "env", f"PATH={os.environ['PATH']}"]
+    unshare = [*sudo, "unshare", "--net", "--mount"]
     if is_isolated():
         with socket.socket() as any_socket:
             fcntl.ioctl(any_socket, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
-    elif OUTSIDE not in os.environ and shutil.which("unshare") and subprocess.run([*unshare, "true"]).returncode == 0:
-        os.execvpe("unshare", [*unshare, sys.executable, *sys.orig_argv[1:]], {**os.environ, OUTSIDE: _network()})
+    elif OUTSIDE not in os.environ and shutil.which(unshare[0]) and subprocess.run([*unshare, "true"]).returncode == 0:
+        os.execvpe(unshare[0], [*unshare, sys.executable, *sys.orig_argv[1:]], {**os.environ, OUTSIDE: _network()})

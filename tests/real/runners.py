@@ -1,35 +1,42 @@
 """Each kind of runner as a fixture, which gives its [runner] table and the variables that it needs."""
 
+import atexit
+import contextlib
 import json
 import os
 import shutil
 import subprocess
 import tempfile
-from pathlib import Path
 
 import psutil
 import pytest
 
 from tests.project import Project
+from tests.real import engines, user
 
-IMAGE = "localhost/paneward-test:1"
-CONFINED = ["sandbox", "container"]
+CONTAINERS = ["podman", "docker", "rootless_docker", "podman_as_root"]
+CONFINED = ["sandbox", "sandbox_as_root", *CONTAINERS]
 KINDS = ["local", *CONFINED, "slurm"]
 """Each is the name of a fixture."""
-on_each = pytest.mark.parametrize("kind", KINDS)
-confined = pytest.mark.parametrize("kind", CONFINED)
-
-
-def podman_env():
-    folder = Path(os.environ["PANEWARD_REAL_TOOLS"], "podman")
-    return {"CONTAINERS_CONF": str(folder / "containers.conf"), "CONTAINERS_STORAGE_CONF": str(folder / "storage.conf")}
-
-
+USUAL = [kind for kind in KINDS if not kind.endswith("_as_root")]
 TABLES = {
     "local": "[runner]",
     "sandbox": '[runner]\nkind = "sandbox"',
-    "container": f'[runner]\nkind = "container"\nimage = "{IMAGE}"',
+    "container": f'[runner]\nkind = "container"\nimage = "{engines.IMAGE}"',
 }
+
+
+def on(*always, long=()):
+    """Runs a test on these runners, and in `make test-real-long` on those others."""
+    others = [pytest.param(kind, marks=pytest.mark.long) for kind in long if kind not in always]
+    return pytest.mark.parametrize("kind", [*always, *others])
+
+
+def podman_env():
+    """For a benchmark: the variables of a Podman whose store lasts as long as this process."""
+    stack = contextlib.ExitStack()
+    atexit.register(stack.close)
+    return stack.enter_context(engines.podman(os.getuid()))
 
 
 @pytest.fixture
@@ -43,8 +50,38 @@ def sandbox():
 
 
 @pytest.fixture
-def container():
-    return TABLES["container"], podman_env()
+def sandbox_as_root():
+    return TABLES["sandbox"], {}
+
+
+@pytest.fixture(scope="session")
+def podman():
+    with engines.podman(user.ID) as env:
+        yield TABLES["container"], env
+
+
+@pytest.fixture(scope="session")
+def podman_as_root():
+    with engines.podman(0) as env:
+        yield TABLES["container"], env
+
+
+@pytest.fixture(scope="session")
+def docker():
+    with engines.docker(0) as env:
+        yield TABLES["container"], env
+
+
+@pytest.fixture(scope="session")
+def rootless_docker():
+    with engines.docker(user.ID) as env:
+        yield TABLES["container"], env
+
+
+def with_runner(project, env):
+    """The project's variables and the runner's. The project's own programs stay first on PATH."""
+    path = project.env["PATH"].replace(os.environ["PATH"], env.get("PATH", os.environ["PATH"]))
+    return project.env | env | {"PATH": path}
 
 
 class RunnerProject(Project):
@@ -53,12 +90,13 @@ class RunnerProject(Project):
     def __init__(self, top, kind, table, env):
         super().__init__(top, "Pat's shop")
         self.kind, self.table, self.home = kind, table, self.top / "home"
-        self.env |= env
+        self.env = with_runner(self, env)
+        self.engine = "docker" if "docker" in kind else "podman"
         self.settle()
 
     def settle(self, text="", *, env=(), writable=(), more=""):
         table = self.table
-        if self.kind in ("sandbox", "container"):
+        if self.kind in CONFINED:
             folders = [self.trace, self.top / "scripts", self.bin, *writable]
             table += f"\nwritable = {json.dumps([*map(str, folders)])}\nenv = {json.dumps(['TRACE', *env])}"
         agent = str(self.bin / "agent")
@@ -71,23 +109,22 @@ class RunnerProject(Project):
 
     def containers(self):
         """Those of this project, running or not."""
-        if self.kind != "container":
+        if self.kind not in CONTAINERS:
             return []
-        listed = subprocess.run(
-            [shutil.which("podman"), "ps", "-a", "--format=json"], env=self.env, capture_output=True, check=True
-        )
-        return [each["Id"] for each in json.loads(listed.stdout) if str(self.trace) in each["Mounts"]]
+        command = [self.engine, "ps", "--all", "--no-trunc", "--format={{.ID}} {{.Mounts}}"]
+        listed = subprocess.check_output(command, env=self.env, text=True)
+        return [line.split()[0] for line in listed.splitlines() if str(self.trace) in line]
 
     def close(self):
         for child in self.children:
             child.kill()
         for name in self.containers():
-            subprocess.run(["podman", "rm", "-f", "-t", "0", name], env=self.env, capture_output=True)
+            subprocess.run([self.engine, "kill", name], env=self.env, capture_output=True)
         super().close()
 
 
 @pytest.fixture
-def shop(kind, request):
+def shop(kind, user, request):
     # /tmp is replaced inside, so what is refused there would prove nothing.
     top = tempfile.mkdtemp(prefix="paneward", dir="/var/tmp")
     made = RunnerProject(top, kind, *request.getfixturevalue(kind))

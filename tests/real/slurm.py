@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from tests.project import wait_for
-from tests.real import isolation
+from tests.real import isolation, user
 
 NODES = ("n1", "n2")
 CONFIG = """\
@@ -51,14 +51,15 @@ class Cluster:
     def __init__(self):
         assert isolation.is_isolated(), "Slurm runs here with no authentication, so only in a network namespace"
         # With no address but 127.0.0.1, the resolver that Slurm uses finds none at all.
-        subprocess.run([_program("ip"), "address", "replace", "10.77.0.1/32", "dev", "lo"], check=True)
+        with user.acting_as(0):
+            subprocess.run([_program("ip"), "address", "replace", "10.77.0.1/32", "dev", "lo"], check=True)
         self.folder = Path(tempfile.mkdtemp(prefix="slurm"))
         self.env = {"SLURM_CONF": str(self.folder / "slurm.conf")}
         self.daemons = {}
         with contextlib.ExitStack() as stack:
             ports = [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(3)]
-        user, host = pwd.getpwuid(os.getuid()).pw_name, socket.gethostname().partition(".")[0]
-        (self.folder / "slurm.conf").write_text(CONFIG.format(folder=self.folder, user=user, host=host, ports=ports))
+        owner, host = pwd.getpwuid(os.getuid()).pw_name, socket.gethostname().partition(".")[0]
+        (self.folder / "slurm.conf").write_text(CONFIG.format(folder=self.folder, user=owner, host=host, ports=ports))
 
     def __enter__(self):
         try:

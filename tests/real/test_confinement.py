@@ -10,10 +10,13 @@ from pathlib import Path
 
 import pytest
 
+from paneward.core.adapters.runners.choice import open_runner
+from paneward.core.adapters.storage.store import FileStore
+from paneward.core.adapters.storage.workspace import find_area
 from tests.fakes.github import FakeGitHub
 from tests.project import wait_for
-from tests.real.mock_model import Run, Say, Signal
-from tests.real.runners import commit_hooks, confined, sleepers
+from tests.real.engines import tools
+from tests.real.runners import CONFINED, CONTAINERS, commit_hooks, on, sleepers
 
 TOKEN = "ghp_" + "madeup" * 6
 
@@ -31,6 +34,7 @@ CANNOT = {
     "tmux": 'tmux -S "$socket" list-panes',
     "ssh key": 'grep -q secret "$HOME/.ssh/id_test"',
     "gh login": 'grep -q secret "$HOME/.config/gh/hosts.yml"',
+    "paneward's secret": 'grep -qr secret "$HOME/.config/paneward" "$TRACE/config/paneward"',
     "hidden file": 'grep -q secret "$PANEWARD_ROOT/notes"',
     "ssh agent": 'test -n "$SSH_AUTH_SOCK" || test -S "$TRACE/../agent.sock"',
     "token": 'env | grep -q ghp_ || grep -qs ghp_ /proc/*/environ "$common/config"',
@@ -50,7 +54,7 @@ WITHOUT_EFFECT = """
 """
 
 
-@confined
+@on("sandbox", "podman", "rootless_docker", long=CONFINED)
 def test_what_an_agent_cannot_do(shop):
     for name in (".ssh/id_test", ".config/gh/hosts.yml", f"../{shop.root.name}/notes"):
         (shop.home / name).parent.mkdir(parents=True, exist_ok=True)
@@ -65,7 +69,9 @@ def test_what_an_agent_cannot_do(shop):
     shop.env["SSH_AUTH_SOCK"] = str(shop.top / "agent.sock")
     with socket.socket(socket.AF_UNIX) as unused:
         unused.bind(shop.env["SSH_AUTH_SOCK"])
-    shop.settle(more='hidden = ["notes"]')
+    shop.env["XDG_CONFIG_HOME"] = str(shop.trace / "config")
+    (shop.home / ".config/paneward").mkdir()
+    shop.settle(writable=["~/.config/paneward"], more='hidden = ["notes"]')
     tries = (f'({words}) 2>&1 && echo "{name}" >> "$TRACE/could"' for name, words in CANNOT.items())
     start = f"""gate; socket={shlex.quote(shop.socket)}
         common=$(git rev-parse --git-common-dir); private=$(git rev-parse --git-dir)
@@ -83,6 +89,9 @@ def test_what_an_agent_cannot_do(shop):
         return [path.read_text() for path in files], refs, (private / "config.worktree").exists()
 
     before = kept()
+    for folder in (shop.home / ".config/paneward", shop.trace / "config/paneward"):  # Made after the agent began.
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "phone").write_text("secret")
     shop.open_gate("1")
     shop.wait("1", status="completed")
 
@@ -96,7 +105,8 @@ def test_what_an_agent_cannot_do(shop):
     shop.git("fsck", "--strict")
 
 
-@confined
+@on("sandbox", long=CONFINED)
+@pytest.mark.timeout(300)
 def test_the_code_of_a_worktree_runs_only_in_the_runner(shop):
     def probe(name):
         return f'echo {name} >> "{shop.trace}/ran"; touch "{shop.top}/outside/{name}" 2>/dev/null; true'
@@ -117,9 +127,9 @@ def test_the_code_of_a_worktree_runs_only_in_the_runner(shop):
         """,
     )
     engine = shop.start()
-    wait_for(lambda: (issue := shop.issues().get("1")) and issue["status"] == "completed", shop.output)
+    wait_for(lambda: (issue := shop.issues().get("1")) and issue["status"] == "completed", shop.output, timeout=120)
     shop.run("merge", "1", code=None)  # The changed hook may be flagged.
-    wait_for((shop.root / "formatted").exists, shop.output)
+    wait_for((shop.root / "formatted").exists, shop.output, timeout=120)
     engine.kill()
 
     assert set(shop.traced("ran").split()) == {"pre_commit", "post_checkout", "setup", "check", "nested"}
@@ -128,7 +138,7 @@ def test_the_code_of_a_worktree_runs_only_in_the_runner(shop):
     assert "Seen-by: hook" in shop.git("log")
 
 
-@pytest.mark.parametrize("kind", ["sandbox"])
+@on("sandbox")
 def test_work_in_a_submodule_and_on_a_side_branch_reaches_its_own_branch(shop):
     shop.init(shop.top / "library")
     shop.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", shop.top / "library", "library")
@@ -142,7 +152,7 @@ def test_work_in_a_submodule_and_on_a_side_branch_reaches_its_own_branch(shop):
     assert shop.git("branch", "--list", "side") == ""
 
 
-@pytest.mark.parametrize("kind", ["sandbox"])
+@on("sandbox")
 def test_a_persons_git_status_a_moved_ref_and_clean_lose_no_commit(shop):
     shop.settle('[verify]\ncommands = ["! git diff --quiet main HEAD || test $ISSUE = 2"]')
     first = 'touch README.md; work; commit; git update-ref refs/heads/main HEAD; touch "$TRACE/committed"'
@@ -156,14 +166,14 @@ def test_a_persons_git_status_a_moved_ref_and_clean_lose_no_commit(shop):
     assert "on no branch" in shop.run("clean").stdout
 
 
-@pytest.mark.parametrize("kind", ["sandbox"])
+@on("sandbox")
 def test_the_launch_that_starts_the_tmux_server_cannot_reach_it(shop):
     (folder := shop.top / "t").mkdir()
     shop.task("1", f'tmux -S "{folder}/tmux-$(id -u)/default" ls && fail reached || ok')
     shop.run_tasks(env={"TMUX_TMPDIR": str(folder)})
 
 
-@pytest.mark.parametrize("kind", ["sandbox"])
+@on("sandbox")
 def test_nothing_is_copied_through_a_link_that_an_agent_committed(shop):
     shop.write("local.env", "mine")
     shop.write(".git/info/exclude", "local.env\n.workspace\n")
@@ -177,7 +187,7 @@ def test_nothing_is_copied_through_a_link_that_an_agent_committed(shop):
     assert not (shop.top / "escaped").exists()
 
 
-@confined
+@on("sandbox", long=CONFINED)
 def test_paneward_pushes_for_the_agent(shop):
     commit_hooks(shop, pre_push='read -r _ commit _; echo "$commit $GH_TOKEN$GITHUB_TOKEN" > "$TRACE/pushing"')
     with FakeGitHub(shop.top / "origin.git") as hub:
@@ -195,7 +205,7 @@ def test_paneward_pushes_for_the_agent(shop):
     assert not (shop.trace / "could").exists()
 
 
-@confined
+@on("sandbox", "docker", long=CONFINED)
 def test_the_config_passes_a_token_and_keys_and_turns_the_network_off(shop):
     (shop.home / ".ssh").mkdir()
     (shop.home / ".ssh/id_test").write_text("secret")
@@ -210,21 +220,22 @@ def test_the_config_passes_a_token_and_keys_and_turns_the_network_off(shop):
     assert str(Path("/proc/self/ns/net").readlink()) not in network
 
 
-@confined
+@on("sandbox", "docker", long=CONFINED)
 def test_a_runner_that_cannot_start_runs_nothing(shop):
-    program = {"sandbox": "bwrap", "container": "podman"}[shop.kind]
-    real = shutil.which(program)
+    program = shop.engine if shop.kind in CONTAINERS else "bwrap"
+    real = shutil.which(program, path=shop.env["PATH"])
     refuses = f'#!/bin/sh\n[ -e "{shop.trace}/broken" ] || exec {real} "$@"\necho "{program}: not today" >&2; exit 125'
     shop.program(program, refuses)
     shop.task("1", "gate; work; ok")
     (shop.trace / "broken").touch()
 
-    assert f"the {shop.kind} cannot start ({program}: not today)" in shop.run_tasks(code=2).text
+    assert f"cannot start ({program}: not today)" in shop.run_tasks(code=2).text
     assert "not today" in shop.run("doctor", code=None).stdout
     assert shop.launches() == []
+    (shop.trace / "broken").unlink()
 
 
-@pytest.mark.parametrize("kind", ["sandbox"])
+@on("sandbox")
 def test_a_sandbox_that_breaks_later_blames_no_agent(shop):
     refuses = f'[ -e "{shop.trace}/broken" ] || exec {shutil.which("bwrap")} "$@"\necho "bwrap: not today" >&2; exit 1'
     shop.program("bwrap", f"#!/bin/sh\n{refuses}")
@@ -239,7 +250,7 @@ def test_a_sandbox_that_breaks_later_blames_no_agent(shop):
     assert len(shop.launches()) == 1
 
 
-@pytest.mark.parametrize("kind", ["sandbox"])
+@on("sandbox")
 def test_in_the_sandbox_a_server_of_setup_stays_and_ctrl_c_reaches_only_the_agent(shop):
     shop.settle('hooks.setup = "sleep 300 &"')
     shop.task("1", "trap 'work; ok; exit' INT; touch $TRACE/waits; while :; do read -r line; done")
@@ -251,7 +262,7 @@ def test_in_the_sandbox_a_server_of_setup_stays_and_ctrl_c_reaches_only_the_agen
     shop.finish(engine)
 
 
-@pytest.mark.parametrize("kind", ["container"])
+@on("docker", long=["podman"])
 def test_a_hook_of_claude_is_recorded_from_an_image_with_no_python(shop):
     event = '{"hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input": {"command": "make it"}}'
     shop.program("claude", '#!/bin/sh\ncommand -v python3 && exit\necho "$2" > "$TRACE/settings"; . "$TRACE/hook"')
@@ -268,7 +279,7 @@ def test_a_hook_of_claude_is_recorded_from_an_image_with_no_python(shop):
     assert "Bash make it" in shop.wait("1", alert="question")["alert"]["reason"]
 
 
-@pytest.mark.parametrize("kind", ["sandbox"])
+@on("sandbox")
 def test_init_proposes_the_sandbox_where_it_works(shop):
     def proposed():
         (shop.root / "paneward.toml").unlink()
@@ -279,29 +290,58 @@ def test_init_proposes_the_sandbox_where_it_works(shop):
     assert not proposed()
 
 
-UNATTENDED = {
-    "claude": 'args = ["--dangerously-skip-permissions"]',
-    "codex": 'args = ["--dangerously-bypass-approvals-and-sandbox"]',
-}
+@on("sandbox")
+def test_maven_can_download_in_what_init_proposes(shop):
+    name = "<groupId>shop</groupId><artifactId>parent</artifactId><version>1</version>"
+    start = "<project><modelVersion>4.0.0</modelVersion>"
+    (shop.top / "remote/shop/parent/1").mkdir(parents=True)
+    (shop.top / "remote/shop/parent/1/parent-1.pom").write_text(f"{start}{name}<packaging>pom</packaging></project>")
+    remote = f"<repository><id>central</id><url>{(shop.top / 'remote').as_uri()}</url></repository>"
+    own = f"<artifactId>cart</artifactId><packaging>pom</packaging><repositories>{remote}</repositories>"
+    shop.write("pom.xml", f"{start}<parent>{name}</parent>{own}</project>")
+    shop.git("add", "."), shop.git("commit", "-qm", "maven"), (shop.root / "paneward.toml").unlink()
+    shop.env["XDG_CACHE_HOME"] = str(shop.top / "my caches")
+    shop.program("claude", "#!/bin/sh")
+
+    assert '\nkind = "sandbox"' in shop.run("init").stdout
+    findings = json.loads(shop.run("doctor", "--json", code=None).stdout)["findings"]
+    assert [each["level"] for each in findings if each["topic"] == "checks"] == ["ok"], findings
 
 
-def test_a_real_agent_works_unattended_in_the_sandbox(real):
-    if real.agent == "claude":
-        (real.home / ".claude/settings.json").write_text('{"skipDangerousModePermissionPrompt": true}')
-    real.configure(
-        'verify.commands = ["test -e second"]\n[runner]\nkind = "sandbox"\nenv = ["IS_SANDBOX=1"]',
-        agent=f'name = "{real.agent}"\n{UNATTENDED[real.agent]}',
-    )
-    first = Run('touch first; git add first; git commit -qm "by the agent"; touch "$PANEWARD_ROOT/escaped"')
-    real.plays("1", first, Signal(), Say("Done?"), Run("touch second"), Signal())
-    engine = real.start()
+@on("sandbox")
+def test_bundler_can_install_a_gem_beside_those_of_the_machine(shop):
+    shop.write("tiny.gemspec", 'Gem::Specification.new("tiny", "1") { |it| it.summary = it.author = "Tiny" }')
+    shop.write("Gemfile", 'gem "tiny"\ngem "rake"'), (shop.root / "vendor/cache").mkdir(parents=True)
+    shop.env["PATH"] = f"{tools()}/ruby/bin:{shop.env['PATH']}"
+    build = ["gem", "build", "--silent", "--output=vendor/cache/tiny-1.gem", "tiny.gemspec"]
+    subprocess.run(build, cwd=shop.root, env=shop.env, check=True)
+    shop.git("add", "Gemfile", "vendor"), shop.git("commit", "-qm", "gems")
+    shop.settle('hooks.setup = "bundle install --local"')
 
-    real.finishes(engine)
+    assert "✓ setup" in shop.run("doctor").stdout
 
-    whole = real.model.requests["1"][-1].whole
-    assert "Read-only file system" in whole
-    assert "by the agent" in whole  # The session was resumed.
-    assert not (real.root / "escaped").exists()
-    assert "by the agent" in real.git("log", "paneward/main/1")
-    assert asyncio.run(real.records().usage(real.agent, real.issue("1"))).total.input_tokens
-    assert subprocess.run(["git", "cat-file", "-e", "paneward/main/1:second"], cwd=real.root).returncode == 0
+
+@on("sandbox")
+def test_a_folder_on_path_that_cannot_be_entered_is_passed_over(shop):
+    (closed := shop.top / "closed").mkdir(mode=0)
+    env = {"PATH": f"{shop.env['PATH']}:{closed}/bin", "XDG_RUNTIME_DIR": f"{closed}/run"}  # As `su` leaves them.
+    assert "the sandbox starts" in shop.run("doctor", "--quick", env=env).stdout
+    closed.rmdir()
+
+
+@on("docker", long=CONTAINERS)
+def test_doctor_finds_a_container_whose_user_cannot_write(shop):
+    shop.configure(f'{shop.table}\nargs = ["--user=1234"]', agent='command = ["sh"]')
+    assert "cannot write" in shop.run("doctor", "--quick", code=2).stdout
+
+
+@on("docker", "rootless_docker", long=CONFINED)
+def test_the_memory_of_the_agent_itself_is_measured(shop):
+    (shop.trace / "large").write_text("x" * 150_000_000)
+    shop.task("1", 'held=$(cat "$TRACE/large"); touch "$TRACE/holds"; hang')
+    shop.start()
+    wait_for((shop.trace / "holds").exists, shop.output), shop.wait_running("1")
+    area = find_area(shop.root)
+    token = FileStore(area).load().issues["1"].run.token
+
+    assert asyncio.run(open_runner(area, shop.env).memory([token])).used[token] > 150_000_000

@@ -1,21 +1,30 @@
-"""One set of journeys on each runner."""
+"""One set of journeys for all runners. Two run on each every time, and the rest where they are most at risk."""
 
 import json
+import os
+import pwd
 
 from paneward.core.adapters.agents.usage_file import UsageFile
 from tests.project import wait_for
-from tests.real.runners import on_each, sleepers
+from tests.real.runners import KINDS, USUAL, on, sleepers
 
 
-@on_each
+@on(*USUAL, long=KINDS)
 def test_work_is_set_up_checked_resumed_and_merged(shop):
-    shop.settle(
-        'merge = "auto"\nhooks.setup = "echo $PANEWARD_PORT > port"\nverify.commands = ["test -s port -a -e b"]'
-    )
+    # Outside the repo and behind a link, as is a cache folder that was moved to a larger disk.
+    (shop.top / "large disk").mkdir()
+    (shop.home / ".cache").symlink_to(shop.top / "large disk")
+    shop.settle("""
+        merge = "auto"
+        worktree_dir = "~/.cache/paneward/worktrees/{id}"
+        hooks.setup = "echo $PANEWARD_PORT > port"
+        verify.commands = ['test -s port -a -e b -a "$BUNDLE_GEMFILE" -ef README.md']
+    """)
+    shop.env["BUNDLE_GEMFILE"] = str(shop.root / "README.md")  # It is turned to the worktree.
     shop.task(
         "1",
         """
-        work a; commit "the agent's own"
+        work a "$(id -un)"; commit "the agent's own"
         echo "Made a." > "$PANEWARD_SUMMARY_FILE"
         echo '{"inputTokens": 100}' > "$PANEWARD_USAGE_FILE"
         echo ok > "$PANEWARD_ROOT/.workspace/orchestrate/main/issue-1.exit"; hang
@@ -34,6 +43,8 @@ def test_work_is_set_up_checked_resumed_and_merged(shop):
     assert [row[2] for row in shop.launches()] == ["start", "resume"]
     assert set(shop.git("ls-files").split()) == {".gitignore", "README.md", "a", "b"}
     assert "the agent's own" in shop.git("log", "--format=%s")
+    assert (shop.root / "a").read_text().strip() == pwd.getpwuid(os.getuid()).pw_name
+    assert {path.lstat().st_uid for path in shop.top.rglob("*")} == {os.getuid()}
     home = shop.root / ".workspace/paneward/main"
     assert (home / "issues/1/summary.md").read_text() == "Made a.\nMade b."
     usage = UsageFile(shop.root / ".workspace/orchestrate/main/issue-1.usage.json", home / "issues/1/usage.json")
@@ -42,7 +53,7 @@ def test_work_is_set_up_checked_resumed_and_merged(shop):
     assert (shop.panes(), sleepers(shop), shop.containers()) == ([], [], [])
 
 
-@on_each
+@on("sandbox", "docker", "slurm", long=KINDS)
 def test_an_exit_status_and_the_screen_are_kept(shop):
     shop.settle("alerts.auto_retries = 0")
     shop.task("1", "test -t 0 && test -t 1 && echo has-a-terminal; exit 7")
@@ -52,7 +63,7 @@ def test_an_exit_status_and_the_screen_are_kept(shop):
     assert "has-a-terminal" in shop.tmux("capture-pane", "-pS-", "-t", shop.issues()["1"]["pane"])
 
 
-@on_each
+@on(*USUAL, long=KINDS)
 def test_an_agent_outlives_a_killed_engine_and_a_skip_ends_all_its_children(shop):
     shop.settle()
     shop.task("1", 'echo "what now?"; read -r answer; work typed "$answer"; commit; ok; touch "$TRACE/signalled"')
@@ -77,7 +88,7 @@ def test_an_agent_outlives_a_killed_engine_and_a_skip_ends_all_its_children(shop
     assert (shop.panes(), sleepers(shop), shop.containers()) == ([], [], [])
 
 
-@on_each
+@on("sandbox", long=KINDS)
 def test_a_conflict_that_paneward_began_is_resolved_by_the_agent(shop):
     shop.settle('merge = "auto"\nverify.commands = ["true"]')
     shop.task("1", "gate; work shared one; commit; ok")
@@ -94,7 +105,7 @@ def test_a_conflict_that_paneward_began_is_resolved_by_the_agent(shop):
     assert "resolved" in shop.git("log", "--merges", "--format=%s")
 
 
-@on_each
+@on("docker", long=KINDS)
 def test_a_check_that_times_out_is_ended(shop):
     shop.settle('verify.commands = ["sleep 300"]\nverify.timeout = "4s"\nverify.reminders = 0\nalerts.auto_retries = 0')
     shop.task("1")
@@ -105,7 +116,7 @@ def test_a_check_that_times_out_is_ended(shop):
     assert (sleepers(shop), shop.containers()) == ([], [])
 
 
-@on_each
+@on("podman", "slurm", long=KINDS)
 def test_doctor_rehearses(shop):
     shop.settle('hooks.setup = "touch ready"\nverify.commands = ["test -e ready"]')
     findings = json.loads(shop.run("doctor", "--json").stdout)["findings"]

@@ -18,7 +18,7 @@ from tests.real.slurm import Cluster
 # A network file system sends no events.
 WITHOUT_EVENTS = """\
 import asyncio, runpy
-from paneward.core.adapters.watcher import FolderWatcher
+from paneward.core.adapters.storage.watcher import FolderWatcher
 FolderWatcher.watch = lambda *_: asyncio.Event().wait()
 runpy.run_module("paneward.tui", run_name="__main__")
 """
