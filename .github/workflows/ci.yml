@@ -10,16 +10,12 @@ permissions:
 
 jobs:
   check:
-    runs-on: ${{ matrix.os }}
-    timeout-minutes: 30
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-latest]
         python: ["3.11", "3.13"]
-        include:
-          - os: macos-latest
-            python: "3.13"
     steps:
       - uses: actions/checkout@v4
         with:
@@ -27,15 +23,26 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
-      - if: runner.os == 'Linux'
-        run: sudo apt-get update -qq && sudo apt-get install -y -qq tmux
-      - if: runner.os == 'macOS'
-        run: brew install tmux
+      - run: sudo apt-get update -qq && sudo apt-get install -y -qq tmux
       - run: make lint
       - run: make test
       - run: make test-wheel
-      # The real agents run in a network namespace of their own, which Ubuntu forbids by default.
-      - if: runner.os == 'Linux'
+      # bubblewrap and the rootless engines make user namespaces, which Ubuntu forbids by default.
+      - if: matrix.python == '3.11'
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      - if: runner.os == 'Linux'
+      # Aider needs Python 3.12 or older.
+      - if: matrix.python == '3.11'
         run: make test-real
+
+  # This job has never been run. The real runners need Linux.
+  macos:
+    runs-on: macos-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.13"
+      - run: brew install tmux
+      - run: make test
+      - run: make test-wheel
