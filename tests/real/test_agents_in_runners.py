@@ -91,6 +91,7 @@ def test_trust_in_the_repo_covers_a_worktree_outside_it(configure, real):
     wait_for(lambda: real.model.requests["1"] or "ALERT" in real.output(), real.output, timeout=120)
     assert "ALERT" not in real.output()
     wait_for(lambda: "Hello." in real.screen("1"), lambda: real.screen("1"))
+    assert "trust" not in real.screen("1").lower()  # Gemini may send the prompt while it asks.
     assert not real.worktree("1").is_relative_to(real.root)
 
 
@@ -100,9 +101,8 @@ def test_no_trust_is_made_up_for_a_repo_that_has_none(configure, real):
     real.plays("1", Say("Hello."))
     real.start()
 
-    wait_for(lambda: real.model.requests["1"] or "ALERT" in real.output(), real.output, timeout=120)
+    wait_for(lambda: "ALERT question" in real.output(), real.output, timeout=120)
     assert "trust" in real.screen("1").lower()
-    assert real.model.requests["1"] == []
 
 
 @pairs(
