@@ -26,6 +26,8 @@ test-real: .venv/dev tmux
 
 test-real-long: .venv/dev tmux
 	.ci/real-tools
+	.ci/real-runners
+	.ci/real-slurm
 	$(BIN)/pytest -q tests/real -m long
 
 test-wheel: .venv/dev tmux
