@@ -68,8 +68,10 @@ def podman(uid):
                 env[name] = str(folder / name)
             _import_image("podman", {**env, "HOME": str(folder)})
         yield env
-        with user.acting_as(uid):  # This ends the process that holds a rootless Podman's namespaces.
-            subprocess.run(["podman", "system", "migrate"], env={**env, "HOME": str(folder)}, check=True)
+        # A test may end while a container is being made. The second step ends what holds a rootless one's namespaces.
+        with user.acting_as(uid):
+            for words in (["rm", "--all", "--force", "--time=0"], ["system", "migrate"]):
+                subprocess.run(["podman", *words], env={**env, "HOME": str(folder)}, stdout=subprocess.DEVNULL)
 
 
 @contextlib.contextmanager

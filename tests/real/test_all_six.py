@@ -56,7 +56,7 @@ def served(real, *tasks):
 @each(SIX)
 def test_it_reports_unasked_is_resumed_with_its_history_and_its_tokens_are_counted(real):
     (real.top / "check").write_text(
-        'cd "$TRACE"; echo >> checks; turn=$(wc -l < checks)\n'
+        'cd "$TRACE"; echo >> checks; turn=$(head -2 checks | wc -l)\n'
         'until test -e "gate-$turn"; do sleep 0.1; done; echo missing-piece; test "$turn" = 2\n'
     )
     real.settle(f'verify.commands = ["sh {real.top}/check"]')
