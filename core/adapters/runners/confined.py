@@ -135,7 +135,6 @@ class ConfinedRunner(LocalRunner):
             *self._claude_state(token, program),
         ]
         confinement = await self._confinement(token, cwd, program.env, mounts, usage=str(outputs.usage))
-        GitView(cwd).remove_locks()
         argv, env = backends.command_for(confinement, program.argv, token, has_terminal=True)
         files = [str(path) for path in (outputs.usage, outputs.summary, outputs.signal)]
         relay = RelayPlan(str(outbox), files, [str(outputs.summary)])

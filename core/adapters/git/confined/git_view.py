@@ -136,13 +136,6 @@ class GitView:
         found = (Path(top, name) for top, _, names in os.walk(self.own_common / "refs") for name in names)
         return [str(path.relative_to(self.own_common)) for path in found]
 
-    def remove_locks(self) -> None:
-        """Remove those that a killed git left in the view. No command may be running there."""
-        for top in (self.own_private, self.own_common):
-            for path in (*top.glob("*.lock"), *top.glob("refs/**/*.lock")):
-                with contextlib.suppress(OSError):
-                    write_own(top, str(path.relative_to(top)), None)
-
     def own_tips(self) -> list[str]:
         """The commits of the branches that it has made or moved, and of its stash. They may be known here alone."""
         refs = self._packed_refs() | {name: commit_id(read_own(self.own_common, name)) for name in self._loose_refs()}
