@@ -9,7 +9,7 @@ from paneward.core.model.examination import AgentReview, Comparison, ReviewVerdi
 from paneward.core.model.flag import Flag, FlagKind
 from paneward.core.model.issue import Status
 from paneward.core.model.jobs import Compare
-from paneward.core.model.outcomes import Committed, Conflict, Ran, Verdict
+from paneward.core.model.outcomes import Committed, Conflict, Ran
 from paneward.core.rules import commands
 from paneward.core.rules.examining import comparison, findings, reviews, steps
 from paneward.core.rules.examining.file_kinds import is_code, is_test
@@ -62,24 +62,6 @@ def test_what_the_new_tests_say_of_the_old_code(status, output, lacking, is_inli
     verdict = verification.command_verdict(Ran("check", "" if status == 0 else "failed", output, status))
     verdict = verification.failed_afresh(verdict, lacking) if verdict.problem else verdict
     assert comparison.tested(SplitWork(has_inline_tests=is_inline), verdict) == tested
-
-
-@pytest.mark.parametrize(
-    ("output", "gist"),
-    [
-        (
-            '  File "t.py", line 3\n    self.assertEqual(tax(1), 8)\nAssertionError: 7 != 8\nFAILED',
-            "AssertionError: 7 != 8",
-        ),
-        (">       assert tax(1) == 8\nE       assert 7 == 8\n1 failed", "E assert 7 == 8"),
-        ("--- FAIL: TestTax\n    tax_test.go:9: got 7, want 8\nFAIL", "tax_test.go:9: got 7, want 8"),
-        ("ok 1\nnot ok 2 tax\n# 1 failed", "not ok 2 tax"),
-        ("something\nelse", "else"),
-    ],
-)
-def test_the_flag_says_what_failed(output, gist):
-    flag = comparison.old_tests_flag(SplitWork(edited_tests=("t",)), Verdict(problem="it failed", output=output))
-    assert flag.text == f"it changed t, and the old tests fail on its code: {gist}"
 
 
 def test_findings_are_read_however_they_are_dressed_and_put_beside_their_boxes():

@@ -1,14 +1,10 @@
 """What it means when the old tests meet the new code, and the new tests the old."""
 
-import re
-
 from paneward.core.model.examination import SplitWork, Tested
 from paneward.core.model.flag import Flag, FlagKind
 from paneward.core.model.outcomes import Verdict
-from paneward.core.model.text import first_few, joined, one_line, tail
-
-_TELLING = re.compile(r"(?i)\b(?:assert\w*|expected|want|panic\w*|\w*error)\b\S* .*\w")
-_SECOND_BEST = re.compile(r"\bFAIL|\bnot ok\b|[✕✖✗]")
+from paneward.core.model.text import first_few, joined, one_line
+from paneward.core.rules.examining import failures
 
 
 def tested(split: SplitWork, on_old_code: Verdict | None) -> Tested:
@@ -24,15 +20,8 @@ def old_tests_flag(split: SplitWork, failure: Verdict) -> Flag:
     """The old tests have failed twice. If they could not run, nothing shows that the edits to them are harmless."""
     files = first_few([one_line(name, 120) for name in split.edited_tests], 3)
     if failure.has_run:
-        text = joined([f"it changed {files}, and the old tests fail on its code", _gist(failure.output)], ": ")
+        text = joined([f"it changed {files}, and the old tests fail on its code", failures.gist(failure.output)], ": ")
     else:
         text = f"it changed {files}, and the old tests could not be run: {failure.problem}"
-    output = f"With the old tests put back, {failure.problem}:\n{tail(failure.output, 25)}"
+    output = f"With the old tests put back, {failure.problem}:\n{failures.excerpt(failure.output, 25)}"
     return Flag(FlagKind.OLD_TESTS, text, joined([split.edited_lines, output], "\n\n"))
-
-
-def _gist(output: str) -> str:
-    """The line that best says what failed. A test's own source, which a traceback quotes, is passed over."""
-    lines = [line.strip() for line in output.splitlines()]
-    said = [line for line in lines if _TELLING.search(line) and not re.match(r"(?:>|at |File |self\.|assert )", line)]
-    return one_line(next(iter(said or [line for line in lines if _SECOND_BEST.search(line)] or lines[-1:]), ""), 160)

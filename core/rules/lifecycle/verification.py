@@ -11,6 +11,7 @@ from paneward.core.model.jobs import Commit, Purpose, Verify
 from paneward.core.model.outcomes import Ran, Verdict
 from paneward.core.model.text import first_few, one_line, tail
 from paneward.core.parsing import frontmatter
+from paneward.core.rules.examining import failures
 from paneward.core.rules.lifecycle import alerts, transitions
 from paneward.core.rules.rehearsal import is_not_found
 from paneward.core.rules.transaction import Transaction
@@ -49,9 +50,9 @@ def command_verdict(ran: Ran) -> Verdict:
         return Verdict(evidence=(f"`{ran.command}` passed",))
     return Verdict(
         problem=f"`{ran.command}` {ran.failure}",
-        advice=f"Make it pass. {NO_SHORTCUT} Its output ends:\n\n{tail(ran.output, 60)}",
+        advice=f"Make it pass. {NO_SHORTCUT} From its output:\n\n{failures.excerpt(ran.output, 60)}",
         command=ran.command,
-        output=tail(ran.output, 200),
+        output=failures.excerpt(ran.output, 200),
         has_run=ran.status is not None and not is_not_found(ran),
     )
 
