@@ -9,17 +9,31 @@ SHOP = json.loads((Path(__file__).parent / "data" / "hollow-work.json").read_tex
 
 
 def apply(folder, edits):
-    """An edit with no `old` writes the file, and one with no `new` deletes it."""
-    for edit in edits:
+    """An edit with no `old` writes the file, and one with no `new` deletes it.
+
+    One with a `line` need not quote the file: it replaces `old` in that line, or else `count` lines from there.
+    """
+    for edit in sorted(edits, key=lambda edit: -edit.get("line", 0)):  # Upwards, so that no line moves before its turn.
         path = folder / edit["path"]
         if edit.get("new") is None:
             path.unlink()
+        elif "line" in edit:
+            lines, at = path.read_text().splitlines(keepends=True), edit["line"] - 1
+            if "old" in edit:
+                lines[at] = _replaced(lines[at], edit)
+            else:
+                lines[at : at + edit.get("count", 0)] = [edit["new"]]
+            path.write_text("".join(lines))
         elif edit.get("old") is not None:
-            assert edit["old"] in path.read_text(), edit
-            path.write_text(path.read_text().replace(edit["old"], edit["new"], 1))
+            path.write_text(_replaced(path.read_text(), edit))
         else:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(edit["new"])
+
+
+def _replaced(text, edit):
+    assert edit["old"] in text, edit
+    return text.replace(edit["old"], edit["new"], 1)
 
 
 def add_tasks(project, cases):
