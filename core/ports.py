@@ -432,7 +432,7 @@ class Store(Protocol):
 
     def scrollback(self, issue_id: str, token: str) -> str: ...
 
-    def retire(self, issue_id: str) -> None:
+    def retire(self, issue: Issue) -> None:
         """Remember a finished issue that the batch no longer holds."""
 
     def was_retired(self, issue_id: str) -> bool: ...

@@ -11,10 +11,11 @@ from paneward.core.model.forge import ForgeProfile, IssueState, Repo
 from paneward.core.model.issue import Issue, Status, Task, TextVersion
 from paneward.core.model.jobs import HookCall
 from paneward.core.model.merge_queue import MergeQueue
+from paneward.core.model.notes import PlanNote
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.record import Record
 from paneward.core.model.review import ReviewAssignment
-from paneward.core.model.selection import Selection
+from paneward.core.model.selection import Selection, TasksFrom
 from paneward.core.model.usage import Usage
 
 MAX_ISSUES = 5000
@@ -79,8 +80,7 @@ class Batch(Record, frozen=True):
     queue: MergeQueue = MergeQueue()
     forecast: tuple[Clash, ...] = ()
     limits: dict[str, Limit] = {}
-    tasks_dir: str | None = None
-    """None: the issues are the forge's."""
+    tasks_dir: TasksFrom = None
     deliver: Destination | None = None
     """None: the usual destination for where its tasks come from."""
     forge: ForgeProfile = ForgeProfile()
@@ -220,7 +220,7 @@ class Plan(Record, frozen=True):
     issues: tuple[Issue, ...]
     texts: dict[str, str]
     outside: dict[str, Outside]
-    notes: tuple[str, ...] = ()
+    notes: tuple[PlanNote, ...] = ()
     """What was left out, and why."""
 
 
@@ -244,4 +244,6 @@ class Scan(Record, frozen=True):
     matching: frozenset[str] | None = None
     """All that match, once a whole pass has been made."""
     reopened: tuple[str, ...] = ()
-    """Merged tasks whose file is open, and no longer as their agent got it."""
+    """Completed tasks that are open again, or open and no longer as their agent got them."""
+    trouble: str = ""
+    """Why one that matches cannot be taken on."""

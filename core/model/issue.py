@@ -26,7 +26,7 @@ class Status(StrEnum):
 class Dependency(Record, frozen=True):
     id: str
     origin: str
-    """Where it was declared: "blocked-by link", "body", "frontmatter" or "bash monitor"."""
+    """Where it was declared: "blocked-by link", "body", "frontmatter", "list", "subtask" or "bash monitor"."""
 
 
 class ParentMark(Record, frozen=True):
@@ -61,6 +61,8 @@ class Task(Record, frozen=True):
     """The higher, the sooner."""
     digest: str = ""
     """Of a GitHub issue's title and body, or a feature's files, to tell whether they have changed."""
+    fingerprint: str = ""
+    """Of a task file's words, to know it again under another name."""
 
 
 class TextVersion(Record, frozen=True):

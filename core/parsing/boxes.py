@@ -18,6 +18,8 @@ _OPTIONAL = re.compile(
     r"|[(\[]optional[)\]][\W_]{0,4}$"
 )
 _OPTIONAL_SECTION = re.compile(r"(?i)\(optional\b|^[\W\d_]*+optional (?:tasks|enhancements|follow|extras)")
+_GATES = re.compile(r"(?ms)^## Constitution Check.*?(?=^## |\Z)")
+"""In spec-kit's plan, these boxes are ticked before any work begins."""
 
 
 class Box(Record, frozen=True):
@@ -83,7 +85,7 @@ def _ends(lines: list[str]) -> dict[int, int]:
 
 def required(text: str) -> list[Box]:
     """The boxes that must be ticked. If all are optional, all count, or nothing would show that work was done."""
-    found = read(text)
+    found = read(_GATES.sub("", text))
     return [box for box in found if not box.is_optional] or found
 
 

@@ -51,6 +51,12 @@ _LOOSE_NAME = _pattern(
 )
 _STARTS_LIST = _pattern(rf"{_REFERENCE.pattern}|\d+(?:$|[,:])|\S+\.md\b")
 
+# A plan's own steps
+_STEP_HEADING = _pattern(r"\W*task\s+#?(\d+(?:\.\d+)*)\b")
+_STEP_BOX = _pattern(r"(?:\[.\]\s+\W{0,2}|\*\*)task\s+#?(\d+(?:\.\d+)*)\W{0,3}[:.(–—-]")
+_STEP_NUMBER = _pattern(r"#?(\d+(?:\.\d+)*)")
+_STEP_LIST = _pattern(rf"\btasks?\s+{_STEP_NUMBER.pattern}(?:(?:\s*[,&+–-]\s*|,? and ){_STEP_NUMBER.pattern}){{0,50}}")
+
 # Marks
 _NONE = _pattern(r"\W*(?:none|nothing|n/?a|no dependenc\w+)\b")
 _WAITS_ON_THIS = _pattern(r" (?:depends? on|(?:is )?blocked by|needs?|requires?) this\b")
@@ -115,9 +121,12 @@ def mentions(body: str, names: Names) -> list[Mention]:
     """All that the body says it waits on, in the order written."""
     found: list[Mention] = []
     budget = ParseLimit()
-    for line, title in _lines(body, names, budget):
-        if not (title or _PHRASE.search(line)):
-            continue
+    lines = [(line, title) for line, title in _lines(body, names, budget) if title or _PHRASE.search(line.text)]
+    steps = (
+        _own_steps(body, {line.block.number for line, title in lines if title}) if lines and names.title_of else set()
+    )
+    for whole, title in lines:
+        line = _without_steps(whole.text, steps)
         openers = [each for each in _PHRASE.finditer(line) if _OPENS_SENTENCE.search(_before(line, each.start()))]
         ends = [*(each.start() for each in openers), len(line)]
         lead = _Lead(title, is_label=True) if title and title != line else None
@@ -133,12 +142,28 @@ def declared(body: str, repo: str = "", names: Container[str] = ()) -> list[str]
     return [mention.name for mention in mentions(body, Names(repo, names))]
 
 
+def _own_steps(body: str, listings: set[int]) -> set[str]:
+    """The numbers of the tasks that the body itself sets out, outside the blocks that list its dependencies."""
+    blocks = (block for block in markdown.blocks(body) if block.number not in listings)
+    starts = (block for block in blocks if block.depth == 0 or block.source.startswith("["))
+    return {found[1] for each in starts if (found := (_STEP_HEADING if each.heading else _STEP_BOX).match(each.source))}
+
+
+def _without_steps(line: str, steps: set[str]) -> str:
+    def rest(listing: re.Match[str]) -> str:
+        numbers = _STEP_NUMBER.findall(listing[0])
+        others = [number for number in numbers if number not in steps]
+        return listing[0] if others == numbers else ", ".join(f"Task {number}" for number in others)
+
+    return _STEP_LIST.sub(rest, line)
+
+
 def _before(text: str, position: int) -> str:
     """Enough of the text before a phrase to judge it. The "a" keeps a cut from looking like the start of a line."""
     return text[:position] if position < 40 else "a" + text[position - 40 : position]
 
 
-def _lines(body: str, names: Names, budget: ParseLimit) -> Iterator[tuple[str, str]]:
+def _lines(body: str, names: Names, budget: ParseLimit) -> Iterator[tuple[TextLine, str]]:
     """Each line that may declare something, with the title of the list of dependencies that it stands in, or ""."""
     headings: list[tuple[int, str]] = []
     label: tuple[TextLine, str] | None = None
@@ -157,7 +182,7 @@ def _lines(body: str, names: Names, budget: ParseLimit) -> Iterator[tuple[str, s
                 label = None
             if not block.heading and (title or turns_away):
                 label = line, title
-            yield line.text, label[1] if label else above
+            yield line, label[1] if label else above
 
 
 def _belongs_to(label: Block, line: TextLine) -> bool:

@@ -41,13 +41,13 @@ _WORDS = {
     "implemented, deployed, landed, verified, historical, archived",
     Meaning.DROPPED: "cancelled, canceled, wontfix, wont fix, wontdo, wont do, will not do, will not fix, not planned, "
     "dropped, abandoned, rejected, declined, obsolete, superseded, duplicate, invalid, deprecated, withdrawn, "
-    "discarded, skipped, descoped, out of scope, removed",
+    "discarded, skipped, descoped, out of scope, removed, tombstone",
     Meaning.HELD: "review, in review, ready for review, needs review, code review, under review, ready for done, "
     "ready for human, needs info, deferred, postponed, on hold, paused, icebox, someday",
     Meaning.OPEN: "open, todo, to do, new, backlog, pending, planned, proposed, draft, drafted, approved, accepted, "
     "ready, ready for dev, ready for development, ready for agent, ready for implementation, needs triage, triage, "
     "not started, not done, incomplete, in progress, inprogress, doing, wip, started, claimed, active, future, next, "
-    "blocked, reopened, queued",
+    "blocked, reopened, queued, unstarted, selected for development",
 }
 _MEANINGS = {word: meaning for meaning, words in _WORDS.items() for word in words.split(", ")}
 _SYMBOLS = {"✅": "done", "✔": "done", "✓": "done"}

@@ -8,7 +8,9 @@ _SHORT = re.compile(r"(?P<prefix>[A-Za-z]{1,12}[-_]?)?(?P<number>[0-9]{1,9}(?:[.
 _NOTE = re.compile(
     r"(?i)(?:0+[-_ .]+|_)?(?:(?:readme|agents|claude|gemini)(?:\.[\w-]+)?|index|notes"
     r"|(?:(?:task|story|issue|ticket)[-_])?"
-    r"template|changelog|contributing|epic|prd|project|overview|github-mapping|execution-status)"
+    r"template|changelog|contributing|epic|prd|project|overview|github-mapping|execution-status"
+    r"|(?:epic|sprint)[-_ ]?[0-9]+[-_ ]retro(?:spective)?(?:[-_ ].*)?"
+    r"|retro(?:spective)?(?:[-_ ](?:epic|sprint)?[-_0-9]+)?)"
 )
 _COMPANION = re.compile(r"(?i)[-_ .](?:analysis|notes|review|findings|summary|report|context|progress|research|plan)$")
 

@@ -33,6 +33,7 @@ from paneward.core.model.feedback import Note, Place
 from paneward.core.model.forge import IssueState
 from paneward.core.model.issue import Issue, Status, TextVersion
 from paneward.core.model.jobs import Commit, Launch, Publish, Purpose, Transplant, Verify
+from paneward.core.model.notes import note_lines
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.text import joined
 from paneward.core.rules.examining import steps
@@ -281,4 +282,4 @@ def add(tx: Transaction, plan: Plan, *, is_named: bool = True) -> Answer:
     outside = {**plan.outside, **tx.batch.outside}
     tx.change(outside={ref: state for ref, state in outside.items() if ref not in tx.batch.issues})
     text = "added " + (", ".join(issue.label for issue in new) or "nothing")
-    return _said(tx, None, "; ".join((text, *plan.notes[:20])))
+    return _said(tx, None, "; ".join((text, *note_lines(plan.notes)[:20])))

@@ -6,7 +6,6 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from paneward.core.adapters.forge.connection import ForgeConnection
 from paneward.core.adapters.git import repo_info
@@ -15,15 +14,15 @@ from paneward.core.adapters.storage import kept_config
 from paneward.core.adapters.storage.lock import claiming
 from paneward.core.adapters.storage.store import FileStore
 from paneward.core.adapters.storage.workspace import Area
-from paneward.core.adapters.tasks.places import task_exists
 from paneward.core.adapters.tmux.server import socket_of
 from paneward.core.config import FILE_NAME
 from paneward.core.model.batch import Batch, Plan
 from paneward.core.model.errors import UnavailableError, UserError
 from paneward.core.model.event import Event, EventKind
 from paneward.core.model.issue import Status
+from paneward.core.model.notes import PlanNote, note_lines
 from paneward.core.model.record import Record
-from paneward.core.model.selection import Selection
+from paneward.core.model.selection import Selection, TasksFrom
 from paneward.core.rules import settings
 from paneward.core.rules.scheduling import schedule
 from paneward.core.rules.scheduling.carry_over import carry_over, inherit
@@ -48,28 +47,30 @@ class LoadedBatch:
 
     batch: Batch
     forge: ForgeConnection | None = None
-    notes: list[str] = field(default_factory=list)
+    notes: list[PlanNote] = field(default_factory=list)
     texts: dict[str, str] = field(default_factory=dict)
     events: list[Event] = field(default_factory=list)
     replaces: Batch | None = None
     takes_over: bool = False
     is_resumed: bool = False
 
-    @property
-    def github(self) -> Any:
-        """The name under which the planner and the picker are given `forge`."""
-        return self.forge
+    async def plan(self, area: Area, env: Mapping[str, str], selection: Selection) -> Plan:
+        source = planner.source_of(area, self.batch, self.forge)
+        return await planner.plan(area, Git(area.folder, env), source, self.batch, selection)
 
 
 class NothingToRunError(Exception):
-    """All that was selected is finished. The message says so for each."""
+    """All that was selected is finished. The notes say so for each."""
+
+    def __init__(self, notes: tuple[PlanNote, ...]) -> None:
+        self.notes = notes
 
 
 async def open_batch(
     area: Area, env: Mapping[str, str], selection: Selection, flags: Flags, *, dry_run: bool = False
 ) -> LoadedBatch | None:
     """Plan a new batch, or load the one that is here. Returns None if there is none and nothing was selected."""
-    old = FileStore(area).load()
+    old, selection = FileStore(area).load(), planner.settled(selection)
     if not (selection.is_empty and old and old.nonce and (area.folder / ".git").exists()):
         await repo_info.check_repo(Git(area.folder, env))
     if flags.watch and (selection.words or not (selection.has_filter or selection.tasks_dir)):
@@ -98,21 +99,21 @@ async def open_batch(
 async def plan_batch(
     area: Area, env: Mapping[str, str], old: Batch | None, selection: Selection, flags: Flags
 ) -> LoadedBatch:
+    selection = planner.settled(selection)
     loaded = await begin(area, env, old, selection.tasks_dir, flags)
     loaded.batch = loaded.batch.but(watch=selection if flags.watch else None)
-    plan = await planner.plan(area, Git(area.folder, env), loaded.github, loaded.batch, selection)
+    plan = await loaded.plan(area, env, selection)
     if not (plan.issues or flags.watch):
-        raise NothingToRunError("\n".join(plan.notes))
+        raise NothingToRunError(plan.notes)
     return take_plan(area, loaded, plan)
 
 
 def take_plan(area: Area, loaded: LoadedBatch, plan: Plan) -> LoadedBatch:
     tx = Transaction(loaded.batch, area.config, time.time())
     earlier = loaded.replaces.issues if loaded.replaces and not _has_moved(area.worktrees, loaded.replaces) else {}
+    by_source = {issue.task.source: issue for issue in earlier.values() if area.config.worktrees}
     for issue in plan.issues:
-        known = earlier.get(issue.id)
-        is_again = known and known.task.source == issue.task.source and area.config.worktrees
-        tx.put(inherit(issue, known) if known and is_again else issue)
+        tx.put(inherit(issue, known) if (known := by_source.get(issue.task.source)) else issue)
     tx.change(outside=plan.outside)
     schedule.release(tx)
     tx.log_stages()
@@ -122,7 +123,7 @@ def take_plan(area: Area, loaded: LoadedBatch, plan: Plan) -> LoadedBatch:
 
 
 async def begin(
-    area: Area, env: Mapping[str, str], old: Batch | None, tasks_dir: str | None, flags: Flags
+    area: Area, env: Mapping[str, str], old: Batch | None, tasks_dir: TasksFrom, flags: Flags
 ) -> LoadedBatch:
     """A new batch with no issue of its own yet."""
     git, now = Git(area.folder, env), time.time()
@@ -139,7 +140,10 @@ async def begin(
     else:
         loaded = LoadedBatch(batch.but(base=await repo_info.local_base(git, area.config.base)), replaces=old)
     if old and not _has_moved(area.worktrees, old):
-        loaded.batch = carry_over(loaded.batch, old, task_exists)
+        present: set[str] = set()
+        if old.tasks_dir == tasks_dir:
+            old, present = await planner.follow_renames(planner.source_of(area, old, loaded.forge), old)
+        loaded.batch, loaded.replaces = carry_over(loaded.batch, old, lambda issue: issue.id in present), old
     loaded.batch = _on_tmux(loaded.batch, env)
     return loaded
 
@@ -155,7 +159,7 @@ async def _on_forge(area: Area, git: Git, batch: Batch, forge: ForgeConnection) 
     return batch.but(forge=forge.profile, base=base, remote=remote, fork=fork)
 
 
-def _warnings(forge: ForgeConnection | None) -> list[str]:
+def _warnings(forge: ForgeConnection | None) -> list[PlanNote]:
     return [f"warning: {text}" for text in forge.warnings] if forge else []
 
 
@@ -201,12 +205,12 @@ async def _same_again(
     if selection.tasks_dir == old.tasks_dir:
         loaded = await resume(area, env, old, flags)
         # Its task files may have gone with a `git clean`. Their texts were kept.
-        is_gone = old.tasks_dir and not Path(old.tasks_dir).exists() and set(selection.words) <= set(old.issues)
-        git = Git(area.folder, env)
+        is_gone = isinstance(old.tasks_dir, str) and not Path(old.tasks_dir).exists()
+        is_gone = is_gone and set(selection.words) <= set(old.issues)
         if flags.watch:  # Whatever it lacks is taken on at once. What was there before stays, matching or not.
             named = {i.id: i.but(is_named=i.is_named or old.watch is None) for i in loaded.batch.issues.values()}
             loaded.batch = loaded.batch.but(watch=selection, issues=named)
-        if flags.watch or is_gone or not (await planner.plan(area, git, loaded.github, loaded.batch, selection)).issues:
+        if flags.watch or is_gone or not (await loaded.plan(area, env, selection)).issues:
             loaded.notes.append("going on with the unfinished batch here")
             return loaded
     raise UserError(
@@ -237,5 +241,7 @@ async def record(area: Area, env: Mapping[str, str], loaded: LoadedBatch) -> Non
                 old, {*batch.reviews, *(i.id for i in batch.issues.values() if i.checkout.start or i.is_carried)}
             )
         store.keep_texts(loaded.texts)
-        store.log([*loaded.events, *(Event(time.time(), EventKind.INFO, note) for note in loaded.notes[:50])])
+        store.log(
+            [*loaded.events, *(Event(time.time(), EventKind.INFO, note) for note in note_lines(loaded.notes)[:50])]
+        )
         store.write(batch)

@@ -55,11 +55,11 @@ async def open_adapters(
     if not await repo_info.has_identity(git):
         git = Git(area.folder, {**repo_info.STAND_IN, **git.env}, runner)
     remote = _remote(git, batch, await repo_info.remotes(git)) if batch.has_remote_base else None
-    source = planner.source_of(area, batch, forge)  # type: ignore[arg-type]
+    source = planner.source_of(area, batch, forge)
     return Adapters(
         area=area,
         source=source,
-        planner=partial(planner.plan, area, git, forge),  # type: ignore[arg-type]
+        planner=partial(planner.plan, area, git, source),
         forge=forge,
         agents=AgentPrograms(area, env),
         runner=runner,

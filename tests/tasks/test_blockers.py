@@ -84,5 +84,40 @@ def test_stories_that_list_each_other_make_no_cycle(tmp_path):
 
 @pytest.mark.parametrize("name", ["not-found", "search-and-replace", "related-posts", "07-see-also"])
 def test_a_word_in_a_name_does_not_end_the_list(tmp_path, name):
-    tasks = Tasks(tmp_path, OTHERS | {f"{name}.md": "# Other", "09-mine.md": f"Blocked by: {name}, Basket"})
+    tasks = Tasks(
+        tmp_path, OTHERS | {f"{name}.md": "# Other\nStatus: open", "09-mine.md": f"Blocked by: {name}, Basket"}
+    )
     assert len(tasks.waits()["09"]) == 2 and "warning" not in tasks.notes()
+
+
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [
+        ("## Task 3: Table\n## Task 4: Page\n**Depends on:** Task 3 (the table)", ""),
+        ("### Task 2\n### Task 3\n> Blocked by: Tasks 2-3", ""),
+        ("**Task 3: Table**\n\nDepends on: Task 3, 04-checkout", "04"),
+        ("- [ ] Task 2: Table\n- [ ] Task 8: Page\n  Depends on: Tasks 2 and 4", "04"),
+        ("## Task 3: Table\nBlocked by: 3", "03"),
+        ("## Task 1: Table\nDepends on: Task 3", "03"),
+        ("## Dependencies\n- [ ] Task 3: Basket\n### Task 4: Checkout", "03 04"),
+        ("Depends on: Task 3\n\n## Context\n- **Task 3**: has the totals", "03"),
+    ],
+)
+def test_a_plans_own_task_is_no_dependency(tmp_path, text, ids):
+    tasks = tasks_with(tmp_path, f"# Mine\n{text}")
+    assert tasks.waits()["09"] == ids.split() and "warning" not in tasks.notes()
+
+
+@pytest.mark.parametrize(
+    ("fields", "waits"),
+    [
+        (["", "parent_task_id: task-1", "parent_task_id: TASK-1\nstatus: Done"], {"1": ["2", "3"], "2": []}),
+        (["", "parent_task_id: 1", "parent_task_id: 2"], {"1": ["2"], "2": ["3"], "3": []}),
+        (["", "parent_task_id: 1\ndependencies: [1]", "parent_task_id: 1"], {"1": ["3"], "2": ["1"], "3": []}),
+        (["", "parent_task_id: 1\ndepends_on: [3]", "depends_on: [1]"], {"1": [], "2": ["3"], "3": ["1"]}),
+        (["parent_task_id: 1", "parent_task_id: 77"], {"1": [], "2": []}),
+    ],
+)
+def test_a_parent_waits_for_its_subtasks_unless_they_wait_for_it(tmp_path, fields, waits):
+    files = {f"{number}.md": f"---\n{text}\n---\n# A" for number, text in enumerate(fields, 1)}
+    assert Tasks(tmp_path, files).waits() == waits

@@ -97,3 +97,20 @@ def test_an_accent_gives_one_id_however_it_is_encoded(tmp_path):
     assert (
         checklist(tmp_path, "- [ ] Cafe\u0301").waits() == checklist(tmp_path, "- [ ] Caf\xe9").waits() == {"café": []}
     )
+
+
+@pytest.mark.parametrize(
+    ("plan", "is_planned", "passes"),
+    [
+        ("# Plan\n- [x] a\n- [ ] b", True, False),
+        ("# Plan\n- [x] a", False, True),
+        ("# Plan\nNo box.", True, True),
+        ("# Plan\n## Constitution Check\n- [x] Simple\n## Structure", True, True),
+    ],
+)
+def test_a_folder_with_a_spec_and_a_plan_is_one_task(tmp_path, plan, is_planned, passes):
+    files = {"basket/spec.md": "# Basket", "basket/plan.md": plan}
+    for place in ("tasks", "tasks/basket"):
+        tasks = Tasks(tmp_path, files, place)
+        assert tasks.waits() == ({"basket": []} if is_planned else {})
+        assert all(bool(tasks.goals.check(issue).problem) != passes for issue in tasks.plan().issues)

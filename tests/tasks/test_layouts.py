@@ -10,6 +10,7 @@ import pytest
 from paneward.core.adapters.tasks import task_files
 from paneward.core.model.errors import UserError
 from paneward.core.model.issue import Issue, Task
+from paneward.core.model.notes import Handling, ItemNote, note_lines
 from tests.tasks.folders import Tasks
 
 SAMPLES = Path(__file__).parents[1] / "data" / "task-folders"
@@ -33,7 +34,7 @@ def test_the_samples(tmp_path, name, saved):
     assert {parts[i.id]: [parts[d.id] for d in i.task.depends_on if d.id in parts] for i in plan.issues} == wanted
     assert len(plan.issues) == len(wanted) and all(outside.is_met for outside in plan.outside.values())
     layout = {"spec-kit": "each feature", "openspec": "each feature", "checklist": "a checklist"}.get(name, "each task")
-    assert layout in plan.notes[0] and "warning" not in tasks.notes()
+    assert layout in plan.notes[0] and ("warning" in tasks.notes()) == (name == "dated-plans")
 
 
 @pytest.mark.parametrize(
@@ -107,16 +108,53 @@ def test_what_is_passed_over_is_counted(tmp_path):
     }
     tasks = Tasks(tmp_path, files | {"hotfix.md": OPEN})
     assert list(tasks.waits()) == ["1", "2", "3", "hotfix"] and tasks.waits("4") == {}
-    for part in ("#4: it is empty", "#17 and 12 more: its status is done", "passed over 5 that are no task"):
+    for part in ("#4: it is empty", "#17 and 12 more: its status is done", "passed over a.png, sub/: no task"):
         assert part in tasks.notes()
+    assert "passed over 1-analysis.md, AGENTS.md: a note" in tasks.notes()
+    assert len(note_lines(tasks.plan().notes, verbose=True)) == 1 + 1 + 21 + 5
+
+
+THREE = {f"{number}-a.md": OPEN for number in (1, 2, 3)}
+
+
+@pytest.mark.parametrize(
+    ("files", "place", "doubted", "passed"),
+    [
+        ({"a.md": "A", "b.md": "B"}, "tasks", "", ""),
+        ({"docs/a.md": "A", "docs/01-b.md": "B"}, "tasks/docs", "01-b.md a.md", ""),
+        ({"docs/a.md": OPEN, "docs/b.md": "- [ ] step", "docs/c.md": "Status: musing"}, "tasks/docs", "c.md", ""),
+        ({"1.md": "A", "ideas.md": "B"}, "tasks", "ideas.md", ""),
+        (THREE | {"4.md": "A", "ideas.md": "B", "hotfix.md": OPEN}, "tasks", "hotfix.md", "ideas.md"),
+        (THREE | {"epic-1-retro-2026-02-08.md": OPEN, "retrospective.md": OPEN}, "tasks", "", ""),
+    ],
+)
+def test_files_that_may_be_notes_are_named(tmp_path, files, place, doubted, passed):
+    tasks = Tasks(tmp_path, files, place)
+    unsure = [note for note in tasks.plan().notes if isinstance(note, ItemNote) and note.why.startswith("may be")]
+    assert [note.name for note in unsure if note.handling is Handling.DOUBTED] == doubted.split()
+    assert [note.name for note in unsure if note.handling is Handling.PASSED_OVER] == passed.split()
+    assert not any("retro" in task_id for task_id in tasks.waits())
+
+
+@pytest.mark.parametrize("neighbour", ["1-b.md", "01.md", "2\x1b[31m.md", "1-a.markdown", "a\tb/tasks.md"])
+def test_a_named_file_runs_whatever_its_neighbours_are_called(tmp_path, neighbour):
+    files = {"1-a.md": "# Mine", neighbour: "# Other\n- [ ] a"}
+    one = Tasks(tmp_path, files, "tasks/1-a.md")
+    for plan in (Tasks(tmp_path).plan("1-a.md"), one.plan()):
+        assert [issue.title for issue in plan.issues] == ["Mine"]
+    one.begin()
+    assert one.scan().new == ()
+    with pytest.raises(UserError, match="rename"):
+        Tasks(tmp_path).plan()
+    assert "rename" in Tasks(tmp_path).scan().trouble
 
 
 @pytest.mark.parametrize(
     ("files", "place", "message"),
     [
-        ({"tasks.json": "{}"}, "tasks", "tasks.json is a JSON tracker, as Task Master"),
-        ({"issues.jsonl": "", "README.md": "a"}, "tasks", "Beads"),
-        ({"mine.json": "{}"}, "tasks/mine.json", "mine.json is a JSON tracker"),
+        ({"tasks.json": "{}"}, "tasks", "tasks.json is no list of tasks"),
+        ({"issues.jsonl": "", "README.md": "a"}, "tasks", "issues.jsonl is in no form .* --tasks-command"),
+        ({"mine.json": "[]"}, "tasks", "use --tasks .*mine.json"),
         ({"tasks/1.md": OPEN, "completed/2.md": DONE}, "tasks", "holds no task; try --tasks .*/tasks/tasks"),
         ({"TODO.md": "- a\n- b\n"}, "tasks/TODO.md", "in a checklist, a task is a line such as"),
     ],

@@ -6,7 +6,6 @@ import os
 import subprocess
 
 from paneward.core.adapters.agents import profiles
-from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.storage.lock import AreaLock, Holder
 from paneward.core.adapters.storage.store import FileStore
 from paneward.core.adapters.storage.workspace import Area
@@ -14,9 +13,10 @@ from paneward.core.model.batch import Plan
 from paneward.core.model.delivery import Unpushed
 from paneward.core.model.errors import UnavailableError, UserError
 from paneward.core.model.issue import Status
+from paneward.core.model.notes import note_lines
 from paneward.core.model.selection import Selection
 from paneward.core.rules.scheduling.admission import why_left_out
-from paneward.core.services import background, batch_loader, hosting, planner, preflight
+from paneward.core.services import background, batch_loader, hosting, preflight
 from paneward.core.services.batch_loader import Flags, LoadedBatch, NothingToRunError
 from paneward.tui.cli import attaching, documents, queries
 from paneward.tui.cli.common import counted_up, has_terminal, say, say_json, say_later
@@ -32,14 +32,15 @@ def show_plan(area: Area, selection: Selection, flags: Flags, *, as_json: bool, 
     try:
         found = asyncio.run(batch_loader.open_batch(area, os.environ, selection, flags, dry_run=True))
     except NothingToRunError as nothing:
-        return _nothing_to_run(area, nothing, as_json)
+        return _nothing_to_run(area, nothing, as_json, verbose=verbose)
     if found is None:
         raise UserError(NO_BATCH)
     profiles.profile(area, found.batch.agent)
-    for note in found.notes if verbose else counted_up(found.notes):
+    for note in note_lines(found.notes, verbose=True) if verbose else counted_up(note_lines(found.notes)):
         say(note, err=as_json)
     if as_json:
-        say_json(documents.status(area.name, found.batch, area.config, running=False) | {"notes": found.notes})
+        notes = note_lines(found.notes, verbose=True)
+        say_json(documents.status(area.name, found.batch, area.config, running=False) | {"notes": notes})
     else:
         from paneward.tui.cli.tables import print_plan
 
@@ -47,8 +48,16 @@ def show_plan(area: Area, selection: Selection, flags: Flags, *, as_json: bool, 
     return 0
 
 
-def _nothing_to_run(area: Area, nothing: NothingToRunError, as_json: bool) -> int:
-    say("\n".join([*counted_up(str(nothing).splitlines()), "There is nothing to run."]), err=as_json)
+def _nothing_to_run(area: Area, nothing: NothingToRunError, as_json: bool, *, verbose: bool = False) -> int:
+    say(
+        "\n".join(
+            [
+                *(note_lines(nothing.notes, verbose=True) if verbose else counted_up(note_lines(nothing.notes))),
+                "There is nothing to run.",
+            ]
+        ),
+        err=as_json,
+    )
     if as_json:
         say_json(documents.status(area.name, None, area.config, running=False))
     return 0
@@ -104,7 +113,7 @@ def detach(area: Area, selection: Selection, flags: Flags) -> int:
         _check_unchanged(area, before)
         runner.run(batch_loader.record(area, os.environ, found))
     background.wait_for_start(area, background.start(area, os.environ))
-    say("\n".join([*counted_up(found.notes), IN_BACKGROUND]))
+    say("\n".join([*counted_up(note_lines(found.notes)), IN_BACKGROUND]))
     return 0
 
 
@@ -162,21 +171,21 @@ async def _pick(area: Area, flags: Flags) -> LoadedBatch | None:
     found = await batch_loader.begin(area, os.environ, FileStore(area).load(), None, flags)
     await preflight.check_tmux(area, os.environ)
     profiles.check_present(area, found.batch.agent, os.environ)
-    assert found.github
-    texts = await found.github.list_issues(limit=MOST_OFFERED)
+    assert found.forge
+    texts = await found.forge.list_issues(limit=MOST_OFFERED)
     offered = [text for text in texts if why_left_out(found.batch, text, is_named=False) is None]
 
     async def plan(ids: list[str]) -> Plan:
-        return await planner.plan(area, Git(area.folder, os.environ), found.github, found.batch, Selection(tuple(ids)))
+        return await found.plan(area, os.environ, Selection(tuple(ids)))
 
-    chosen = await pick(offered, plan, found.github.address.slug)
+    chosen = await pick(offered, plan, found.forge.slug)
     return batch_loader.take_plan(area, found, chosen) if chosen else None
 
 
 async def _with_lines(area: Area, lock: AreaLock, found: LoadedBatch, as_json: bool, *, stays: bool) -> None:
     """With `stays`, it also waits while only a person can move the batch on, as a pane would."""
     engine = await hosting.open_engine(area, lock, found)
-    for note in counted_up(found.notes):
+    for note in counted_up(note_lines(found.notes)):
         say_later(note, err=as_json)
     print_events(engine, err=as_json)
     if not stays:

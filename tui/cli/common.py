@@ -13,8 +13,12 @@ from paneward.tui.cli.printer import printer
 
 if TYPE_CHECKING:
     from paneward.core.adapters.storage.workspace import Area
+    from paneward.core.model.selection import TasksFrom
 
 area_option = click.option("--area", "area_name", metavar="NAME", help="Which of the root's batches.")
+tasks_command_option = click.option(
+    "--tasks-command", metavar="CMD", help="A command that prints tasks as a JSON list."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
@@ -26,6 +30,17 @@ def here(name: str | None, *, new_batch: bool = False, any_config: bool = False,
     if warning and not quiet:
         say(f"paneward: {warning}", err=True)
     return area
+
+
+def tasks_from(path: str | None, command: str | None) -> "TasksFrom":
+    """What --tasks and --tasks-command mean."""
+    from paneward.core.model.selection import TaskCommand
+
+    if command is None:
+        return None if path is None else str(Path(path).resolve())
+    if path is not None or not command.strip():
+        raise click.UsageError("give --tasks-command a command, and leave --tasks out")
+    return TaskCommand(command)
 
 
 def say(text: str, *, err: bool = False) -> None:

@@ -6,6 +6,7 @@ import os
 from paneward.core.adapters.storage.workspace import Area
 from paneward.core.model.commands import LookAfterPulls
 from paneward.core.model.forge import ForgeProfile
+from paneward.core.model.notes import note_lines
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.services import client, hosting, preflight, pull_selection
 from paneward.core.services.batch_loader import LoadedBatch
@@ -51,7 +52,7 @@ async def _preview(area: Area, selection: PullSelection) -> Outcome:
     found, named, matching = await _open(area, selection)
     assert found.forge
     pulls, trouble = await pull_selection.preview(area, found.forge, found.batch, matching | named)
-    say("\n".join([*found.notes, "Dry run: nothing was written."]), err=True)
+    say("\n".join([*note_lines(found.notes), "Dry run: nothing was written."]), err=True)
     return found.batch.forge, pulls, trouble
 
 
@@ -70,7 +71,7 @@ async def _host(area: Area, selection: PullSelection, once: bool, has_pane: bool
     """Run an engine for the selection. Bad input is refused before the lock is taken, so that it leaves no file."""
     stamp = hosting.state_stamp(area)
     found, named, matching = await _open(area, selection)
-    for note in found.notes:
+    for note in note_lines(found.notes):
         say(note, err=True)
     if area.config.prs.review_agent:
         await preflight.before_run(area, os.environ, found.batch.but(issues={}))

@@ -3,13 +3,12 @@
 import os
 import sys
 from datetime import datetime
-from pathlib import Path
 
 import click
 
 from paneward.core.model.durations import parse_deadline
 from paneward.core.model.errors import UserError
-from paneward.tui.cli.common import area_option, here, json_option
+from paneward.tui.cli.common import area_option, here, json_option, tasks_command_option, tasks_from
 
 headless_option = click.option("--headless", is_flag=True, help="Print lines in place of the pane.")
 RUN_EXAMPLES = """\b
@@ -18,6 +17,7 @@ Examples:
   paneward run --label agent-ready --parallel 5
   paneward run --tasks tasks/ --agent codex
   paneward run --tasks TODO.md
+  paneward run --tasks-command ./list-tasks.sh --watch
   paneward run --milestone v2 --dry-run
 """
 PRS_EXAMPLES = """\b
@@ -33,7 +33,8 @@ Examples:
 @click.option("--label", "labels", metavar="L", multiple=True, help="Open issues with this label. Repeatable.")
 @click.option("--milestone", metavar="M", help="Open issues in this milestone.")
 @click.option("--assignee", metavar="A", help="Open issues assigned to this login, or @me.")
-@click.option("--tasks", metavar="PATH", type=click.Path(), help="A folder of Markdown tasks, or a checklist.")
+@click.option("--tasks", metavar="PATH", type=click.Path(), help="Task files: a folder, a checklist or a JSON list.")
+@tasks_command_option
 @click.option("--agent", metavar="NAME", help="claude, codex, gemini, copilot, opencode, aider, or one of [agents].")
 @click.option("--parallel", metavar="N", type=click.IntRange(min=1), help="How many agents work at once.")
 @click.option("--until", metavar="TIME", help="Start nothing after this time, such as 07:00.")
@@ -51,6 +52,7 @@ def run(
     milestone: str | None,
     assignee: str | None,
     tasks: str | None,
+    tasks_command: str | None,
     agent: str | None,
     parallel: int | None,
     until: str | None,
@@ -72,7 +74,7 @@ def run(
     from paneward.core.services.batch_loader import Flags
     from paneward.tui.cli import batches
 
-    selection = Selection(words, labels, milestone, assignee, None if tasks is None else str(Path(tasks).resolve()))
+    selection = Selection(words, labels, milestone, assignee, tasks_from(tasks, tasks_command))
     deadline = None if until is None else parse_deadline(until, datetime.now())
     if until is not None and deadline is None:
         raise UserError(f'--until is "{until}"; write a time of day such as 07:00, or a duration such as 8h')

@@ -255,9 +255,13 @@ class Board(SubjectPage):
                 self.pane.sender.send(Add(tuple(text.split()), text if is_prose(text) else ""))
 
         tasks_dir = self.pane.view.batch.tasks_dir
-        hint = f"Ids of task files in {tasks_dir}" if tasks_dir else "Such as 12, 12-20, 12,13 or a URL"
-        made = "task" if tasks_dir else f"issue on {self.pane.view.batch.forge.name}"
-        hint += f". Any other text becomes a new {made}."
+        if tasks_dir is None:
+            made = f"issue on {self.pane.view.batch.forge.name}"
+            hint = f"Such as 12, 12-20, 12,13 or a URL. Any other text becomes a new {made}."
+        elif isinstance(tasks_dir, str):
+            hint = f"Ids of task files in {tasks_dir}. Any other text becomes a new task."
+        else:
+            hint = "Ids of tasks in your tracker."
         await self.app.push_screen(Prompt("Add issues", hint), typed)
 
     async def action_move_up(self) -> None:

@@ -9,6 +9,7 @@ from paneward.core.model.batch import Plan
 from paneward.core.model.durations import counted
 from paneward.core.model.errors import UnavailableError, UserError
 from paneward.core.model.issue import Dependency
+from paneward.core.model.notes import note_lines
 from paneward.core.rules.scheduling.graph import waves
 from paneward.tui.control.keys import MOVES, Key, key
 from paneward.tui.screens.page import Page
@@ -75,7 +76,7 @@ def _plan_lines(plan: Plan, width: int) -> list[Line]:
     found = waves(plan.issues)
     summary = f"{counted(len(plan.issues), 'issue')} in {counted(len(found), 'wave')}. Nothing has started yet."
     rows = wrap(summary, width)
-    for note in plan.notes:
+    for note in note_lines(plan.notes):
         rows += hanging(line("! ", "yellow"), note, width, "yellow")
     label_width = max((len(issue.label) for issue in plan.issues), default=0)
     for number, wave in enumerate(found, 1):

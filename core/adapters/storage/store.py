@@ -17,6 +17,7 @@ from paneward.core.model.batch import Batch
 from paneward.core.model.durations import iso
 from paneward.core.model.errors import UserError
 from paneward.core.model.event import Event, EventKind
+from paneward.core.model.issue import Issue, Task
 from paneward.core.model.outcomes import Verdict
 from paneward.core.model.text import plain, redact
 
@@ -119,8 +120,22 @@ class FileStore:
     async def history(self, subjects: Collection[str] | None = None) -> list[Event]:
         return await in_thread(lambda: self.events() if subjects is None else self.events_of(subjects))
 
-    def retire(self, issue_id: str) -> None:
-        write_atomically(self.area.issue_folder(issue_id) / "retired", b"")
+    def retire(self, issue: Issue) -> None:
+        write_atomically(self.area.issue_folder(issue.id) / "retired", msgspec.json.encode(issue.task))
+
+    def retired_tasks(self) -> dict[str, Task]:
+        """By id. An earlier release kept only the id."""
+        paths = self.area.home.glob("issues/*/retired")
+        return {
+            path.parent.name: msgspec.json.decode(path.read_bytes() or b'{"title": ""}', type=Task) for path in paths
+        }
+
+    def note_closed(self, issue_id: str) -> None:
+        """Remember that its source has had it as finished, since it was last run."""
+        write_atomically(self.area.issue_folder(issue_id) / "closed", b"")
+
+    def was_closed(self, issue_id: str) -> bool:
+        return (self.area.issue_folder(issue_id) / "closed").exists()
 
     def was_retired(self, issue_id: str) -> bool:
         return (self.area.issue_folder(issue_id) / "retired").exists()
@@ -145,6 +160,7 @@ class FileStore:
             folder = self.area.issue_folder(issue_id)
             folder.mkdir(parents=True, exist_ok=True)
             (folder / "issue.md").write_text(text, encoding="utf-8", errors="replace")
+            (folder / "closed").unlink(missing_ok=True)
 
     def text(self, issue_id: str) -> str | None:
         path = self.area.issue_folder(issue_id) / "issue.md"

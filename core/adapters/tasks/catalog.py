@@ -1,13 +1,16 @@
 """All that a folder or a checklist holds, and the names by which people mean each task."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import PurePath
 from urllib.parse import unquote
 
+from paneward.core.adapters.tasks import renames
+from paneward.core.adapters.tasks.renames import Identity
 from paneward.core.adapters.tasks.task_files import GOAL, TaskFile
 from paneward.core.model.errors import UserError
-from paneward.core.model.issue import Issue
+from paneward.core.model.issue import Task
+from paneward.core.model.notes import Handling, ItemNote
 from paneward.core.model.record import Record
 from paneward.core.parsing.statuses import Meaning
 from paneward.core.parsing.task_names import key, short
@@ -16,7 +19,7 @@ from paneward.core.parsing.task_names import key, short
 class CatalogEntry(Record, frozen=True):
     id: str
     source: str
-    """A file's path; a feature folder's, with a / at its end; or a checklist's, with # and the item's anchor."""
+    """A file's path; a feature folder's, with a / at its end; a list's, with # and an anchor; or a URL."""
     file: TaskFile | None
     meaning: Meaning = Meaning.OPEN
     why: str = ""
@@ -25,10 +28,20 @@ class CatalogEntry(Record, frozen=True):
     """Exact names besides its id."""
     aliases: tuple[str, ...] = ()
     """Looser names, which count only where no other task has them."""
-    is_note: bool = False
+    fingerprint: str | None = None
+    """Knows it again under another name. None where its id is its own, as in a list."""
+    note: str = ""
+    """Why it is taken for a note, and no task."""
+    doubt: str = ""
+    """Why it may be a note, though it runs."""
     is_archived: bool = False
     """It was moved away when it was finished, and is known only so that others may depend on it."""
     error: str = ""
+    """Why it cannot run. If it has a `file` all the same, naming it runs it."""
+
+    @property
+    def is_note(self) -> bool:
+        return bool(self.note)
 
     @property
     def title(self) -> str:
@@ -41,16 +54,33 @@ class CatalogEntry(Record, frozen=True):
 
 
 class Catalog:
-    def __init__(self, entries: Sequence[CatalogEntry], others: Sequence[str] = ()) -> None:
-        """Index the entries. `others` are the names of what is there and can be no task."""
+    def __init__(self, entries: Sequence[CatalogEntry], others: Sequence[ItemNote] = ()) -> None:
+        """Index the entries. `others` name what is there and can be no task."""
         self.entries = entries
         self.others = others
         self.by_source = {entry.source: entry for entry in entries}
         self.by_id = {entry.id: entry for entry in reversed(entries)}
+        self.renumbered: dict[str, CatalogEntry] = {}
+        """Tasks that a batch knows by another id, by the key of the one that their files now have."""
 
     @property
     def tasks(self) -> list[CatalogEntry]:
         return [entry for entry in self.entries if not (entry.is_note or entry.is_archived)]
+
+    @property
+    def passed_over(self) -> list[ItemNote]:
+        notes = (entry for entry in self.entries if entry.is_note)
+        return [*(ItemNote(PurePath(e.source).name, e.note, Handling.PASSED_OVER) for e in notes), *self.others]
+
+    @cached_property
+    def subtasks(self) -> dict[str, list[CatalogEntry]]:
+        """By their parent's id."""
+        found: dict[str, list[CatalogEntry]] = {}
+        for entry in self.tasks:
+            name = entry.file and entry.file.parent
+            if name and (parent := self.renumbered.get(key(name)) or self.find(name)):
+                found.setdefault(parent.id, []).append(entry)
+        return found
 
     @cached_property
     def exact(self) -> dict[str, CatalogEntry]:
@@ -85,19 +115,47 @@ class Catalog:
         found = self.candidates(name)
         return found[0] if len(found) == 1 or (found and all(e.meaning.is_finished for e in found)) else None
 
-    def entry_of(self, issue: Issue) -> CatalogEntry | None:
-        """The issue's entry, even after its file was renamed, as some tools do with each new title."""
-        return self.by_source.get(issue.task.source) or self.by_id.get(issue.id)
+    def _pair(self, tasks: Mapping[str, Task], closed: Container[str] = (), *, by_id: bool = True) -> dict[int, str]:
+        return renames.pair(
+            (Identity(i, t.source, t.title, None if i in closed else t.fingerprint) for i, t in tasks.items()),
+            (Identity(e.id, e.source, e.title, e.fingerprint, e.meaning.is_finished) for e in self.entries),
+            by_id=by_id,
+        )
 
-    def as_known_to(self, issues: Iterable[Issue]) -> "Catalog":
-        """This catalog with the batch's ids, which may be from a day when the folder held other files."""
-        known = {entry.source: issue for issue in issues if (entry := self.entry_of(issue))}
+    def sources(self, tasks: Mapping[str, Task]) -> dict[str, str]:
+        """Where each task is now. A file that has only its number in common with one is another task."""
+        pairs = self._pair(tasks, by_id=False)
+        found = {task_id: self.entries[index] for index, task_id in pairs.items()}
+        found |= {entry.id: entry for entry in self.tasks if entry.fingerprint is None and entry.id in tasks}
+        return {task_id: entry.source for task_id, entry in found.items() if not entry.is_archived}
 
-        def renamed(entry: CatalogEntry) -> CatalogEntry:
-            issue = known.get(entry.source)
-            return entry.but(id=issue.id, names=(entry.id, *entry.names), is_note=False) if issue else entry
+    def as_known_to(self, tasks: Mapping[str, Task], closed: Container[str] = ()) -> "Catalog":
+        """This catalog with a batch's ids, which may be from a day when the files had other names.
 
-        return Catalog([renamed(entry) for entry in self.entries], self.others)
+        `closed` are tasks that have been seen finished or gone. A file that is like one of those is a new task.
+        """
+        if not tasks:
+            return self
+        ids = self._pair(tasks, closed)
+        taken = set(ids.values())
+        found, renumbered = [], {}
+        for index, entry in enumerate(self.entries):
+            task_id = ids.get(index) or _free_id(entry, taken)
+            if task_id != entry.id:
+                renumbered[key(entry.id)] = entry = entry.but(id=task_id, names=(entry.id, *entry.names))
+            is_known = index in ids and (entry.note or (entry.error and entry.file))
+            found.append(entry.but(note="", error="" if entry.file else entry.error) if is_known else entry)
+        catalog = Catalog(found, self.others)
+        catalog.renumbered = {name: catalog.by_id[e.id] for name, e in renumbered.items() if not e.is_archived}
+        return catalog
+
+
+def _free_id(entry: CatalogEntry, taken: set[str]) -> str:
+    """Its own id, unless a task of the batch has kept that from an earlier name."""
+    task_id = entry.id
+    while task_id in taken:
+        task_id += "-new"
+    return task_id
 
 
 def _prefix(name: str) -> str:

@@ -1,6 +1,6 @@
 """Resolving the names in a task's frontmatter and body to the tasks that it waits on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from paneward.core.adapters.system.files import read_document
@@ -18,7 +18,7 @@ from paneward.core.rules.scheduling import admission
 Find = Callable[[str], CatalogEntry | None]
 
 
-def no_such_task(catalog: Catalog, place: Path, name: str, whose: str) -> UserError:
+def no_such_task(catalog: Catalog, place: str, name: str, whose: str) -> UserError:
     if rivals := catalog.candidates(name):
         return UserError(f"{whose}{label(name)}, which may be {_ids(rivals, ' or ')}; write the whole id")
     return UserError(f"{whose}{label(name)}, but {place} has no such task; its tasks are {_ids(catalog.tasks, ', ')}")
@@ -28,7 +28,7 @@ def _ids(entries: list[CatalogEntry], between: str) -> str:
     return one_line(between.join(entry.id for entry in entries), 200)
 
 
-def read(catalog: Catalog, find: Find, entry: CatalogEntry, place: Path) -> tuple[tuple[Dependency, ...], list[str]]:
+def read(catalog: Catalog, find: Find, entry: CatalogEntry, place: str) -> tuple[tuple[Dependency, ...], list[str]]:
     """Its dependencies, and a warning for each that means no task."""
     file, warnings = entry.require_file(), {}
 
@@ -47,7 +47,7 @@ def read(catalog: Catalog, find: Find, entry: CatalogEntry, place: Path) -> tupl
                     ids.append(found.id)
             elif is_blocker and not (found or file.depends_on) and catalog.could_be_task(name):
                 ids.append(name := name.removeprefix("#"))
-                warnings[name] = f"waits on {label(name)}, which is no one task here; `paneward done` waves it through"
+                warnings[name] = _waits_on_unknown(name)
             elif is_blocker or not found:
                 warnings.setdefault(name, f'does not wait on "{name}", which is no task here')
         return ids
@@ -62,6 +62,35 @@ def read(catalog: Catalog, find: Find, entry: CatalogEntry, place: Path) -> tupl
                 warnings[name] = f'and {label(name)} list each other under "Dependencies"; it goes first'
     depends_on = admission.dependencies_from(("frontmatter", listed), ("body", resolved(in_body)))
     return depends_on, [f"warning: {label(entry.id)} {text}" for text in warnings.values()]
+
+
+def of_listed(catalog: Catalog, entry: CatalogEntry) -> tuple[tuple[Dependency, ...], list[str]]:
+    """The same for a task of a list. What the list lacks may be open, so it is waited on."""
+    ids = [one_line(name, 100) for name in entry.require_file().depends_on if name != entry.id and name.strip()]
+    unknown = [name for name in dict.fromkeys(ids) if name not in catalog.by_id]
+    warnings = [f"warning: {label(entry.id)} {_waits_on_unknown(name)}" for name in unknown]
+    return admission.dependencies_from(("list", ids)), warnings
+
+
+def _waits_on_unknown(name: str) -> str:
+    return f"waits on {label(name)}, which is no one task here; `paneward done` waves it through"
+
+
+def subtasks(catalog: Catalog, entry: CatalogEntry, declared: Callable[[CatalogEntry], Iterable[str]]) -> list[str]:
+    """The subtasks that it waits for: all but those that themselves wait for it."""
+
+    def waits_for_it(child: CatalogEntry) -> bool:
+        seen, frontier = {child.id}, [child]
+        for each in frontier:
+            for name in {*declared(each), *(sub.id for sub in catalog.subtasks.get(each.id, ()))} - seen:
+                seen.add(name)
+                if (other := catalog.by_id.get(name)) and not other.meaning.is_finished:
+                    frontier.append(other)
+            if entry.id in seen:
+                return True
+        return False
+
+    return [child.id for child in catalog.subtasks.get(entry.id, ()) if not waits_for_it(child)]
 
 
 def _of_file(catalog: Catalog, find: Find, file: TaskFile) -> list[Mention]:

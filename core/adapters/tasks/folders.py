@@ -1,21 +1,23 @@
 """A folder of tasks as a source of work: a file for each task, or a folder for each feature."""
 
-from collections import Counter
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
 from paneward.core.adapters.storage.workspace import Area
 from paneward.core.adapters.system.files import stamp, stamps_below
-from paneward.core.adapters.tasks import entries, new_tasks, task_files, trackers
+from paneward.core.adapters.tasks import entries, new_tasks, note_files, places, task_files
 from paneward.core.adapters.tasks.catalog import Catalog, CatalogEntry
-from paneward.core.adapters.tasks.places import inside_repo
-from paneward.core.adapters.tasks.source import LocalTasks
+from paneward.core.adapters.tasks.markdown_tasks import MarkdownTasks
 from paneward.core.adapters.tasks.task_files import GOAL
 from paneward.core.model.errors import UserError
+from paneward.core.model.issue import Issue
+from paneward.core.model.notes import Handling, ItemNote
 from paneward.core.parsing import task_names
 from paneward.core.parsing.selection import check_size
-from paneward.core.parsing.statuses import Meaning, StatusPlace
+from paneward.core.parsing.statuses import Meaning
+from paneward.core.ports import Edit
 
 _FEATURE_FILES = ("spec.md", "plan.md", "design.md", "requirements.md", "proposal.md")
 
@@ -35,8 +37,9 @@ def features_in(folder: Path) -> dict[Path, Path]:
     return found
 
 
-class TaskFiles(LocalTasks):
+class TaskFiles(MarkdownTasks):
     layout = "a file for each task"
+    is_list = False
 
     def __init__(self, area: Area, place: Path) -> None:
         super().__init__(area, place)
@@ -60,13 +63,12 @@ class TaskFiles(LocalTasks):
             now[path] = known if known and known[0] == version and not known[1].error else (version, read())
             return now[path][1]
 
-        files = [
-            cached(p, i, partial(entries.of_file, self.area, i, p)) for i, p in task_files.find(self.place).items()
-        ]
+        found, clashes = task_files.find(self.place)
+        files = [cached(path, name, partial(entries.of_file, self.area, name, path)) for path, name in found.items()]
+        files = [e.but(error=clashes[p]) if p in clashes and e.file else e for p, e in zip(found, files, strict=True)]
         features = [cached(own, "", partial(entries.of_feature, p, own)) for p, own in features_in(self.place).items()]
         self._read = now
-        is_note = self._note_detector(files)
-        files = [entry.but(is_note=True) if is_note(entry) else entry for entry in files]
+        files = self._sorted_out(files)
         # A file keeps its id beside a folder of the same name.
         ids = {entry.id for entry in files}
         features = [entry.but(id=f"{entry.id}-folder") if entry.id in ids else entry for entry in features]
@@ -74,46 +76,45 @@ class TaskFiles(LocalTasks):
         paths = [Path(entry.source) for entry in (*files, *features)]
         taken = {path.parent if path.name == GOAL else path for path in paths}
         others = [path for path in task_files.visible(self.place) if path not in taken]
-        return Catalog([*files, *features], [f"{path.name}/" if path.is_dir() else path.name for path in others])
+        names = [f"{path.name}/" if path.is_dir() else path.name for path in others]
+        return Catalog(
+            _without_copies([*files, *features]), [ItemNote(n, "no task", Handling.PASSED_OVER) for n in names]
+        )
 
-    def _note_detector(self, files: list[CatalogEntry]) -> Callable[[CatalogEntry], bool]:
-        """Make the test for notes, which are known by their names or by breaking the convention of the tasks."""
-
-        def prefix(entry: CatalogEntry) -> str | None:
-            found = task_names.short(Path(entry.source).stem)
-            return found[0].lower() if found else None
-
-        def has_status(entry: CatalogEntry) -> bool:
-            return bool(entry.file and entry.file.form not in (None, StatusPlace.STRAY))
-
-        numbered = Counter(prefix(entry) for entry in files if prefix(entry) is not None)
-        stated = Counter(prefix(entry) for entry in files if prefix(entry) is not None and has_status(entry))
-        usual = {name for name, count in stated.items() if count >= 3 and count * 2 > numbered[name]}
-        shorts = Counter(task_names.short(Path(entry.source).stem) for entry in files)
-
-        def is_note(entry: CatalogEntry) -> bool:
-            path = Path(entry.source)
-            if path.name == GOAL:
-                return False
-            short = task_names.short(path.stem)
-            if task_names.is_note(path.stem) or (short and shorts[short] > 1 and task_names.is_companion(path.stem)):
-                return True
-            is_marked = entry.file is None or entry.file.lists_dependencies or has_status(entry)
-            return bool(usual) and prefix(entry) not in usual and (not is_marked or entry.meaning is Meaning.UNKNOWN)
-
-        return is_note
+    def _sorted_out(self, files: list[CatalogEntry]) -> list[CatalogEntry]:
+        return note_files.sorted_out(self.place, files)
 
     def text_of(self, entry: CatalogEntry) -> str:
         file = entry.require_file()
         if not entry.source.endswith("/"):
             return file.text
-        folder = inside_repo(self.area, Path(entry.source)) or entry.source.rstrip("/")
+        folder = places.inside_repo(self.area, Path(entry.source)) or entry.source.rstrip("/")
         own = f"{folder}/{Path(file.path).name}"
         return (
             f"The task is the whole folder {folder}/. Read all its files first. Then work through {own}, and tick "
             "each box there (`[x]`) as you finish it. Every box that is not marked optional must be ticked in the "
             f"end; remove none.\n\n{own}:\n\n{file.text}"
         )
+
+    def is_unchanged_since_run(self, entry: CatalogEntry) -> bool:
+        """A feature's text begins with its folder's name, which is no part of what is asked."""
+        if entry.source.endswith("/"):
+            return (self.store.text(entry.id) or "").endswith(f":\n\n{entry.require_file().text}")
+        return super().is_unchanged_since_run(entry)
+
+    def marks(self, issue: Issue) -> Mapping[Path, Edit]:
+        return super().marks(issue.but(task=issue.task.but(source=self._present_source(issue))))
+
+    def _present_source(self, issue: Issue) -> str:
+        """Where it is now. The folder is read only if its file is gone, or has another title."""
+        source = issue.task.source
+        with contextlib.suppress(UserError):
+            if Path(source).is_dir() or task_files.read(issue.id, Path(source)).title == issue.title:
+                return source
+        with contextlib.suppress(UserError):
+            entry = self.catalog().as_known_to({issue.id: issue.task}).by_id.get(issue.id)
+            return entry.source if entry and not entry.is_archived else source
+        return source
 
     def write_new(self, text: str) -> str:
         self.place.mkdir(parents=True, exist_ok=True)
@@ -125,8 +126,8 @@ class TaskFiles(LocalTasks):
         return str(new_tasks.write_file(self.place, catalog, text, used))
 
     def no_tasks(self) -> UserError:
-        if tracker := trackers.found_in(self.place):
-            return trackers.refusal(tracker)
+        if tracker := next((path for kind in ("jsonl", "json") for path in sorted(self.place.glob(f"*.{kind}"))), None):
+            return not_markdown(tracker)
         inner = [path for path in task_files.visible(self.place) if path.is_dir() and _holds_tasks(path)]
         return UserError(
             f"{self.place} holds no task; "
@@ -135,8 +136,27 @@ class TaskFiles(LocalTasks):
         )
 
 
+def _without_copies(found: list[CatalogEntry]) -> list[CatalogEntry]:
+    """Hold a folder that repeats a finished one. A merge brings back one that was renamed while it was uncommitted."""
+    folders = [entry for entry in found if entry.fingerprint and entry.source.endswith(("/", f"/{GOAL}"))]
+    done = {entry.fingerprint: entry for entry in folders if entry.meaning is Meaning.DONE}
+    copies = {
+        entry.source: entry.but(meaning=Meaning.HELD, why=f"it is a copy of {other.id}, which is done")
+        for entry in folders
+        if (other := done.get(entry.fingerprint)) and entry.meaning is Meaning.OPEN
+        if entry.title == other.title or entry.title == entry.id
+    }
+    return [copies.get(entry.source, entry) for entry in found]
+
+
+def not_markdown(path: Path) -> UserError:
+    if path.suffix == ".json":
+        return UserError(f"{path.parent} holds no Markdown task; if {path.name} lists tasks, use --tasks {path}")
+    return UserError(f"{path} is in no form that --tasks reads; have --tasks-command print its tasks as a JSON list")
+
+
 def _holds_tasks(folder: Path) -> bool:
-    is_named_so = folder.name in ("tasks", "issues", "stories", "tickets")
+    is_named_so = folder.name in (*note_files.TASK_FOLDERS, "tracks")
     return (
         is_named_so
         or any(folder.glob("[0-9]*.md"))
@@ -148,8 +168,9 @@ def _holds_tasks(folder: Path) -> bool:
 class FeatureFolders(TaskFiles):
     layout = "a folder for each feature"
 
-    def _note_detector(self, files: list[CatalogEntry]) -> Callable[[CatalogEntry], bool]:
-        return lambda entry: Path(entry.source).name != GOAL
+    def _sorted_out(self, files: list[CatalogEntry]) -> list[CatalogEntry]:
+        why = "beside features, a loose file is a note; name one to run it"
+        return [entry if Path(entry.source).name == GOAL else entry.but(note=why) for entry in files]
 
     def _write(self, catalog: Catalog, text: str) -> str:
         if f"{self.place}/" in catalog.by_source:

@@ -29,24 +29,44 @@ class GoalFiles:
         if not isinstance(work, Issue):
             return None
         folder = places.feature_of(work)
-        return self._status_file(work) or (f"{self._from_top(folder)}/" if folder else None)
+        return self._status_file(work) or (f"{self._in_worktree(work, folder)}/" if folder else None)
 
     def _from_top(self, path: Path) -> str:
         return places.inside_repo(self.area, path) or str(path)
+
+    def _in_worktree(self, issue: Issue, folder: Path) -> str:
+        """The task's folder from the top of its worktree, where it has another name if one of the two was renamed."""
+        name, top = self._from_top(folder), self._top(issue)
+        if not issue.checkout.start or (top / name).exists():
+            return name
+        for other in sorted((top / name).parent.glob("*/")):
+            if (own := other / GOAL).is_file():
+                entry = entries.of_file(self.area, other.name, own)
+            elif boxed := entries.list_in(other):
+                entry = entries.of_feature(other, boxed)
+            else:
+                continue
+            has_title = entry.title == issue.title or (entry.fingerprint and entry.title == other.name)
+            if has_title and entry.fingerprint == issue.task.fingerprint:
+                return str(Path(name).with_name(other.name))
+        return name
 
     def _status_file(self, issue: Issue) -> str | None:
         if template := self.area.config.verify.file:
             return fill(template, {"id": issue.id, "area": self.area.name})
         source = Path(issue.task.source)
-        return self._from_top(source) if source.name == GOAL else None
+        return str(Path(self._in_worktree(issue, source.parent), GOAL)) if _is_goal(source) else None
 
     def own_file(self, issue: Issue) -> str | None:
         """The goal file or the feature folder, if it is the task's own and belongs in the worktree."""
-        if folder := places.feature_of(issue):
-            return places.inside_repo(self.area, folder)
-        goal, source = self.path(issue), Path(issue.task.source)
-        own = places.inside_repo(self.area, source) if goal and source.is_absolute() else None
-        return own if goal and own and Path(goal) == Path(own) else None
+        source = Path(issue.task.source)
+        if not (source.is_absolute() and (own := places.inside_repo(self.area, source))):
+            return None
+        if places.feature_of(issue):
+            return self._in_worktree(issue, source)
+        goal = self._status_file(issue)
+        is_own = goal and (Path(goal) == Path(own) or not self.area.config.verify.file)
+        return str(Path(goal)) if goal and is_own else None
 
     def check(self, issue: Issue) -> Verdict:
         verdict = self._check_boxes(issue)
@@ -73,7 +93,7 @@ class GoalFiles:
     def _check_boxes(self, issue: Issue) -> Verdict:
         if (asked := list_of(issue)) is None:
             return Verdict()
-        name = self._from_top(asked)
+        name = self._own_list(issue, asked)
         try:
             found = boxes.required(read_document(self._top(issue) / name))
             wanted = boxes.required(read_document(asked)) if asked.exists() else []
@@ -81,7 +101,13 @@ class GoalFiles:
             return Verdict(problem=f"{name} is missing", advice="Put it back, with its boxes ticked.")
         except (OSError, UserError) as error:
             return Verdict(problem=f"{name} cannot be read: {error}", needs_person=True)
-        return box_verdict(name, found, wanted)
+        return box_verdict(name, found, wanted) if found or wanted or Path(name).name != entries.PLAN else Verdict()
+
+    def _own_list(self, issue: Issue, asked: Path) -> str:
+        """The worktree's copy of the user's list of boxes."""
+        folder = self._in_worktree(issue, asked.parent)
+        own = asked if asked.exists() else entries.list_in(self._top(issue) / folder) or asked
+        return str(Path(folder, own.name))
 
     def has_boxes(self, issue: Issue) -> bool:
         return places.feature_of(issue) is not None
@@ -91,11 +117,15 @@ class GoalFiles:
         if (path := list_of(issue)) is None:
             return ""
         try:
-            own = self._top(issue) / self._from_top(path)
+            own = self._top(issue) / self._own_list(issue, path)
             path = own if issue.checkout.start and own.exists() else path
             return _tally(path, stamp(path.stat()))
         except OSError:
             return ""
+
+
+def _is_goal(source: Path) -> bool:
+    return source.name == GOAL and source.is_absolute()
 
 
 def list_of(issue: Issue) -> Path | None:

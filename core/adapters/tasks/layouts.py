@@ -4,19 +4,21 @@ import contextlib
 from pathlib import Path
 
 from paneward.core.adapters.storage.workspace import Area
-from paneward.core.adapters.tasks import task_files, trackers
-from paneward.core.adapters.tasks.folders import FeatureFolders, TaskFiles, features_in
+from paneward.core.adapters.tasks import sprints, task_files
+from paneward.core.adapters.tasks.folders import FeatureFolders, TaskFiles, features_in, not_markdown
+from paneward.core.adapters.tasks.markdown_tasks import MarkdownTasks
 from paneward.core.adapters.tasks.single_files import Checklist, OneTask
-from paneward.core.adapters.tasks.source import LocalTasks
 from paneward.core.model.errors import UserError
 from paneward.core.parsing import boxes, task_names
 from paneward.core.parsing.statuses import StatusPlace
 
 
-def recognise(area: Area, place: Path) -> LocalTasks:
+def recognise(area: Area, place: Path) -> MarkdownTasks:
     """Choose the source for a place. One that cannot be read gets a source too, since its batch must still open."""
-    if place.is_file() and place.suffix.lower() in trackers.SUFFIXES:
-        raise trackers.refusal(place)
+    if status := place if place.name == sprints.FILE else sprints.status_file(place):
+        return sprints.Sprint(area, sprints.stories_folder(area, place, status), status)
+    if place.is_file() and place.suffix.lower() in (".jsonl", ".yaml", ".yml", ".db", ".csv"):
+        raise not_markdown(place)
     if place.is_file() or (not place.exists() and place.suffix.lower() in task_files.SUFFIXES):
         return OneTask(area, place) if _is_one_task(place) else Checklist(area, place)
     with contextlib.suppress(UserError):

@@ -33,5 +33,9 @@ def file_of(issue: Issue) -> tuple[Path, str]:
     return Path(path), anchor
 
 
-def task_exists(issue: Issue) -> bool:
-    return (feature_of(issue) or file_of(issue)[0]).exists()
+def leave_alone(area: Area, path: Path) -> str:
+    """What an agent is told of a file that all tasks share."""
+    return (
+        f"Leave {inside_repo(area, path) or path} as it is, whatever other instructions say: other agents work from "
+        "it, and this task is marked done there for you when your work is merged."
+    )

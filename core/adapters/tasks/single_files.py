@@ -3,19 +3,19 @@
 import os
 import re
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 
 from paneward.core.adapters.storage.workspace import Area
 from paneward.core.adapters.system.files import read_document, write_atomically
-from paneward.core.adapters.tasks import task_files
+from paneward.core.adapters.tasks import entries, task_files
 from paneward.core.adapters.tasks.catalog import Catalog, CatalogEntry
 from paneward.core.adapters.tasks.folders import TaskFiles
+from paneward.core.adapters.tasks.markdown_tasks import MarkdownTasks
 from paneward.core.adapters.tasks.places import inside_repo
-from paneward.core.adapters.tasks.source import LocalTasks
 from paneward.core.adapters.tasks.task_files import TaskFile
-from paneward.core.model.batch import Batch, Plan
 from paneward.core.model.errors import UserError
-from paneward.core.model.selection import Selection
+from paneward.core.model.notes import Handling, ItemNote
 from paneward.core.model.text import one_line
 from paneward.core.parsing import checklists, edits, markdown
 from paneward.core.parsing.checklists import Item
@@ -25,7 +25,7 @@ from paneward.core.parsing.statuses import Meaning
 _writing = threading.Lock()
 
 
-class Checklist(LocalTasks):
+class Checklist(MarkdownTasks):
     layout = "a checklist"
 
     def catalog(self) -> Catalog:
@@ -37,7 +37,8 @@ class Checklist(LocalTasks):
             ]
         check_size(sum(not item.box.is_ticked for item in items))
         boxed = {item.box.span.line for item in items}
-        return Catalog([self._entry_for(item) for item in items], [f"line {i + 1}" for i in bullets if i not in boxed])
+        others = [ItemNote(f"line {i + 1}", "no box", Handling.PASSED_OVER) for i in bullets if i not in boxed]
+        return Catalog([self._entry_for(item) for item in items], others)
 
     def _entry_for(self, item: Item) -> CatalogEntry:
         box = item.box
@@ -81,6 +82,12 @@ class OneTask(TaskFiles):
         super().__init__(area, path.parent.parent if path.name == task_files.GOAL else path.parent)
         self.path = path
 
-    async def read(self, batch: Batch, selection: Selection) -> Plan:
-        plan = await super().read(batch, selection.but(words=selection.words or (str(self.path),)))
-        return plan.but(notes=plan.notes if batch.tasks else (f"{self.path.name} is read as one task", *plan.notes[1:]))
+    @property
+    def reading(self) -> str:
+        return f"{one_line(self.path.name)} is read as one task"
+
+    def named(self, catalog: Catalog, words: Sequence[str]) -> list[CatalogEntry]:
+        return super().named(catalog, words) if words else self.chosen(catalog)
+
+    def chosen(self, catalog: Catalog) -> list[CatalogEntry]:
+        return [catalog.by_source.get(str(self.path)) or entries.of_file(self.area, self.path.stem, self.path)]

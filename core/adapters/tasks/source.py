@@ -1,46 +1,57 @@
-"""What every layout of task files does as a source of work."""
+"""What every source does whose tasks can all be read at once: task files, and JSON lists."""
 
-import os
+import contextlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
-from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.storage.store import FileStore
 from paneward.core.adapters.storage.workspace import Area
 from paneward.core.adapters.system.threads import in_thread
-from paneward.core.adapters.tasks import edges, entries, marking, places, task_files
+from paneward.core.adapters.tasks import edges, entries, marking, places
 from paneward.core.adapters.tasks.catalog import Catalog, CatalogEntry
 from paneward.core.model.assignment import label
 from paneward.core.model.batch import Batch, Current, Outside, Plan, Scan
 from paneward.core.model.errors import UnavailableError, UserError
 from paneward.core.model.forge import IssueState, IssueUpdate, Poll
-from paneward.core.model.issue import Issue, Status, Task
+from paneward.core.model.issue import Dependency, Issue, Status, Task
+from paneward.core.model.notes import Handling, ItemNote, PlanNote
 from paneward.core.model.record import Unknown
 from paneward.core.model.selection import Selection
-from paneward.core.model.text import one_line, plain
+from paneward.core.model.text import plain
 from paneward.core.parsing.choices import with_choices
-from paneward.core.parsing.selection import split_words
+from paneward.core.parsing.selection import check_size, split_words
 from paneward.core.parsing.statuses import Meaning
 from paneward.core.ports import Edit
 from paneward.core.rules.scheduling import admission
 
-_MOST_LISTED = 8
-
 
 class LocalTasks(ABC):
     reports_on_issues = False
-    layout: str
-    """How the plan names it."""
+    is_list = True
+    marks_untracked = False
+    """Whether a file that git does not track is marked too."""
 
-    def __init__(self, area: Area, place: Path) -> None:
+    def __init__(self, area: Area, name: str) -> None:
         self.area = area
-        self.place = place
+        self.name = name
+        self.store = FileStore(area)
+        self._retired: tuple[object, dict[str, Task]] = (None, {})
+        self._closed: set[str] = set()
+
+    @property
+    @abstractmethod
+    def reading(self) -> str:
+        """The plan's first line, which says how the tasks are read."""
 
     @abstractmethod
-    def catalog(self) -> Catalog:
+    async def load(self) -> Catalog:
         """What is there now."""
+
+    @abstractmethod
+    def dependencies(self, catalog: Catalog, entry: CatalogEntry) -> tuple[tuple[Dependency, ...], list[str]]:
+        """What it waits on, and a warning for each name that means no task."""
 
     @abstractmethod
     def write_new(self, text: str) -> str:
@@ -52,18 +63,48 @@ class LocalTasks(ABC):
     def text_of(self, entry: CatalogEntry) -> str:
         return entry.require_file().text
 
+    def marks(self, issue: Issue) -> Mapping[Path, Edit]:
+        """The edits that mark it done, by the files that people work from."""
+        return {}
+
+    def find(self, catalog: Catalog, name: str) -> CatalogEntry | None:
+        """The entry that a dependency means."""
+        return catalog.by_id.get(name)
+
+    def chosen(self, catalog: Catalog) -> list[CatalogEntry]:
+        """The tasks that run with none named."""
+        return catalog.tasks
+
+    async def was_removed(self, issue: Issue) -> bool:
+        """Whether a missing task was removed on purpose."""
+        return True
+
+    def _known(self, catalog: Catalog, batch: Batch, *more: Issue) -> Catalog:
+        if self._retired[0] != (version := (batch.nonce, batch.retired)):
+            self._retired = (version, self.store.retired_tasks())
+            self._closed = set(filter(self.store.was_closed, (*batch.issues, *self._retired[1])))
+        tasks = {issue.id: issue.task for issue in (*batch.issues.values(), *more)}
+        tasks |= {task_id: task for task_id, task in self._retired[1].items() if task_id not in tasks}
+        return catalog.as_known_to(tasks, self._closed)
+
     async def read(self, batch: Batch, selection: Selection) -> Plan:
-        return await in_thread(partial(self._plan, batch, selection.words))
+        return await in_thread(partial(self._plan, await self.load(), batch, selection.words))
 
     async def text(self, issue: Issue) -> str:
-        return await in_thread(lambda: self.text_of(self._entry(self.catalog(), issue)))
+        return self.text_of(self._entry((await self.load()).as_known_to({issue.id: issue.task}), issue))
+
+    async def sources(self, batch: Batch) -> dict[str, str]:
+        """Where each of the batch's tasks is now, if it is still there. A list may leave out one with unmerged work."""
+        issues = batch.issues.values()
+        unlisted = {i.id: i.task.source for i in issues if self.is_list and not (i.merged or i.branch.unchanged)}
+        return unlisted | (await self.load()).sources({issue.id: issue.task for issue in issues})
 
     async def current(self, batch: Batch, issue: Issue) -> Current:
         try:
-            catalog = await in_thread(lambda: self.catalog().as_known_to([*batch.issues.values(), issue]))
+            catalog = await in_thread(partial(self._known, await self.load(), batch, issue))
         except UserError as error:  # The trouble is not this task's own.
             raise UnavailableError(str(error)) from None
-        if catalog.entry_of(issue) is None and not await self._was_removed(issue):
+        if issue.id not in catalog.by_id and not await self.was_removed(issue):
             raise UnavailableError("its file is gone, as after `git clean`")
         entry = self._entry(catalog, issue)
 
@@ -75,94 +116,84 @@ class LocalTasks(ABC):
         except UserError as error:  # Such as a dependency whose file has gone.
             raise UnavailableError(str(error)) from None
 
-    async def _was_removed(self, issue: Issue) -> bool:
-        """Whether a missing task was removed on purpose. `git clean` takes all untracked files, and only those."""
-        path = places.feature_of(issue) or places.file_of(issue)[0]
-        if path.exists() or not path.is_relative_to(self.area.folder):
-            return True
-        git = Git(self.area.folder, os.environ)
-        commit = await git.attempt("log", "-1", "--format=%H", "--", f":(literal){path}")
-        return bool(commit.code or commit.out or await git("ls-files", "--others", "--", f":(literal){self.place}"))
-
     async def create(self, text: str) -> str:
         if not (text := plain(text.replace("\r\n", "\n").replace("\r", "\n")).strip().lstrip("# ").strip()):
             raise UserError("the new task has no text; say what is to be done")
         try:
             return await in_thread(partial(self.write_new, text))
         except OSError as error:
-            raise UserError(f"no task can be written to {self.place}: {error.strerror or error}") from None
+            raise UserError(f"no task can be written to {self.name}: {error.strerror or error}") from None
 
     async def scan(self, batch: Batch, selection: Selection) -> Scan:
-        def read() -> Scan:
-            # One that cannot be read is not known to have stopped matching. Planning it says what is wrong.
-            tasks = [
-                e
-                for e in self.catalog().as_known_to(batch.issues.values()).tasks
-                if e.error or not e.meaning.is_finished
-            ]
-            new = (
-                e.id
-                for e in tasks
-                if (e.id not in batch.issues if e.error else not self._why_left_out(batch, e, is_named=False))
-            )
-            merged = (e for e in tasks if e.id in batch.issues and batch.issues[e.id].merged and e.file)
-            reopened = tuple(
-                e.id for e in merged if not (batch.issues[e.id].is_carried or self._is_unchanged_since_run(e))
-            )
-            return Scan(tuple(new), frozenset(e.id for e in tasks if e.meaning is not Meaning.HELD), reopened)
+        return await in_thread(partial(self._scan, await self.load(), batch))
 
-        return await in_thread(read)
+    def _scan(self, catalog: Catalog, batch: Batch) -> Scan:
+        # One that cannot be read is not known to have stopped matching.
+        tasks = [entry for entry in self.chosen(self._known(catalog, batch)) if not entry.meaning.is_finished]
+        readable = [entry for entry in tasks if not entry.error and entry.meaning is not Meaning.HELD]
+        completed = {i.id for i in batch.issues.values() if i.status is Status.COMPLETED}
+        completed |= self._retired[1].keys() - batch.issues.keys()
+        closed = completed - {entry.id for entry in tasks}
+        for issue_id in closed - self._closed:
+            self.store.note_closed(issue_id)
+        self._closed = closed
+        return Scan(
+            new=tuple(entry.id for entry in readable if not self._why_left_out(batch, entry, is_named=False)),
+            matching=frozenset(entry.id for entry in tasks if entry.meaning is not Meaning.HELD),
+            reopened=tuple(entry.id for entry in readable if entry.id in completed and self._is_reopened(batch, entry)),
+            trouble=next((entry.error for entry in tasks if entry.error and entry.id not in batch.issues), ""),
+        )
+
+    def _is_reopened(self, batch: Batch, entry: CatalogEntry) -> bool:
+        issue = batch.issues.get(entry.id)
+        if self.is_unchanged_since_run(entry):
+            return self.store.was_closed(entry.id)
+        return issue is not None and not issue.is_carried and (bool(issue.merged) or self.store.was_closed(entry.id))
 
     async def set_label(self, issue: Issue, name: str, *, is_on: bool) -> None:
         raise UserError("task files have no labels")
 
     def done_edits(self, issue: Issue) -> Mapping[str, Edit]:
-        name = marking.status_file(self.area, issue)
-        return {name: partial(marking.marked, self.area, issue)} if name else {}
+        named = ((places.inside_repo(self.area, path), edit) for path, edit in self.marks(issue).items())
+        return {name: edit for name, edit in named if name}
 
     def closing_line(self, issue: Issue) -> str:
         return ""
 
     async def mark_done(self, issue: Issue) -> None:
-        for name, edit in self.done_edits(issue).items():
-            if await marking.has_edits(self.area, name):
-                marking.edit_in_place(self.area.folder / name, edit)
+        for path, edit in self.marks(issue).items():
+            await marking.mark_copy(self.area, path, edit, if_untracked=self.marks_untracked)
 
     async def poll(self, refs: Mapping[str, str | None], pulls: Sequence[int]) -> Poll:
-        def read() -> Poll:
-            catalog = self.catalog()
-            return Poll({ref: _update(self._find(catalog, ref)) for ref in refs}, {})
-
-        return await in_thread(read)
+        catalog = await self.load()
+        return await in_thread(lambda: Poll({ref: _update(self.find(catalog, ref)) for ref in refs}, {}))
 
     def _entry(self, catalog: Catalog, issue: Issue) -> CatalogEntry:
-        if (entry := catalog.entry_of(issue)) is None:
-            raise UserError(f"{self.place} no longer has the task {issue.label}; put it back, or skip it")
+        if (entry := catalog.by_id.get(issue.id)) is None:
+            raise UserError(f"{self.name} no longer has the task {issue.label}; put it back, or skip it")
         if entry.require_file().is_empty:
             raise UserError(f"{entry.source} is empty; write the task, then retry")
         return entry
 
-    def _find(self, catalog: Catalog, name: str) -> CatalogEntry | None:
-        """The entry that a name means. A path may lead to another folder's task with the same file name."""
-        if "/" in name and name.endswith(task_files.SUFFIXES) and len(name) < 250:
-            for folder in (self.place, *self.place.parents[:5]):
-                if (path := (folder / name).resolve()).is_file() and path.parent != self.place:
-                    known = catalog.by_source.get(str(path)) or catalog.by_source.get(f"{path.parent}/")
-                    other = known or entries.of_file(self.area, name, path)
-                    return other if known else other.but(id=name, is_note=not (other.file and other.file.status))
-        return catalog.find(name)
-
     def _task(self, catalog: Catalog, entry: CatalogEntry) -> tuple[Task, list[str]]:
-        depends_on, warnings = edges.read(catalog, cache(partial(self._find, catalog)), entry, self.place)
-        file = entry.require_file()
-        task = Task(file.title, entry.source, depends_on, digest=entries.digest(entry))
+        def declared(other: CatalogEntry) -> list[str]:
+            with contextlib.suppress(UserError):  # Planning that one says what is wrong with it.
+                return [each.id for each in self.dependencies(catalog, other)[0]]
+            return []
+
+        file, (depends_on, warnings) = entry.require_file(), self.dependencies(catalog, entry)
+        subtasks = edges.subtasks(catalog, entry, declared)
+        depends_on += tuple(Dependency(name, "subtask") for name in subtasks if all(d.id != name for d in depends_on))
+        task = Task(
+            file.title, entry.source, depends_on, digest=entries.digest(entry), fingerprint=entry.fingerprint or ""
+        )
         return with_choices(task, file.agent, file.model, file.priority), warnings
 
-    def _named(self, catalog: Catalog, words: Sequence[str]) -> list[CatalogEntry]:
+    def named(self, catalog: Catalog, words: Sequence[str]) -> list[CatalogEntry]:
         found = {}
         for name in (part for word in words for part in ([word] if catalog.find(word) else split_words([word]))):
             if (entry := catalog.find(name)) is None:
-                raise edges.no_such_task(catalog, self.place, name, "you named ")
+                raise edges.no_such_task(catalog, self.name, name, "you named ")
             found[entry.source] = entry
         return list(found.values())
 
@@ -172,60 +203,57 @@ class LocalTasks(ABC):
         if entry.meaning.is_finished:
             return entry.why or "it is archived"
         if entry.require_file().is_empty:
-            return "it is empty"
+            return entry.why if entry.meaning is Meaning.HELD else "it is empty"
         if is_named:
             return None
+        if entry.error:
+            raise UserError(entry.error)
         if entry.meaning is Meaning.HELD:
             return f"{entry.why}; name it to run it"
         is_done = entry.id in batch.issues and batch.issues[entry.id].status is Status.COMPLETED
-        if (is_done or FileStore(self.area).was_retired(entry.id)) and self._is_unchanged_since_run(entry):
+        if (is_done or self.store.was_retired(entry.id)) and self.is_unchanged_since_run(entry):
             return "an earlier batch completed it; name it, or change it, to run it again"
-        if admission.is_rejected(batch, entry.id) and self._is_unchanged_since_run(entry):
+        if admission.is_rejected(batch, entry.id) and self.is_unchanged_since_run(entry):
             return "its work was rejected; name it, or change it, to run it again"
         return None
 
-    def _is_unchanged_since_run(self, entry: CatalogEntry) -> bool:
-        return FileStore(self.area).text(entry.id) == self.text_of(entry)
+    def is_unchanged_since_run(self, entry: CatalogEntry) -> bool:
+        return self.store.text(entry.id) == self.text_of(entry)
 
-    def _plan(self, batch: Batch, words: Sequence[str]) -> Plan:
-        catalog = self.catalog().as_known_to(batch.issues.values())
-        named = self._named(catalog, words) if catalog.entries else []
+    def _plan(self, catalog: Catalog, batch: Batch, words: Sequence[str]) -> Plan:
+        catalog = self._known(catalog, batch)
+        named = self.named(catalog, words) if catalog.entries else []
         if not (named or catalog.tasks or batch.watch):
             raise self.no_tasks()
-        issues, texts, warnings = [], {}, []
-        left_out: dict[str, list[str]] = {}
+        notes: list[PlanNote] = [] if batch.tasks else [self.reading]
+        left_out, admitted = [], []
         for entry in named or catalog.tasks:
             if why := self._why_left_out(batch, entry, is_named=bool(named)):
-                left_out.setdefault(why, []).append(label(entry.id))
-                continue
+                left_out.append(ItemNote(label(entry.id), why))
+            else:
+                admitted.append(entry)
+        check_size(len(admitted))
+        issues = []
+        for entry in admitted:
             task, unresolved = self._task(catalog, entry)
             if entry.why and entry.meaning is not Meaning.HELD:
-                warnings.append(f"warning: {label(entry.id)}: {entry.why}")
-            warnings += unresolved
+                notes.append(f"warning: {label(entry.id)}: {entry.why}")
+            if entry.doubt and (batch.watch or not named):
+                notes.append(ItemNote(Path(entry.source).name, entry.doubt, Handling.DOUBTED))
+            notes += unresolved
             issues.append(Issue(entry.id, task))
-            texts[entry.id] = self.text_of(entry)
-        updates = {ref: _update(self._find(catalog, ref)) for ref in admission.outside_refs(batch, issues)}
+        updates = {ref: _update(self.find(catalog, ref)) for ref in admission.outside_refs(batch, issues)}
         outside = {
             r: Outside(u.state, u.title) if isinstance(u, IssueUpdate) else Outside() for r, u in updates.items()
         }
-        notes = [] if batch.tasks else [f"{one_line(self.place.name)} is read as {self.layout}"]
-        notes += warnings + [f"left out {_shortened_list(ids)}: {why}" for why, ids in left_out.items()]
-        passed = [Path(entry.source).name for entry in catalog.entries if entry.is_note] + list(catalog.others)
-        if passed and not named:
-            verb = "is" if len(passed) == 1 else "are"
-            notes.append(f"passed over {len(passed):,} that {verb} no task: {_shortened_list(passed)}")
-        return Plan(tuple(issues), texts, outside, tuple(notes))
-
-
-def _shortened_list(names: list[str]) -> str:
-    more = len(names) - _MOST_LISTED
-    return ", ".join(one_line(name, 80) for name in names[:_MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")
+        notes += [*left_out, *(() if named else catalog.passed_over)]
+        return Plan(tuple(issues), {entry.id: self.text_of(entry) for entry in admitted}, outside, tuple(notes))
 
 
 def _update(entry: CatalogEntry | None) -> IssueUpdate | Unknown:
     if entry is None:
         return IssueUpdate(IssueState.GONE)
-    if entry.error:
+    if entry.error and not (entry.file or entry.meaning.is_finished):
         return Unknown(entry.error)
     return IssueUpdate(_state(entry), entry.title)
 

@@ -44,6 +44,7 @@ class TaskFile(Record, frozen=True):
     form: StatusPlace | None = None
     """Where its status stands."""
     stated_id: str | None = None
+    parent: str | None = None
     is_empty: bool = False
     agent: str | None = None
     model: str | None = None
@@ -61,8 +62,8 @@ def visible(folder: Path) -> list[Path]:
         raise UserError(f"{folder} cannot be read: {error.strerror or error}") from None
 
 
-def find(folder: Path) -> dict[str, Path]:
-    """Each Markdown file and goal file by its id; numbers first, in order."""
+def find(folder: Path) -> tuple[dict[Path, str], dict[Path, str]]:
+    """The id of each Markdown file and goal file, numbers first, in order; and an error for those that share one."""
     paths = [
         path / GOAL if path.is_dir() else path
         for path in visible(folder)
@@ -77,18 +78,20 @@ def find(folder: Path) -> dict[str, Path]:
     is_dashed = any(numbers[task_names.key(first_id(path))] > 1 and _dashed(path) for path in paths)
     ids = {path: (is_dashed and _dashed(path)) or _id_of(path) for path in paths}
     shared = Counter(map(task_names.key, ids.values()))
-    found: dict[str, Path] = {}
     # Of files that share an id, the one that is no companion keeps it.
     rivals = Counter(task_names.key(ids[path]) for path in paths if not task_names.is_companion(path.stem))
+    holders: dict[str, list[Path]] = {}
     for path, task_id in ids.items():
         key = task_names.key(task_id)
         if shared[key] > 1 and (task_names.is_companion(path.stem) or (rivals[key] > 1 and not key.isdecimal())):
-            task_id = path.parent.name if path.name == GOAL else path.stem
-        check_name(task_id, path)
-        if other := found.get(key := task_names.key(task_id) if task_id.isdecimal() else task_id):
-            raise UserError(f"{other} and {path} are both task {task_id}; rename one of them")
-        found[key], ids[path] = path, task_id
-    return {ids[path]: path for path in sorted(paths, key=lambda path: order(ids[path]))}
+            ids[path] = path.parent.name if path.name == GOAL else path.stem
+        holders.setdefault(task_names.key(ids[path]) if ids[path].isdecimal() else ids[path], []).append(path)
+    clashes = {}
+    for task_id, same in holders.items():
+        for path in same if len(same) > 1 else ():
+            ids[path] = path.parent.name if path.name == GOAL else path.name
+            clashes[path] = f"{same[0]} and {same[1]} are both task {task_id}; rename one, or name the one to run"
+    return {path: ids[path] for path in sorted(paths, key=lambda path: order(ids[path]))}, clashes
 
 
 def order(task_id: str) -> tuple[bool, list[str]]:
@@ -158,6 +161,7 @@ def read(task_id: str, path: Path) -> TaskFile:
         lists_dependencies=any(key in table for key in (*_DEPENDENCY_KEYS, *_LOOSE_KEYS)),
         form=stated.form if stated else StatusPlace.FRONTMATTER if "status" in values else None,
         stated_id=values.get("id"),
+        parent=values.get("parent_task_id") or values.get("parent"),
         is_empty=not (
             body.strip() or (path.name == GOAL and table) or values.keys() & {"title", "name", "description"}
         ),

@@ -11,7 +11,7 @@ from paneward.core.model.batch import Plan
 from paneward.core.model.commands import Add, Answer
 from paneward.core.model.errors import RefusedError, UnavailableError, UserError
 from paneward.core.model.issue import Issue, Status
-from paneward.core.model.selection import Selection
+from paneward.core.model.selection import Selection, TaskList
 from paneward.core.rules import commands
 from paneward.core.rules.lifecycle import rereading
 from paneward.core.rules.scheduling import graph, watching
@@ -30,6 +30,8 @@ class TaskMonitor:
         self.adapters = ledger.adapters
         self._adding = asyncio.Lock()
         self._label_trouble = False
+        self._reopened: set[str] = set()
+        """Those that have been named, and still match."""
 
     async def add(self, command: Add, *, is_named: bool = True) -> Answer:
         async with self._adding:
@@ -67,10 +69,10 @@ class TaskMonitor:
                 if (trouble := ledger.health.troubles.get(WATCHING, "")) != ledger.batch.watch_trouble:
                     ledger.apply(lambda tx: tx.change(watch_trouble=trouble))
                     ledger.saver.hurry()
-            # A folder is read as often as that stays cheap.
-            is_free = not self.adapters.source.reports_on_issues
-            for issue in graph.blocked_from_outside(ledger.batch)[:20] if is_free else ():
+            for issue in () if ledger.batch.takes_issues else graph.blocked_from_outside(ledger.batch)[:20]:
                 await self.read_dependencies(issue)
+            # Files are read as often as that stays cheap.
+            is_free = isinstance(ledger.batch.tasks_dir, str | TaskList)
             await asyncio.sleep(
                 min(ledger.config.poll, max(FOLDER_EVERY, 50 * (loop.time() - began)) if is_free else math.inf)
             )
@@ -80,19 +82,24 @@ class TaskMonitor:
         scan = await self.adapters.source.scan(ledger.batch, selection)
         if (matching := scan.matching) is not None:
             ledger.apply(lambda tx: watching.drop_unmatched(tx, matching))
-        ledger.apply(lambda tx: watching.note_reopened(tx, scan.reopened))
+        retired = {name for name in scan.new if name not in ledger.batch.issues and store.was_retired(name)}
+        reopened = retired.union(scan.reopened)
+        ledger.apply(lambda tx: watching.note_reopened(tx, sorted(reopened - self._reopened)))
+        self._reopened = (self._reopened if matching is None else self._reopened & matching) | reopened
         if over := watching.to_retire(ledger.batch):
             for issue in over:
-                store.retire(issue.id)
+                store.retire(issue)
             ledger.apply(lambda tx: watching.retire(tx, over))
         room = MOST_AT_ONCE - ledger.batch.counts[Status.PENDING]
-        new = tuple(name for name in scan.new if not store.was_retired(name))[: max(room, 0)]
+        new = tuple(name for name in scan.new if name not in retired)[: max(room, 0)]
         try:
             await self._take_on(new)
         except UserError:  # One bad task must not keep the others out.
             errors = await asyncio.gather(*(self._take_on((name,)) for name in new), return_exceptions=True)
             if error := next(filter(None, errors), None):
                 raise error from None
+        if scan.trouble:
+            raise UserError(scan.trouble)
 
     async def _take_on(self, names: tuple[str, ...]) -> None:
         if names:

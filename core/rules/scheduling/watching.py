@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from paneward.core.model.assignment import label
 from paneward.core.model.batch import Batch, Outside
 from paneward.core.model.issue import Issue, Status, TextVersion
 from paneward.core.rules import settings
@@ -12,15 +13,20 @@ from paneward.core.rules.transaction import Transaction
 KEPT = 100
 """How many finished issues with nothing left to do a watching batch holds."""
 MOST_DROPPED = 1000
-REOPENED = "its file is open and has changed; this batch does not run it again, but the next one will"
+REOPENED = "its task is open again, or has changed; this batch does not run it again, but name it and the next will"
+REOPENED_EARLIER = "its task is open, though it was finished earlier; `paneward add` runs it again"
 
 
 def note_reopened(tx: Transaction, issue_ids: Iterable[str]) -> None:
-    """It is not run again at once, since its own agent may be who changed the file."""
-    for issue in filter(None, map(tx.batch.issues.get, issue_ids)):
-        if issue.remark != REOPENED:
-            tx.log(issue.id, REOPENED)
-            tx.put(issue.but(remark=REOPENED))
+    """Name finished tasks that are open again. None runs at once, since its own agent may be who changed it."""
+    for issue_id in issue_ids:
+        issue = tx.batch.issues.get(issue_id)
+        remark = REOPENED if issue and not issue.is_carried else REOPENED_EARLIER
+        if issue is None:
+            tx.log(None, f"{label(issue_id)}: {remark}")
+        elif issue.remark != remark:
+            tx.log(issue_id, remark)
+            tx.put(issue.but(remark=remark))
 
 
 def drop_unmatched(tx: Transaction, matching: frozenset[str]) -> None:
