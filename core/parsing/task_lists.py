@@ -18,6 +18,7 @@ MOST_BYTES = 32 * 1024 * 1024
 STORIES = "userStories"
 FIRST_TAG = "master"
 _DEPENDENCY_KEYS = ("dependsOn", "depends_on", "dependencies", "blockedBy")
+_PLACES = {"critical": 0, "high": 1, "medium": 2, "low": 3}
 _NOT_FOR_THE_AGENT = {
     *_DEPENDENCY_KEYS,
     *("id", "title", "status", "passes", "priority", "labels", "url", "parent", "parentId", "parentTaskId"),
@@ -130,7 +131,7 @@ def _as_chain(stories: list[ListedTask]) -> list[ListedTask]:
 
     def place(story: ListedTask) -> float:
         number = re.search(r"-?[0-9]+(?:\.[0-9]+)?", story.priority or "")
-        return float(number[0]) if number else math.inf
+        return float(number[0]) if number else _PLACES.get((story.priority or "").lower(), math.inf)
 
     stories = [story.but(priority=None) for story in sorted(stories, key=place)]
     chain, last_open = stories[:1], None

@@ -66,7 +66,7 @@ def test_a_batch_keeps_to_the_tag_that_was_current(tmp_path):
 
 
 def test_ralphs_stories_are_a_chain_by_priority(tmp_path):
-    order = {"D": (10, False), "A": (1, False), "C": (2.5, False), "B": (2, True)}
+    order = {"D": (10, False), "A": ("High", False), "C": (2.5, False), "B": (2, True)}
     stories = [
         task(name, priority=at, passes=passes, acceptanceCriteria=["Quick"]) for name, (at, passes) in order.items()
     ]

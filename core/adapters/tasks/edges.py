@@ -14,6 +14,7 @@ from paneward.core.model.text import one_line
 from paneward.core.parsing import frontmatter
 from paneward.core.parsing.dependencies import Mention, MentionKind, Names, declared, mentions
 from paneward.core.rules.scheduling import admission
+from paneward.core.rules.scheduling.graph import descendants
 
 Find = Callable[[str], CatalogEntry | None]
 
@@ -77,20 +78,17 @@ def _waits_on_unknown(name: str) -> str:
 
 
 def subtasks(catalog: Catalog, entry: CatalogEntry, declared: Callable[[CatalogEntry], Iterable[str]]) -> list[str]:
-    """The subtasks that it waits for: all but those that themselves wait for it."""
-
-    def waits_for_it(child: CatalogEntry) -> bool:
-        seen, frontier = {child.id}, [child]
-        for each in frontier:
-            for name in {*declared(each), *(sub.id for sub in catalog.subtasks.get(each.id, ()))} - seen:
-                seen.add(name)
-                if (other := catalog.by_id.get(name)) and not other.meaning.is_finished:
-                    frontier.append(other)
-            if entry.id in seen:
-                return True
-        return False
-
-    return [child.id for child in catalog.subtasks.get(entry.id, ()) if not waits_for_it(child)]
+    """The subtasks that it waits for: all but those that themselves wait for it, however indirectly."""
+    children = catalog.subtasks.get(entry.id, [])
+    waiters: dict[str, list[str]] = {child.id: [] for child in (entry, *children)}
+    frontier = [child for child in children if child.id != entry.id]
+    for each in frontier:
+        for name in (*declared(each), *(child.id for child in catalog.subtasks.get(each.id, ()))):
+            if name not in waiters and (other := catalog.by_id.get(name)) and not other.meaning.is_finished:
+                frontier.append(other)
+            waiters.setdefault(name, []).append(each.id)
+    behind = {entry.id, *descendants(waiters, entry.id)}
+    return [child.id for child in children if child.id not in behind]
 
 
 def _of_file(catalog: Catalog, find: Find, file: TaskFile) -> list[Mention]:

@@ -131,12 +131,12 @@ class ListFile(ListedTasks):
         document = load_file(self.path)
         parts = task_lists.parts(document)
         with _naming(self.path):
-            if self.part not in parts and None not in parts:
-                names = one_line(", ".join(map(str, parts)))
-                raise UserError(f"has no tasks of {self.part}, only of {names}; choose with --tasks '{self.path}#NAME'")
-            tasks = task_lists.read(document, parts.get(self.part, parts.get(None, ())))
+            if self.part not in parts:
+                names = one_line(", ".join(filter(None, parts))) or "no tag"
+                raise UserError(f"has no tasks of {self.part}, only of {names}; choose with --tasks '{self.path}#TAG'")
+            tasks = task_lists.read(document, parts[self.part])
         why = f"a batch takes one tag; choose another with --tasks '{self.path.name}#TAG'"
-        others = (ItemNote(tag, why, Handling.PASSED_OVER) for tag in parts if tag not in (None, self.part) and tag)
+        others = (ItemNote(tag, why, Handling.PASSED_OVER) for tag in parts if tag and tag != self.part)
         return self._catalog_of(tasks, tuple(others))
 
     def text_of(self, entry: CatalogEntry) -> str:

@@ -46,7 +46,8 @@ class MarkdownTasks(LocalTasks):
                 if (path := (folder / name).resolve()).is_file() and path.parent != self.place:
                     known = catalog.by_source.get(str(path)) or catalog.by_source.get(f"{path.parent}/")
                     other = known or entries.of_file(self.area, name, path)
-                    return other if known else other.but(id=name, note="" if other.file and other.file.status else "?")
+                    has_status = other.file and other.file.status
+                    return other if known else other.but(id=name, note="" if has_status else "it has no status")
         return catalog.renumbered.get(key(name)) or catalog.find(name)
 
     def marks(self, issue: Issue) -> Mapping[Path, Edit]:
