@@ -120,12 +120,15 @@ class Config(Section, frozen=True):
     parallel: Annotated[int, Meta(ge=1)] = 3
     poll: Duration = Duration(30)
     merge: Literal["ask", "auto", "never"] = "ask"
+    deliver: Literal["local", "push", "pull_request"] | None = None
+    merge_method: Literal["merge", "squash"] | None = None
     on_dependency_failure: Literal["continue", "hold"] = "continue"
     worktrees: bool = True
     copy: Words = ()
     base: Text | None = None
     branch: Text = "paneward/{area}/{id}"
     worktree_dir: Text = ".workspace/worktrees/{area}/{id}"
+    auto_clean: bool = False
     areas: dict[str, AreaConfig] = {}
     agent: AgentConfig = AgentConfig()
     agents: dict[str, AgentConfig] = {}

@@ -21,7 +21,7 @@ from paneward.core.model.forecast import Clash
 from paneward.core.model.forge import Poll, PullDetails, PullFacts, PullLink, Repo
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import HookCall, Launch, Termination
-from paneward.core.model.memory import Memory
+from paneward.core.model.memory import Disk, Memory
 from paneward.core.model.merge_queue import Built, Candidate, Landing, QueueEntry, Survey
 from paneward.core.model.observation import AgentStatus, Listing, Pipeline, Placement, Signal, WorktreeState
 from paneward.core.model.outcomes import (
@@ -253,6 +253,15 @@ class Worktrees(Protocol):
     async def repair(self, issue: Issue, *, thoroughly: bool) -> str:
         """Remove stale locks, and `thoroughly` any other damage to git's state. Returns what was done, or ""."""
 
+    async def disk(self, batch: Batch) -> Disk | None:
+        """None if there is plenty of room."""
+
+    async def sweep(self, batch: Batch, issue: Issue) -> str:
+        """Remove its worktree and branch, if nothing would be lost. Returns what was done, or why not."""
+
+    async def is_task_of_another_branch(self, issue: Issue) -> bool:
+        """Whether its task file is as it is only because the user has checked out a branch that is not the base."""
+
     async def state(self, work: Assignment) -> WorktreeState: ...
 
     async def agent_env(self, work: Assignment) -> dict[str, str]: ...
@@ -431,6 +440,9 @@ class Store(Protocol):
         """Replace what is saved of a launch's pane. An empty text removes it."""
 
     def scrollback(self, issue_id: str, token: str) -> str: ...
+
+    def archive(self, batch: Batch, successor: Batch) -> None:
+        """Put away the saved batch, with the logs that its successor does not go on with."""
 
     def retire(self, issue: Issue) -> None:
         """Remember a finished issue that the batch no longer holds."""

@@ -11,7 +11,7 @@ from paneward.core.engine.modes import Mode
 from paneward.core.engine.saver import Saver
 from paneward.core.model.batch import Batch
 from paneward.core.model.event import EventKind
-from paneward.core.model.memory import Room
+from paneward.core.model.memory import Disk, Room
 from paneward.core.ports import Adapters
 from paneward.core.rules.lifecycle import clocks
 from paneward.core.rules.scheduling import schedule
@@ -30,6 +30,7 @@ class Ledger:
         self.mode = mode
         self.room: Room | None = None
         """The last reading of memory. None sets no limit."""
+        self.disk: Disk | None = None
         self.on_change = on_change
         self.on_commit: list[Callable[[Transaction], None]] = []
         self.events = EventLog(adapters.store)
@@ -66,7 +67,7 @@ class Ledger:
     def advance(self) -> None:
         with self.health.containing(SCHEDULER):
             tx = self._begin()
-            schedule.advance(tx, dispatch=self.mode.dispatches, room=self.room)
+            schedule.advance(tx, dispatch=self.mode.dispatches, room=self.room, space=self.disk)
             self._commit(tx)
 
     def log(self, subject: str | None, text: str, kind: EventKind = EventKind.INFO) -> None:

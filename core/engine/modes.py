@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from paneward.core.model.batch import Batch
-from paneward.core.model.jobs import ClosePull, Commit, Confirm, Intent, TearDown, Transplant, Unlabel
+from paneward.core.model.jobs import ClosePull, Commit, Confirm, Intent, TearDown, Transplant, Unlabel, WindUp
 from paneward.core.model.merge_queue import Land, QueueJob
 
 
@@ -89,7 +89,7 @@ class CommandMode(Mode):
         return False
 
     def allows(self, subject: str, job: Intent) -> bool:
-        if isinstance(job, TearDown):
+        if isinstance(job, TearDown | WindUp):
             return True
         if isinstance(job, QueueJob | Confirm):
             return self.merges or isinstance(job, Land)

@@ -15,6 +15,7 @@ from paneward.core.model.jobs import (
     SlotJob,
     TearDown,
     Verify,
+    WindUp,
 )
 from paneward.core.model.observation import AgentState, Pipeline
 from paneward.core.model.record import Record
@@ -120,7 +121,7 @@ class Parked(_Tagged, frozen=True):
 class Integrating(_Tagged, frozen=True):
     """Work on a finished issue or review, with no agent."""
 
-    job: GitJob | TearDown
+    job: GitJob | TearDown | WindUp
 
 
 Activity = Idle | Queued | Starting | Working | Verifying | Comparing | InReview | Delivering | Parked | Integrating

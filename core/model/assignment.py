@@ -37,6 +37,8 @@ class Session(Record, frozen=True):
     """What the next launch is told: how the last attempt ended, or the request of a fix round or a review."""
     unsent: str = ""
     """A message that a budget kept from it."""
+    new_text: str | None = None
+    """Its task's text, after an edit that the next launch tells of."""
     signal_seen: str = ""
     """The stamp of the last signal that was acted on."""
     terminations: tuple[Termination, ...] = ()
@@ -52,6 +54,7 @@ class Tries(Record, frozen=True):
     limit_hits: int = 0
     lost_sessions: int = 0
     servers_lost: int = 0
+    task_edits: int = 0
     test_requests: int = 0
     review_rounds: int = 0
     clock: Stopwatch | None = None
@@ -76,6 +79,8 @@ class Checkout(Record, frozen=True):
     occupancy: Occupancy | None = None
     may_change: bool = False
     """Its agent still lived at the commit, so the worktree is read once more when it is dead."""
+    wound_up_at: str | None = None
+    """The merged head that has been wound up."""
     state: WorktreeState | None = None
 
 
@@ -83,6 +88,7 @@ class Lack(StrEnum):
     PLACE = "place"
     """Where the runner must find one, as on a cluster."""
     MEMORY = "memory"
+    DISK = "disk"
 
 
 class Wait(Record, frozen=True):

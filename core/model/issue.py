@@ -23,10 +23,18 @@ class Status(StrEnum):
     FAILED = "failed"
 
 
+HANDED_ON = "bash monitor"
+"""The origin of a dependency that stands nowhere but in the state file that was taken over."""
+
+
 class Dependency(Record, frozen=True):
     id: str
     origin: str
-    """Where it was declared: "blocked-by link", "body", "frontmatter", "list", "subtask" or "bash monitor"."""
+    """Where it was declared: "blocked-by link", "body", "frontmatter", "list", "subtask" or HANDED_ON."""
+
+    @property
+    def is_handed_on(self) -> bool:
+        return self.origin == HANDED_ON
 
 
 class ParentMark(Record, frozen=True):

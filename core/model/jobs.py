@@ -73,6 +73,10 @@ class TearDown(Intent, frozen=True):
     """Run `hooks.teardown`, end what `setup` started, and remove a reviewer's checkout."""
 
 
+class WindUp(Intent, frozen=True):
+    """After a merge: mark a task that its pull request could not, and with `auto_clean` remove its worktree."""
+
+
 class Confirm(Intent, frozen=True):
     """See that the agent changed nothing between its commit and its end."""
 
@@ -96,7 +100,7 @@ class Transplant(Intent, frozen=True):
 SlotJob = Prepare | SetUp | Launch | Verify
 """The jobs that need one of the batch's `parallel` slots."""
 GitJob = ClosePull | Commit | Confirm | Publish | Restack | Transplant
-Job = SlotJob | GitJob | Compare | TearDown
+Job = SlotJob | GitJob | Compare | TearDown | WindUp
 
 
 class MarkReady(Intent, frozen=True):

@@ -1,4 +1,4 @@
-"""This machine's memory, in bytes."""
+"""This machine's memory and disk, in bytes."""
 
 from paneward.core.model.record import Record
 
@@ -19,3 +19,17 @@ class Room(Record, frozen=True):
     """The most that each of the latest agents has used."""
     grown: frozenset[str] = frozenset()
     """The agents that were past their start when the reading was made."""
+
+
+class Disk(Record, frozen=True):
+    """Where worktrees are made."""
+
+    free: int
+    need: int
+    """The size of one."""
+
+
+def size_in_words(size: int) -> str:
+    unit = next((unit for unit in (3, 2) if size >= 1000 * 1024 ** (unit - 1)), 1)
+    amount = size / 1024**unit
+    return f"{amount:.{1 if amount < 10 and unit > 1 else 0}f} {' KMG'[unit]}B"

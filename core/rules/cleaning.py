@@ -16,6 +16,7 @@ class WorktreeFacts(Record, frozen=True):
     unpushed_submodule: str | None = None
     has_stray_commits: bool = False
     """Commits were made in it that are on no branch."""
+    has_private_stash: bool = False
     is_in_base: bool = False
     is_squashed: bool = False
     """The base lacks its commits, but has all that they change."""
@@ -49,6 +50,8 @@ def judge(facts: WorktreeFacts | None, work: Assignment | None, base: str) -> tu
         return False, f"it has {counted(len(facts.changes), 'uncommitted change')}, such as {facts.changes[0]}"
     if facts.unpushed_submodule:
         return False, f"the repository in {facts.unpushed_submodule} has commits that were never pushed"
+    if facts.has_private_stash:
+        return False, "its confined agent left a stash, which would go with it"
     if facts.has_stray_commits and not merged:
         return False, "commits were made in it that are on no branch; see `git reflog` there"
     if facts.is_in_merged_head:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from paneward.core.model.durations import counted, in_short
 from paneward.core.model.finding import Finding, Level
+from paneward.core.model.memory import size_in_words
 from paneward.core.model.outcomes import Ran
 from paneward.core.model.text import one_line, plain, tail
 from paneward.core.rules.examining.file_kinds import is_test
@@ -45,6 +46,19 @@ def of_worktree(base: str, remark: str, seconds: float) -> Finding:
     if remark:
         return Finding("worktree", Level.WARNING, f"{remark}; make it, or take it out of copy")
     return Finding("worktree", Level.OK, f"made from {base} in {_time(seconds)}")
+
+
+def of_disk(size: int, free: int, parallel: int) -> Finding:
+    text = f"a worktree takes {size_in_words(size)}, and {size_in_words(free)} is free"
+    if free >= size * (parallel + 1):
+        return Finding("disk", Level.OK, text)
+    return Finding("disk", Level.WARNING, f"{text}, so fewer than {parallel} agents can work; free some room")
+
+
+def of_teardown(ran: Ran, seconds: float) -> Finding:
+    if ran.failure:
+        return Finding("teardown", Level.WARNING, f"`{ran.command}` {ran.failure}: {one_line(tail(ran.output, 3))}")
+    return Finding("teardown", Level.OK, f"`{ran.command}` passed in {_time(seconds)}")
 
 
 def of_setup(ran: Ran, seconds: float) -> Finding:

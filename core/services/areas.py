@@ -1,6 +1,7 @@
 """The area that a command is about, and its settings when paneward.toml is gone or broken."""
 
 import os
+from itertools import takewhile
 from pathlib import Path
 
 from paneward.core.adapters.storage import kept_config
@@ -20,13 +21,25 @@ def open_area(start: Path, name: str | None, *, new_batch: bool, any_config: boo
         kept = kept_config.read(area)
         used = "the settings that the batch last ran with" if kept else "the default settings"
         return Area(area.root, area.name, kept or area.config), f"{error}. This command uses {used}"
+    ignored = ignored_file(start, area)
     if (held := _with_earlier_settings(area, new_batch=new_batch)) is not None:
         return held
     # With the defaults, a batch that lost its paneward.toml to `git clean` would go on with no checks.
     kept = None if (area.root / FILE_NAME).exists() else kept_config.read(area)
     if kept is None or not area.state_file.exists() or (new_batch and _is_finished(area)):
-        return area, ""
+        return area, ignored
     return Area(area.root, area.name, kept), config_is_gone(area)
+
+
+def ignored_file(start: Path, area: Area) -> str:
+    """A warning of a paneward.toml between the root and where the command was run, or ""."""
+    below = takewhile(lambda folder: not (folder / ".git").exists(), (start, *start.parents))
+    found = next(
+        (folder / FILE_NAME for folder in below if folder != area.root and (folder / FILE_NAME).exists()), None
+    )
+    if found is None or not start.is_relative_to(area.root) or start.is_relative_to(area.worktrees):
+        return ""
+    return f"{found} is not read, since settings are the whole repo's; put them in {area.root / FILE_NAME}"
 
 
 def config_is_gone(area: Area) -> str:

@@ -25,7 +25,7 @@ from paneward.core.model.record import Record
 from paneward.core.model.selection import Selection, TasksFrom
 from paneward.core.rules import settings
 from paneward.core.rules.scheduling import schedule
-from paneward.core.rules.scheduling.carry_over import carry_over, inherit
+from paneward.core.rules.scheduling.carry_over import batch_id, carry_over, inherit
 from paneward.core.rules.scheduling.graph import waves
 from paneward.core.rules.transaction import Transaction
 from paneward.core.services import areas, branch_allocation, planner
@@ -66,9 +66,7 @@ class NothingToRunError(Exception):
         self.notes = notes
 
 
-async def open_batch(
-    area: Area, env: Mapping[str, str], selection: Selection, flags: Flags, *, dry_run: bool = False
-) -> LoadedBatch | None:
+async def open_batch(area: Area, env: Mapping[str, str], selection: Selection, flags: Flags) -> LoadedBatch | None:
     """Plan a new batch, or load the one that is here. Returns None if there is none and nothing was selected."""
     old, selection = FileStore(area).load(), planner.settled(selection)
     if not (selection.is_empty and old and old.nonce and (area.folder / ".git").exists()):
@@ -80,10 +78,6 @@ async def open_batch(
     if selection.tasks_dir and selection.has_filter:
         raise UserError("--label, --milestone and --assignee choose a forge's issues; leave them out, or --tasks")
     if old and any(not issue.is_final for issue in old.tasks):
-        if dry_run:
-            loaded = await plan_batch(area, env, None, selection, flags)
-            loaded.notes.append(f"the area {area.name} has an unfinished batch, which this plan leaves out of account")
-            return loaded
         if not flags.fresh:
             return await _same_again(area, env, old, selection, flags)
         if any(issue.status is Status.DISPATCHED for issue in old.tasks):
@@ -127,9 +121,8 @@ async def begin(
 ) -> LoadedBatch:
     """A new batch with no issue of its own yet."""
     git, now = Git(area.folder, env), time.time()
-    batch_id = time.strftime("batch-%Y%m%d-%H%M%S", time.gmtime(now))
     batch = _configured(
-        area, Batch(area.name, batch_id, secrets.token_hex(4), now, "", "", 1, tasks_dir=tasks_dir), flags
+        area, Batch(area.name, batch_id(now), secrets.token_hex(4), now, "", "", 1, tasks_dir=tasks_dir), flags
     )
     if batch.needs_forge:
         forge = await connect(area, env)
@@ -237,9 +230,7 @@ async def record(area: Area, env: Mapping[str, str], loaded: LoadedBatch) -> Non
                 f"took over the bash monitor's batch; its state file is kept as {store.keep_original()}"
             )
         if old := loaded.replaces:
-            store.archive(
-                old, {*batch.reviews, *(i.id for i in batch.issues.values() if i.checkout.start or i.is_carried)}
-            )
+            store.archive(old, batch)
         store.keep_texts(loaded.texts)
         store.log(
             [*loaded.events, *(Event(time.time(), EventKind.INFO, note) for note in note_lines(loaded.notes)[:50])]

@@ -1,11 +1,13 @@
 """`paneward doctor`: checking the set-up before a batch runs."""
 
 import contextlib
+import json
 from collections.abc import AsyncIterator, Callable, Mapping
 
 from paneward.core.adapters.agents import profiles
 from paneward.core.adapters.git import repo_info
 from paneward.core.adapters.git.repo import Git
+from paneward.core.adapters.git.sizes import size_of
 from paneward.core.adapters.runners.choice import open_runner
 from paneward.core.adapters.storage.store import FileStore
 from paneward.core.adapters.storage.workspace import Area
@@ -13,10 +15,12 @@ from paneward.core.model.batch import Batch
 from paneward.core.model.durations import counted
 from paneward.core.model.errors import RefusedError, UnavailableError, UserError
 from paneward.core.model.finding import Finding, Level
+from paneward.core.model.memory import size_in_words
 from paneward.core.model.selection import Selection
 from paneward.core.rules.scheduling.graph import waves
 from paneward.core.services import batch_loader, preflight
 from paneward.core.services.doctor_forge import forge_findings
+from paneward.core.services.init_config import outside
 from paneward.core.services.rehearsal import Progress, Rehearsal
 
 _RUNNERS = {
@@ -75,6 +79,7 @@ async def examine(
     if area.config.verify.reviewer:
         await attempt("reviewer", basics("reviewer"))
     if await attempt("repo", basics("repo")):
+        await attempt("worktrees", _worktree_findings(area, env))
         can_run = await attempt("runner", basics("runner"))
         await attempt("plan", basics("plan"))
         await attempt("agent", preflight.unattended(area, env, agent, batch))
@@ -85,6 +90,20 @@ async def examine(
                 await attempt("rehearsal", steps)
         elif area.config.verify.commands:
             report(Finding("checks", Level.OK, f"{', '.join(area.config.verify.commands)} (not tried)"))
+
+
+async def _worktree_findings(area: Area, env: Mapping[str, str]) -> AsyncIterator[Finding]:
+    folder = area.worktree_root
+    if area.config.worktrees and folder.is_relative_to(area.folder):
+        advice = f"set worktree_dir = {json.dumps(outside(area.folder), ensure_ascii=False)}"
+        yield Finding(
+            "worktrees",
+            Level.WARNING,
+            f"are made inside the repo, where your test runner and linter may read them; {advice}",
+        )
+    if area.config.worktrees and folder.exists():
+        size = size_in_words(await size_of(Git(area.folder, env), folder))
+        yield Finding("worktrees", Level.OK, f"{folder} takes {size}; `paneward clean` removes what is merged")
 
 
 async def _planned(area: Area, env: Mapping[str, str], selection: Selection) -> Batch | None:

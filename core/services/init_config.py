@@ -2,9 +2,11 @@
 
 import contextlib
 import json
+import os
 import re
 import shlex
 import tomllib
+import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -77,6 +79,14 @@ async def _sandbox_works(folder: Path, env: Mapping[str, str]) -> bool:
     return True
 
 
+def outside(folder: Path) -> str:
+    """Beside the repo if that can be written to and is in no other repo; else among the user's data."""
+    name = re.sub(r"[{}]", "", folder.name)
+    if os.access(folder.parent, os.W_OK) and not any((above / ".git").exists() for above in folder.parents):
+        return f"../{name}.worktrees/{{area}}/{{id}}"
+    return f"~/.local/share/paneward/{name}-{zlib.crc32(bytes(folder)):08x}/{{area}}/{{id}}"
+
+
 async def propose(folder: Path, env: Mapping[str, str], installed: Sequence[str]) -> str:
     """`installed` are the built-in agents that are on PATH. The first does the work, and the next reviews it."""
     agent = installed[0] if installed else BUILT_IN_AGENTS[0]
@@ -110,6 +120,10 @@ parallel = 3
 merge = "ask"
 # Ignored files that each worktree needs.
 {setting("copy", copy, [".env"])}
+# Outside the repo, where your own test runner and linter do not come upon the agents' files.
+worktree_dir = {json.dumps(outside(folder), ensure_ascii=False)}
+# A worktree is removed once its work is merged.
+auto_clean = true
 
 [agent]
 # claude, codex, gemini, copilot, opencode or aider. For any other program: command = ["./agent.sh"]
@@ -128,5 +142,7 @@ reviewer = "{reviewer}"
 [hooks]
 # Runs in each new worktree, before its agent.
 {setting("setup", " && ".join(steps), "npm ci")}
-# alert = 'notify-send paneward "$PANEWARD_ALERT_REASON"'
+# Runs there when the task is over, to undo that.
+# teardown = 'dropdb --if-exists "test_$PANEWARD_SLOT"'
+# alert =  'notify-send paneward "$PANEWARD_ALERT_REASON"'
 """

@@ -13,6 +13,7 @@ from paneward.core.adapters.agents.programs import AgentPrograms
 from paneward.core.adapters.git import repo_info
 from paneward.core.adapters.git.checkouts import FreshCheckouts
 from paneward.core.adapters.git.repo import SLOW, Git, complaint
+from paneward.core.adapters.git.sizes import free_for_worktrees, size_of
 from paneward.core.adapters.runners.local import LocalRunner
 from paneward.core.adapters.storage.workspace import Area
 from paneward.core.model.batch import Batch
@@ -40,6 +41,8 @@ class Rehearsal:
         self.env = AgentPrograms(area, env).environment(None) | _AS_A_TASK
         self._token = f"doctor-{secrets.token_hex(4)}"
         self._runs: list[str] = []
+        self._teardown = area.config.hooks.teardown
+        """Empty once it has run."""
 
     async def run(self, batch: Batch | None) -> AsyncGenerator[Finding, None]:
         """Rehearse. However that ends, nothing of it stays."""
@@ -48,6 +51,8 @@ class Rehearsal:
         try:
             async for finding in self._steps(await self._base(batch)):
                 yield finding
+            if found := await self._tear_down():
+                yield found
         finally:
             await _uninterrupted(self._tidy(new_folders))
 
@@ -83,12 +88,20 @@ class Rehearsal:
             yield (found := rules.of_check(ran, seconds, base, in_worktrees=config.worktrees))
             if found.level is Level.OK:
                 passed.append(command)
+        yield rules.of_disk(await size_of(self.git, self.tree.folder), free_for_worktrees(self.area), config.parallel)
         (refusal, is_a_hook), seconds = await self._timed("committing", self._commit())
         yield rules.of_commit(refusal, is_a_hook, seconds)
         emptied = await self._empty_sources() if passed else 0
         for command in passed if emptied else ():
             check = self._shell(command, config.verify.timeout)
             yield rules.of_emptied(*await self._timed(f"running `{command}` on emptied sources", check), emptied)
+
+    async def _tear_down(self) -> Finding | None:
+        command, self._teardown = self._teardown, ""
+        if not (command and self.checkouts.exists(self.name)):
+            return None
+        run = self._shell(command, self.area.config.hooks.timeout)
+        return rules.of_teardown(*await self._timed(f"running teardown, `{command}`", run))
 
     async def _timed(self, what: str, step: Awaitable[T]) -> tuple[T, float]:
         self.progress(what)
@@ -128,6 +141,7 @@ class Rehearsal:
 
     async def _tidy(self, new_folders: set[Path]) -> None:
         try:
+            await self._tear_down()
             for token in self._runs:
                 await self.runner.end(token)
         finally:

@@ -6,7 +6,7 @@ from enum import IntEnum
 
 from paneward.core.config import Config
 from paneward.core.model.alert import AlertKind
-from paneward.core.model.assignment import label
+from paneward.core.model.assignment import Lack, label
 from paneward.core.model.batch import Batch, StartHold
 from paneward.core.model.delivery import AwaitingReview, BranchDeleted
 from paneward.core.model.durations import counted, iso
@@ -98,6 +98,8 @@ def _needs(batch: Batch, config: Config) -> Iterator[Need]:
             what = f"{agent} is held until {iso(limit.until)}: {limit.text}. If that is over already"
             yield Need(None, what, f"paneward retry {shlex.quote(first.id)}")
     yield from (Need(None, notice.text, notice.command) for notice in batch.notices)
+    if short := [work.label for work in batch.assignments if work.waits_for and work.waits_for.lack is Lack.DISK]:
+        yield Need(None, f"there is no room on the disk for {first_few(short, 8)}", "paneward clean")
     if batch.watch_trouble:
         yield Need(None, f"a new task is not taken on: {batch.watch_trouble}", "paneward status")
     queue, children = alert_queue(batch), dependents(batch)

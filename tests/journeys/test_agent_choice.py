@@ -58,7 +58,7 @@ def test_an_exit_is_a_signal_only_for_a_run_that_began_so(project):
     project.wait_running(1), engine.kill(), engine.wait(), project.open_gate(1)
     project.configure("[alerts]\nauto_retries = 0", agent='command = ["agent"]\nexit_is_signal = true')
     project.start("run")
-    project.wait(1, alert="crash")
+    project.wait(1, status="failed")
 
 
 def test_a_long_limit_hands_work_to_the_fallback_in_the_same_worktree(project):

@@ -64,14 +64,14 @@ def test_doctor_finds_what_would_ruin_a_night(project, hub):
     found = findings(project, code=2)
     assert {topic for topic, (level, _) in found.items() if level == "problem"} == {"plan", "push access"}
     warned = {topic for topic, (level, _) in found.items() if level == "warning"}
-    assert warned == {"git identity", "trust", "permissions", "checks", "budget", "reviews"}
+    assert warned == {"git identity", "trust", "permissions", "checks", "budget", "reviews", "worktrees"}
     assert all(";" in text for level, text in found.values() if level != "ok")
     project.configure("paralel = 1")
     assert "did you mean parallel" in findings(project, code=2)["config"][1]
 
 
 def test_doctor_passes_a_sound_set_up(project, hub):
-    project.configure('[verify]\ncommands = ["grep -q shop *.md"]')
+    project.configure('worktree_dir = "../trees/{id}"\n[verify]\ncommands = ["grep -q shop *.md"]')
     assert {level for level, _ in findings(project).values()} == {"ok"}
     assert hub.tip("paneward/doctor") is None
 
@@ -91,12 +91,12 @@ def test_doctor_rehearses_and_leaves_nothing(project):
     project.configure(f'copy = [".env"]\n[verify]\ncommands = {json.dumps(checks)}\n[hooks]\nsetup = "{setup}"')
     before = traces(project)
     done = project.run("doctor", "--json", code=2)
-    found = json.loads(done.stdout)["findings"][-9:]
+    found = json.loads(done.stdout)["findings"][-10:]
     assert [f"{each['topic']}: {each['level']}" for each in found] == [
         *("worktree: ok", "setup: ok", "checks: ok", "checks: ok", "checks: problem", "checks: warning"),
-        *("commit: warning", "can fail: ok", "can fail: warning"),
+        *("disk: ok", "commit: warning", "can fail: ok", "can fail: warning"),
     ]
-    assert "name a ticket" in found[6]["text"] and re.search(r"passed in \d+\.\ds", found[2]["text"])
+    assert "name a ticket" in found[7]["text"] and re.search(r"passed in \d+\.\ds", found[2]["text"])
     assert "running `pytset -q`" in done.stderr
     assert traces(project) == before and not is_alive((project.trace / "server").read_text())
     assert (project.root / "shop.py").read_text() == "PRICE = 3"

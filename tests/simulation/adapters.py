@@ -296,6 +296,9 @@ class Store(Part):
     is_dead = False
     """Its process was killed."""
 
+    def archive(self, batch: Batch, successor: Batch) -> None:
+        pass
+
     def write(self, batch: Batch) -> None:
         if self.truth.is_down("disk"):
             raise OSError(28, "No space left on device")

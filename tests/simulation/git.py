@@ -11,6 +11,7 @@ from paneward.core.model.flag import Flag, FlagKind
 from paneward.core.model.forecast import Clash
 from paneward.core.model.forge import PullLink
 from paneward.core.model.issue import Issue
+from paneward.core.model.memory import Disk
 from paneward.core.model.merge_queue import Built, Candidate, Landing, QueueEntry, Step, Survey
 from paneward.core.model.observation import WorktreeState
 from paneward.core.model.outcomes import Committed, Conflict, Diverged, ParentWork, Prepared, Refusal, Verdict
@@ -40,6 +41,15 @@ class Worktrees(GitPart):
 
     async def repair(self, issue: Issue, *, thoroughly: bool) -> str:
         return ""
+
+    async def disk(self, batch: Batch) -> Disk | None:
+        return None
+
+    async def sweep(self, batch: Batch, issue: Issue) -> str:
+        return "its worktree is removed"
+
+    async def is_task_of_another_branch(self, issue: Issue) -> bool:
+        return False
 
     async def fetch(self, commit: str, pull: int | None) -> None:
         await self.truth.call("git")

@@ -30,7 +30,7 @@ MOST_OFFERED = 1000
 
 def show_plan(area: Area, selection: Selection, flags: Flags, *, as_json: bool, verbose: bool = False) -> int:
     try:
-        found = asyncio.run(batch_loader.open_batch(area, os.environ, selection, flags, dry_run=True))
+        found = asyncio.run(batch_loader.open_batch(area, os.environ, selection, flags))
     except NothingToRunError as nothing:
         return _nothing_to_run(area, nothing, as_json, verbose=verbose)
     if found is None:

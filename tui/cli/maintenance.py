@@ -99,12 +99,14 @@ def clean(dry_run: bool, verbose: bool, area_name: str | None) -> None:
     """Remove the worktrees and branches that are merged or empty."""
     import asyncio
 
+    from paneward.core.adapters.git.cleaning import Judgement
     from paneward.core.model.durations import counted
-    from paneward.core.services.clean import Sweep, sweep_worktrees
+    from paneward.core.model.memory import size_in_words
+    from paneward.core.services.clean import sweep_worktrees
 
     area, numbers = here(area_name), itertools.count(1)
 
-    def show(sweep: Sweep, total: int) -> None:
+    def show(sweep: Judgement, total: int) -> None:
         verb = "kept" if not sweep.goes else "would remove" if dry_run else "removed"
         progress = f"[{next(numbers)}/{total}] " if total >= 10 else ""
         is_listed = verbose or (
@@ -114,13 +116,16 @@ def clean(dry_run: bool, verbose: bool, area_name: str | None) -> None:
             "" if is_listed else f", with {counted(len(sweep.files), 'ignored or copied file')} (--verbose lists them)"
         )
         place = os.path.relpath(sweep.worktree, area.root)
-        say(f"{progress}{verb} {place} ({sweep.branch or 'no branch'}): {sweep.why}{more}")
+        say(f"{progress}{verb} {place} ({sweep.branch or 'no branch'}): {sweep.why}{more}; {size_in_words(sweep.size)}")
         for name in sweep.files if is_listed else ():
             say(f"    with the ignored or copied {name}")
 
     sweeps = asyncio.run(sweep_worktrees(area, os.environ, dry_run=dry_run, on_sweep=show))
     if not sweeps:
         say("There is no worktree to remove.")
+        return
+    freed, kept = (size_in_words(sum(each.size for each in sweeps if each.goes is goes)) for goes in (True, False))
+    say(f"{'Would free' if dry_run else 'Freed'} {freed}; what is kept takes {kept}.")
 
 
 @click.command(epilog='Example, for ~/.bashrc: eval "$(paneward completion bash)"')

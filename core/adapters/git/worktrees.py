@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 
 from paneward.core.adapters.git import (
     autocommit,
+    cleaning,
     commit_guards,
     merges,
     own_work,
@@ -15,14 +16,16 @@ from paneward.core.adapters.git import (
 )
 from paneward.core.adapters.git.remote import Remote
 from paneward.core.adapters.git.repo import SLOW, Git
+from paneward.core.adapters.git.sizes import DiskGauge
 from paneward.core.adapters.git.worktree_state import worktree_state
 from paneward.core.adapters.storage.workspace import Area
 from paneward.core.adapters.system.files import read_end
 from paneward.core.adapters.system.process_families import programs_in
 from paneward.core.adapters.system.threads import in_thread
 from paneward.core.model.assignment import Assignment
+from paneward.core.model.batch import Batch
 from paneward.core.model.delivery import HoldsDropped
-from paneward.core.model.errors import UnavailableError
+from paneward.core.model.errors import RefusedError, UnavailableError
 from paneward.core.model.examination import MixedTree, SplitWork
 from paneward.core.model.forge import PullLink
 from paneward.core.model.issue import Branch, Issue
@@ -57,6 +60,7 @@ class GitWorktrees:
         self.git = git
         self.base = base
         self.remote = remote
+        self.disk = DiskGauge(area, git).read
         self.base_ref = f"refs/remotes/{remote.name}/{base}" if remote else f"refs/heads/{base}"
 
     def _tree(self, issue: Assignment) -> Git:
@@ -246,6 +250,29 @@ class GitWorktrees:
             return base
         await tree.attempt("rebase", "--abort")
         return None
+
+    async def sweep(self, batch: Batch, issue: Issue) -> str:
+        folder = self._tree(issue).folder
+        if not self.exists(issue):
+            return ""
+        if programs := await in_thread(lambda: programs_in(folder)):
+            return f"its worktree stays, since {min(programs)} runs in it"
+        branch = await self._tree(issue).branch() or None
+        try:
+            judged = await cleaning.judge_worktree(self.git, folder, branch, batch, issue)
+            if judged.goes:
+                await cleaning.remove(self.git, folder)
+                await cleaning.delete_branches(self.git, self.area, [judged])
+        except RefusedError as error:
+            return f"its worktree stays: {error}"
+        return "its worktree is removed" if judged.goes else f"its worktree stays: {judged.why}"
+
+    async def is_task_of_another_branch(self, issue: Issue) -> bool:
+        path = f":(literal){issue.task.source.rpartition('#')[0] or issue.task.source}"
+        if await self.git.branch() == self.base or (await self.git.attempt("status", "--porcelain", "--", path)).out:
+            return False
+        committed_at = (await self.git.attempt("log", "-1", "--no-show-signature", "--format=%ct", "--", path)).out
+        return bool(committed_at) and int(committed_at) <= (issue.dispatched_at or 0)
 
     async def changes(self, issue: Issue) -> Changes:
         return await own_work.changes(self.git, issue, self.base_ref)

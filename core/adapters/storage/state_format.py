@@ -9,7 +9,7 @@ from paneward.core.adapters.github.profile import GITHUB
 from paneward.core.model.activity import Run, Working
 from paneward.core.model.batch import Batch, Outside
 from paneward.core.model.durations import iso
-from paneward.core.model.issue import Dependency, Issue, Status, Task
+from paneward.core.model.issue import HANDED_ON, Dependency, Issue, Status, Task
 from paneward.core.model.jobs import Purpose
 from paneward.core.model.record import Record
 from paneward.core.model.stopwatch import Stopwatch
@@ -122,7 +122,7 @@ def _bash_issue(old: _Bash, issue_id: str, created: float) -> Issue:
     if not issue_id.isdecimal() or issue_id not in old.status:
         raise ValueError(f"issue {issue_id} is no number, or has no status")
     status = old.status[issue_id]
-    depends_on = tuple(Dependency(str(parent), "bash monitor") for parent in old.dag.get(issue_id, ()))
+    depends_on = tuple(Dependency(str(parent), HANDED_ON) for parent in old.dag.get(issue_id, ()))
     issue = Issue(issue_id, Task("", depends_on=depends_on), status)
     if status in (Status.BLOCKED, Status.PENDING):
         return issue

@@ -195,11 +195,16 @@ class FileStore:
         shutil.copy2(self.area.state_file, copy)
         return copy
 
-    def archive(self, batch: Batch, still_used: set[str]) -> Path:
+    def archive(self, batch: Batch, successor: Batch) -> None:
         """The state file stays until the next batch replaces it, so a crash here loses nothing."""
         target = self.area.home / "archive" / f"{batch.id.replace('/', '-')}-{batch.nonce}".rstrip("-")
         (target / "issues").mkdir(parents=True, exist_ok=True)
         shutil.copy2(self.area.state_file, target)
+        still_used = {
+            *successor.reviews,
+            *(i.id for i in successor.issues.values() if i.checkout.start or i.is_carried),
+        }
+        shutil.rmtree(self.area.home / "results", ignore_errors=True)
         moves = {log: target / log.name for log in (self.events_file, self.error_log)}
         moves |= {
             self.area.issue_folder(i): target / "issues" / i
@@ -209,7 +214,6 @@ class FileStore:
         for source, place in moves.items():
             if source.exists() and not place.exists():
                 source.rename(place)
-        return target
 
     def archived(self) -> list[Batch]:
         """Oldest first."""

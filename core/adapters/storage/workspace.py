@@ -35,6 +35,12 @@ class Area:
             return (self.root / Path(self.config.areas[self.name].path).expanduser()).resolve()
         return self.root / self.name if (self.root / self.name / ".git").exists() else self.root
 
+    @property
+    def worktree_root(self) -> Path:
+        """The folder that `worktree_dir` puts all of the area's worktrees below."""
+        start = self.config.worktree_dir.replace("{area}", self.name).partition("{")[0]
+        return Path(os.path.normpath(self.root / Path(f"{start}x").expanduser())).parent
+
     @cached_property
     def checkouts(self) -> Path:
         """Holds the fresh checkouts. Inside the repo, Node and others would find the user's files above them."""

@@ -4,7 +4,7 @@ import asyncio
 from typing import assert_never
 
 from paneward.core.engine import saver
-from paneward.core.engine.commands import merge, reply_delivery
+from paneward.core.engine.commands import merge, new_batch, reply_delivery
 from paneward.core.engine.modes import StoppingMode
 from paneward.core.engine.observers.agent_monitor import AgentMonitor
 from paneward.core.engine.observers.settings_monitor import SettingsMonitor
@@ -65,7 +65,7 @@ class CommandHandler:
                 await self.branches.look()
                 return await merge.merge_many(self.poller, command)
             case ask.Add():
-                return await self.tasks.add(command)
+                return await new_batch.add(self.tasks, command)
             case ask.Reload():
                 await self.branches.look()
                 await self.reconciler.repo.accept()

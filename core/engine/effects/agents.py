@@ -27,6 +27,8 @@ async def launch(adapters: Adapters, batch: Batch, work: Assignment, job: Launch
     launched = Launched(None, session, agent, state, agents.exit_is_signal(agent) or settings.exit_is_signal)
     if await runner.is_claimed(job.token):  # It began before a crash, or in a call that was given up on.
         return launched.but(pane=await adapters.terminal.find(job.token))
+    if work.session.new_text is not None:
+        adapters.store.keep_texts({work.id: work.session.new_text})
     issue = batch.issues.get(work.issue or "") if isinstance(work, ReviewAssignment) else work
     template = settings.prompt if issue is work else None
     prompt = prompts.compose(

@@ -27,6 +27,7 @@ from paneward.core.model.jobs import (
     TearDown,
     Transplant,
     Verify,
+    WindUp,
 )
 from paneward.core.model.outcomes import Prepared, Verdict
 from paneward.core.model.review import ReviewAssignment
@@ -51,6 +52,7 @@ def describe(job: Job, adapters: Adapters) -> tuple[str, float]:
         Verify: ("verifying", checks_deadline(adapters)),
         Compare: ("comparing the old and the new tests", math.inf),  # It may wait its turn. Each command has its own.
         TearDown: ("hooks.teardown", math.inf if adapters.runner.may_wait else config.hooks.timeout + GIT_DEADLINE),
+        WindUp: ("tidying after its merge", GIT_DEADLINE),
         Commit: ("committing", GIT_DEADLINE),
         Confirm: ("reading the worktree", GIT_DEADLINE),
         Publish: ("pushing and opening the pull request", GIT_DEADLINE),
@@ -72,8 +74,15 @@ async def perform(checker: Checker, batch: Batch, work: Assignment, job: Job) ->
     news = await task_refresh.reread_before_start(checker.adapters, batch, work, job)
     if callable(news):
         return news
+    is_last_chance = isinstance(job, Commit) and job.publish
+    if (
+        is_last_chance
+        and isinstance(work, Issue)
+        and (edit := await task_refresh.edit_since_read(checker.adapters, batch, work))
+    ):
+        return edit
     repairs = ""
-    if isinstance(work, Issue) and work.checkout.path and not isinstance(job, Compare | TearDown | ClosePull):
+    if isinstance(work, Issue) and work.checkout.path and not isinstance(job, Compare | TearDown | WindUp | ClosePull):
         is_in_doubt = isinstance(job, Prepare) or work.fault is not None
         repairs = await checker.adapters.worktrees.repair(work, thoroughly=is_in_doubt)
     outcome = await _perform(checker, batch, work, job)
@@ -116,7 +125,14 @@ async def _perform(checker: Checker, batch: Batch, work: Assignment, job: Job) -
         case Compare():
             assert isinstance(work, Issue)
             comparison = await comparing.compare(checker, work, job)
-            return lambda tx: steps.compared(tx, tx.current(work), comparison)
+            edit = await task_refresh.file_edit_since_read(adapters, batch, work)
+            return edit or (lambda tx: steps.compared(tx, tx.current(work), comparison))
+        case WindUp():
+            assert isinstance(work, Issue)
+            if batch.opens_pulls:
+                await adapters.source.mark_done(work)
+            remark = await adapters.worktrees.sweep(batch, work) if adapters.area.config.auto_clean else ""
+            return lambda tx: teardown.wound_up(tx, tx.current(work), remark)
         case _:
             assert isinstance(work, Issue)
             return await (
@@ -174,6 +190,12 @@ async def _deliver(checker: Checker, batch: Batch, issue: Issue, job: GitJob) ->
         case Confirm():
             has_changed = await trees.has_changed(issue)
             return lambda tx: finished_work.confirmed(tx, tx.current(issue), has_changed=has_changed)
+        case Publish() if (
+            issue.review
+            and not issue.is_final
+            and (edit := await task_refresh.file_edit_since_read(adapters, batch, issue))
+        ):
+            return edit
         case Publish():
             published = await publishing.publish(adapters, batch, issue)
             return lambda tx: finished_work.published(tx, tx.current(issue), published)

@@ -1,5 +1,6 @@
 """Carrying out the merge queue's jobs."""
 
+from paneward.core.engine.effects import task_refresh
 from paneward.core.engine.effects.checker import Checker
 from paneward.core.engine.effects.issues import Outcome
 from paneward.core.model.batch import Batch
@@ -15,7 +16,10 @@ async def perform(checker: Checker, batch: Batch, job: QueueJob) -> Outcome:
     if isinstance(job, Build):
         issues = history.to_survey(batch)
         if issues and history.differs(batch, survey := await base.survey(issues)):
-            return lambda tx: queue.surveyed(tx, survey)
+            return lambda tx: queue.begin_again(tx, lambda tx: history.take_survey(tx, survey))
+        for entry in job.entries:
+            if edit := await task_refresh.file_edit_since_read(checker.adapters, batch, batch.issues[entry.issue]):
+                return lambda tx: queue.begin_again(tx, edit)
         built = await base.build(batch, job.entries, checker.adapters.source)
         return lambda tx: queue.built(tx, job, built)
     assert candidate

@@ -1,4 +1,4 @@
-"""Reading an issue once more before work on it begins. It may have been closed or edited while it waited."""
+"""Reading an issue once more, before work on it begins and before that completes. It may have been edited."""
 
 import asyncio
 from collections.abc import Callable
@@ -62,7 +62,7 @@ async def _changed(adapters: Adapters, batch: Batch, issue: Issue) -> Rule | Non
     if rereading.is_unaccepted(batch, issue, current):
         return lambda tx: rereading.ask(tx, tx.current(issue), before or "", current)
     # A bash monitor's dependencies stand nowhere else.
-    handed_on = tuple(each for each in issue.task.depends_on if each.origin == "bash monitor")
+    handed_on = tuple(each for each in issue.task.depends_on if each.is_handed_on)
     task = current.task.but(depends_on=handed_on or current.task.depends_on)
     has_new_text = before is None or before.split() != current.text.split()
     if has_new_text:
@@ -72,3 +72,27 @@ async def _changed(adapters: Adapters, batch: Batch, issue: Issue) -> Rule | Non
     is_first_reading = before is None or (adapters.source.reports_on_issues and issue.tries.attempt == 1)
     has_changed = (has_new_text and not is_first_reading) or issue.task.digest not in ("", task.digest)
     return lambda tx: rereading.changed(tx, tx.current(issue), task, has_new_text=has_changed)
+
+
+async def edit_since_read(adapters: Adapters, batch: Batch, issue: Issue) -> Rule | None:
+    """The rule that tells its agent, if a person has edited the task since the agent got it."""
+    before = adapters.store.text(issue.id)
+    if before is None or issue.checkout.start is None:  # With no worktree, the agent itself edits the user's files.
+        return None
+    try:
+        async with asyncio.timeout(DEADLINE):
+            current = await adapters.source.current(batch, issue)
+    except (TimeoutError, UnavailableError, RefusedError, UserError):  # A task that is gone asks for nothing new.
+        return None
+    if not rereading.is_edited(batch, issue, before, current) or await _is_of_another_branch(adapters, issue):
+        return None
+    return lambda tx: rereading.tell_of_edit(tx, tx.current(issue), before, current)
+
+
+async def file_edit_since_read(adapters: Adapters, batch: Batch, issue: Issue) -> Rule | None:
+    """The same, for the later steps, where it is asked only of a source that costs no request."""
+    return None if adapters.source.reports_on_issues else await edit_since_read(adapters, batch, issue)
+
+
+async def _is_of_another_branch(adapters: Adapters, issue: Issue) -> bool:
+    return not adapters.source.reports_on_issues and await adapters.worktrees.is_task_of_another_branch(issue)

@@ -1,4 +1,4 @@
-"""What the runner has room for: places on a cluster, or this machine's memory."""
+"""What the runner has room for: places on a cluster, or this machine's memory and disk."""
 
 import asyncio
 import contextlib
@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from paneward.core.engine.ledger import Ledger
 from paneward.core.model.errors import UnavailableError
 from paneward.core.model.observation import Placement
-from paneward.core.rules.scheduling import cluster_jobs, memory
+from paneward.core.rules.scheduling import cluster_jobs, memory, slots
 
 TICK = 1.0
 MEMORY_EVERY = 15
@@ -54,6 +54,7 @@ class RunnerMonitor:
         while True:
             for tick in range(1, MEMORY_EVERY + 1):
                 await asyncio.sleep(TICK)
+                await self._read_disk()
                 if tick % MEMORY_EVERY_IF_SHORT == 0 and self._is_short():
                     break
             await self.read_memory()
@@ -61,13 +62,19 @@ class RunnerMonitor:
                 self.ledger.advance()
 
     def _is_short(self) -> bool:
-        return any(memory.is_refused(work) for work in self.ledger.batch.assignments if work.waits_for)
+        return any(slots.is_held_back(work) for work in self.ledger.batch.assignments if work.waits_for)
+
+    async def _read_disk(self) -> None:
+        if self.ledger.config.worktrees:
+            with self.ledger.health.containing("disk"):
+                self.ledger.disk = await self.ledger.adapters.worktrees.disk(self.ledger.batch)
 
     async def read_memory(self) -> None:
         ledger = self.ledger
         if not ledger.mode.watches:  # It starts only the agent that a person asked for.
             return
         ages = {work.run.token: ledger.now() - work.run.started_at for work in ledger.batch.assignments if work.run}
+        await self._read_disk()
         with ledger.health.containing("memory"):
             reading = await self.runner.memory(list(ages))
             ledger.room = memory.learn(ledger.room, reading, ages) if reading else None

@@ -42,7 +42,7 @@ def launched(tx: Transaction, work: Assignment, job: Launch, result: Launched) -
     run = Run(job.token, result.pane, job.purpose, tx.now, tx.now, Stopwatch(tx.now), Stopwatch(tx.now))
     what = f"session resumed ({job.purpose})" if job.resumes else "agent started"
     tx.log(work.id, what + (f" in pane {result.pane}" if result.pane else ""))
-    work = work.with_session(id=result.session, agent=result.agent).with_checkout(state=result.worktree)
+    work = work.with_session(id=result.session, agent=result.agent, new_text=None).with_checkout(state=result.worktree)
     transitions.watch(
         tx, work, run.but(exit_is_signal=result.exit_is_signal, message=job.message if job.resumes else "")
     )

@@ -1,16 +1,24 @@
-"""What it means when a task, read again at its dispatch, is no longer as it was planned."""
+"""What it means when a task, read again, is no longer as it was planned or as its agent got it."""
 
 import difflib
+import re
 
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.batch import Batch, Current, Outside
 from paneward.core.model.errors import UserError
+from paneward.core.model.evidence import Evidence
 from paneward.core.model.forge import IssueState
 from paneward.core.model.issue import Dependency, Issue, Status, Task, TextVersion
+from paneward.core.model.jobs import Purpose
 from paneward.core.rules.lifecycle import alerts, transitions
+from paneward.core.rules.merging import delivery, sending_back
 from paneward.core.rules.scheduling import agent_choice
 from paneward.core.rules.scheduling.graph import unmet, waves
 from paneward.core.rules.transaction import Transaction
+
+MOST_EDITS = 5
+"""In one attempt. Beyond that, its agent may be who edits it."""
+EDITED = "The task was edited while you worked on it. Bring your work into line with it."
 
 
 def is_unaccepted(batch: Batch, issue: Issue, current: Current) -> bool:
@@ -20,16 +28,46 @@ def is_unaccepted(batch: Batch, issue: Issue, current: Current) -> bool:
     return is_edited or current.stranger_wrote_at > accepted.at
 
 
+def _changes(before: str, after: str) -> list[str]:
+    lines = difflib.unified_diff(before.splitlines()[:2000], after.splitlines()[:2000], n=0, lineterm="")
+    return [line for line in list(lines)[2:] if not line.startswith("@@")]
+
+
+def is_edited(batch: Batch, issue: Issue, before: str, current: Current) -> bool:
+    """Whether it now asks for something else. A ticked box or a new comment does not, nor what a stranger wrote."""
+    if current.state is not IssueState.OPEN or is_unaccepted(batch, issue, current):
+        return False
+    old, new = (re.sub(r"\[[xX]\]", "[ ]", text).split() for text in (issue.session.new_text or before, current.text))
+    return old != new and (not issue.task.digest or issue.task.digest != current.task.digest)
+
+
+def tell_of_edit(tx: Transaction, issue: Issue, before: str, current: Current) -> None:
+    changes = "\n".join(_changes(before, current.text))
+    request = f"{EDITED}\n\nWhat changed:\n\n{changes[:20_000]}\n\nThe task now reads:\n\n{current.text}"
+    issue = issue.with_session(new_text=current.text).with_tries(task_edits=issue.tries.task_edits + 1, reminders=0)
+    issue = issue.but(task=issue.task.but(title=current.task.title, digest=current.task.digest), review=None)
+    issue = issue.but(accepted=issue.accepted and issue.accepted.but(digest=current.task.digest), evidence=Evidence())
+    if issue.tries.task_edits > MOST_EDITS:
+        reason = f"its task was edited {MOST_EDITS} times while it ran, perhaps by its own agent; retry to go on"
+        alerts.raise_alert(
+            tx,
+            transitions.park(tx, issue.with_tries(task_edits=0).with_session(note=request)),
+            AlertKind.CHANGED,
+            reason,
+            changes,
+        )
+        return
+    tx.log(issue.id, "its task was edited after its agent read it; the change goes to the agent")
+    if issue.is_final:
+        sending_back.start_round(tx, delivery.withdraw(tx, issue), "its task was edited", request)
+    else:
+        transitions.restart(tx, issue, transitions.first_job(tx, issue, Purpose.FIX, request))
+
+
 def ask(tx: Transaction, issue: Issue, before: str, current: Current) -> None:
-    old, new = (
-        f"{title}\n{text}".splitlines() for title, text in ((issue.title, before), (current.task.title, current.text))
-    )
-    changes = [
-        line
-        for line in difflib.unified_diff(old[:2000], new[:2000], n=0, lineterm="")
-        if line[:2] not in ("--", "++", "@@")
-    ]
-    changes = changes or [f"+{line}" for line in new]  # It came back to the batch, so the older text is gone.
+    new = f"{current.task.title}\n{current.text}"
+    # With no difference it came back to the batch, so the older text is gone.
+    changes = _changes(f"{issue.title}\n{before}", new) or [f"+{line}" for line in new.splitlines()]
     if len(changes) > 19:
         changes[19:] = [f"… and {len(changes) - 19} more lines, at {issue.task.source}"]
     reason = "someone with no write access changed its text after the batch took it; read it, then retry to go on"
@@ -56,7 +94,7 @@ def unreadable(tx: Transaction, issue_id: str, why: str) -> None:
 
 def take_dependencies(tx: Transaction, issue: Issue, depends_on: tuple[Dependency, ...]) -> bool:
     """Give a blocked issue its present dependencies. Returns whether they differ. Raises UserError for a cycle."""
-    is_handed_on = any(each.origin == "bash monitor" for each in issue.task.depends_on)
+    is_handed_on = any(each.is_handed_on for each in issue.task.depends_on)
     if issue.status is not Status.BLOCKED or is_handed_on or depends_on == issue.task.depends_on:
         return False
     issue = tx.put(issue.but(task=issue.task.but(depends_on=depends_on)))

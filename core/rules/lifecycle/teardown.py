@@ -3,7 +3,7 @@
 from paneward.core.model.activity import Idle
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.event import EventKind
-from paneward.core.model.jobs import TearDown
+from paneward.core.model.jobs import TearDown, WindUp
 from paneward.core.model.outcomes import Ran
 from paneward.core.model.review import ReviewAssignment
 from paneward.core.rules.lifecycle import transitions
@@ -19,6 +19,22 @@ def advance(tx: Transaction) -> None:
             transitions.integrate(tx, work, TearDown(tx.token()))
         else:
             tx.put(work.with_checkout(occupancy=None))
+    if tx.config.auto_clean or (tx.batch.opens_pulls and not tx.batch.takes_issues):
+        _wind_up_merged(tx)
+
+
+def _wind_up_merged(tx: Transaction) -> None:
+    for issue in [issue for issue in tx.batch.issues.values() if issue.merged and issue.checkout.start]:
+        assert issue.merged
+        is_left = not (issue.is_in_use or issue.checkout.occupancy or issue.checkout.may_change)
+        if is_left and issue.checkout.wound_up_at != issue.merged.head:
+            transitions.integrate(tx, issue.with_checkout(wound_up_at=issue.merged.head), WindUp(tx.token()))
+
+
+def wound_up(tx: Transaction, work: Assignment, remark: str) -> None:
+    if remark:
+        tx.log(work.id, remark)
+    transitions.finish_job(tx, work)
 
 
 def torn_down(tx: Transaction, work: Assignment, ran: Ran | None, *, is_still_set_up: bool) -> None:

@@ -31,6 +31,7 @@ from paneward.core.model.jobs import (
     TearDown,
     Termination,
     Verify,
+    WindUp,
 )
 from paneward.core.model.review import ReviewAssignment
 from paneward.core.model.text import joined
@@ -82,7 +83,7 @@ def _new_attempt(tx: Transaction, issue: Issue) -> tuple[Issue, SlotJob]:
     issue = issue.but(status=Status.DISPATCHED, dispatched_at=issue.dispatched_at or tx.now)
     issue = issue.with_tries(
         attempt=issue.tries.attempt + 1, reminders=0, nudges=0, limit_hits=0, lost_sessions=0, clock=None
-    ).with_tries(servers_lost=0, test_requests=0, review_rounds=0)
+    ).with_tries(servers_lost=0, task_edits=0, test_requests=0, review_rounds=0)
     tx.log(issue.id, f"dispatched, attempt {issue.tries.attempt}", EventKind.ATTEMPT)
     return issue.with_session(id=None, agent=None), first_job(tx, issue, Purpose.TASK, issue.session.note)
 
@@ -149,7 +150,7 @@ def await_review(tx: Transaction, issue: Issue) -> Issue:
     return tx.put(issue.but(activity=InReview()))
 
 
-def integrate(tx: Transaction, issue: A, job: GitJob | TearDown) -> A:
+def integrate(tx: Transaction, issue: A, job: GitJob | TearDown | WindUp) -> A:
     return tx.put(issue.but(activity=Integrating(job)))
 
 

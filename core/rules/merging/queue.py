@@ -1,6 +1,6 @@
 """The merge queue: build a candidate, check it, and move the base only to a tree that passed."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from paneward.core.config import Config
 from paneward.core.model.activity import Idle
@@ -9,10 +9,10 @@ from paneward.core.model.batch import Batch
 from paneward.core.model.delivery import InQueue
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import MergePull
-from paneward.core.model.merge_queue import Build, Built, Candidate, Check, Land, Landing, QueueEntry, Survey
+from paneward.core.model.merge_queue import Build, Built, Candidate, Check, Land, Landing, QueueEntry
 from paneward.core.model.outcomes import Refusal, Verdict
 from paneward.core.model.text import first_few
-from paneward.core.rules.merging import bisection, delivery, failures, history, landing, readiness
+from paneward.core.rules.merging import bisection, delivery, failures, landing, readiness
 from paneward.core.rules.scheduling.graph import unmerged_ancestors
 from paneward.core.rules.transaction import Transaction
 
@@ -86,10 +86,10 @@ def _dequeue(tx: Transaction, entries: Iterable[QueueEntry]) -> None:
             delivery.dequeue(tx, issue)
 
 
-def surveyed(tx: Transaction, survey: Survey) -> None:
-    """git differs from the record, so the candidate is chosen again from what is true."""
+def begin_again(tx: Transaction, correct: Callable[[Transaction], None]) -> None:
+    """The record is out of date, so the candidate is chosen again once that is corrected."""
     _release(tx)
-    history.take_survey(tx, survey)
+    correct(tx)
 
 
 def built(tx: Transaction, job: Build, result: Built) -> None:

@@ -1,6 +1,7 @@
 """What a new batch takes over from the one before it."""
 
 from collections.abc import Callable
+from datetime import UTC, datetime
 
 from paneward.core.model.batch import Batch
 from paneward.core.model.delivery import Unpushed
@@ -10,6 +11,20 @@ from paneward.core.model.spending import Spending
 from paneward.core.model.usage import Usage
 from paneward.core.rules.merging.readiness import awaits_confirmation
 from paneward.core.rules.scheduling.graph import unmerged_ancestors
+
+
+def batch_id(now: float) -> str:
+    return f"batch-{datetime.fromtimestamp(now, UTC):%Y%m%d-%H%M%S}"
+
+
+def successor(old: Batch, now: float) -> Batch:
+    """The batch that follows a finished one in the same engine. Its failures come too, so that they can be retried."""
+    until = old.until if old.until and old.until > now else None
+    empty = old.but(id=batch_id(now), created_at=now, finished_at=None, issues={}, reviews={}, pulls={}, notices=())
+    empty = empty.but(paused=None, held=None, streak=None, until=until, retired=0, retired_usage=Usage())
+    batch = carry_over(empty, old, lambda _: True)
+    failed = {issue.id: _carried(issue) for issue in old.tasks if issue.status is Status.FAILED}
+    return batch.but(issues=batch.issues | failed)
 
 
 def carry_over(batch: Batch, old: Batch, source_exists: Callable[[Issue], bool]) -> Batch:

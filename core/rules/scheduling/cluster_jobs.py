@@ -6,7 +6,7 @@ from paneward.core.model.assignment import Assignment, Lack, Wait
 from paneward.core.model.batch import Batch
 from paneward.core.model.issue import Issue
 from paneward.core.model.observation import HOOK_PREFIX, Placement
-from paneward.core.rules.scheduling import memory
+from paneward.core.rules.scheduling import slots
 from paneward.core.rules.transaction import Transaction
 
 
@@ -16,14 +16,14 @@ def note_waits(tx: Transaction, placements: Mapping[str, Placement]) -> None:
     for work in tx.batch.assignments:
         if work.waits_for or (waits and work.is_busy):
             waits_for = next((waits[token] for token in _tokens(tx.batch, work) if token in waits), None)
-            if waits_for != work.waits_for and not memory.is_refused(work):
+            if waits_for != work.waits_for and not slots.is_held_back(work):
                 tx.put(work.but(waits_for=waits_for))
 
 
 def unmark_ended(tx: Transaction) -> None:
     """What no longer has a job waits for no node, even if no engine follows the cluster now."""
     for work in tx.batch.assignments:
-        if work.waits_for and not (memory.is_refused(work) or _tokens(tx.batch, work)):
+        if work.waits_for and not (slots.is_held_back(work) or _tokens(tx.batch, work)):
             tx.put(work.but(waits_for=None))
 
 

@@ -7,7 +7,8 @@ from paneward.core.model.activity import Starting, Working
 from paneward.core.model.assignment import Assignment, Lack, Wait
 from paneward.core.model.batch import Batch
 from paneward.core.model.jobs import Verify
-from paneward.core.model.memory import Memory, Room
+from paneward.core.model.memory import Memory, Room, size_in_words
+from paneward.core.rules.scheduling import slots
 from paneward.core.rules.transaction import Transaction
 
 MEGABYTE = 1024 * 1024
@@ -50,30 +51,15 @@ def spare(batch: Batch, room: Room) -> int:
 
 def admit(tx: Transaction, waiting: Sequence[Assignment], room: Room | None) -> list[Assignment]:
     """Those that may take a free slot. The others are marked with the reason."""
-    admitted, refused, why = list(waiting), set[str](), ""
+    refused, why = set[str](), ""
     if room and waiting:
         each = need(room.peaks)
         is_alone = not _occupying(tx.batch)  # Then waiting would free nothing.
         fitting = max(spare(tx.batch, room) // each, int(is_alone))
         refused = {work.id for work in [work for work in waiting if not isinstance(work.queued, Verify)][fitting:]}
-        admitted = [work for work in waiting if work.id not in refused]
-        why = f"memory (an agent needs about {_in_words(each)})"
-    if refused and not any(is_refused(work) for work in tx.batch.assignments):
-        tx.log(None, f"no further agent starts until there is {why}")
-    for work in tx.batch.assignments:
-        if work.id in refused or (work.waits_for and is_refused(work)):
-            tx.put(work.but(waits_for=Wait(Lack.MEMORY, why) if work.id in refused else None))
-    return [tx.current(work) for work in admitted]
-
-
-def is_refused(work: Assignment) -> bool:
-    return work.waits_for is not None and work.waits_for.lack is Lack.MEMORY
+        why = f"memory (an agent needs about {size_in_words(max(round(each // MEGABYTE, -1), 10) * MEGABYTE)})"
+    return slots.hold_back(tx, waiting, refused, Wait(Lack.MEMORY, why))
 
 
 def _occupying(batch: Batch) -> list[Assignment]:
     return [work for work in batch.assignments if work.has_slot]
-
-
-def _in_words(size: int) -> str:
-    megabytes = size / MEGABYTE
-    return f"{megabytes / 1024:.1f} GB" if megabytes >= 1000 else f"{max(round(megabytes, -1), 10):.0f} MB"

@@ -9,19 +9,19 @@ from paneward.core.model.durations import counted
 from paneward.core.model.event import EventKind
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.jobs import Commit, Verify
-from paneward.core.model.memory import Room
+from paneward.core.model.memory import Disk, Room
 from paneward.core.model.observation import AgentState
 from paneward.core.rules.examining import steps
 from paneward.core.rules.lifecycle import budget, fallback, teardown, transitions
 from paneward.core.rules.lifecycle.timeouts import seconds_left
 from paneward.core.rules.merging import approvals, finished_work, queue
-from paneward.core.rules.scheduling import cluster_jobs, memory, slots
+from paneward.core.rules.scheduling import cluster_jobs, disk, memory, slots
 from paneward.core.rules.scheduling.agent_choice import agent_of
 from paneward.core.rules.scheduling.graph import chain_lengths, unmet, urgencies
 from paneward.core.rules.transaction import Transaction
 
 
-def advance(tx: Transaction, *, dispatch: bool = True, room: Room | None = None) -> None:
+def advance(tx: Transaction, *, dispatch: bool = True, room: Room | None = None, space: Disk | None = None) -> None:
     """Start whatever can start. It runs after every step that moved something."""
     steps.follow_reviews(tx)
     release(tx)
@@ -29,9 +29,9 @@ def advance(tx: Transaction, *, dispatch: bool = True, room: Room | None = None)
     budget.hold_batch(tx)
     if tx.batch.limits:
         fallback.hand_over(tx)
-    _fill_slots(tx, dispatch, room)
+    _fill_slots(tx, dispatch, room, space)
     while budget.stop_overspent(tx):
-        _fill_slots(tx, dispatch, room)
+        _fill_slots(tx, dispatch, room, space)
     finished_work.confirm_next(tx)
     teardown.advance(tx)
     approvals.advance(tx)
@@ -47,16 +47,16 @@ def release(tx: Transaction) -> None:
                 transitions.set_blocked(tx, issue, is_blocked)
 
 
-def _fill_slots(tx: Transaction, dispatch: bool, room: Room | None) -> None:
+def _fill_slots(tx: Transaction, dispatch: bool, room: Room | None, space: Disk | None) -> None:
     batch = tx.batch
     free = batch.parallel - slots.in_use(batch)
     if free <= 0 and not batch.limits:
-        memory.admit(tx, [], room)
+        memory.admit(tx, disk.admit(tx, [], space), room)
         return
     waiting = slots.within_shares(batch, tx.config, _waiting(tx, dispatch), batch.parallel)
     if batch.limits:  # Those that are being ended will make room too.
         fallback.give_way(tx, len(waiting) - (batch.parallel - slots.held(batch)))
-    for work in memory.admit(tx, waiting[: max(free, 0)], room):
+    for work in memory.admit(tx, disk.admit(tx, waiting[: max(free, 0)], space), room):
         if job := work.queued:
             transitions.take_slot(tx, work, job)
         elif isinstance(work, Issue):

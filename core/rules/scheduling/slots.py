@@ -1,13 +1,14 @@
 """How the batch's `parallel` slots are counted."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 
 from paneward.core.config import Config
-from paneward.core.model.assignment import Assignment
+from paneward.core.model.assignment import Assignment, Lack, Wait
 from paneward.core.model.batch import Batch
 from paneward.core.rules.scheduling.agent_choice import agent_of
+from paneward.core.rules.transaction import Transaction
 
 
 def held(batch: Batch) -> int:
@@ -37,3 +38,21 @@ def within_shares(batch: Batch, config: Config, waiting: Iterable[Assignment], m
             used[agent] += 1
             taken.append(work)
     return taken
+
+
+def hold_back(tx: Transaction, waiting: Sequence[Assignment], refused: Collection[str], wait: Wait) -> list[Assignment]:
+    """Mark exactly the refused ones with this lack, and return the others."""
+    marked = [work for work in tx.batch.assignments if work.waits_for and work.waits_for.lack is wait.lack]
+    if refused and not marked:
+        tx.log(None, f"no further agent starts until there is {wait}")
+    for work in marked:
+        if work.id not in refused:
+            tx.put(work.but(waits_for=None))
+    for subject in refused:
+        tx.put(tx.batch.assignment(subject).but(waits_for=wait))
+    return [tx.current(work) for work in waiting if work.id not in refused]
+
+
+def is_held_back(work: Assignment) -> bool:
+    """Whether this machine has no room for it."""
+    return work.waits_for is not None and work.waits_for.lack is not Lack.PLACE
