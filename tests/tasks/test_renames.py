@@ -105,6 +105,7 @@ def test_a_worktree_is_checked_under_the_name_that_its_task_has_there(tmp_path, 
     for mark in (is_open, is_done):
         tasks.write(f"../tree/tasks/old/{file}", text.format(mark))
         assert bool(tasks.goals.check(issue).problem) == (mark == is_open)
+    assert "tasks/new" not in asyncio.run(tasks.source.current(tasks.batch, issue)).text
 
 
 def test_a_renamed_folder_does_not_run_beside_the_copy_that_its_merge_brought_back(tmp_path):

@@ -56,7 +56,7 @@ def test_a_commands_tasks_are_watched_resumed_added_to_and_carried_over(project)
     odd, source = "B $(touch id);'", ("--tasks-command", "cat tasks/list")
     project.configure("""poll = "0.2s"\nhooks.merged = 'echo "$PANEWARD_ISSUE" >> "$TRACE/closed"'""")
     project.expect_errors("watching for tasks")
-    assert "No such file" in project.run("run", *source, "--headless", code=2).stderr
+    assert "No such file" in project.run("doctor", "--quick", *source, code=2).stdout
     track("A")
     assert "$(touch title) [b]" in project.run("run", *source, "--dry-run").stdout
     engine = project.start("run", *source, "--watch")

@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from paneward.core.model.errors import UserError
-from paneward.tui.cli.common import area_option, here, json_option, say, say_json
+from paneward.tui.cli.common import area_option, here, json_option, say, say_json, tasks_command_option, tasks_from
 
 _MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "problem": ("✗", "red")}
 
@@ -37,11 +37,19 @@ def init(area_name: str | None) -> None:
 
 @click.command(epilog="Example: paneward doctor --tasks tasks/")
 @click.argument("words", metavar="[ISSUE...]", nargs=-1)
-@click.option("--tasks", metavar="DIR", help="Also check this folder of task files.")
+@click.option("--tasks", metavar="PATH", help="Also check these task files.")
+@tasks_command_option
 @click.option("--quick", is_flag=True, help="Do not rehearse setup, the checks and a commit.")
 @json_option
 @area_option
-def doctor(words: tuple[str, ...], tasks: str | None, quick: bool, as_json: bool, area_name: str | None) -> None:
+def doctor(
+    words: tuple[str, ...],
+    tasks: str | None,
+    tasks_command: str | None,
+    quick: bool,
+    as_json: bool,
+    area_name: str | None,
+) -> None:
     """Check for what would ruin a night, and say how to fix it."""
     import msgspec
 
@@ -67,7 +75,7 @@ def doctor(words: tuple[str, ...], tasks: str | None, quick: bool, as_json: bool
     except UserError as error:
         area, quick = Area(root, "main", Config()), True
         report(Finding("config", Level.PROBLEM, str(error)))
-    selection = Selection(words, tasks_dir=tasks and str(Path(tasks).resolve()))
+    selection = Selection(words, tasks_dir=tasks_from(tasks or None, tasks_command))
     progress = None if quick else lambda step: say(f"… {step}", err=True)
     _run_until_interrupted(examine(area, os.environ, selection, report, progress))
     if as_json:

@@ -115,16 +115,16 @@ class Catalog:
         found = self.candidates(name)
         return found[0] if len(found) == 1 or (found and all(e.meaning.is_finished for e in found)) else None
 
-    def _pair(self, tasks: Mapping[str, Task], closed: Container[str] = (), *, by_id: bool = True) -> dict[int, str]:
+    def _pair(self, tasks: Mapping[str, Task], closed: Container[str], *, by_id: bool = True) -> dict[int, str]:
         return renames.pair(
             (Identity(i, t.source, t.title, None if i in closed else t.fingerprint) for i, t in tasks.items()),
             (Identity(e.id, e.source, e.title, e.fingerprint, e.meaning.is_finished) for e in self.entries),
             by_id=by_id,
         )
 
-    def sources(self, tasks: Mapping[str, Task]) -> dict[str, str]:
+    def sources(self, tasks: Mapping[str, Task], closed: Container[str]) -> dict[str, str]:
         """Where each task is now. A file that has only its number in common with one is another task."""
-        pairs = self._pair(tasks, by_id=False)
+        pairs = self._pair(tasks, closed, by_id=False)
         found = {task_id: self.entries[index] for index, task_id in pairs.items()}
         found |= {entry.id: entry for entry in self.tasks if entry.fingerprint is None and entry.id in tasks}
         return {task_id: entry.source for task_id, entry in found.items() if not entry.is_archived}

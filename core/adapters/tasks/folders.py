@@ -9,6 +9,7 @@ from paneward.core.adapters.storage.workspace import Area
 from paneward.core.adapters.system.files import stamp, stamps_below
 from paneward.core.adapters.tasks import entries, new_tasks, note_files, places, task_files
 from paneward.core.adapters.tasks.catalog import Catalog, CatalogEntry
+from paneward.core.adapters.tasks.goals import GoalFiles
 from paneward.core.adapters.tasks.markdown_tasks import MarkdownTasks
 from paneward.core.adapters.tasks.task_files import GOAL
 from paneward.core.model.errors import UserError
@@ -95,6 +96,10 @@ class TaskFiles(MarkdownTasks):
             "each box there (`[x]`) as you finish it. Every box that is not marked optional must be ticked in the "
             f"end; remove none.\n\n{own}:\n\n{file.text}"
         )
+
+    def as_in_worktree(self, issue: Issue, entry: CatalogEntry) -> CatalogEntry:
+        own = issue.checkout.start and entry.source.endswith("/") and GoalFiles(self.area).own_file(issue)
+        return entry.but(source=f"{Path(entry.source).with_name(Path(own).name)}/") if own else entry
 
     def is_unchanged_since_run(self, entry: CatalogEntry) -> bool:
         """A feature's text begins with its folder's name, which is no part of what is asked."""

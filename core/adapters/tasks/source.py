@@ -63,6 +63,10 @@ class LocalTasks(ABC):
     def text_of(self, entry: CatalogEntry) -> str:
         return entry.require_file().text
 
+    def as_in_worktree(self, issue: Issue, entry: CatalogEntry) -> CatalogEntry:
+        """The entry under the name that its agent knows."""
+        return entry
+
     def marks(self, issue: Issue) -> Mapping[Path, Edit]:
         """The edits that mark it done, by the files that people work from."""
         return {}
@@ -97,7 +101,8 @@ class LocalTasks(ABC):
         """Where each of the batch's tasks is now, if it is still there. A list may leave out one with unmerged work."""
         issues = batch.issues.values()
         unlisted = {i.id: i.task.source for i in issues if self.is_list and not (i.merged or i.branch.unchanged)}
-        return unlisted | (await self.load()).sources({issue.id: issue.task for issue in issues})
+        closed = set(filter(self.store.was_closed, batch.issues))
+        return unlisted | (await self.load()).sources({issue.id: issue.task for issue in issues}, closed)
 
     async def current(self, batch: Batch, issue: Issue) -> Current:
         try:
@@ -109,7 +114,8 @@ class LocalTasks(ABC):
         entry = self._entry(catalog, issue)
 
         def read() -> Current:
-            return Current(self._task(catalog, entry)[0], self.text_of(entry), state=_state(entry))
+            text = self.text_of(self.as_in_worktree(issue, entry))
+            return Current(self._task(catalog, entry)[0], text, state=_state(entry))
 
         try:
             return await in_thread(read)
