@@ -1,6 +1,7 @@
 """Moving about the main screen, and what it shows."""
 
 from paneward.core.model.activity import Idle
+from paneward.core.model.batch import Notice
 from paneward.core.model.commands import Inspect, Pause
 from paneward.core.model.issue import Status
 from paneward.core.model.pull_request import PullState, Situation
@@ -159,3 +160,19 @@ async def test_a_pull_request_keeps_its_place_when_it_is_merged():
         client.change_batch(pulls={**pulls, first.number: first.but(standing=done)})
         await person.sees("just merged")
         await person.sees(f" 1/{len(pulls)}")
+
+
+@in_loop
+async def test_changes_to_the_users_repo_stay_in_the_header_until_they_are_dealt_with():
+    client = samples.evening()
+    hooks = Notice("git's core.hooksPath was added", "git config --local --unset-all core.hooksPath")
+    async with pane(client, (120, 24)) as person:
+        client.change_batch(notices=(hooks,))
+        await person.sees(f"! Your repo: {hooks.text}: {hooks.command}")
+        client.change_batch(notices=(hooks, Notice("a stash was dropped", "git stash store 4be91d7")))
+        await person.sees("! 2 changes to your repo")
+        await person.press("R")
+        await person.sees("git stash store 4be91d7")
+        await person.press("escape")
+        client.change_batch(notices=())
+        await person.no_longer_sees("your repo")
