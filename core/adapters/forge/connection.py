@@ -1,10 +1,12 @@
-"""What a forge's folder supplies: a `Connect`, which `services/wiring.py` lists."""
+"""What a forge's folder supplies: a `Connect`, which `services/wiring.py` lists. And two steps that all take."""
 
-from collections.abc import AsyncIterator, Container, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Protocol
 
+from paneward.core.model.errors import RefusedError, UserError
 from paneward.core.model.finding import Finding
-from paneward.core.model.forge import Discussion, ForgeProfile, IssueText, Repo
+from paneward.core.model.forge import Discussion, ForgeProfile, IssueText, PullLink, Repo
 from paneward.core.model.selection import Selection
 from paneward.core.ports import Forge
 
@@ -38,6 +40,9 @@ class ForgeConnection(Forge, Protocol):
     async def open_pulls(self, author: str | None = None, labels: Sequence[str] = ()) -> dict[int, str]:
         """The author of each open pull request that matches, by number."""
 
+    async def branch_pulls(self, branch: str) -> tuple[PullLink, ...]:
+        """The pull requests from a branch of this name, in any fork, for a task that is no issue."""
+
     async def existing_pulls(self, numbers: Sequence[int]) -> list[int]:
         """Those of the numbers that are pull requests, open or not."""
 
@@ -52,10 +57,8 @@ class ForgeConnection(Forge, Protocol):
     ) -> list[IssueText]:
         """Open issues that match every filter, in ascending order."""
 
-    async def issue_page(
-        self, selection: Selection, after: str | None, known: Container[str], /
-    ) -> tuple[list[IssueText], str | None]:
-        """One page of the matches, and where the next begins. It may leave out blockers, and the links of `known`."""
+    async def issue_page(self, selection: Selection, after: str | None) -> tuple[list[IssueText], str | None]:
+        """One page of the matches, and where the next begins. It may leave out what blocks each."""
 
     async def create_issue(self, title: str, body: str) -> int: ...
 
@@ -79,3 +82,25 @@ class Connect(Protocol):
 
         `slug` is the repository that a batch has settled on already, or "".
         """
+
+
+@contextmanager
+def must_be_readable(slug: str, next_step: str) -> Iterator[None]:
+    """Turn a refusal to read the repository into an error about the user's set-up."""
+    try:
+        yield
+    except RefusedError as error:
+        raise UserError(f"cannot read {slug}: {str(error).rstrip('.')}; {next_step}") from None
+
+
+async def open_once(find: Callable[[], Awaitable[int | None]], create: Callable[[], Awaitable[int]]) -> int:
+    """The number of a branch's open pull request, which is made if there is none."""
+    if number := await find():
+        return number
+    try:
+        return await create()
+    except RefusedError:
+        # The agent, or a request that timed out, may have got there between the look and the write.
+        if number := await find():
+            return number
+        raise

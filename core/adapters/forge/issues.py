@@ -60,7 +60,7 @@ class ForgeIssues:
             raise UnavailableError(f"{error}. The issue may have been made; look before you try again") from None
 
     async def scan(self, batch: Batch, selection: Selection) -> Scan:
-        texts, self._after = await self.forge.issue_page(selection, self._after, batch.issues)
+        texts, self._after = await self.forge.issue_page(selection, self._after)
         self._matching |= {str(text.number) for text in texts}
         new = tuple(
             str(text.number)

@@ -2,9 +2,10 @@
 
 import time
 
+from paneward.core.adapters.forge.texts import seconds
 from paneward.core.adapters.github.client import PAGE, Client
 from paneward.core.adapters.github.profile import GITHUB
-from paneward.core.adapters.github.replies import Json, dig, seconds
+from paneward.core.adapters.github.replies import Json, dig
 from paneward.core.model.errors import RefusedError
 from paneward.core.model.forge import BotWork
 

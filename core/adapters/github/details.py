@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from paneward.core.adapters.forge.texts import MOST_CHECKS, clip, still_standing
 from paneward.core.adapters.github import checks
 from paneward.core.adapters.github.client import Client
 from paneward.core.adapters.github.document import repo_query
@@ -9,12 +10,9 @@ from paneward.core.adapters.github.logs import failing_step_log
 from paneward.core.adapters.github.queries import Query
 from paneward.core.adapters.github.replies import Json, is_bot, login, nodes
 from paneward.core.model.errors import RefusedError
-from paneward.core.model.forge import FailedCheck, PullDetails, Remark
-from paneward.core.model.text import plain
+from paneward.core.model.forge import FailedCheck, Opinion, PullDetails, Remark
 
-_MOST_CHECKS = 20
 _MOST_LOGS = 3
-_MOST_TEXT = 6000
 
 
 async def read_details(client: Client, slug: str, number: int) -> PullDetails:
@@ -37,29 +35,23 @@ async def _failed_checks(client: Client, slug: str, number: int) -> tuple[Failed
     # One failure in a matrix cancels its siblings, which must not crowd it out.
     failed.sort(key=lambda node: node.get("conclusion") == "CANCELLED")
     jobs = [node["databaseId"] for node in failed if checks.is_actions_job(node) and node["databaseId"]][:_MOST_LOGS]
-    logs = {job: _clip(await failing_step_log(client, slug, job)) for job in jobs}
-    return tuple(_check(node).but(log=logs.get(node.get("databaseId"), "")) for node in failed[:_MOST_CHECKS])
+    logs = {job: clip(await failing_step_log(client, slug, job)) for job in jobs}
+    return tuple(_check(node).but(log=logs.get(node.get("databaseId"), "")) for node in failed[:MOST_CHECKS])
 
 
 def _check(node: Json) -> FailedCheck:
     if "context" in node:
-        return FailedCheck(node["context"], _clip(node["description"] or ""), node["targetUrl"] or "")
+        return FailedCheck(node["context"], clip(node["description"] or ""), node["targetUrl"] or "")
     notes = [
         f"{note['path']}:{note['location']['start']['line']}: {note['message']}" for note in nodes(node["annotations"])
     ]
     output = "\n".join(filter(None, [node["title"], node["summary"], *notes, node["text"]]))
-    return FailedCheck(node["name"], _clip(output) or node["conclusion"].lower(), node["detailsUrl"] or "")
+    return FailedCheck(node["name"], clip(output) or node["conclusion"].lower(), node["detailsUrl"] or "")
 
 
 def _review_bodies(pull: Json) -> list[Remark]:
-    """The text of reviews, without what a reviewer wrote before they approved."""
-    remarks: list[Remark] = []
-    for review in nodes(pull["reviews"]):
-        if review["state"] == "APPROVED":
-            remarks = [remark for remark in remarks if remark.author != login(review["author"])]
-        elif review["state"] in ("CHANGES_REQUESTED", "COMMENTED") and review["body"].strip():
-            remarks.append(_remark(review, review["authorCanPushToRepository"]))
-    return remarks
+    given = [review for review in nodes(pull["reviews"]) if review["state"] != "PENDING"]
+    return still_standing((Opinion(r["state"].lower()), _remark(r, r["authorCanPushToRepository"])) for r in given)
 
 
 def thread_comments(threads: list[Json]) -> Iterator[Remark]:
@@ -75,11 +67,4 @@ def thread_comments(threads: list[Json]) -> Iterator[Remark]:
 
 
 def _remark(node: Json, can_push: bool, place: str = "") -> Remark:
-    return Remark(login(node["author"]), _clip(node["body"]), can_push, is_bot(node["author"]), place)
-
-
-def _clip(text: str) -> str:
-    """Shorten a text in the middle, since a log's cause may be at either end."""
-    text = plain(text).strip()
-    half = _MOST_TEXT // 2
-    return text if len(text) <= _MOST_TEXT else f"{text[:half]}\n[…]\n{text[-half:]}"
+    return Remark(login(node["author"]), clip(node["body"]), can_push, is_bot(node["author"]), place)

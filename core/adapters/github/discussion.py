@@ -2,11 +2,12 @@
 
 from urllib.parse import quote
 
+from paneward.core.adapters.forge.texts import seconds
 from paneward.core.adapters.github.client import Client
 from paneward.core.adapters.github.document import repo_query
 from paneward.core.adapters.github.issues import read_issues
 from paneward.core.adapters.github.queries import Query
-from paneward.core.adapters.github.replies import Json, is_bot, login, seconds
+from paneward.core.adapters.github.replies import Json, is_bot, login
 from paneward.core.model.errors import RefusedError
 from paneward.core.model.forge import Commenter, Discussion, Remark
 from paneward.core.model.text import plain

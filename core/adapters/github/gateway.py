@@ -1,7 +1,7 @@
 """GitHub, as the engine sees it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Container, Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 
 from paneward.core.adapters.forge.connection import TrialMerge
 from paneward.core.adapters.github import reviewers, writes
@@ -18,7 +18,7 @@ from paneward.core.adapters.github.poll import poll
 from paneward.core.adapters.github.profile import GITHUB
 from paneward.core.adapters.github.pulls import branch_pulls, existing_pulls, open_pulls, pull_body
 from paneward.core.adapters.github.replies import Json
-from paneward.core.adapters.github.repository import must_be_readable, read_repo
+from paneward.core.adapters.github.repository import read_repo, readable
 from paneward.core.model.finding import Finding
 from paneward.core.model.forge import Discussion, IssueText, Poll, PullDetails, PullFacts, PullLink, RateLimit, Repo
 from paneward.core.model.selection import Selection
@@ -73,22 +73,20 @@ class GitHub:
             await reviewers.find_reviewer(self._client, name)
 
     async def read_issues(self, numbers: Sequence[int]) -> dict[int, IssueText | None]:
-        with must_be_readable(self.slug):
+        with readable(self.slug):
             return await read_issues(self._client, self.slug, numbers)
 
     async def discussion(self, number: int) -> Discussion | None:
-        with must_be_readable(self.slug):
+        with readable(self.slug):
             return await read_discussion(self._client, self.slug, number)
 
     async def list_issues(
         self, labels: Sequence[str] = (), milestone: str | None = None, assignee: str | None = None, limit: int = 5001
     ) -> list[IssueText]:
-        with must_be_readable(self.slug):
+        with readable(self.slug):
             return await list_issues(self._client, self.slug, labels, milestone, assignee, limit)
 
-    async def issue_page(
-        self, selection: Selection, after: str | None, _known: Container[str]
-    ) -> tuple[list[IssueText], str | None]:
+    async def issue_page(self, selection: Selection, after: str | None) -> tuple[list[IssueText], str | None]:
         client, slug = self._client, self.slug
         if selection not in self._filters:
             self._filters[selection] = await issue_filters(
@@ -105,11 +103,11 @@ class GitHub:
         return await poll(self._client, self._follow_ups, self.slug, issues, pulls)
 
     async def open_pulls(self, author: str | None = None, labels: Sequence[str] = ()) -> dict[int, str]:
-        with must_be_readable(self.slug):
+        with readable(self.slug):
             return await open_pulls(self._client, self.slug, author, labels)
 
     async def existing_pulls(self, numbers: Sequence[int]) -> list[int]:
-        with must_be_readable(self.slug):
+        with readable(self.slug):
             return await existing_pulls(self._client, self.slug, numbers)
 
     async def branch_pulls(self, branch: str) -> tuple[PullLink, ...]:

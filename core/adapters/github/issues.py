@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 
+from paneward.core.adapters.forge.names import milestone_number
 from paneward.core.adapters.github.client import Client
 from paneward.core.adapters.github.document import repo_query
 from paneward.core.adapters.github.pulls import pull_link
 from paneward.core.adapters.github.queries import Query
 from paneward.core.adapters.github.replies import CutOffError, GraphqlReply, Json, dig, label_names, nodes
-from paneward.core.model.errors import UserError
 from paneward.core.model.forge import IssueState, IssueText, IssueUpdate, PullLink, has_labels
-from paneward.core.model.text import one_line
 
 # A number beyond GraphQL's Int would spoil the whole request.
 NUMBERS = range(1, 2**31)
@@ -92,11 +91,7 @@ async def _milestone_number(client: Client, slug: str, wanted: str) -> int:
     titles: dict[int, str] = {
         node["number"]: node["title"] async for node in client.pages(repo_query(Query.MILESTONES, slug), "milestones")
     }
-    matches = [number for number, title in titles.items() if title.casefold() == wanted.casefold()]
-    if matches := matches or [number for number in titles if str(number) == wanted]:
-        return matches[0]
-    known = f"choose one of {one_line(', '.join(titles.values()), 200)}" if titles else "leave --milestone out"
-    raise UserError(f'{slug} has no milestone "{one_line(wanted, 80)}"; {known}')
+    return milestone_number(slug, titles, wanted)
 
 
 async def _text(client: Client, item: Json) -> IssueText:

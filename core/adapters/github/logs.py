@@ -7,8 +7,9 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from paneward.core.adapters.forge.texts import seconds
 from paneward.core.adapters.github.client import Client
-from paneward.core.adapters.github.replies import Json, seconds
+from paneward.core.adapters.github.replies import Json
 from paneward.core.adapters.system.threads import in_thread
 from paneward.core.model.errors import RefusedError, UnavailableError
 from paneward.core.model.text import plain, redact

@@ -2,6 +2,8 @@
 
 from enum import Enum
 
+from paneward.core.adapters.forge.texts import LABEL_COLOUR
+
 
 def _call(name: str, fields: str, result: str = "clientMutationId") -> str:
     return f"{name}(input: {{{fields}}}) {{ {result} }}"
@@ -14,7 +16,7 @@ class Mutation(Enum):
         "pullRequest { number }",
     )
     COMMENT = _call("addComment", "subjectId: $id, body: $body")
-    CREATE_LABEL = _call("createLabel", 'repositoryId: $id, name: $label, color: "d93f0b"', "label { id }")
+    CREATE_LABEL = _call("createLabel", f'repositoryId: $id, name: $label, color: "{LABEL_COLOUR}"', "label { id }")
     ADD_LABELS = _call("addLabelsToLabelable", "labelableId: $id, labelIds: $labelIds")
     REMOVE_LABELS = _call("removeLabelsFromLabelable", "labelableId: $id, labelIds: $labelIds")
     CREATE_ISSUE = _call("createIssue", "repositoryId: $id, title: $title, body: $body", "issue { number }")

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from paneward.core.adapters.forge.texts import seconds
 from paneward.core.adapters.github.client import Client
 from paneward.core.adapters.github.document import repo_query
 from paneward.core.adapters.github.profile import GITHUB
 from paneward.core.adapters.github.queries import Query
-from paneward.core.adapters.github.replies import GraphqlReply, Json, dig, is_bot, label_names, login, nodes, seconds
+from paneward.core.adapters.github.replies import GraphqlReply, Json, dig, is_bot, label_names, login, nodes
 from paneward.core.model.forge import Ci, Mergeable, Opinion, PullFacts, PullLink, PullStatus, Review, has_labels
 
 _MERGEABLE = {"MERGEABLE": Mergeable.YES, "CONFLICTING": Mergeable.CONFLICTS}

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Mapping
-from datetime import datetime
 from typing import Any, NamedTuple
 
 from paneward.core.model.errors import MethodNotAllowedError, RefusedError, UnavailableError
@@ -146,10 +145,6 @@ def dig(value: Any, *path: str | int) -> Any:
 
 def nodes(connection: Json | None) -> list[Json]:
     return [node for node in dig(connection, "nodes") or () if node]
-
-
-def seconds(moment: str) -> float:
-    return datetime.fromisoformat(moment).timestamp()
 
 
 def login(actor: Json | None) -> str:

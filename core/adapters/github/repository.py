@@ -1,31 +1,24 @@
 """Reading a repository's settings."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 
+from paneward.core.adapters.forge.connection import must_be_readable
 from paneward.core.adapters.github.client import Client
 from paneward.core.adapters.github.document import Ask, repo_query
 from paneward.core.adapters.github.queries import Query
 from paneward.core.adapters.github.replies import dig, login, nodes
-from paneward.core.model.errors import RefusedError, UserError
 from paneward.core.model.forge import Repo
 
 _METHODS = {"SQUASH": "squashMergeAllowed", "MERGE": "mergeCommitAllowed", "REBASE": "rebaseMergeAllowed"}
 
 
-@contextmanager
-def must_be_readable(slug: str) -> Iterator[None]:
-    """Turn a refusal to read the repository into an error about the user's set-up."""
-    try:
-        yield
-    except RefusedError as error:
-        cause = str(error).rstrip(".")
-        raise UserError(f"cannot read {slug}: {cause}; check the git remote or GH_REPO, and gh auth status") from None
+def readable(slug: str) -> AbstractContextManager[None]:
+    return must_be_readable(slug, "check the git remote or GH_REPO, and gh auth status")
 
 
 async def read_repo(client: Client, slug: str, follow: bool = True) -> Repo:
     asks = [repo_query(query, slug) for query in (Query.REPO, Query.PROTECTION, Query.BASE_CHECKS)]
-    with must_be_readable(slug):
+    with readable(slug):
         settings, protection, checks, viewer = await client.send([*asks, Ask(Query.VIEWER, {})])
         repo = settings.ignoring("parent").require_data()
     if follow and repo["parent"] and not repo["hasIssuesEnabled"]:

@@ -1,7 +1,9 @@
 """Asking users, teams and bots for a review."""
 
 from collections.abc import Sequence
+from functools import partial
 
+from paneward.core.adapters.forge.names import ask_each_reviewer
 from paneward.core.adapters.github.client import Client
 from paneward.core.adapters.github.document import Ask
 from paneward.core.adapters.github.mutations import Mutation
@@ -13,18 +15,7 @@ from paneward.core.model.forge import PullFacts
 
 
 async def request_reviews(client: Client, pull: PullFacts, logins: Sequence[str]) -> None:
-    """Ask each by itself, since GitHub refuses a whole list for one bad name. Raises at the end, naming those."""
-    names = [login.removeprefix("@") for login in logins if GITHUB.reviewer_key(login) != pull.author.lower()]
-    if logins and not names:
-        raise RefusedError(f"{pull.author} wrote #{pull.number} and cannot review it; add someone to prs.reviewers")
-    refused = []
-    for name in names:
-        try:
-            await _request(client, pull, name)
-        except RefusedError as error:
-            refused.append(f"{name} was not asked for a review: {str(error).rstrip('.')}")
-    if refused:
-        raise RefusedError(f"{'; '.join(refused)}; check prs.reviewers")
+    await ask_each_reviewer(GITHUB, pull, logins, partial(_request, client, pull))
 
 
 async def find_reviewer(client: Client, name: str) -> str:

@@ -1,7 +1,10 @@
 """The writes that need a look first, so that a call after a timeout does not do them twice."""
 
 from collections.abc import Sequence
+from functools import partial
 
+from paneward.core.adapters.forge.connection import open_once
+from paneward.core.adapters.forge.texts import MOST_BODY, MOST_TITLE, marked, marker
 from paneward.core.adapters.github.client import Client
 from paneward.core.adapters.github.document import repo_query
 from paneward.core.adapters.github.mutations import Mutation
@@ -10,10 +13,6 @@ from paneward.core.adapters.github.replies import dig
 from paneward.core.model.errors import RefusedError
 from paneward.core.model.forge import PullFacts, Repo
 from paneward.core.model.text import redact
-
-# GitHub refuses a title over 256 characters and a body over 65,536.
-_MOST_TITLE = 256
-_MOST_BODY = 65_000
 
 
 async def open_pull(
@@ -25,25 +24,14 @@ async def open_pull(
         head_repo = (
             (await client.ask(repo_query(Query.REPO, head_repo))).ignoring("parent").require_data()["nameWithOwner"]
         )
-    if number := await _find_pull(client, repo.slug, branch, head_repo):
-        return number
     head = branch if head_repo.lower() == repo.slug.lower() else f"{head_repo.partition('/')[0]}:{branch}"
-    try:
-        made = await client.write(
-            Mutation.CREATE_PULL,
-            id=repo.node_id,
-            base=base,
-            branch=head,
-            title=title[:_MOST_TITLE],
-            body=body[:_MOST_BODY],
-            draft=draft,
-        )
-    except RefusedError:
-        # The agent, or a request that timed out, may have got there between the look and the write.
-        if number := await _find_pull(client, repo.slug, branch, head_repo):
-            return number
-        raise
-    return int(made["pullRequest"]["number"])
+
+    async def create() -> int:
+        texts = {"title": title[:MOST_TITLE], "body": body[:MOST_BODY]}
+        made = await client.write(Mutation.CREATE_PULL, id=repo.node_id, base=base, branch=head, draft=draft, **texts)
+        return int(made["pullRequest"]["number"])
+
+    return await open_once(partial(_find_pull, client, repo.slug, branch, head_repo), create)
 
 
 async def close_pull(client: Client, slug: str, pull: PullFacts) -> None:
@@ -62,11 +50,10 @@ async def set_pull_body(client: Client, pull: PullFacts, body: str) -> None:
 
 
 async def comment_once(client: Client, slug: str, pull: PullFacts, key: str, text: str) -> None:
-    marker = f"<!-- paneward:{key.replace('>', '%3E')} -->"
     async for comment in client.pages(repo_query(Query.COMMENTS, slug, number=pull.number), "pullRequest", "comments"):
-        if comment["viewerDidAuthor"] and marker in comment["body"]:
+        if comment["viewerDidAuthor"] and marker(key) in comment["body"]:
             return
-    await client.write(Mutation.COMMENT, id=pull.node_id, body=f"{redact(text)[:_MOST_BODY]}\n\n{marker}")
+    await client.write(Mutation.COMMENT, id=pull.node_id, body=marked(key, text))
 
 
 async def add_label(client: Client, slug: str, node_id: str, name: str) -> None:
