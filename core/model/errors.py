@@ -23,5 +23,9 @@ class RefusedError(Exception):
     """tmux, git or the forge answered, and the answer is no."""
 
 
+class BehindError(RefusedError):
+    """The forge would merge the pull request, once that is updated from its base."""
+
+
 class MethodNotAllowedError(RefusedError):
     """The forge would merge the pull request, but not by this method."""

@@ -153,6 +153,8 @@ class IssueText(Record, frozen=True):
     blocked_by: tuple[str, ...] = ()
     """The forge's own links: "7", or "owner/name#7" in another repository."""
     links: tuple[PullLink, ...] = ()
+    done_by: int | None = None
+    """The merged pull request that should have closed it, if the forge left it open."""
 
 
 class Review(Record, frozen=True):

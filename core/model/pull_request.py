@@ -54,6 +54,12 @@ class Standing(Record, frozen=True):
     next: str
 
 
+class Behind(Record, frozen=True):
+    """The outcome of a merge that must wait for an update from the base."""
+
+    head: str
+
+
 class PullRequest(Record, frozen=True):
     number: int
     issue: str | None = None
@@ -70,6 +76,8 @@ class PullRequest(Record, frozen=True):
     """The head that paneward is updating."""
     updated_to: str | None = None
     """The result, if paneward made the commit itself."""
+    outdated_head: str | None = None
+    """The head that was refused for lacking the base's latest commit, by a forge that does not say so beforehand."""
     pushed_at: float | None = None
     """When paneward moved the head or merged, until the forge shows that."""
     requests: tuple[str, ...] = ()

@@ -8,6 +8,7 @@ from paneward.core.model.examination import AgentReview, ReviewVerdict
 from paneward.core.model.forge import Ci, Mergeable, Opinion, PullStatus
 from paneward.core.model.jobs import Escalate, HandBack, MergePull, Restack, Unlabel, UpdateBranch
 from paneward.core.model.outcomes import Refusal, Restacked
+from paneward.core.model.pull_request import Behind
 from paneward.core.rules.lifecycle import completion, transitions
 from paneward.core.rules.pulls import refresh
 from paneward.core.rules.pulls.progress import any_awaited
@@ -235,3 +236,26 @@ def test_a_parents_new_head_has_its_descendants_read_again():
     bench.poll(facts(head="later"))
     assert refresh.due(bench.tx, after_any_write=True) == {102, 103}
     assert refresh.pulls_below(bench.batch, [103, 104]) == {101, 102}
+
+
+@pytest.mark.parametrize("is_answered", [False, True])
+def test_a_child_is_not_sent_back_for_a_conflict_with_a_squash_that_is_not_known_yet(is_answered):
+    bench, child = Bench(AUTO, completed(1), completed(2, after=[1])), facts(102, mergeable=Mergeable.CONFLICTS)
+    assert isinstance(bench.poll(facts(102), facts(101)).job, MergePull)
+    if is_answered:
+        bench.written()
+    bench.poll(facts(101), child)
+    assert bench.batch.issues["2"].fix_rounds == 0
+    if not is_answered:
+        bench.written()
+    bench.poll(facts(101, **MERGED), child)
+    assert isinstance(bench.batch.issues["2"].job, Restack)
+
+
+def test_a_head_that_is_refused_for_being_behind_is_updated_at_no_cost_in_attempts():
+    bench, pull = Bench(f"{AUTO}\nprs.merge_attempts = 1"), facts(author="copilot")
+    assert isinstance(bench.poll(pull).job, MergePull)
+    bench.written(Behind(pull.head))
+    assert isinstance(bench.poll(pull).job, UpdateBranch)
+    bench.written()
+    assert isinstance(bench.poll(updated(pull), after=HOUR).job, MergePull)

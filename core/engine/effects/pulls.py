@@ -4,7 +4,7 @@ import contextlib
 from typing import Literal, assert_never
 
 from paneward.core.model.batch import Batch
-from paneward.core.model.errors import MethodNotAllowedError, RefusedError, UnavailableError
+from paneward.core.model.errors import BehindError, MethodNotAllowedError, RefusedError, UnavailableError
 from paneward.core.model.forge import Ci, PullFacts, Repo
 from paneward.core.model.jobs import (
     AskReview,
@@ -19,6 +19,7 @@ from paneward.core.model.jobs import (
 )
 from paneward.core.model.merge_queue import Landing
 from paneward.core.model.outcomes import Refusal
+from paneward.core.model.pull_request import Behind
 from paneward.core.model.record import Unknown
 from paneward.core.ports import Adapters, Forge
 from paneward.core.rules.pulls import repeats
@@ -30,7 +31,7 @@ MERGE_METHODS = ("SQUASH", "MERGE", "REBASE")
 
 async def write(
     adapters: Adapters, batch: Batch, facts: PullFacts, job: PullJob, *, again: bool
-) -> Refusal | Landing | str:
+) -> Refusal | Landing | Behind | str:
     """Make the write. With `again`, an earlier try may have got through, so the pull request is read first."""
     if again:
         poll = await adapters.require_forge().poll({}, [facts.number])
@@ -44,6 +45,8 @@ async def write(
         return Landing.OVERTAKEN
     try:
         return await _write(adapters, batch, facts, job)
+    except BehindError:
+        return Behind(facts.head)
     except RefusedError as error:
         return Refusal(str(error))
 

@@ -16,7 +16,7 @@ from paneward.core.model.jobs import (
 )
 from paneward.core.model.merge_queue import Landing
 from paneward.core.model.outcomes import Refusal
-from paneward.core.model.pull_request import Owner, PullRequest
+from paneward.core.model.pull_request import Behind, Owner, PullRequest
 from paneward.core.rules.merging import delivery
 from paneward.core.rules.merging.sending_back import send_back
 from paneward.core.rules.pulls import escalation, merging
@@ -37,13 +37,17 @@ _DONE: dict[type[PullJob], str] = {
 }
 
 
-def written(tx: Transaction, pull: PullRequest, job: PullJob, result: Refusal | Landing | str) -> None:
+def written(tx: Transaction, pull: PullRequest, job: PullJob, result: Refusal | Landing | Behind | str) -> None:
     """Record the forge's answer to a write. For ReadDetails, `result` is the text of the details."""
     if pull.job != job:
         return
     pull = tx.put_pull(pull.but(job=None))
     if isinstance(result, Landing):
         _overtaken(tx, pull)
+        return
+    if isinstance(result, Behind):
+        tx.log(pull, "it must be updated from its base first")
+        tx.put_pull(pull.but(outdated_head=result.head, last_refusal=""))
         return
     if isinstance(result, Refusal):
         tx.log(pull, result.reason, EventKind.FAILURE)

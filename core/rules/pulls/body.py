@@ -16,7 +16,8 @@ MOST_SUMMARY = 35_000
 _JOINER = "\u2060"
 """Invisible, and enough to keep a forge from reading a word as a mention or a closing keyword."""
 _CLOSING = re.compile(
-    r"(?i)\b(c(?=lose[sd]?\b)|f(?=ix(?:e[sd])?\b)|r(?=esolve[sd]?\b))(?=\w+[\W_]*(?:\S*#\d|GH-\d|http))"
+    r"(?i)\b(c(?=lose[sd]?\b)|f(?=ix(?:e[sd])?\b)|r(?=esolve[sd]?\b|eopen(?:s|ed)?\b))"
+    r"(?=\w+[\W_]*(?:\S*[#!]\d|GH-\d|http))"
 )
 
 
@@ -67,6 +68,6 @@ def renewed(body: str, own_part: str) -> str:
 
 
 def inert(text: str) -> str:
-    """Outside text that mentions nobody, closes no issue, and holds no HTML or image."""
+    """Outside text that mentions nobody, closes or reopens nothing, and holds no HTML or image."""
     text = _CLOSING.sub(rf"\1{_JOINER}", plain(text))
     return re.sub(r"(@|<(?=[!/?A-Za-z])|!(?=\[)|&(?=#?\w+;))", rf"\1{_JOINER}", text)

@@ -30,6 +30,7 @@ def reset(tx: Transaction, pull: PullRequest) -> PullRequest:
             labelled=False,
             merge_attempts=0,
             last_refusal="",
+            outdated_head=None,
             requests=(),
             escalations=pull.escalations + 1,
             since=tx.now,

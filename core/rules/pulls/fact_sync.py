@@ -2,10 +2,10 @@
 
 from paneward.core.model.delivery import approval_of
 from paneward.core.model.forge import Mergeable, PullFacts, PullStatus
-from paneward.core.model.jobs import Restack
+from paneward.core.model.jobs import MergePull, Restack
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.rules.merging import delivery
-from paneward.core.rules.pulls import escalation
+from paneward.core.rules.pulls import escalation, refresh
 from paneward.core.rules.pulls.classifier import human_labels
 from paneward.core.rules.transaction import Transaction
 
@@ -16,19 +16,30 @@ def are_out_of_date(tx: Transaction, pull: PullRequest, facts: PullFacts) -> boo
     """A write of paneward's is under way, or the forge does not show it yet."""
     if pull.job:
         return True
-    if facts.status is not PullStatus.OPEN or pull.facts is None:
+    if facts.status is not PullStatus.OPEN:
         return False
     issue = tx.batch.issue_of(pull)
-    if issue and isinstance(issue.job, Restack) and not issue.fault:  # Its push would pass for someone else's.
+    # Its push would pass for someone else's.
+    if pull.facts and issue and isinstance(issue.job, Restack) and not issue.fault:
+        return True
+    if facts.mergeable is Mergeable.CONFLICTS and _is_merging_below(tx, pull):
         return True
     is_recent = pull.pushed_at is not None and 0 <= tx.now - pull.pushed_at < WRITE_SHOWS_WITHIN
-    return is_recent and facts.head == pull.facts.head and not facts.in_queue
+    return is_recent and pull.facts is not None and facts.head == pull.facts.head and not facts.in_queue
+
+
+def _is_merging_below(tx: Transaction, pull: PullRequest) -> bool:
+    """Whether a dependency may be squashed already, which shows as a conflict that is none until that is known."""
+    below = (tx.batch.pulls.get(number) for number in refresh.pulls_below(tx.batch, [pull.number]))
+    return any(parent and (isinstance(parent.job, MergePull) or parent.pushed_at is not None) for parent in below)
 
 
 def notice(tx: Transaction, pull: PullRequest, facts: PullFacts) -> PullRequest:
     old = pull.facts
     if old and (old.head, old.mergeable, facts.mergeable) == (facts.head, Mergeable.CONFLICTS, Mergeable.UNKNOWN):
         facts = facts.but(mergeable=Mergeable.CONFLICTS)  # A forge forgets it whenever the base moves.
+    if facts.head == pull.outdated_head:
+        facts = facts.but(behind=True)
     pull = _see_label(tx, _see_head(tx, pull, facts), facts)
     return pull.but(facts=facts, closed_out=pull.closed_out and old is not None and old.status is facts.status)
 

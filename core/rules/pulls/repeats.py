@@ -2,7 +2,7 @@
 
 from typing import assert_never
 
-from paneward.core.model.forge import BotWork, ForgeProfile, PullFacts, PullStatus
+from paneward.core.model.forge import BotWork, ForgeProfile, Mergeable, PullFacts, PullStatus
 from paneward.core.model.jobs import (
     AskReview,
     Escalate,
@@ -23,6 +23,8 @@ def outcome_by_now(job: PullJob, decided_on: PullFacts, fresh: PullFacts, forge:
         return ""
     if fresh.status is not PullStatus.OPEN and not isinstance(job, Unlabel):
         return Refusal(f"it was {fresh.status} in the meantime")
+    if isinstance(job, MergePull | UpdateBranch) and fresh.mergeable is Mergeable.CONFLICTS:
+        return Refusal(f"it conflicts with {fresh.base_branch} by now")
     if isinstance(job, MergePull) and _grounds(fresh) != _grounds(decided_on):
         return Refusal("its checks, reviews, labels or base changed before the merge got through")
     return None
@@ -30,7 +32,7 @@ def outcome_by_now(job: PullJob, decided_on: PullFacts, fresh: PullFacts, forge:
 
 def _grounds(facts: PullFacts) -> object:
     """What a merge was decided on, besides the head, which the forge itself compares."""
-    holds = bool(facts.blocked_by), facts.behind, facts.in_open_threads, facts.bot_work is BotWork.AT_WORK
+    holds = bool(facts.blocked_by), facts.behind, facts.draft, facts.in_open_threads, facts.bot_work is BotWork.AT_WORK
     return facts.ci, facts.reviews, facts.requested, facts.labels, facts.base_branch, holds
 
 

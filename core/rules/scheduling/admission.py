@@ -27,6 +27,8 @@ def why_left_out(batch: Batch, text: IssueText | None, *, is_named: bool) -> str
         return "it is closed"
     if not is_named and is_rejected(batch, str(text.number)):
         return "its work was rejected; name it to run it again"
+    if not is_named and text.done_by:
+        return f"its pull request, #{text.done_by}, is merged; close it, or name it to run it again"
     pull = next((link for link in text.links if link.status is PullStatus.OPEN and batch.is_ours(link.head_repo)), None)
     return f"it has an open pull request, #{pull.number}" if pull and not is_named else None
 
