@@ -22,6 +22,8 @@ test-real: .venv/dev tmux
 	.ci/real-runners
 	.ci/real-slurm
 	$(BIN)/pytest -q tests/real -m "not long"
+	.ci/real-gitea
+	$(BIN)/pytest -q -n 3 --dist worksteal tests/forges
 	.ci/tmux-versions
 
 test-real-long: .venv/dev tmux

@@ -38,9 +38,10 @@ async def _findings(area: Area, git: Git, forge: ForgeConnection) -> AsyncIterat
     async for finding in forge.findings(repo):
         yield finding
     if area.config.worktrees:
+        remote, fork = places(remotes, forge)
         if area.config.base:
-            await repo_info.check_base(git, places(remotes, forge)[0], area.config.base)
-        yield await _push_access(git, "origin" if "origin" in remotes else next(iter(remotes), "origin"), repo)
+            await repo_info.check_base(git, remote, area.config.base)
+        yield await _push_access(git, "origin" if fork else remote, repo)
     async for finding in _reviews(forge, repo, area.config.prs.reviewers):
         yield finding
 

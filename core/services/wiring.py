@@ -8,6 +8,7 @@ from functools import partial
 
 from paneward.core.adapters.agents.programs import AgentPrograms
 from paneward.core.adapters.forge.connection import Connect, ForgeConnection
+from paneward.core.adapters.forge.remotes import by_preference
 from paneward.core.adapters.git import repo_info, trial_merge
 from paneward.core.adapters.git.base import GitBase
 from paneward.core.adapters.git.checkouts import FreshCheckouts
@@ -17,6 +18,7 @@ from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.git.settings_file import SettingsFile
 from paneward.core.adapters.git.shared import GitSharing
 from paneward.core.adapters.git.worktrees import GitWorktrees
+from paneward.core.adapters.gitea import gateway as gitea
 from paneward.core.adapters.github import gateway as github
 from paneward.core.adapters.github.hosts import TOKEN_VARIABLES
 from paneward.core.adapters.runners.choice import open_runner
@@ -38,7 +40,7 @@ from paneward.core.model.text import keep_secret
 from paneward.core.ports import Adapters
 from paneward.core.services import planner
 
-FORGES: dict[str, Connect] = {github.GitHub.profile.name: github.connect}
+FORGES: dict[str, Connect] = {gitea.Gitea.profile.name: gitea.connect, github.GitHub.profile.name: github.connect}
 """By name, in the order in which they are tried."""
 UNNAMED_UPSTREAM = "paneward-upstream"
 """Where the base is kept when no remote names the repository that has the issues."""
@@ -47,7 +49,7 @@ UNNAMED_UPSTREAM = "paneward-upstream"
 async def open_adapters(
     area: Area, lock: AreaLock, batch: Batch, env: Mapping[str, str], forge: ForgeConnection | None
 ) -> Adapters:
-    for name in TOKEN_VARIABLES:
+    for name in (*TOKEN_VARIABLES, gitea.TOKEN_VARIABLE):
         keep_secret(env.get(name, "").strip())
     runner = open_runner(area, env, batch.socket)
     shared = GitSharing(area, Git(area.folder, env))
@@ -109,15 +111,17 @@ async def connect(area: Area, env: Mapping[str, str], batch: Batch | None = None
 def places(remotes: Mapping[str, str], forge: ForgeConnection) -> tuple[str, str | None]:
     """The remote that has the base, and owner/name of the fork that is pushed to, if there is one."""
     slug, slugs = forge.slug, {name: found for name, url in remotes.items() if (found := forge.slug_of(url))}
-    pushed_to = slugs.get("origin")
-    if pushed_to is None or pushed_to.lower() == slug.lower():
-        named = [name for name in slugs if slugs[name].lower() == slug.lower()]
-        return ("origin" if "origin" in remotes else next(iter([*named, *remotes]), "origin")), None
-    return next((name for name in slugs if slugs[name].lower() == slug.lower()), UNNAMED_UPSTREAM), pushed_to
+    named = [name for name in by_preference(remotes) if slugs.get(name, "").lower() == slug.lower()]
+    if "origin" in named:
+        return "origin", None
+    if fork := slugs.get("origin"):
+        return next(iter(named), UNNAMED_UPSTREAM), fork
+    # An origin that is elsewhere is a mirror, unless it is all that there is.
+    return next(iter(named), "origin" if "origin" in remotes else next(iter(remotes), "origin")), None
 
 
 def _remote(git: Git, batch: Batch, remotes: Mapping[str, str]) -> Remote:
     source = batch.remote
     if source == UNNAMED_UPSTREAM and batch.repo and batch.fork:  # Like origin, so that SSH stays SSH.
         source = remotes.get("origin", batch.repo.url).replace(batch.fork, batch.repo.slug)
-    return Remote(git, batch.remote, source, "origin" if "origin" in remotes else source)
+    return Remote(git, batch.remote, source, "origin" if batch.fork else source)
