@@ -91,8 +91,8 @@ class TaskSource(Protocol):
     async def mark_done(self, issue: Issue) -> None:
         """After its merge, mark it done wherever no commit could. It is safe to repeat."""
 
-    async def poll(self, refs: Mapping[str, str | None], pulls: Sequence[int], /) -> Poll:
-        """`refs` maps each issue to its branch, if any. A source on a forge reads `pulls` in the same request."""
+    async def poll(self, refs: Mapping[str, str | None], /) -> Poll:
+        """`refs` maps each task to its branch, if any."""
 
 
 class Planner(Protocol):
@@ -107,6 +107,9 @@ class Forge(Protocol):
 
     async def poll(self, issues: Mapping[str, str | None], pulls: Sequence[int], /) -> Poll:
         """Never raises: what cannot be read is Unknown."""
+
+    async def branch_pulls(self, branch: str) -> tuple[PullLink, ...]:
+        """The pull requests from a branch of this name, in any fork, for a task that is no issue."""
 
     async def details(self, number: int) -> PullDetails: ...
 
@@ -274,6 +277,9 @@ class Worktrees(Protocol):
     async def obstacle(self, issue: Issue) -> Verdict | None:
         """Make its pending merges, and say why the worktree cannot be committed."""
 
+    async def mark_done(self, issue: Issue, edits: Mapping[str, Edit]) -> None:
+        """Commit these edits of its task's files on its branch, unless it has changed nothing."""
+
     async def content(self, issue: Issue) -> str:
         """The id of the tree that a commit would have now."""
 
@@ -324,7 +330,7 @@ class Base(Protocol):
     async def has_landed(self, candidate: Candidate, length: int) -> bool:
         """Whether an earlier `land` got through. One that still runs is waited for, and one cut short is undone."""
 
-    async def land(self, candidate: Candidate, length: int) -> Landing | Refusal:
+    async def land(self, batch: Batch, candidate: Candidate, length: int) -> Landing | Refusal:
         """Move the base to this length of the candidate. Cancelling the call does not cut that short."""
 
 
@@ -348,8 +354,11 @@ class Forecast(Protocol):
     async def read(self, issue: Issue, *, with_edits: bool) -> None:
         """Take note of its present work: its last commit, or also what is not committed."""
 
-    async def clashes(self, issue_ids: Sequence[str]) -> tuple[Clash, ...]:
-        """The conflicts among the work that was read. Only what changed and shares a file is merged."""
+    async def clashes(self, landed: Mapping[str, Sequence[str]]) -> tuple[Clash, ...]:
+        """The conflicts among the work that was read. Only what changed and shares a file is merged.
+
+        `landed` has each issue, with the heads of the merged work that it builds on.
+        """
 
 
 class Goals(Protocol):

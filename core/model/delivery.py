@@ -10,6 +10,7 @@ class Destination(StrEnum):
     """Where work goes. It decides only how a checked candidate lands."""
 
     LOCAL = "local"
+    PUSH = "push"
     PULL_REQUEST = "pull_request"
 
 

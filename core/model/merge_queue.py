@@ -85,12 +85,21 @@ class RedBase(Record, frozen=True):
     commands: tuple[str, ...] = ()
 
 
+class Upstream(Record, frozen=True):
+    """How the local base stands to the remote's, as that was last fetched."""
+
+    remote: str
+    unpushed: int
+    unpulled: int
+
+
 class MergeQueue(Record, frozen=True):
     job: QueueJob | None = None
     candidate: Candidate | None = None
     red_base: RedBase | None = None
     overtaken: int = 0
     """How many candidates in a row were of no use, since the base had moved during their checks."""
+    upstream: Upstream | None = None
 
     @property
     def entries(self) -> tuple[QueueEntry, ...]:
@@ -124,3 +133,4 @@ class Survey(Record, frozen=True):
     moved: dict[str, Committed] = {}
     deleted: frozenset[str] = frozenset()
     in_base: frozenset[str] = frozenset()
+    upstream: Upstream | None = None

@@ -17,6 +17,7 @@ from paneward.core.adapters.storage.workspace import Area
 from paneward.core.adapters.tmux.server import socket_of
 from paneward.core.config import FILE_NAME
 from paneward.core.model.batch import Batch, Plan
+from paneward.core.model.delivery import Destination
 from paneward.core.model.errors import UnavailableError, UserError
 from paneward.core.model.event import Event, EventKind
 from paneward.core.model.issue import Status
@@ -124,6 +125,7 @@ async def begin(
     batch = _configured(
         area, Batch(area.name, batch_id(now), secrets.token_hex(4), now, "", "", 1, tasks_dir=tasks_dir), flags
     )
+    batch = batch.but(deliver=area.config.deliver and Destination(area.config.deliver))
     if batch.needs_forge:
         forge = await connect(area, env)
         batch = await _on_forge(area, git, batch.but(repo=await forge.repo()), forge)
@@ -132,6 +134,10 @@ async def begin(
             await repo_info.check_base(git, batch.remote, area.config.base)
     else:
         loaded = LoadedBatch(batch.but(base=await repo_info.local_base(git, area.config.base)), replaces=old)
+    if batch.destination is Destination.LOCAL and batch.needs_forge:
+        await repo_info.local_base(git, batch.base)
+    if batch.destination is Destination.PUSH:
+        loaded.batch = await _pushing(git, loaded.batch, old)
     if old and not _has_moved(area.worktrees, old):
         present: set[str] = set()
         if old.tasks_dir == tasks_dir:
@@ -150,6 +156,24 @@ async def _on_forge(area: Area, git: Git, batch: Batch, forge: ForgeConnection) 
     remote, fork = places(await repo_info.remotes(git), forge)
     base = area.config.base or (batch.repo.default_branch if batch.repo else await repo_info.local_base(git, None))
     return batch.but(forge=forge.profile, base=base, remote=remote, fork=fork)
+
+
+async def _pushing(git: Git, batch: Batch, old: Batch | None) -> Batch:
+    """The batch with the remote that it pushes its base to."""
+    remote, base = batch.remote if batch.needs_forge else await repo_info.remote_of(git, batch.base), batch.base
+    if remote not in await repo_info.remotes(git):
+        raise UserError(
+            f'{FILE_NAME}: deliver is "push", but this repo has no remote {remote}; add it with git remote add'
+        )
+    await repo_info.check_base(git, remote, base)
+    for issue in old.issues.values() if old and not old.has_remote_base else ():
+        if issue.merged and not await git.contains(
+            f"refs/remotes/{remote}/{base}", issue.merged.commit or issue.merged.head
+        ):
+            raise UserError(
+                f"{issue.label} is merged here but not pushed, so new tasks would lack it; run git push {remote} {base}"
+            )
+    return batch.but(remote=remote)
 
 
 def _warnings(forge: ForgeConnection | None) -> list[PlanNote]:

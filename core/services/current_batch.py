@@ -18,11 +18,13 @@ def with_git(area: Area, env: Mapping[str, str], batch: Batch) -> Batch:
     if not (issues := history.to_survey(batch)):
         return batch
     from paneward.core.adapters.git.base import GitBase
+    from paneward.core.adapters.git.remote import Remote
     from paneward.core.adapters.git.repo import Git
 
-    tx = Transaction(batch, area.config, time.time())
+    tx, git = Transaction(batch, area.config, time.time()), Git(area.folder, env)
+    remote = Remote(git, batch.remote, batch.remote, batch.remote) if batch.has_remote_base else None
     with contextlib.suppress(UnavailableError, RefusedError, OSError):
-        history.take_survey(tx, asyncio.run(GitBase(area, Git(area.folder, env), batch.base, None).survey(issues)))
+        history.take_survey(tx, asyncio.run(GitBase(area, git, batch.base, remote).survey(issues)))
     return tx.batch
 
 
@@ -33,4 +35,4 @@ async def forecast_now(area: Area, env: Mapping[str, str], batch: Batch) -> tupl
     port, issues = GitForecast(Git(area.folder, env), batch.base_ref), forecast.covered(batch)
     for issue in issues:
         await port.read(issue, with_edits=True)
-    return await port.clashes([issue.id for issue in issues])
+    return await port.clashes(forecast.with_landed_heads(batch, issues))

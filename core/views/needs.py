@@ -100,6 +100,9 @@ def _needs(batch: Batch, config: Config) -> Iterator[Need]:
     yield from (Need(None, notice.text, notice.command) for notice in batch.notices)
     if short := [work.label for work in batch.assignments if work.waits_for and work.waits_for.lack is Lack.DISK]:
         yield Need(None, f"there is no room on the disk for {first_few(short, 8)}", "paneward clean")
+    if config.deliver not in (None, batch.destination):
+        what = f'deliver = "{config.deliver}" holds from the next batch; this one goes on as "{batch.destination}"'
+        yield Need(None, what, "paneward run")
     if batch.watch_trouble:
         yield Need(None, f"a new task is not taken on: {batch.watch_trouble}", "paneward status")
     queue, children = alert_queue(batch), dependents(batch)

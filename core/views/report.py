@@ -1,10 +1,12 @@
 """What came of a batch: its outcomes, and where the hours went."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from paneward.core.config import Config
 from paneward.core.model.batch import Batch
+from paneward.core.model.durations import counted
 from paneward.core.model.event import Event, EventKind, Stage
 from paneward.core.model.flag import Flag
 from paneward.core.model.issue import Issue, Status
@@ -78,6 +80,10 @@ class Report(Record, frozen=True):
     usage: Usage = Usage()
     cost: tuple[str, ...] = ()
     """The batch's usage, and what is left of each plan, in words."""
+    unpushed: int | None = None
+    """How many commits of the local base its remote lacks. None: it has none, or nothing is finished."""
+    upstream: str = ""
+    """That in words, with what the local base lacks; "" if there is nothing to say."""
 
     @property
     def urgent(self) -> list[Need]:
@@ -159,7 +165,23 @@ def build_report(
         retired=batch.retired,
         usage=batch.usage,
         cost=(usage.of_batch(batch, config), *usage.allowances(batch)),
+        unpushed=batch.queue.upstream.unpushed if batch.queue.upstream else None,
+        upstream=_upstream_words(batch),
     )
+
+
+def _upstream_words(batch: Batch) -> str:
+    if (found := batch.queue.upstream) is None:
+        return ""
+    where = shlex.join([found.remote, batch.base])
+    facts, commands = [], []
+    if found.unpushed:
+        facts.append(f"has {counted(found.unpushed, 'commit')} not pushed")
+        commands.append(f"git push {where}")
+    if found.unpulled:
+        facts.append(f"lacks {counted(found.unpulled, 'commit')} of {found.remote}")
+        commands.insert(0, f"git pull --rebase {where}")
+    return f"{batch.base} {', and '.join(facts)}: {' && '.join(commands)}" if facts else ""
 
 
 def result_of(batch: Batch, config: Config, issue: Issue) -> str:

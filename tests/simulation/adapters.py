@@ -249,7 +249,7 @@ class TaskFiles:
     async def mark_done(self, issue: Issue) -> None:
         pass
 
-    async def poll(self, refs: Mapping[str, str | None], pulls: Sequence[int], /) -> Poll:
+    async def poll(self, refs: Mapping[str, str | None], /) -> Poll:
         return Poll({}, {})
 
 
@@ -258,13 +258,17 @@ class GitHub(Part, TaskFiles):
 
     reports_on_issues = True
 
-    async def poll(self, issues: Mapping[str, str | None], pulls: Sequence[int], /) -> Poll:
+    async def poll(self, issues: Mapping[str, str | None], pulls: Sequence[int] = (), /) -> Poll:
         try:
             await self.truth.call("GitHub")
         except UnavailableError as error:
             unknown = Unknown(str(error))
             return Poll(dict.fromkeys(issues, unknown), dict.fromkeys(pulls, unknown), str(error))
         return Poll({ref: self._update(ref) for ref in sorted(issues)}, {n: self._facts(n) for n in pulls})
+
+    async def branch_pulls(self, branch: str) -> tuple[PullLink, ...]:
+        await self.truth.call("GitHub")
+        return self._update(branch.removeprefix("b/")).links
 
     def _update(self, ref: str) -> IssueUpdate:
         number = self.truth.pulls.get(f"b/{ref}")
@@ -392,9 +396,9 @@ class Alone:
         return wanted
 
 
-def adapters_on(truth: Any, area: Workspace, *, with_github: bool) -> Adapters:
-    github = GitHub(truth) if with_github else None
-    source = github or TaskFiles()
+def adapters_on(truth: Any, area: Workspace, batch: Batch) -> Adapters:
+    github = GitHub(truth) if batch.needs_forge else None
+    source = GitHub(truth) if batch.takes_issues else TaskFiles()
     return Adapters(
         area=area,
         source=source,

@@ -1,6 +1,6 @@
 """Faulty stand-ins for the git adapters, on the simulated repository."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +15,8 @@ from paneward.core.model.memory import Disk
 from paneward.core.model.merge_queue import Built, Candidate, Landing, QueueEntry, Step, Survey
 from paneward.core.model.observation import WorktreeState
 from paneward.core.model.outcomes import Committed, Conflict, Diverged, ParentWork, Prepared, Refusal, Verdict
-from paneward.core.ports import Maker, TaskSource
-from tests.simulation.repository import tree_id
+from paneward.core.ports import Edit, Maker, TaskSource
+from tests.simulation.repository import Change, tree_id
 
 
 class GitPart:
@@ -50,6 +50,9 @@ class Worktrees(GitPart):
 
     async def is_task_of_another_branch(self, issue: Issue) -> bool:
         return False
+
+    async def mark_done(self, issue: Issue, edits: Mapping[str, Edit]) -> None:
+        pass
 
     async def fetch(self, commit: str, pull: int | None) -> None:
         await self.truth.call("git")
@@ -138,6 +141,7 @@ class Base(GitPart):
         moved = {i.id: self.describe(i) for i in issues if repo.tips[i.id] != i.branch.head and not i.merged}
         heads = {issue.id: issue.branch.head or "" for issue in issues}
         now = heads | {name: work.head for name, work in moved.items()}
+        now |= {issue.id: issue.merged.commit for issue in issues if issue.merged and issue.merged.commit}
         survey = Survey(
             repo.base, heads, moved, in_base=frozenset(n for n in now if now[n] in repo.ancestors[repo.base])
         )
@@ -151,7 +155,8 @@ class Base(GitPart):
         for entry in entries:
             if repo.base not in repo.ancestors[entry.head] and self.truth.rng.random() < 0.15:
                 return Built(repo.base, tuple(steps), {entry.issue: Conflict(("a",))})
-            top = repo.commit(repo.trees[top] | repo.trees[entry.head], top, entry.head)
+            parents = (top,) if self.truth.config.merge_method == "squash" else (top, entry.head)
+            top = repo.commit(repo.trees[top] | repo.trees[entry.head], *parents)
             steps.append(Step(entry, top, tree_id(repo.trees[top])))
         return Built(repo.base, tuple(steps))
 
@@ -162,8 +167,15 @@ class Base(GitPart):
         await self.truth.call("git")
         return candidate.commit(length) in self.repo.ancestors[self.repo.base]
 
-    async def land(self, candidate: Candidate, length: int) -> Landing | Refusal:
+    async def land(self, batch: Batch, candidate: Candidate, length: int) -> Landing | Refusal:
         repo, new = self.repo, candidate.commit(length)
+        if batch.has_remote_base:  # A push takes its time, in which a colleague's can arrive.
+            await self.truth.call("git")
+            if (luck := self.truth.rng.random()) < 0.1:
+                return Refusal("the branch is protected")
+            if luck < 0.3:
+                self.truth.tally["a colleague's pushes"] += 1
+                repo.base = repo.commit(repo.trees[repo.base] | {Change("edit", next(self.truth.serial))}, repo.base)
         if repo.base != candidate.base:
             return Landing.OVERTAKEN
         self.truth.on_landing(new)
@@ -196,5 +208,5 @@ class NoForecast:
     async def read(self, issue: Issue, *, with_edits: bool) -> None:
         pass
 
-    async def clashes(self, issue_ids: Sequence[str]) -> tuple[Clash, ...]:
+    async def clashes(self, landed: Mapping[str, Sequence[str]]) -> tuple[Clash, ...]:
         return ()

@@ -13,7 +13,7 @@ from paneward.core.engine.modes import Mode
 from paneward.core.model import commands
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.batch import Batch
-from paneward.core.model.delivery import SentBack
+from paneward.core.model.delivery import Destination, SentBack
 from paneward.core.model.forge import Repo
 from paneward.core.model.issue import Dependency, Status
 from paneward.core.rules.merging.readiness import has_work_to_merge
@@ -60,11 +60,15 @@ class Night:
         self.truth = Truth(rng, rng.choice([0, 0.01, 0.05]))
         self.truth.on_start, self.truth.on_landing = self.check_start, self.check_landing
         self.with_github = rng.random() < 0.5
+        usual = Destination.PULL_REQUEST if self.with_github else Destination.LOCAL
+        self.destination = rng.choice([usual, usual, *Destination])
         self.budgets = Budgets(self.truth)
         self.config = Config(
             budget=self.budgets.limits,
             poll=Duration(10),
             merge=rng.choice(["ask", "auto"]),
+            merge_method=rng.choice([None, "squash"]),
+            auto_clean=rng.random() < 0.3,
             on_dependency_failure=rng.choice(["continue", "continue", "hold"]),
             stall=StallConfig(Duration(rng.choice([15, 15, 70]))),
             alerts=AlertsConfig(Duration(8), rng.randrange(3)),
@@ -78,7 +82,8 @@ class Night:
         for name in map(str, range(1, rng.randint(2, 7) + 1)):
             parents = tuple(Dependency(parent, "body") for parent in issues if rng.random() < 0.3)
             issues[name] = make_issue(name, name, depends_on=parents, branch=f"b/{name}", worktree=f"w/{name}")
-        source = {"repo": Repo(SLUG, "", "", "main", "me", True, ())} if self.with_github else {"tasks_dir": "tasks"}
+        source = {"repo": Repo(SLUG, "", "", "main", "me", True, ()), "deliver": self.destination}
+        source |= {} if self.with_github else {"tasks_dir": "tasks"}
         self.truth.saved = Batch("main", "b", "n", self.truth.now(), "main", "sim", rng.randint(1, 3), issues, **source)
         self.truth.saved = self.truth.saved.but(until=self.budgets.until)
         self.mishaps = rng.randrange(10)
@@ -94,7 +99,7 @@ class Night:
             await asyncio.sleep(self.rng.choice([0, 2, 30]))
 
     async def run_engine(self):
-        adapters = adapters_on(self.truth, Area(Path("/simulated"), "main", self.config), with_github=self.with_github)
+        adapters = adapters_on(self.truth, Area(Path("/simulated"), "main", self.config), self.truth.saved)
         self.budgets.engine_started()
         self.engine = Engine(adapters, adapters.store.load(), Mode())
         self.engine.ledger.on_commit.insert(0, self.check_transaction)
@@ -117,7 +122,7 @@ class Night:
                     return outcome
             elif self.engine.is_finished and self.engine.ledger.config == self.config:
                 self.check_end(self.engine.ledger.batch)
-                if not self.mornings or self.with_github:
+                if not self.mornings or self.truth.saved.opens_pulls:
                     return "settled"
                 self.mornings, self.mishaps = self.mornings - 1, self.rng.randrange(3)
                 await self.review()
@@ -177,6 +182,7 @@ class Night:
     def check_landing(self, commit):
         truth, repo = self.truth, self.truth.repo
         self.tally["landings"] += 1
+        truth.expect(repo.base in repo.ancestors[commit], "the base lost a commit")
         is_sound = not breakages(repo.trees[commit], is_fresh=True)
         has_passed = repo.has_passed(commit, self.engine.ledger.config.verify.commands)
         truth.expect(is_sound and has_passed, "the base was moved to a tree without its checks")
@@ -237,12 +243,12 @@ class Night:
         commands = () if issue.merged else self.engine.ledger.config.verify.commands
         if issue.branch.head and batch.is_checked(issue, commands) and not batch.pull_of(issue):
             repo, commit = self.truth.repo, issue.evidence.commit
-            is_true = repo.has_passed(commit, commands or ("check",)) and issue.branch.head in repo.ancestors[commit]
+            holds_it = repo.trees[issue.branch.head] <= repo.trees[commit]
+            is_true = holds_it and repo.has_passed(commit, commands or ("check",))
             self.truth.expect(is_true, f"{issue.id} is called checked without its checks")
         if issue.merged:
-            self.truth.expect(
-                issue.merged.head in self.truth.repo.ancestors[self.truth.repo.base], f"{issue.id} is not merged"
-            )
+            repo = self.truth.repo
+            self.truth.expect(repo.trees[issue.merged.head] <= repo.trees[repo.base], f"{issue.id} is not merged")
 
     def check_status(self, tx, issue):
         truth = self.truth
@@ -287,7 +293,7 @@ class Night:
         has_no_slot = sum(batch.assignment(name).has_slot for name in alerted & named) >= batch.parallel
         merging = {issue.id for issue in batch.issues.values() if issue.is_merging}
         excused = named | (merging if merging & alerted & named else set())
-        for issue in batch.issues.values() if not self.with_github else ():
+        for issue in batch.issues.values() if not batch.opens_pulls else ():
             reviews = {review.id for review in batch.reviews_of(issue)}
             is_excused = {issue.id, *reviews} & excused or (is_waiting(issue) and (is_held or has_no_slot))
             is_left = has_work_to_merge(issue) and not is_excused

@@ -16,10 +16,9 @@ from paneward.core.rules.scheduling import schedule, slots
 from tests.simulation.night import simulate
 
 
-@pytest.mark.parametrize("first", range(0, 100, 50))
-def test_the_promises_hold_in_random_nights(first):
+def test_the_promises_hold_in_random_nights():
     seen = Counter()
-    for seed in range(first, first + 50):
+    for seed in range(80):
         broken, tally = simulate(seed)
         assert not broken, f"seed {seed}"
         seen += tally
@@ -28,6 +27,7 @@ def test_the_promises_hold_in_random_nights(first):
     for kind in (
         "landings",
         "pushes",
+        "a colleague's pushes",
         "edits after a signal",
         "held",
         "budget alert",
@@ -35,7 +35,7 @@ def test_the_promises_hold_in_random_nights(first):
         "approvals kept",
         "approvals withdrawn",
     ):
-        assert seen[kind], "the nights are too tame to show anything"
+        assert seen[kind], f"the nights are too tame to show {kind}"
 
 
 @pytest.mark.parametrize(

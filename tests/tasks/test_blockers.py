@@ -74,7 +74,7 @@ def test_a_path_to_another_folders_task_of_the_same_name(tmp_path):
     ((ref, outside),) = tasks.plan().outside.items()
     assert (ref, outside.is_met) == ("other/03-basket.md", False)
     tasks.write("../other/03-basket.md", "Status: done")
-    assert asyncio.run(tasks.source.poll({ref: None}, ())).issues[ref].state is IssueState.CLOSED
+    assert asyncio.run(tasks.source.poll({ref: None})).issues[ref].state is IssueState.CLOSED
 
 
 def test_stories_that_list_each_other_make_no_cycle(tmp_path):

@@ -29,6 +29,8 @@ def as_markdown(report: Report) -> str:
     rows = [f"# Batch report: {_text(report.area)}", "", f"{period(report)}. {totals or 'No issues'}."]
     if report.cost:
         rows += ["", f"Cost: {_text('. '.join(report.cost))}."]
+    if report.upstream:
+        rows += ["", f"{_text(report.upstream)}."]
     rows += ["", "## Needs you", "", *([_need_row(need) for need in report.urgent] or [all_clear(report)])]
     if report.to_review:
         rows += ["", "## Ready to review", "", *map(_need_row, report.to_review)]
@@ -70,6 +72,7 @@ def as_json(report: Report) -> dict[str, object]:
         "finished": report.finished,
         "counts": {status.value: counts.get(status, 0) for status in Status},
         "usage": usage.as_json(report.usage),
+        "unpushed": report.unpushed,
         "needs": [_need_json(need) for need in report.needs],
         "issues": [_entry_json(entry) for entry in report.issues],
         "timeouts": [{"at": iso(e.at), "subject": e.subject, "text": e.text} for e in report.timeouts],

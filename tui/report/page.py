@@ -38,6 +38,8 @@ def report_page(report: Report, width: int) -> list[Line]:
     rows += _flowed([line(f"{m.symbol} {n} {m.word}", m.style) for m, n in tally(report).items()], width)
     if report.cost:
         rows += hanging([span("Cost  ", "dim")], ". ".join(report.cost), width)
+    if report.upstream:
+        rows += hanging([span("Base  ", "yellow")], report.upstream, width)
     sections = {
         "Needs you": list(_needs(report.urgent, name_width, width))
         or [line(all_clear(report), "" if report.needs else "green")],

@@ -1,7 +1,7 @@
 """A forge's issues as a source of work."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from paneward.core.adapters.forge.connection import ForgeConnection
 from paneward.core.model.batch import MAX_ISSUES, Batch, Current, Outside, Plan, Scan
@@ -84,8 +84,8 @@ class ForgeIssues:
     async def mark_done(self, issue: Issue) -> None:
         """The forge closes it when its closing line reaches the default branch."""
 
-    async def poll(self, refs: Mapping[str, str | None], pulls: Sequence[int]) -> Poll:
-        return await self.forge.poll(refs, pulls)
+    async def poll(self, refs: Mapping[str, str | None]) -> Poll:
+        return await self.forge.poll(refs, ())
 
 
 async def _plan_issues(forge: ForgeConnection, batch: Batch, selection: Selection) -> Plan:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from paneward.core.adapters.git import autocommit, dropped
 from paneward.core.adapters.git.remote import Remote
 from paneward.core.adapters.git.repo import Git
+from paneward.core.adapters.git.squash import Squasher, as_if_merged
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import RefusedError, UnavailableError
 from paneward.core.model.issue import Issue
@@ -14,13 +15,17 @@ from paneward.core.model.merge_queue import Built, Dropped, QueueEntry, Step
 from paneward.core.model.outcomes import Conflict, Refusal
 from paneward.core.model.text import joined, one_line
 from paneward.core.ports import Edit, TaskSource
+from paneward.core.rules.merging.landing import landed_heads
 from paneward.core.rules.scheduling.graph import unmerged_ancestors
 
 _MOST_NAMED = 10
 
 
 class CandidateBuilder:
-    def __init__(self, git: Git, batch: Batch, source: TaskSource, remote: Remote | None) -> None:
+    def __init__(
+        self, git: Git, batch: Batch, source: TaskSource, remote: Remote | None, squasher: Squasher | None
+    ) -> None:
+        self.squasher = squasher
         self.git = git
         self.batch = batch
         self.source = source
@@ -39,7 +44,7 @@ class CandidateBuilder:
                 continue
             result: Step | Conflict | Dropped | Refusal
             try:
-                result = await self._step(issue, entry, steps[-1].commit if steps else base, former)
+                result = await self._step(issue, entry, base, steps, former)
             except RefusedError as error:  # Such as a branch with no commit in common with the base.
                 result = Refusal(str(error))
             if isinstance(result, Step):
@@ -49,15 +54,29 @@ class CandidateBuilder:
                 absent.add(issue.id)
         return Built(base, tuple(steps), unfit)
 
-    async def _step(self, issue: Issue, entry: QueueEntry, top: str, former: set[str]) -> Step | Conflict | Dropped:
+    async def _step(
+        self, issue: Issue, entry: QueueEntry, base: str, before: list[Step], former: set[str]
+    ) -> Step | Conflict | Dropped:
+        top = before[-1].commit if before else base
         if self.remote and not await self.remote.ensure(entry.head, issue.branch.pull):
             raise UnavailableError(f"commit {entry.head[:7]} cannot be fetched")
         if lost := await dropped.find(self.git, self.batch, issue, entry.head, top, former):
             return lost
-        merged, conflicts = await self.git.merged_tree(top, entry.head)
+        # The forge has no such knowledge, so a pull request's branch is itself given that ancestry.
+        queued = {step.entry.issue: step.entry.head for step in before}
+        below = (
+            top
+            if self.batch.opens_pulls
+            else await as_if_merged(self.git, top, landed_heads(self.batch, issue, queued))
+        )
+        merged, conflicts = await self.git.merged_tree(below, entry.head)
         if conflicts:
             return Conflict(conflicts)
         tree, side = merged, entry.head
+        if self.squasher:
+            tree, closing = await self._marked(issue, merged), self.source.closing_line(issue)
+            commit = await self.squasher.commit(issue, tree, top, f"{below}..{entry.head}", closing)
+            return Step(entry, commit, tree, await self._uncommitted(issue))
         if not self.batch.opens_pulls and (tree := await self._marked(issue, merged)) != merged:
             side = await self._mark_commit(issue, entry.head, top, merged, tree)
         message = joined([f"Merge task {issue.id}: {issue.title}", self.source.closing_line(issue)], "\n\n")

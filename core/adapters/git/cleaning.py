@@ -92,8 +92,11 @@ async def judge_worktree(
 ) -> Judgement:
     base = batch.base if batch else await repo_info.local_base(git, None)
     bases = [f"refs/heads/{base}", f"refs/remotes/{batch.remote if batch else 'origin'}/{base}"]
-    # Only a forge's word on a merge is taken, since it keeps a pull request's commits. A local one can be undone.
-    tree, merged = git.at(folder), work.merged if isinstance(work, Issue) and work.branch.pull else None
+    tree, merged = git.at(folder), work.merged if isinstance(work, Issue) else None
+    # A forge's word on a merge is taken, since it keeps a pull request's commits. Any other merge can be undone.
+    if merged and isinstance(work, Issue) and not work.branch.pull:
+        is_on_base = any([await git.contains(ref, merged.commit or "") for ref in bases])
+        merged = merged if is_on_base else None
     facts = await _read_facts(tree, branch, bases, merged.head if merged else None)
     goes, why = judge(facts, work, base)
     if not (goes and facts):

@@ -1,10 +1,11 @@
 """Which branches will conflict, found by real merges that touch no worktree."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 from paneward.core.adapters.git import autocommit, own_work, repo_info
 from paneward.core.adapters.git.repo import Git
+from paneward.core.adapters.git.squash import as_if_merged
 from paneward.core.adapters.git.worktree_state import worktree_state
 from paneward.core.model.forecast import Clash
 from paneward.core.model.issue import Issue
@@ -40,7 +41,8 @@ class GitForecast:
         files = await self.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", below, commit)
         self._works[issue.id] = _Work(stamp, commit, frozenset(files.split("\0")[:-1]))
 
-    async def clashes(self, issue_ids: Sequence[str]) -> tuple[Clash, ...]:
+    async def clashes(self, landed: Mapping[str, Sequence[str]]) -> tuple[Clash, ...]:
+        issue_ids = list(landed)
         self._works = {name: self._works[name] for name in issue_ids if name in self._works}
         works = {name: work for name, work in self._works.items() if work.files}
         users: dict[str, list[str]] = {}
@@ -56,7 +58,9 @@ class GitForecast:
         trials += [((name,), base, work.commit, work.files) for name, work in works.items() if base]
         known, self._conflicts, found = self._conflicts, {}, []
         for names, ours, theirs, shared in trials:
-            files = known[ours, theirs] if (ours, theirs) in known else (await self.git.merged_tree(ours, theirs))[1]
+            if (files := known.get((ours, theirs))) is None:
+                heads = [head for name in names for head in landed[name]] if len(names) == 1 else []
+                files = (await self.git.merged_tree(await as_if_merged(self.git, ours, heads), theirs))[1]
             self._conflicts[ours, theirs] = files
             # If two began at different commits of the base, one of them can also conflict with that.
             if own := [file for file in files if file in shared] or (list(files) if len(names) == 1 else []):

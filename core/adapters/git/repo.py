@@ -32,6 +32,10 @@ class Git:
     def at(self, folder: Path | str) -> "Git":
         return Git(Path(folder), self.env, self.runner)
 
+    def at_or_here(self, worktree: str | None) -> "Git":
+        """For running a hook: a task's worktree has its files and what `setup` installed, if it is still there."""
+        return self.at(worktree) if worktree and Path(worktree, ".git").is_file() else self
+
     async def attempt(self, *words: str, timeout: float = QUICK, stdin: bytes = b"") -> Finished:
         return await git_gate.run(words, self.folder, self.env, timeout, stdin, self.runner)
 

@@ -56,6 +56,12 @@ async def local_base(git: Git, wanted: str | None) -> str:
     raise UserError('this repo has no default branch; set base = "NAME" in paneward.toml')
 
 
+async def remote_of(git: Git, branch: str) -> str:
+    """The remote that the branch follows."""
+    named = (await git.attempt("config", f"branch.{branch}.remote")).out.strip()
+    return "origin" if named in ("", ".") else named
+
+
 async def check_base(git: Git, remote: str, base: str) -> None:
     """Only a clear "no such branch" counts: a remote that is silent is no reason to refuse a batch."""
     with contextlib.suppress(UnavailableError):

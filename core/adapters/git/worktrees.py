@@ -1,7 +1,7 @@
 """An issue's worktree, from its making to its delivery."""
 
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 
 from paneward.core.adapters.git import (
     autocommit,
@@ -40,7 +40,7 @@ from paneward.core.model.outcomes import (
     Verdict,
 )
 from paneward.core.model.text import redact
-from paneward.core.ports import Maker
+from paneward.core.ports import Edit, Maker
 from paneward.core.rules.lifecycle.verification import conflict_verdict, refused_commit_verdict
 from paneward.core.snapshot import Changes
 
@@ -168,6 +168,26 @@ class GitWorktrees:
             if files := await merges.merge(tree, ref):
                 return conflict_verdict(tuple(files)).but(is_blameless=True)
         return None
+
+    async def mark_done(self, issue: Issue, edits: Mapping[str, Edit]) -> None:
+        tree, marked = self._tree(issue), []
+        if not edits or not (
+            await autocommit.own_changes(tree) or await tree("rev-parse", "HEAD") != issue.checkout.start
+        ):
+            return
+        tracked = (await tree("ls-files", "-z", "--", *(f":(literal){name}" for name in edits))).split("\0")
+        for name, edit in edits.items():
+            path = tree.folder / name
+            if (
+                name in tracked
+                and path.is_file()
+                and tree.holds(path)
+                and (new := edit(old := path.read_bytes())) != old
+            ):
+                path.write_bytes(new)
+                marked.append(name)
+        if not (tree.private / "MERGE_HEAD").exists():  # Or else the merge's own commit takes it along.
+            await tree.on_paths("commit", "--quiet", "--no-verify", "-m", f"Mark task {issue.id} as done", paths=marked)
 
     async def content(self, issue: Issue) -> str:
         return await autocommit.content(self._tree(issue))

@@ -170,7 +170,7 @@ class LocalTasks(ABC):
         for path, edit in self.marks(issue).items():
             await marking.mark_copy(self.area, path, edit, if_untracked=self.marks_untracked)
 
-    async def poll(self, refs: Mapping[str, str | None], pulls: Sequence[int]) -> Poll:
+    async def poll(self, refs: Mapping[str, str | None]) -> Poll:
         catalog = await self.load()
         return await in_thread(lambda: Poll({ref: _update(self.find(catalog, ref)) for ref in refs}, {}))
 

@@ -25,6 +25,7 @@ class Checker:
         self.comparisons = asyncio.Semaphore(batch.parallel)
         """They hold no slot, so this keeps them from piling up."""
         self._begun = set(recorded)
+        self._marks_in_branch = batch.opens_pulls
 
     async def set_up(self, work: Assignment, job: SetUp) -> Ran:
         trees = self.adapters.worktrees
@@ -71,9 +72,12 @@ class Checker:
             )
         elif obstacle := await trees.obstacle(issue):
             verdict = obstacle
-        elif adapters.area.config.verify.commands or adapters.goals.path(issue):
-            return await trees.content(issue)
         else:
+            if self._marks_in_branch:  # Before the checks, since what is pushed must be what passed.
+                edits, goal = adapters.source.done_edits(issue), adapters.goals.path(issue)
+                await trees.mark_done(issue, {path: edit for path, edit in edits.items() if path != goal})
+            if adapters.area.config.verify.commands or adapters.goals.path(issue):
+                return await trees.content(issue)
             verdict = Verdict(commands=())
         return self.shell.noted(issue, verdict)
 

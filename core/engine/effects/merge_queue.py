@@ -34,7 +34,7 @@ async def _land(adapters: Adapters, batch: Batch, candidate: Candidate, length: 
     if not await adapters.base.has_landed(candidate, length):
         if candidate.commands != adapters.area.config.verify.commands:
             return Landing.OUTDATED
-        if (result := await adapters.base.land(candidate, length)) is not Landing.LANDED:
+        if (result := await adapters.base.land(batch, candidate, length)) is not Landing.LANDED:
             return result
     for step in candidate.steps[:length]:
         await adapters.source.mark_done(batch.issues[step.entry.issue])

@@ -7,12 +7,12 @@ from paneward.core.engine.effects.checker import Checker
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import RefusedError, UnavailableError
 from paneward.core.model.evidence import Evidence
-from paneward.core.model.forge import PullStatus
+from paneward.core.model.forge import PullLink, PullStatus
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Restack
 from paneward.core.model.outcomes import Diverged, Published, Refusal, Restacked
 from paneward.core.model.record import Unknown
-from paneward.core.ports import Adapters
+from paneward.core.ports import Adapters, Forge
 from paneward.core.rules.examining import flags
 from paneward.core.rules.pulls import ownership
 from paneward.core.rules.pulls.body import inert, pull_body, renewed
@@ -23,11 +23,10 @@ from paneward.core.rules.scheduling.graph import dependents, descendants
 async def publish(adapters: Adapters, batch: Batch, issue: Issue) -> Published | Diverged | Refusal:
     forge, branch = adapters.require_forge(), issue.branch
     assert branch.name and branch.head
-    poll = await forge.poll({issue.id: branch.name}, ())
-    update = poll.issues[issue.id]
-    if isinstance(update, Unknown) or batch.repo is None:
-        raise UnavailableError(poll.trouble or f"{batch.forge.name} has not answered yet", poll.retry_at)
-    pull = ownership.own_pull(batch, issue, update.links)
+    if batch.repo is None:
+        raise UnavailableError(f"{batch.forge.name} has not answered yet")
+    links = await (_links(forge, issue) if batch.takes_issues else forge.branch_pulls(branch.name))
+    pull = ownership.own_pull(batch, issue, links)
     if pull and pull.status is PullStatus.MERGED:
         return Published(branch.head, merged=pull)
     if pull and ownership.may_be_a_strangers(issue, pull) and not await adapters.worktrees.is_in(issue, pull):
@@ -50,6 +49,14 @@ async def publish(adapters: Adapters, batch: Batch, issue: Issue) -> Published |
                 raise
             number = await open_pull(draft=False)  # Some plans have no drafts.
     return Published(branch.head, number)
+
+
+async def _links(forge: Forge, issue: Issue) -> tuple[PullLink, ...]:
+    """The pull requests that close the issue, and those from its branch."""
+    poll = await forge.poll({issue.id: issue.branch.name}, ())
+    if isinstance(update := poll.issues[issue.id], Unknown):
+        raise UnavailableError(poll.trouble or update.reason, poll.retry_at)
+    return update.links
 
 
 def _body(adapters: Adapters, batch: Batch, issue: Issue) -> str:

@@ -83,7 +83,7 @@ async def _write(adapters: Adapters, batch: Batch, facts: PullFacts, job: PullJo
         case MergePull(head=head) if facts.has_queue:
             await forge.enqueue(facts, head)
         case MergePull(head=head):
-            await merge(forge, batch.repo, facts, head)
+            await merge(forge, batch.repo, facts, head, adapters.area.config.merge_method)
         case ReadDetails():
             return await details()
         case _:

@@ -44,7 +44,7 @@ async def reread_before_start(adapters: Adapters, batch: Batch, work: Assignment
 async def _closed(adapters: Adapters, issue: Issue) -> Rule | None:
     if not adapters.source.reports_on_issues:
         return None
-    update = (await adapters.source.poll({issue.id: issue.branch.name}, ())).issues[issue.id]
+    update = (await adapters.source.poll({issue.id: issue.branch.name})).issues[issue.id]
     if not isinstance(update, IssueUpdate) or update.state in (IssueState.OPEN, IssueState.GONE):
         return None
 

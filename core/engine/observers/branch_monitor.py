@@ -15,15 +15,17 @@ class BranchMonitor:
     async def run(self) -> None:
         while True:
             await self.look()
-            await asyncio.sleep(self.ledger.config.poll if self.ledger.batch.has_remote_base else EVERY)
+            batch = self.ledger.batch
+            fetches = batch.has_remote_base and (batch.opens_pulls or batch.queue.red_base)
+            await asyncio.sleep(self.ledger.config.poll if fetches else EVERY)
 
     async def look(self) -> None:
         ledger, base = self.ledger, self.ledger.adapters.base
+        if ledger.batch.queue.red_base:
+            tip = await base.tip()
+            ledger.apply(lambda tx: failures.forget_red_base(tx, unless=tip))
         queue = ledger.batch.queue
         if issues := history.to_survey(ledger.batch):
             survey = await base.survey(issues)
             if ledger.batch.queue is queue:  # Or else it may have moved the base after that was read.
                 ledger.apply(lambda tx: history.take_survey(tx, survey))
-        elif queue.red_base:
-            tip = await base.tip()
-            ledger.apply(lambda tx: failures.forget_red_base(tx, unless=tip))

@@ -32,6 +32,6 @@ class Forecaster:
             for issue in issues:
                 if issue.id == due or (issue.is_final and not issue.phase):
                     await port.read(issue, with_edits=issue.id == due)
-            clashes = await port.clashes([issue.id for issue in issues])
+            clashes = await port.clashes(forecast.with_landed_heads(self.ledger.batch, issues))
             if clashes != self.ledger.batch.forecast:
                 self.ledger.apply(lambda tx: tx.change(forecast=clashes))

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
 from paneward.core.engine.modes import PullsMode
@@ -10,7 +10,7 @@ from paneward.core.engine.observers.poll_schedule import PollSchedule
 from paneward.core.engine.workers import Workers
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import RefusedError, UnavailableError
-from paneward.core.model.forge import IssueUpdate, PullFacts, PullStatus, Unreadable
+from paneward.core.model.forge import IssueUpdate, Poll, PullFacts, PullStatus, Unreadable
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import PullRequest, pull_subject
 from paneward.core.model.record import Unknown
@@ -76,9 +76,9 @@ class Poller:
             self._poked.set()
 
     def _follow(self, tx: Transaction) -> None:
-        if not self.adapters.source.reports_on_issues:
+        if not tx.batch.needs_forge:
             return
-        for old, new in tx.changes():
+        for old, new in tx.changes() if self.adapters.source.reports_on_issues else ():
             if isinstance(old, Issue) and isinstance(new, Issue):
                 self._follow_issue(old, new)
         outdated = refresh.outdated(tx)
@@ -151,7 +151,7 @@ class Poller:
                 return
             self._outdated = set()
             self._missed -= asked
-            poll = await self.adapters.source.poll(branches, sorted(asked | refresh.pulls_below(batch, asked)))
+            poll = await self._read(branches, sorted(asked | refresh.pulls_below(batch, asked)))
             self.ledger.health.trouble(batch.forge.name, poll.trouble)
             if poll.trouble:
                 self.failing_since = self.failing_since or began
@@ -161,6 +161,13 @@ class Poller:
                 self._apply(ref, partial(self._take_update, ref, update, began))
             self._take_pulls(poll.pulls, asked if act else set())
             self.ledger.on_change()
+
+    async def _read(self, branches: Mapping[str, str | None], pulls: Sequence[int]) -> Poll:
+        """A forge's own issues are read in the same request as its pull requests."""
+        if self.adapters.source.reports_on_issues or not branches:
+            return await self.adapters.require_forge().poll(branches, pulls)
+        tasks = await self.adapters.source.poll(branches)
+        return (await self._read({}, pulls)).but(issues=tasks.issues) if pulls else tasks
 
     def _take_pulls(self, pulls: Mapping[int, PullFacts | Unknown], to_act_on: set[int]) -> None:
         self.unread = {number: why for number, why in self.unread.items() if number not in pulls}

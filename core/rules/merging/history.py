@@ -33,6 +33,8 @@ def differs(batch: Batch, survey: Survey) -> bool:
 
 def take_survey(tx: Transaction, survey: Survey) -> None:
     failures.forget_red_base(tx, unless=survey.base)
+    if survey.upstream != tx.batch.queue.upstream:
+        tx.change(queue=tx.batch.queue.but(upstream=survey.upstream))
     for issue in to_survey(tx.batch):
         if survey.heads.get(issue.id) == issue.branch.head:
             _follow(tx, issue, survey)

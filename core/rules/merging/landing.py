@@ -1,7 +1,8 @@
 """Recording what the merge queue let through."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from paneward.core.model.batch import Batch
 from paneward.core.model.delivery import Merged
 from paneward.core.model.event import EventKind
 from paneward.core.model.evidence import Evidence
@@ -38,3 +39,14 @@ def merged(tx: Transaction, issue: Issue, how: Merged) -> None:
 
 def left_out(files: Sequence[str]) -> str:
     return f"what is not committed in its worktree: {one_line(', '.join(files))}"
+
+
+def landed_heads(batch: Batch, issue: Issue, queued: Mapping[str, str]) -> list[str]:
+    """The heads of all that it builds on which are on the base, or `queued` ahead of it. They may be squashed."""
+    heads, ancestors = [], [issue.id]
+    for name in ancestors:
+        if each := batch.issues.get(name):
+            ancestors += [dependency.id for dependency in each.task.depends_on if dependency.id not in ancestors]
+            if each is not issue and (head := each.merged.head if each.merged else queued.get(name)):
+                heads.append(head)
+    return heads

@@ -41,16 +41,20 @@ def _quoted(text: str) -> str:
     return "\n".join(f"> {line}".rstrip() for line in inert(text).splitlines())
 
 
+def _task_name(batch: Batch, task_id: str) -> str:
+    """On a forge, "#2" is a link to its issue 2."""
+    return label(task_id) if batch.takes_issues else f"task {inert(task_id)}"
+
+
 def _facts(batch: Batch, issue: Issue) -> Iterator[str]:
     for parent in (batch.issues.get(dependency.id) for dependency in issue.task.depends_on):
         is_below = parent and parent.id not in issue.branch.failed_dependencies and not parent.merged
         if parent and is_below and parent.checkout.start:
-            name = (
-                f"#{parent.branch.pull} (for {parent.label})" if parent.branch.pull else f"the work on {parent.label}"
-            )
+            task = _task_name(batch, parent.id)
+            name = f"#{parent.branch.pull} (for {task})" if parent.branch.pull else f"the work on {task}"
             yield f"- Builds on {name}, which must be merged first."
     for failed in issue.branch.failed_dependencies:
-        yield f"- Made without {label(failed)}, which failed. Merge it only by hand."
+        yield f"- Made without {_task_name(batch, failed)}, which failed. Merge it only by hand."
     yield from [f"- Checked: {check}." for check in issue.evidence.checks] or ["- Unchecked: no check is set."]
     if issue.evidence.checks and issue.evidence.commit:
         yield f"- The checks ran on commit {issue.evidence.commit}."

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from paneward.core.model.batch import Batch
 from paneward.core.model.forge import IssueState, IssueText, PullStatus
-from paneward.core.model.issue import Dependency, Issue
+from paneward.core.model.issue import Dependency, Issue, Status
 
 
 def why_not_added(batch: Batch, issue_id: str) -> str | None:
@@ -25,6 +25,9 @@ def why_left_out(batch: Batch, text: IssueText | None, *, is_named: bool) -> str
         return "it is a pull request"
     if text.state is not IssueState.OPEN:
         return "it is closed"
+    known = batch.issues.get(str(text.number))
+    if not is_named and known and known.status is Status.COMPLETED and not known.branch.pull and known.branch.head:
+        return "an earlier batch completed it; name it to run it again"  # It stays open until its commit is pushed.
     if not is_named and is_rejected(batch, str(text.number)):
         return "its work was rejected; name it to run it again"
     if not is_named and text.done_by:
