@@ -68,6 +68,12 @@ class BudgetConfig(Section, frozen=True):
     """Dollars for one task. Past it the task is parked."""
     time: Duration = Duration(math.inf)
     """Working time for one attempt. Past it the task is parked."""
+    day: Annotated[float, Meta(gt=0)] | None = None
+    """Dollars for the area's last 24 hours, over all batches. Past it all agents are parked until there is room."""
+
+    @property
+    def limits_cost(self) -> bool:
+        return bool(self.batch or self.issue or self.day)
 
 
 class RunnerConfig(Section, frozen=True):

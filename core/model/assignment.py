@@ -89,6 +89,7 @@ class Lack(StrEnum):
     """Where the runner must find one, as on a cluster."""
     MEMORY = "memory"
     DISK = "disk"
+    BUDGET = "budget"
 
 
 class Wait(Record, frozen=True):

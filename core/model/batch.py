@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from paneward.core.model.alert import Alert
 from paneward.core.model.assignment import Assignment, label
+from paneward.core.model.day import Day
 from paneward.core.model.delivery import Destination
 from paneward.core.model.forecast import Clash
 from paneward.core.model.forge import ForgeProfile, IssueState, Repo
@@ -62,6 +63,8 @@ class StartHold(StrEnum):
 
     BUDGET = "budget"
     DEADLINE = "deadline"
+    DAY = "day"
+    """Unlike the others, it ends by itself."""
 
 
 class Batch(Record, frozen=True):
@@ -100,6 +103,7 @@ class Batch(Record, frozen=True):
     until: float | None = None
     """Nothing starts after this."""
     held: StartHold | None = None
+    day: Day = Day()
     allowances: dict[str, str] = {}
     """What is left of each agent's plan, where it tells that."""
     watch: Selection | None = None
@@ -158,7 +162,9 @@ class Batch(Record, frozen=True):
 
     @property
     def usage(self) -> Usage:
-        return sum((work.spending.total for work in self.assignments if work.spending.sessions), self.retired_usage)
+        spendings = [work.spending for work in self.assignments]
+        total = sum((each.total for each in spendings if each.sessions), self.retired_usage)
+        return total.but(is_partial=True) if any(each.unreported for each in spendings) else total
 
     @property
     def assignments(self) -> list[Assignment]:

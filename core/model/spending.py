@@ -11,10 +11,13 @@ class Spending(Record, frozen=True):
     """The total when its agent was first started again; None until then."""
     earlier: Usage = Usage()
     """What an earlier batch spent of this."""
+    unreported: tuple[str, ...] = ()
+    """The agents that have begun a session and told nothing of it."""
 
     @property
     def total(self) -> Usage:
-        return sum(self.sessions.values(), Usage()) - self.earlier
+        total = sum(self.sessions.values(), Usage()) - self.earlier
+        return total.but(is_partial=True) if self.unreported else total
 
     @property
     def rework(self) -> Usage:

@@ -224,7 +224,8 @@ def on_batch(tx: Transaction, command: Pause | Resume | SetParallel | Stop) -> A
         case Resume():
             has_passed = tx.batch.until is not None and tx.batch.until <= tx.now
             tx.change(paused=None, streak=None, until=None if has_passed else tx.batch.until)
-            if why := budget.hold_text(budget.start_hold(tx.batch, tx.config, tx.now), tx.config):
+            budget.hold_batch(tx)
+            if why := budget.hold_text(tx.batch, tx.config):
                 return Answer(False, f"nothing can start: {why}")
             return _said(tx, None, "dispatch goes on")
         case SetParallel(parallel):

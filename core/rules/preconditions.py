@@ -139,6 +139,8 @@ def _for_reply(batch: Batch, config: Config, command: Reply, work: Assignment) -
         return f"{name} has no agent session to reply to"
     if issue and _is_landing(batch, issue):
         return f"{name} is being merged"
+    if work.phase is Phase.QUEUED and work.waits_for:
+        return f"{name} waits for {work.waits_for}; reply once it runs"
     if (work.job and not (work.fault and work.is_final)) or work.phase is Phase.QUEUED:
         return f"{name} is busy ({work.phase or 'delivering'}); reply in a moment"
     return None

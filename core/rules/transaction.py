@@ -90,6 +90,8 @@ class Transaction:
     def moved(self) -> bool:
         """Something changed that could let another issue go on, or that must be saved at once for others to see."""
         old, new = self.before, self.batch
+        if old.day.reached != new.day.reached:
+            return True
         if _switches(old) != _switches(new) or len(old.issues) != len(new.issues):
             return True
         if (

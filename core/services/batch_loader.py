@@ -126,6 +126,7 @@ async def begin(
         area, Batch(area.name, batch_id(now), secrets.token_hex(4), now, "", "", 1, tasks_dir=tasks_dir), flags
     )
     batch = batch.but(deliver=area.config.deliver and Destination(area.config.deliver))
+    batch = batch.but(day=old.day) if old else batch
     if batch.needs_forge:
         forge = await connect(area, env)
         batch = await _on_forge(area, git, batch.but(repo=await forge.repo()), forge)

@@ -129,6 +129,10 @@ auto_clean = true
 # claude, codex, gemini, copilot, opencode or aider. For any other program: command = ["./agent.sh"]
 name = "{agent}"
 
+[budget]
+# Dollars at API prices, whatever your plan charges, for any 24 hours. At that, agents are parked until there is room.
+day = 100
+
 [runner]
 # "sandbox" (bubblewrap) and "container" let an agent write to little but its worktree: see docs/runners.md.
 {runner}

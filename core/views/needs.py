@@ -83,7 +83,8 @@ def without_engine(batch: Batch) -> list[Need]:
         if not work.alert and (work.is_busy or (isinstance(work, Issue) and work.status is Status.PENDING))
     ]
     what = f"no engine is running, so nothing is done for {first_few(waiting, 8)}"
-    return [Need(None, what, "paneward")] if waiting and not (batch.paused or batch.held) else []
+    is_held = batch.paused or batch.held in (StartHold.BUDGET, StartHold.DEADLINE)
+    return [Need(None, what, "paneward")] if waiting and not is_held else []
 
 
 def _needs(batch: Batch, config: Config) -> Iterator[Need]:
@@ -91,7 +92,7 @@ def _needs(batch: Batch, config: Config) -> Iterator[Need]:
         yield Need(None, f"dispatch is paused: {batch.paused}", "paneward resume")
     if batch.held and any(work.queued or not work.is_final for work in batch.assignments):
         command = "paneward resume" if batch.held is StartHold.DEADLINE else EDIT_SETTINGS
-        yield Need(None, f"nothing more starts: {hold_text(batch.held, config)}", command)
+        yield Need(None, f"nothing more starts: {hold_text(batch, config)}", command)
     for agent, limit in batch.limits.items():
         pending = (i for i in batch.tasks if i.status is Status.PENDING and agent_of(batch, config, i) == agent)
         if limit.is_long and (first := next(pending, None)):

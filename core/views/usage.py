@@ -12,7 +12,28 @@ ESTIMATE = "an estimate at API prices"
 
 
 def cost(usage: Usage) -> str:
-    return "unknown" if usage.cost_usd is None else dollars(usage.cost_usd)
+    """Such as "$1.20", "at least $1.20" or "unknown"."""
+    if usage.cost_usd is None:
+        return "unknown"
+    return f"at least {dollars(usage.cost_usd)}" if usage.is_partial else dollars(usage.cost_usd)
+
+
+def against(usage: Usage, limit: float | None) -> str:
+    """A cost and its limit in little room, such as "~$1.20/$5.00"."""
+    return ("" if usage.is_partial else "~") + cost(usage) + (f"/{dollars(limit)}" if limit else "")
+
+
+def last_day(batch: Batch, now: float) -> Usage:
+    """The cost of the area's last 24 hours."""
+    total = batch.day.at(now).usage
+    is_running_unread = any(work.spending.unreported and work.run for work in batch.assignments)
+    return total.but(is_partial=True) if is_running_unread else total
+
+
+def of_day(batch: Batch, config: Config, now: float) -> str:
+    """Empty unless `budget.day` is set and something has run."""
+    total = last_day(batch, now)
+    return f"{cost(total)} of {dollars(config.budget.day)}" if config.budget.day and total != Usage() else ""
 
 
 def tokens(usage: Usage) -> str:
@@ -51,8 +72,9 @@ def of_batch(batch: Batch, config: Config) -> str:
     rework = sum(issue.spending.rework.cost_usd or 0 for issue in started)
     reviews = sum(review.spending.total.cost_usd or 0 for review in batch.reviews.values())
     unknown = sum(issue.spending.total.cost_usd is None for issue in started)
+    limit = f" of {dollars(config.budget.batch)}" if config.budget.batch else ""
     parts = (
-        f"{cost(total)}{f' of {dollars(config.budget.batch)}' if config.budget.batch else ''}, {ESTIMATE}",
+        f"{cost(total.but(is_partial=True) if unknown else total)}{limit}, {ESTIMATE}",
         rework and f"{dollars(rework)} of it for retries and fix rounds",
         reviews and f"{dollars(reviews)} of it for reviews",
         unknown and f"without {counted(unknown, 'issue')} whose cost is unknown",
@@ -72,4 +94,5 @@ def as_json(usage: Usage) -> dict[str, object]:
         "cacheReadTokens": usage.cache_read_tokens,
         "cacheWriteTokens": usage.cache_write_tokens,
         "costUsd": None if usage.cost_usd is None else round(usage.cost_usd, 6),
+        "costIsPartial": usage.lacks_cost,
     }

@@ -77,7 +77,7 @@ ONE_CALL = (100 * 3 + 20 * 15 + 300 * 0.3 + 40 * 3.75) / 1e6
 
 
 def test_sum_and_difference_keep_what_is_unknown():
-    assert Usage(1, None, 0, None) + Usage(2, 5, None, None, 0.5) == Usage(3, 5, 0, None, 0.5)
+    assert Usage(1, None, 0, None) + Usage(2, 5, None, None, 0.5) == Usage(3, 5, 0, None, 0.5, is_partial=True)
     assert Usage(3, 5, None, 1) - Usage(1, None, 7, 2, 0.5) == Usage(2, 5, None, 0, None)
 
 

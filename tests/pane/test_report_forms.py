@@ -52,7 +52,8 @@ def test_json():
         "review": None,
         "notes": [],
         "summary": None,
-        "usage": dict.fromkeys(["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "costUsd"]),
+        "usage": dict.fromkeys(["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "costUsd"])
+        | {"costIsPartial": False},
         "attempt": 1,
         "branch": "paneward/main/101",
         "pr": {"number": 201, "url": f"{samples.REPO}/pull/201", "state": "merged", "reason": "merged"},

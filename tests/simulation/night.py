@@ -116,6 +116,8 @@ class Night:
         while not truth.violations:
             await asyncio.sleep(self.rng.choice([0.03, 0.3, 3, 10]) if self.mishaps else 5)
             self.budgets.check_time()
+            if self.tally["days used up"] >= 3:  # After a week, open pull requests would be escalated.
+                self.lift_budgets()
             if self.mishaps:
                 self.mishaps -= 1
                 if outcome := await self.mishap():
@@ -146,8 +148,7 @@ class Night:
         elif kind == "close" and self.with_github:
             truth.closed.add(subject)
         elif kind == "raise":
-            self.budgets.lift()
-            truth.config = self.config = msgspec.structs.replace(self.config, budget=self.budgets.limits)
+            self.lift_budgets()
         elif kind == "settings":
             self.change_settings()
         elif kind == "review":
@@ -160,6 +161,10 @@ class Night:
             fields = {} if name == "Stop" else {"subject": subject, **({"text": "go on"} if name == "Reply" else {})}
             await self.engine.send(getattr(commands, name)(**fields))
         return "stopped" if self.engine.handler.stopped else None
+
+    def lift_budgets(self):
+        self.budgets.lift()
+        self.truth.config = self.config = msgspec.structs.replace(self.config, budget=self.budgets.limits)
 
     def change_settings(self):
         if self.rng.random() < 0.3:

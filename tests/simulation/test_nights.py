@@ -10,7 +10,7 @@ from paneward.core.model.evidence import Evidence
 from paneward.core.model.outcomes import Verdict
 from paneward.core.model.record import Unknown
 from paneward.core.rules.examining import comparison, flags
-from paneward.core.rules.lifecycle import alerts, budget, clocks, supervision, transitions, verification
+from paneward.core.rules.lifecycle import alerts, budget, clocks, day_budget, supervision, transitions, verification
 from paneward.core.rules.merging import bisection, delivery, finished_work, readiness
 from paneward.core.rules.scheduling import schedule, slots
 from tests.simulation.night import simulate
@@ -129,6 +129,7 @@ PLANTED = {
     "an issue's cost is not limited": (budget, "stop_overspent", lambda real: lambda tx: False, "over its budget"),
     "an attempt has no clock": (budget, "_keep_time", lambda real: lambda tx, work: work, "outran its time"),
     "the batch's cost is not limited": (budget, "start_hold", lambda real: lambda *_: None, "the batch's budget"),
+    "the day's budget parks nobody": (day_budget, "_park", lambda real: lambda tx, work: work, "the day's budget"),
     "--until is ignored": (budget, "start_hold", lambda real: lambda *_: None, "after --until"),
     "a slot too many": (slots, "in_use", lambda real: lambda batch: real(batch) - 1, "too many|more than"),
     "dependencies ignored": (schedule, "unmet", lambda real: lambda *_: [], "before its dependencies"),

@@ -1,5 +1,6 @@
 """The JSON that the CLI prints. These keys are public: they may be added to, never changed."""
 
+import time
 from collections.abc import Callable
 
 from paneward.core.config import Config
@@ -8,6 +9,7 @@ from paneward.core.model.durations import iso
 from paneward.core.model.forge import ForgeProfile
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import PullRequest
+from paneward.core.rules.lifecycle import day_budget
 from paneward.core.rules.lifecycle.budget import hold_text
 from paneward.core.rules.scheduling.agent_choice import agent_of, model_of
 from paneward.core.rules.scheduling.graph import unmet, waits_on
@@ -29,8 +31,9 @@ def status(
         "agent": batch.agent,
         "parallel": batch.parallel,
         "paused": batch.paused,
-        "held": hold_text(batch.held, config),
+        "held": hold_text(batch, config),
         "usage": usage.as_json(batch.usage),
+        "day": _day(batch, config),
         "allowances": batch.allowances,
         "counts": {each.value: counts[each] for each in Status},
         "limits": [
@@ -39,6 +42,16 @@ def status(
         "issues": [_issue(batch, config, issue) | {"summary": summary_of(issue.id) or None} for issue in batch.tasks],
         "mergeQueue": merges.queue_line(batch, config) or None,
         "prs": [pull_request(pull, batch.forge) for pull in batch.pulls.values()],
+    }
+
+
+def _day(batch: Batch, config: Config) -> Document:
+    total, room_at = usage.as_json(usage.last_day(batch, time.time())), day_budget.room_at(batch.day)
+    return {
+        "costUsd": total["costUsd"],
+        "costIsPartial": total["costIsPartial"],
+        "limitUsd": config.budget.day,
+        "heldUntil": room_at and iso(room_at),
     }
 
 

@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+import time
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
@@ -16,7 +17,6 @@ from paneward.core.model.examination import Tested
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.text import one_line, redact
-from paneward.core.model.usage import Usage
 from paneward.core.rules.lifecycle.budget import hold_text
 from paneward.core.rules.scheduling import agent_choice
 from paneward.core.rules.scheduling.graph import waits_on, waves
@@ -53,11 +53,13 @@ def print_status(batch: Batch, config: Config, *, running: bool) -> None:
     if batch.paused:
         say(f"paused: {batch.paused}")
     if batch.held:
-        say(f"nothing more starts: {hold_text(batch.held, config)}")
+        say(f"nothing more starts: {hold_text(batch, config)}")
     elif batch.until:
         say(f"nothing starts after {datetime.fromtimestamp(batch.until):%b %d %H:%M}")
-    if batch.usage != Usage():
+    if (total := batch.usage).has_tokens or total.cost_usd is not None:
         say(f"cost: {usage.of_batch(batch, config)}")
+    if day := usage.of_day(batch, config, time.time()):
+        say(f"last 24 hours: {day}")
     for allowance in usage.allowances(batch):
         say(f"plan of {allowance}")
     if line := merges.queue_line(batch, config):

@@ -8,6 +8,7 @@ from paneward.core.model.batch import Batch
 from paneward.core.model.forecast import Clash
 from paneward.core.model.issue import Issue
 from paneward.core.model.pull_request import PullRequest
+from paneward.core.model.usage import Usage
 from paneward.core.ports import EngineClient
 from paneward.core.rules.merging.readiness import awaits_confirmation, has_work_to_merge
 from paneward.core.rules.scheduling import slots
@@ -41,8 +42,8 @@ class Outline:
         return dependents(self.batch)
 
     @cached_property
-    def cost(self) -> float | None:
-        return self.batch.usage.cost_usd
+    def usage(self) -> Usage:
+        return self.batch.usage
 
     @cached_property
     def is_finished(self) -> bool:

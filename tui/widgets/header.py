@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from paneward.core.model.durations import counted, dollars, in_short
+from paneward.core.model.durations import counted, in_short
 from paneward.core.model.issue import Status
 from paneward.core.rules.lifecycle.budget import hold_text
 from paneward.core.rules.lifecycle.timeouts import on_timeout, seconds_left
@@ -38,9 +38,11 @@ def _title(view: View, note: str, is_sending: bool, width: int) -> Line:
             *_figure("slots", f"{view.outline.slots}/{batch.parallel}"),
         )
     )
-    if (cost := view.outline.cost) is not None:
-        limit = view.config.budget.batch
-        right.append(_figure("cost", f"~{dollars(cost)}" + (f"/{dollars(limit)}" if limit else "")))
+    budget = view.config.budget
+    if view.outline.usage.cost_usd is not None:
+        right.append(_figure("cost", usage.against(view.outline.usage, budget.batch)))
+    if budget.day and width >= 110 and (day := usage.last_day(batch, view.now)).cost_usd is not None:
+        right.append(_figure("24h", usage.against(day, budget.day)))
     if batch.until and not batch.held:
         right.append(_figure("until", moment(batch.until, view.now)))
     if batch.needs_forge:
@@ -86,7 +88,7 @@ def _notices(view: View, alerts: int) -> Iterator[tuple[Line, Line]]:
         yield (span(f"! {what}: ", "bold red"), span(f"{first.text}: {first.command}")), hint("R", "report")
     if batch.paused:
         yield (span("‖ Paused ", "bold yellow"), span(batch.paused)), hint("p", "resume")
-    if held := hold_text(batch.held, view.config):
+    if held := hold_text(batch, view.config):
         yield (span("‖ Nothing more starts: ", "bold yellow"), span(held)), ()
     for part, trouble in view.snapshot.health.troubles.items():
         yield (span(f"! {part} ", "bold red"), span(trouble)), ()

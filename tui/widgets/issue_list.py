@@ -7,12 +7,12 @@ from typing import NamedTuple
 from rich.cells import cell_len
 
 from paneward.core.model.activity import Phase
-from paneward.core.model.durations import dollars
 from paneward.core.model.examination import Tested
 from paneward.core.model.issue import Issue, Status
 from paneward.core.rules.scheduling import agent_choice
 from paneward.core.rules.scheduling.agent_choice import agent_of
 from paneward.core.rules.scheduling.graph import waits_on
+from paneward.core.views import usage
 from paneward.core.views.overview import outcome, phase_word
 from paneward.tui.control.view import Outline, View
 from paneward.tui.text.lines import Line, cell, fit, joined, line, width_of
@@ -142,8 +142,8 @@ def _notes(view: View, issue: Issue) -> Notes:
         notes.append((issue.checkout.state.subject, "dim"))
     if choice := agent_choice.describe(batch, view.config, issue):
         notes.append((choice, "dim"))
-    if issue.spending.sessions and (cost := issue.spending.total.cost_usd) is not None:
-        notes.append((dollars(cost), "dim"))
+    if issue.spending.sessions and (total := issue.spending.total).cost_usd is not None:
+        notes.append((usage.cost(total), "dim"))
     return tuple(notes)
 
 

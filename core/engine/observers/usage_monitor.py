@@ -22,7 +22,7 @@ class UsageMonitor:
 
     async def run(self) -> None:
         while True:
-            await asyncio.sleep(1 if self.ledger.config.budget.issue or self.ledger.config.budget.batch else EVERY)
+            await asyncio.sleep(1 if self.ledger.config.budget.limits_cost else EVERY)
             for work in self.ledger.batch.assignments:
                 if work.run:
                     await self._read(work)

@@ -1,6 +1,7 @@
 """Limits on money and time. What is unknown counts as nothing, so an agent that tells no cost has no cost limit."""
 
 import math
+from datetime import datetime
 
 from paneward.core.config import BudgetConfig, Config
 from paneward.core.model.activity import Phase
@@ -11,22 +12,25 @@ from paneward.core.model.durations import dollars
 from paneward.core.model.event import EventKind
 from paneward.core.model.jobs import Launch, Prepare, Purpose, SetUp
 from paneward.core.model.stopwatch import Stopwatch
-from paneward.core.model.usage import UsageReport
-from paneward.core.rules.lifecycle import alerts, prompts, transitions
+from paneward.core.model.usage import Usage, UsageReport
+from paneward.core.rules.lifecycle import alerts, day_budget, prompts, transitions
 from paneward.core.rules.lifecycle.overspending import over_limit
 from paneward.core.rules.transaction import Transaction
 
 
+def await_figures(work: A, agent: str) -> A:
+    """Note a new session. Until its agent tells what it has used, each total leaves something out."""
+    return work.but(spending=work.spending.but(unreported=tuple(dict.fromkeys((*work.spending.unreported, agent)))))
+
+
 def record(tx: Transaction, work: Assignment, agent: str, report: UsageReport) -> None:
-    limits = tx.config.budget
-    if (
-        (limits.issue or limits.batch)
-        and report.total.cost_usd is None
-        and report.session not in work.spending.sessions
-    ):
+    earlier = work.spending.sessions.get(report.session)
+    if tx.config.budget.limits_cost and report.total.cost_usd is None and earlier is None:
         tx.log(work.id, f"the cost of {agent}'s model is unknown, so only budget.time can limit it", EventKind.ALERT)
     sessions = work.spending.sessions | {report.session: report.total}
-    tx.put(work.but(spending=work.spending.but(sessions=sessions)))
+    unreported = tuple(name for name in work.spending.unreported if name != agent)
+    tx.put(work.but(spending=work.spending.but(sessions=sessions, unreported=unreported)))
+    tx.change(day=tx.batch.day.charged(report.total - (earlier or Usage()), tx.now))
     if report.allowance and report.allowance != tx.batch.allowances.get(agent):
         tx.change(allowances=tx.batch.allowances | {agent: report.allowance})
 
@@ -84,32 +88,39 @@ def start_hold(batch: Batch, config: Config, now: float) -> StartHold | None:
     limit = config.budget.batch
     if limit and (batch.usage.cost_usd or 0) >= limit:
         return StartHold.BUDGET
-    return StartHold.DEADLINE if batch.until is not None and now >= batch.until else None
+    if batch.until is not None and now >= batch.until:
+        return StartHold.DEADLINE
+    return None if batch.day.reached is None else StartHold.DAY
 
 
-def hold_text(hold: StartHold | None, config: Config) -> str | None:
-    match hold:
+def hold_text(batch: Batch, config: Config) -> str | None:
+    match batch.held:
         case StartHold.BUDGET:
             limit = f", {dollars(config.budget.batch)}" if config.budget.batch else ""
             return f"the batch has used up budget.batch{limit}; raise that to go on"
         case StartHold.DEADLINE:
             return "the time given with --until has passed; `paneward resume` goes on"
+        case StartHold.DAY:
+            limit = dollars(batch.day.reached or 0)
+            when = datetime.fromtimestamp(day_budget.room_at(batch.day) or 0).strftime("%b %d %H:%M")
+            return f"budget.day, {limit}, is used up; agents are parked until {when}, or until you raise it"
         case None:
             return None
 
 
 def awaits_last_figures(batch: Batch, config: Config) -> bool:
-    """Whether a finished agent's cost is yet to be read, which may use up the batch's budget."""
+    """Whether a finished agent's cost is yet to be read, which may use up the batch's or the day's budget."""
     ending = (work for work in batch.assignments if work.session.terminations and not work.fault)
-    return config.budget.batch is not None and any(ending)
+    return bool(config.budget.batch or config.budget.day) and any(ending)
 
 
 def hold_batch(tx: Transaction) -> None:
+    day_budget.follow(tx)
     hold = start_hold(tx.batch, tx.config, tx.now)
     if hold == tx.batch.held:
         return
     tx.change(held=hold)
-    why = hold_text(hold, tx.config)
+    why = hold_text(tx.batch, tx.config)
     tx.log(
         None,
         f"nothing more starts: {why}" if why else "work may start again",

@@ -7,7 +7,8 @@ from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Launch, Prepare, SetUp
 from paneward.core.model.outcomes import Launched, Prepared, Ran
 from paneward.core.model.stopwatch import Stopwatch
-from paneward.core.rules.lifecycle import alerts, transitions
+from paneward.core.model.usage import Usage
+from paneward.core.rules.lifecycle import alerts, budget, transitions
 from paneward.core.rules.transaction import Transaction
 
 
@@ -42,6 +43,8 @@ def launched(tx: Transaction, work: Assignment, job: Launch, result: Launched) -
     run = Run(job.token, result.pane, job.purpose, tx.now, tx.now, Stopwatch(tx.now), Stopwatch(tx.now))
     what = f"session resumed ({job.purpose})" if job.resumes else "agent started"
     tx.log(work.id, what + (f" in pane {result.pane}" if result.pane else ""))
+    if not job.resumes or work.session.id is None:
+        work = budget.await_figures(work, result.agent)
     work = work.with_session(id=result.session, agent=result.agent, new_text=None).with_checkout(state=result.worktree)
     transitions.watch(
         tx, work, run.but(exit_is_signal=result.exit_is_signal, message=job.message if job.resumes else "")
@@ -54,4 +57,6 @@ def refused(tx: Transaction, subject: str, why: str) -> None:
 
 
 def terminated(tx: Transaction, work: Assignment, token: str) -> None:
+    if work.spending.unreported:
+        tx.change(day=tx.batch.day.charged(Usage(is_partial=True), tx.now))
     tx.put(work.with_session(terminations=tuple(each for each in work.session.terminations if each.token != token)))

@@ -18,6 +18,7 @@ from paneward.core.rules.scheduling.agent_choice import agent_of
 
 SIGNAL_VARIABLE = '"$PANEWARD_SIGNAL_FILE"'
 NUDGE = "You have stopped without a signal. If work remains, go on with it."
+AFTER_DAY = "A daily limit on cost interrupted you. There is room again: go on where you left off."
 AFTER_BUDGET = "A limit on cost or time interrupted you. It has been raised: go on where you left off."
 TAKE_OVER = (
     "Another agent did that work, until it hit a usage limit. See `git status` and `git log`, and go on from there."

@@ -68,6 +68,17 @@ def restart(tx: Transaction, work: A, job: SlotJob, *, kill: bool = False) -> A:
     return _begin(tx, _end_agent(tx, work, kill=kill), job, has_slot=work.has_slot)
 
 
+def queue(tx: Transaction, work: A, job: SlotJob) -> A:
+    """End the agent and give up the slot. The job is carried out when it gets one again."""
+    return _begin(tx, _end_agent(tx, work), job, has_slot=False)
+
+
+def verify_without_agent(tx: Transaction, work: A) -> A:
+    """End the agent that made the claim. The checks go on."""
+    assert isinstance(work.activity, Verifying)
+    return tx.put(_end_agent(tx, work, graceful=True).but(activity=Verifying(work.activity.job)))
+
+
 def verify(tx: Transaction, issue: Issue) -> Issue:
     """Run the checks, with the agent left alive in case they fail."""
     issue = issue if issue.has_slot else _end_agent(tx, issue)

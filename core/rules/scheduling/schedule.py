@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from paneward.core.config import Config
 from paneward.core.model.assignment import Assignment
-from paneward.core.model.batch import Batch
+from paneward.core.model.batch import Batch, StartHold
 from paneward.core.model.durations import counted
 from paneward.core.model.event import EventKind
 from paneward.core.model.issue import Issue, Status
@@ -122,6 +122,7 @@ def is_under_way(issue: Assignment, config: Config) -> bool:
 def can_move(batch: Batch, config: Config, apart_from: Sequence[Assignment] = ()) -> bool:
     """Whether anything runs, or will start without a person or an outside issue."""
     is_waiting = any(work.queued for work in batch.assignments) or (batch.counts[Status.PENDING] and not batch.paused)
-    return bool((batch.limits and is_waiting and not batch.held) or batch.hooks or queue.is_moving(batch)) or any(
+    ends_by_itself = batch.held is StartHold.DAY or (batch.limits and not batch.held)
+    return bool((is_waiting and ends_by_itself) or batch.hooks or queue.is_moving(batch)) or any(
         is_under_way(w, config) for w in batch.assignments if w not in apart_from
     )

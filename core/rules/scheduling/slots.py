@@ -54,5 +54,5 @@ def hold_back(tx: Transaction, waiting: Sequence[Assignment], refused: Collectio
 
 
 def is_held_back(work: Assignment) -> bool:
-    """Whether this machine has no room for it."""
+    """Whether this machine, or the day's budget, has no room for it."""
     return work.waits_for is not None and work.waits_for.lack is not Lack.PLACE
