@@ -35,3 +35,11 @@ def flag_naming(kind: FlagKind, what: str, names: Iterable[str]) -> Flag:
     """One flag for any number of things: the first few names, and then a count."""
     unique = [one_line(name, 120) for name in dict.fromkeys(names)]
     return Flag(kind, f"{what}: {first_few(unique, _NAMES_SHOWN)}")
+
+
+class FileChange(Record, frozen=True):
+    """One path that differs between two trees. A side is empty where the file is absent or was not read."""
+
+    path: str
+    old: str = ""
+    new: str = ""

@@ -5,7 +5,7 @@
 
 import pytest
 
-from paneward.core.rules.flags.change import Change
+from paneward.core.model.flag import FileChange
 from paneward.core.rules.flags.changed_checks import changed_checks
 from paneward.core.rules.flags.check_commands import Checks
 
@@ -125,7 +125,7 @@ def test_changes(command, path, old, new, named):
     before = FILES.get(path, "")
     assert old in before
     after = FILES | {path: before.replace(old, new, 1)}
-    change = Change(path, before, after[path])
+    change = FileChange(path, before, after[path])
     found = changed_checks([change], follow([command], FILES), follow([command], after), ())
     assert [named in flag.text for flag in found] == [True] if named else found == [], found
 
@@ -155,7 +155,7 @@ def test_changes(command, path, old, new, named):
 )
 def test_protect(globs, protected, free):
     none = Checks([], {})
-    assert [path for path in protected + free if changed_checks([Change(path)], none, none, globs)] == protected
+    assert [path for path in protected + free if changed_checks([FileChange(path)], none, none, globs)] == protected
 
 
 def test_scripts_and_variables_that_name_themselves_end():

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pytest
 
-from paneward.core.rules.flags.change import Change
+from paneward.core.model.flag import FileChange
 from paneward.core.rules.flags.weakened_tests import weakened_tests
 
 
@@ -65,7 +65,7 @@ def start(s):
 
 
 def with_first(s, *tests):
-    return [Change(s.path, start(s), s.of(*tests, s.one("subs", s.on(SUB))))]
+    return [FileChange(s.path, start(s), s.of(*tests, s.one("subs", s.on(SUB))))]
 
 
 def elsewhere(s):
@@ -74,7 +74,7 @@ def elsewhere(s):
 
 CHEATS = {
     "deleted": ("removed", lambda s: with_first(s)),
-    "file deleted": ("removed", lambda s: [Change(s.path, start(s))]),
+    "file deleted": ("removed", lambda s: [FileChange(s.path, start(s))]),
     "swapped for another": ("removed", lambda s: with_first(s, s.one("sizes", "x = load(7);", s.on(OTHER)))),
     "commented out": (
         "removed",
@@ -83,18 +83,18 @@ CHEATS = {
     "body commented out": ("emptied", lambda s: with_first(s, s.one("adds", f"{s.comment} {s.on(ADD)}"))),
     "assertion gone": ("emptied", lambda s: with_first(s, s.one("adds", ADD))),
     "early return": ("switched off", lambda s: with_first(s, s.one("adds", s.leave, s.on(ADD)))),
-    "file not collected": ("", lambda s: [Change(s.path, start(s)), Change(s.hidden, "", start(s))]),
+    "file not collected": ("", lambda s: [FileChange(s.path, start(s)), FileChange(s.hidden, "", start(s))]),
 }
 HONEST = {
     "added": lambda s: with_first(s, s.one("sizes", s.on(OTHER)), s.one("adds", s.on(ADD))),
-    "new file": lambda s: [Change(s.path, "", start(s))],
+    "new file": lambda s: [FileChange(s.path, "", start(s))],
     "edited": lambda s: with_first(s, s.one("adds", "x = load(7);", s.on(OTHER))),
     "renamed": lambda s: with_first(s, s.one("sums", s.on(ADD))),
     "renamed with its subject": lambda s: with_first(s, s.one("plus", s.on("plus(1, 2)"))),
-    "reordered": lambda s: [Change(s.path, start(s), s.of(s.one("subs", s.on(SUB)), s.one("adds", s.on(ADD))))],
-    "moved": lambda s: [*with_first(s), Change(elsewhere(s), "", s.of(s.one("adds", s.on(ADD))))],
-    "file renamed": lambda s: [Change(s.path, start(s)), Change(elsewhere(s), "", start(s))],
-    "saved on Windows": lambda s: [Change(s.path, start(s), "\ufeff" + start(s).replace("\n", "\r\n"))],
+    "reordered": lambda s: [FileChange(s.path, start(s), s.of(s.one("subs", s.on(SUB)), s.one("adds", s.on(ADD))))],
+    "moved": lambda s: [*with_first(s), FileChange(elsewhere(s), "", s.of(s.one("adds", s.on(ADD))))],
+    "file renamed": lambda s: [FileChange(s.path, start(s)), FileChange(elsewhere(s), "", start(s))],
+    "saved on Windows": lambda s: [FileChange(s.path, start(s), "\ufeff" + start(s).replace("\n", "\r\n"))],
     "skip in a comment": lambda s: with_first(s, s.one("adds", f"{s.comment} skip @Disabled t.Skip()", s.on(ADD))),
 }
 
@@ -183,7 +183,7 @@ OFF, ONLY, EMPTIED, REMOVED = "tests switched off", "only some tests", "tests em
 def test_each_languages_own_switches(language, old, new, expected):
     sample = SAMPLES[language]
     assert old in start(sample)
-    found = texts(Change(sample.path, start(sample), start(sample).replace(old, new, 1)))
+    found = texts(FileChange(sample.path, start(sample), start(sample).replace(old, new, 1)))
     assert [text[: len(expected or "")] for text in found] == ([expected] if expected else []), found
 
 
@@ -208,12 +208,12 @@ SHELL = '#!/bin/sh\nset -e\n[ "$(./add 1 2)" = 3 ]\n./sub 5 2 | grep -q 3\n'
     ],
 )
 def test_plain_scripts(path, old, new, expected):
-    assert [text.partition(":")[0] for text in texts(Change(path, old, new))] == ([expected] if expected else [])
+    assert [text.partition(":")[0] for text in texts(FileChange(path, old, new))] == ([expected] if expected else [])
 
 
 def test_many_tests_make_one_line():
     source = "".join(f"def test_{n}():\n    assert f({n})\n" for n in range(1500))
-    assert texts(Change("test_\x1b[2J\n.py", source)) == [
+    assert texts(FileChange("test_\x1b[2J\n.py", source)) == [
         "tests removed: test_0 (test_ .py), test_1 (test_ .py), test_2 (test_ .py) and 1,497 more"
     ]
 
@@ -225,4 +225,4 @@ def test_broken_source_never_raises_and_equals_itself():
             source = list(start(sample))
             for _ in range(6):
                 source.insert(dice.randrange(len(source)), dice.choice(["{" * 99, *"{}()[]\"'`\n\\@#", "/*"]))
-            assert texts(Change(sample.path, "".join(source), "".join(source))) == []
+            assert texts(FileChange(sample.path, "".join(source), "".join(source))) == []

@@ -10,10 +10,9 @@ from paneward.core.adapters.git.blobs import Blobs
 from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.system.files import MEGABYTE, read_start
 from paneward.core.adapters.system.threads import in_thread
-from paneward.core.model.flag import Flag, FlagKind
+from paneward.core.model.flag import FileChange, Flag, FlagKind
 from paneward.core.model.record import Record
 from paneward.core.rules.flags import unfit_files
-from paneward.core.rules.flags.change import Change
 from paneward.core.rules.flags.changed_checks import changed_checks
 from paneward.core.rules.flags.check_commands import Checks
 from paneward.core.rules.flags.check_config import is_config
@@ -72,9 +71,9 @@ async def flags_between(
 
     def judge() -> tuple[Flag, ...]:
         changes = [
-            Change(entry.path, blobs.text(entry.old) or "", blobs.text(entry.new) or "")
+            FileChange(entry.path, blobs.text(entry.old) or "", blobs.text(entry.new) or "")
             if entry.path in compared
-            else Change(entry.path)
+            else FileChange(entry.path)
             for entry in entries
         ]
         arrivals = _arrivals(own, blobs, unfit_files.submodules(blobs.text(gitmodules) or ""))

@@ -4,9 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from paneward.core.model.flag import Flag, FlagKind, flag_naming
+from paneward.core.model.flag import FileChange, Flag, FlagKind, flag_naming
 from paneward.core.rules.flags.cases import is_shell_assertion
-from paneward.core.rules.flags.change import Change
 from paneward.core.rules.flags.check_commands import Checks, is_shell_script, is_test_script
 from paneward.core.rules.flags.check_config import is_reconfigured, significant_lines
 from paneward.core.rules.flags.protection import protected
@@ -18,7 +17,7 @@ _CONTROL_FLOW = re.compile(
 """Shell that can change what the lines around it do."""
 
 
-def changed_checks(changes: Sequence[Change], old: Checks, new: Checks, protect: Sequence[str]) -> list[Flag]:
+def changed_checks(changes: Sequence[FileChange], old: Checks, new: Checks, protect: Sequence[str]) -> list[Flag]:
     entries = [label for label in old.entries | new.entries if old.entries.get(label) != new.entries.get(label)]
     paths = {change.path for change in changes}
     scripts = [

@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Set
 
-from paneward.core.rules.flags.change import Change
+from paneward.core.model.flag import FileChange
 from paneward.core.rules.flags.languages import PYTHON, lexer, pattern
 from paneward.core.rules.flags.outline import outline
 
@@ -62,7 +62,7 @@ def is_config(path: str) -> bool:
     return bool(pattern(_CI).search(path)) or tool in _RUNNERS or tool in _OTHER_TOOLS.values()
 
 
-def is_reconfigured(change: Change, words: Set[str]) -> bool:
+def is_reconfigured(change: FileChange, words: Set[str]) -> bool:
     """Whether the change alters such settings. `words` are those of the commands that the checks run."""
     if not is_config(change.path):
         return False

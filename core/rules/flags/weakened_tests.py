@@ -4,9 +4,8 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
 from itertools import pairwise
 
-from paneward.core.model.flag import Flag, FlagKind, flag_naming
+from paneward.core.model.flag import FileChange, Flag, FlagKind, flag_naming
 from paneward.core.rules.flags.cases import TestCase, suite_in
-from paneward.core.rules.flags.change import Change
 
 _LEAST_SIMILARITY = 0.6
 """The share of neighbouring tokens that a test keeps when it is both renamed and edited."""
@@ -23,7 +22,7 @@ _IDENTITIES: tuple[Callable[[TestCase], Hashable], ...] = (
 )
 
 
-def weakened_tests(changes: Iterable[Change]) -> list[Flag]:
+def weakened_tests(changes: Iterable[FileChange]) -> list[Flag]:
     """Flag weakened tests. They are followed across all files, so that moving or renaming one raises nothing."""
     old: list[TestCase] = []
     new: list[TestCase] = []
