@@ -5,7 +5,7 @@ import json
 import math
 import re
 import tomllib
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -15,7 +15,9 @@ from paneward.core.model.durations import parse_duration
 from paneward.core.model.errors import UserError
 
 FILE_NAME = "paneward.toml"
-BUILT_IN_AGENTS = ("claude", "codex", "gemini", "copilot", "opencode", "aider")
+PROFILES = Path(__file__).parent / "adapters/agents/builtin/profiles.toml"
+BUILT_IN_AGENTS = tuple(re.findall(r"(?m)^\[(\w+)\]$", PROFILES.read_text(encoding="utf-8")))
+"""The names of its tables. Parsing them would slow every command."""
 CUSTOM_AGENT = "command"
 """The name under which `agent.command` runs."""
 COPILOT_REVIEWERS = ("copilot-pull-request-reviewer", "copilot")
@@ -349,7 +351,7 @@ def _wanted(kind: inspect.Type, name: str, value: object) -> str:
         case inspect.DictType() if name.endswith(".env"):
             return 'a table of texts, such as env = { DEBUG = "1" }'
         case inspect.DictType() if name == "agents":
-            return "a table for each agent, such as [agents.codex]"
+            return f"a table for each agent, such as [agents.{BUILT_IN_AGENTS[1]}]"
         case inspect.BoolType():
             return "true or false, without quotes"
         case inspect.LiteralType(values=values):

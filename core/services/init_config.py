@@ -126,7 +126,7 @@ worktree_dir = {json.dumps(outside(folder), ensure_ascii=False)}
 auto_clean = true
 
 [agent]
-# claude, codex, gemini, copilot, opencode or aider. For any other program: command = ["./agent.sh"]
+# {", ".join(BUILT_IN_AGENTS[:-1])} or {BUILT_IN_AGENTS[-1]}. For any other program: command = ["./agent.sh"]
 name = "{agent}"
 
 [budget]

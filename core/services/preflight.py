@@ -1,10 +1,12 @@
 """The quick checks of the set-up, which `run` makes too."""
 
+import json
 import re
 import shutil
 from collections.abc import AsyncIterator, Mapping
 
-from paneward.core.adapters.agents import profiles, readiness
+from paneward.core.adapters.agents import profiles
+from paneward.core.adapters.agents.adapter import adapter_for
 from paneward.core.adapters.git import repo_info
 from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.runners.choice import open_runner
@@ -18,7 +20,6 @@ from paneward.core.rules.scheduling.agent_choice import wished
 
 OLDEST_TMUX = (3, 2)
 INSTALL_TMUX = "install tmux 3.2 or newer: sudo apt install tmux, sudo dnf install tmux, or brew install tmux"
-_ALLOW = {"claude": '["--permission-mode", "auto"]', "codex": '["--ask-for-approval", "never"]'}
 
 
 async def check_tmux(area: Area, env: Mapping[str, str]) -> str:
@@ -54,6 +55,7 @@ async def before_run(area: Area, env: Mapping[str, str], batch: Batch, *, is_res
 async def unattended(area: Area, env: Mapping[str, str], agent: str, batch: Batch | None) -> AsyncIterator[Finding]:
     config, args = area.config, area.config.agent_named(agent, agent).args
     agent = profiles.program_name(area, agent)
+    adapter = adapter_for(agent, env)
     if await repo_info.has_identity(Git(area.folder, env)):
         yield Finding("git identity", Level.OK, "set")
     else:
@@ -65,11 +67,12 @@ async def unattended(area: Area, env: Mapping[str, str], agent: str, batch: Batc
         and (behind := await repo_info.behind_upstream(Git(area.folder, env), batch.base))
     ):
         yield Finding("base", Level.WARNING, behind)
-    if (trusts := readiness.trusts(agent, area.folder, env)) is not None:
+    if (trusts := adapter.trusts(area.folder)) is not None:
         text = f"{agent} has not been told to trust {area.folder}, so it will ask; run it there once and accept"
         yield Finding("trust", Level.OK if trusts else Level.WARNING, f"{agent} trusts this repo" if trusts else text)
-    if (asks := readiness.asks_permission(agent, args, area.folder, env)) is not None:
-        text = f"{agent} may stop to ask for permissions; allow what it needs, or set agent.args = {_ALLOW[agent]}"
+    if (asks := adapter.asks_permission(args, area.folder)) is not None:
+        advised = json.dumps(profiles.built_in()[agent].unattended_args)
+        text = f"{agent} may stop to ask for permissions; allow what it needs, or set agent.args = {advised}"
         yield Finding(
             "permissions", Level.WARNING if asks else Level.OK, text if asks else f"{agent} will not stop to ask"
         )

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from paneward.core.adapters.runners import claude_state, sandbox
+from paneward.core.adapters.runners import sandbox, state_copies
 from paneward.core.adapters.runners.choice import open_runner
 from paneward.core.adapters.storage.workspace import Area
 from paneward.core.config import parse_config
@@ -76,12 +76,12 @@ def test_a_sandbox_that_apparmor_stops_comes_with_the_remedy(project, monkeypatc
 def test_a_copy_of_claude_s_state_goes_on_from_the_last_whole_one_until_the_real_file_changes(tmp_path):
     real, folder = tmp_path / ".claude.json", tmp_path / "copies"
     real.write_text('"real"')
-    claude_state.copy_for("a", real, folder).write_text('"answered"')
-    claude_state.put_away("a", folder)
-    claude_state.copy_for("b", real, folder).write_text('"half-wri')
-    assert claude_state.copy_for("c", real, folder).read_text() == '"answered"'
+    state_copies.copy_for("a", real, folder).write_text('"answered"')
+    state_copies.put_away("a", tmp_path)
+    state_copies.copy_for("b", real, folder).write_text('"half-wri')
+    assert state_copies.copy_for("c", real, folder).read_text() == '"answered"'
     real.write_text('"changed"')
-    assert claude_state.copy_for("d", real, folder).read_text() == '"changed"'
+    assert state_copies.copy_for("d", real, folder).read_text() == '"changed"'
     for token in "bcd":
-        claude_state.put_away(token, folder)
+        state_copies.put_away(token, tmp_path)
     assert len(list(folder.iterdir())) == 1

@@ -9,17 +9,14 @@ import msgspec
 import pytest
 
 from paneward.core.adapters.agents.programs import AgentPrograms
-from paneward.core.adapters.runners.local import LocalRunner
 from paneward.core.adapters.storage.launch_files import wrapped
 from paneward.core.adapters.storage.workspace import Area
-from paneward.core.config import AgentConfig, parse_config
+from paneward.core.config import parse_config
 from paneward.core.model.errors import UserError
 from paneward.core.model.jobs import Launch, Purpose
 from paneward.core.model.review import ReviewAssignment
 from tests.builders import make_issue
 from tests.project import wait_for
-
-ID = "01a2ad52-9a84-7df3-9f9f-65f61db13aca"
 
 
 @pytest.fixture
@@ -39,7 +36,7 @@ def launch(tmp_path):
             launches.session_for(agent, issue.with_session(id=None), job)[0]: "NEW",
             str(area.signals): "SIGNALS",
             str(area.prompt_file("1")): "FILE",
-            str(launches.folder / f"{job.token}.settings.json"): "SETTINGS",
+            str(launches.folder / f"{job.token}.files/settings.json"): "SETTINGS",
         }
         spec["line"] = " ".join(
             "NOTIFY" if word.startswith("notify=") else names.get(word, word.partition(f"={tmp_path}")[0])
@@ -196,23 +193,10 @@ def test_the_wrapper_records_the_exit_status(tmp_path, argv, code):
     assert Path(f"{claim}.exit").read_text() == str(code)
 
 
-def test_the_session_of_codex_is_found_in_its_open_files_even_if_it_was_never_checked(project):
-    names = [f"rollout-2026-07-01T12-05-00-{uuid.uuid4()}.jsonl", f"rollout-2026-07-01T12-00-00-{ID}.jsonl"]
-    project.program("codex", f"#!/bin/sh\nexec 3>{names[0]} 4>{names[1]}\necho ready\nsleep 300")
-    area = Area(project.root, "main", parse_config(""))
-    launches, runner = AgentPrograms(area, project.env), LocalRunner(area)
-    issue, job = make_issue("1", "Login"), Launch(uuid.uuid4().hex, Purpose.TASK)
-    session, _ = launches.session_for("codex", issue, job)
-    command = asyncio.run(
-        runner.wrap(job.token, asyncio.run(launches.program("codex", issue, job, "P", {}, AgentConfig())))
-    )
-
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as wrapper:
-        wrapper.stdout.readline()
-        asyncio.run(launches.note_session(job.token))
-        asyncio.run(runner.end(job.token))
-
-    assert launches.session_for("codex", issue.with_session(id=session), Launch("next", Purpose.REPLY)) == (ID, True)
+def test_a_custom_command_can_borrow_a_program_s_hooks(launch):
+    spec = launch("command", config='command = ["run", "--settings", "{settings}"]')
+    assert spec["line"] == "run --settings SETTINGS"
+    assert "Stop" in Path(spec["argv"][-1]).read_text()
 
 
 def test_an_issues_text_is_never_put_inside_a_shell_command(launch):

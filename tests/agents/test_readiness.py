@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from paneward.core.adapters.agents import readiness
+from paneward.core.adapters.agents.adapter import adapter_for
 
 
 @pytest.fixture
@@ -39,7 +39,8 @@ def mode(name):
     ],
 )
 def test_trust(home, agent, files, expected):
-    assert readiness.trusts(agent, *home(files)) is expected
+    repo, env = home(files)
+    assert adapter_for(agent, env).trusts(repo) is expected
 
 
 @pytest.mark.parametrize(
@@ -58,4 +59,5 @@ def test_trust(home, agent, files, expected):
     ],
 )
 def test_permissions(home, agent, args, files, expected):
-    assert readiness.asks_permission(agent, args, *home(files)) is expected
+    repo, env = home(files)
+    assert adapter_for(agent, env).asks_permission(args, repo) is expected

@@ -3,12 +3,17 @@
 import json
 import subprocess
 from datetime import UTC
+from pathlib import Path
 
 import pytest
 
-from paneward.core.adapters.agents import permissions
+from paneward.core.adapters.agents.adapter import adapter_for
+from paneward.core.adapters.agents.launch_setup import LaunchSetup
+from paneward.core.adapters.agents.outputs import Outputs
 from paneward.core.adapters.agents.state import combine
 from paneward.core.adapters.agents.troubles import status_after_error
+from paneward.core.adapters.storage.workspace import Area
+from paneward.core.config import Config
 from paneward.core.model.observation import AgentState, AgentStatus
 from paneward.core.parsing.reset_times import reset_time
 from tests.agents.samples import SCREENS, edited, last_word, read
@@ -94,9 +99,11 @@ def test_aider_s_error_counts_only_when_it_has_stopped_trying():
         ("edit", {"file_path": "/a b/2.md"}, False),
     ],
 )
-def test_copilot_is_allowed_its_own_files_and_nothing_else(tool, wanted, is_allowed):
-    plugin = permissions.copilot_plugin(permissions.Outputs("/a b/1.exit", "/a b/1.md", "/a b/1.json"))
-    (hook,) = json.loads(plugin["hooks.json"])["hooks"]["permissionRequest"]
+def test_copilot_is_allowed_its_own_files_and_nothing_else(tmp_path, tool, wanted, is_allowed):
+    launch = LaunchSetup(Area(tmp_path, "main", Config()), "1", "t", "S", (), "P")
+    launch.outputs = Outputs("/a b/1.exit", "/a b/1.md", "/a b/1.json")
+    plugin = Path(adapter_for("copilot", {}).placeholders(launch)["plugin"])
+    (hook,) = json.loads((plugin / "hooks.json").read_text())["hooks"]["permissionRequest"]
     request = json.dumps({"toolName": tool, "toolInput": wanted})
     answer = subprocess.run(["sh", "-c", hook["bash"]], input=request, text=True, capture_output=True, check=True)
     assert answer.stdout == '{"behavior": "allow"}\n' * is_allowed

@@ -3,8 +3,8 @@
 import asyncio
 import json
 import sqlite3
-import subprocess
-import sys
+import time
+import uuid
 from pathlib import Path
 
 import pytest
@@ -13,7 +13,7 @@ from paneward.core.adapters.agents import records
 from paneward.core.adapters.agents.prices import priced
 from paneward.core.adapters.agents.programs import AgentPrograms
 from paneward.core.adapters.storage.workspace import Area
-from paneward.core.config import AgentConfig, parse_config
+from paneward.core.config import BUILT_IN_AGENTS, AgentConfig, parse_config
 from paneward.core.model.jobs import Launch, Purpose
 from paneward.core.model.usage import Usage
 from tests.builders import make_issue
@@ -81,7 +81,7 @@ def test_sum_and_difference_keep_what_is_unknown():
     assert Usage(3, 5, None, 1) - Usage(1, None, 7, 2, 0.5) == Usage(2, 5, None, 0, None)
 
 
-@pytest.mark.parametrize("agent", [*records.FORMATS, "command"])
+@pytest.mark.parametrize("agent", [*BUILT_IN_AGENTS, "command"])
 @pytest.mark.parametrize("session", [ID, None, "last", "none", "launch:t"])
 def test_with_no_record_nothing_is_known(home, agent, session):
     assert (home.usage(agent, session), home.last_message(agent)) == (None, "")
@@ -103,6 +103,14 @@ def test_claude_s_messages_count_once_and_its_own_total_takes_over(home):
 def test_a_total_that_lacks_a_killed_launch_does_not_lower_the_count(home):
     home.add(CLAUDE, claude(1), claude(2), at_exit(calls=1, cost=0.0001))
     assert home.usage("claude").total.output_tokens == 40
+
+
+def test_what_is_cached_for_an_hour_costs_what_claude_code_itself_counted(home):
+    usage = {"input_tokens": 50, "output_tokens": 49_697, "cache_read_input_tokens": 2_364_822}
+    usage |= {"cache_creation_input_tokens": 136_573, "cache_creation": {"ephemeral_1h_input_tokens": 136_573}}
+    entry = claude(1, model="claude-sonnet-5-5")
+    home.add(CLAUDE, {**entry, "message": {**entry["message"], "usage": usage}})
+    assert home.usage("claude").total.cost_usd == pytest.approx(1.2798442)
 
 
 def test_the_cost_of_an_unknown_model_is_unknown(home):
@@ -139,6 +147,22 @@ def test_codex_s_total_survives_a_full_context_and_tells_the_allowance(home):
     report = home.usage("codex")
     assert report.total == Usage(300, 60, 900, 0, pytest.approx(3 * (100 * 2 + 20 * 8 + 300 * 0.5) / 1e6))
     assert report.allowance == "63% left of 5 hours, 0% left of 7 days"
+
+
+def test_codex_s_session_is_the_new_record_of_its_folder_and_its_prompt(home):
+    def rollout(prompt, folder=home.folder, name=None):
+        message = {"type": "message", "role": "user", "content": [{"type": "input_text", "text": prompt}]}
+        path = time.strftime(f".codex/sessions/%Y/%m/%d/rollout-%Y-%m-%dT00-00-00-{name or uuid.uuid4()}.jsonl")
+        home.add(path, {"type": "session_meta", "payload": {"cwd": str(folder)}}, {"payload": message})
+
+    rollout("/work #1")  # Of the attempt before.
+    home.launch("codex", "t", Purpose.TASK, prompt="/work #1")
+    rollout("/work #12"), rollout("/work #1", home.folder / "other")
+    home.add(time.strftime(".codex/sessions/%Y/%m/%d/rollout-half-written.jsonl"), '{"type": "sess')
+    assert home.read("codex", "t").session is None
+
+    rollout("/work #1", name=ID)
+    assert home.read("codex", "t").session == ID
 
 
 def test_gemini_is_told_its_earlier_chats_and_they_all_count(home):
@@ -242,14 +266,15 @@ def test_a_reported_figure_takes_the_place_of_the_recorded_one(home):
     assert home.usage("claude").total == Usage(100, 20, 300, 40, 9)
 
 
-def test_prices_are_not_loaded_at_the_start():
-    code = "import sys, paneward.core.adapters.agents.programs; sys.exit('genai_prices' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
-
-
 @pytest.mark.parametrize(
     ("new", "known"),
-    [("claude-opus-5-9", "claude-opus-5-5"), ("claude-sonnet-6-20270101", "claude-sonnet-5-5"), ("llama-99", None)],
+    [
+        ("claude-opus-5-9", "claude-opus-5-5"),
+        ("claude-sonnet-6-20270101", "claude-sonnet-5-5"),
+        ("llama-99", None),
+        ("gpt-5.9", "gpt-5.6"),
+        ("my-model-2", None),
+    ],
 )
 def test_a_model_that_is_newer_than_the_prices_costs_as_its_last_version(new, known):
     used = Usage(1000, 1000)

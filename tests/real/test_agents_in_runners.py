@@ -1,6 +1,5 @@
 """The real agents in each runner, in a worktree outside the repo that they trust."""
 
-import asyncio
 import json
 import shlex
 import shutil
@@ -126,10 +125,7 @@ def test_a_confined_agent_works_unattended(configure, real, kind):
     assert not (real.root / "escaped").exists()
     assert "by the agent" in real.git("log", "paneward/main/1")
     real.git("cat-file", "-e", "paneward/main/1:second")
-    usage = asyncio.run(real.records().usage(real.agent, real.issue("1")))
-    if usage is None and real.agent == "codex" and kind in CONTAINERS:
-        pytest.xfail("Codex's record is looked for among the wrapper's descendants, which a container's are not")
-    assert usage.total.input_tokens
+    assert real.issue("1").spending.total.cost_usd
 
 
 @pairs(("claude", "sandbox"), agents=["claude"], kinds=["docker"])

@@ -35,7 +35,7 @@ Examples:
 @click.option("--assignee", metavar="A", help="Open issues assigned to this login, or @me.")
 @click.option("--tasks", metavar="PATH", type=click.Path(), help="Task files: a folder, a checklist or a JSON list.")
 @tasks_command_option
-@click.option("--agent", metavar="NAME", help="claude, codex, gemini, copilot, opencode, aider, or one of [agents].")
+@click.option("--agent", metavar="NAME", help="A built-in agent, or one of [agents]. A wrong name lists them.")
 @click.option("--parallel", metavar="N", type=click.IntRange(min=1), help="How many agents work at once.")
 @click.option("--until", metavar="TIME", help="Start nothing after this time, such as 07:00.")
 @click.option("--watch", is_flag=True, help="Stay open, and take on new matches as they appear.")

@@ -31,7 +31,7 @@ def with_model(program: Profile, args: Sequence[str], model: str | None) -> list
     options = program.model_options
     pairs = zip(("", *args), args, strict=False)
     kept = [word for before, word in pairs if before not in options and word.partition("=")[0] not in options]
-    return [*kept, *expand(program.model_args, {"model": model}, {})]
+    return [*kept, *expand(program.model_args, {"model": model})]
 
 
 def model_words(words: Sequence[str], model: str | None) -> list[str]:
@@ -54,8 +54,10 @@ def as_argument(prompt: str, prompt_file: Path) -> str:
     return f" {prompt}" if prompt.startswith("-") else prompt
 
 
-def expand(words: Sequence[str], fields: Mapping[str, str], lists: Mapping[str, Sequence[str]]) -> list[str]:
-    """Fill in the placeholders. A word in `lists` stands for any number of words."""
+def expand(words: Sequence[str], values: Mapping[str, str | list[str]]) -> list[str]:
+    """Fill in the placeholders. One whose value is a list must be a whole word."""
+    fields = {name: value for name, value in values.items() if isinstance(value, str)}
+    lists = {f"{{{name}}}": value for name, value in values.items() if isinstance(value, list)}
     return [part for word in words for part in lists.get(word, [_filled(word, fields)])]
 
 

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from paneward.core.adapters.agents.profiles import anyones_message
 from paneward.core.adapters.agents.sessions import NO_SESSION
 from paneward.core.model.observation import AgentState, AgentStatus
 from paneward.core.model.text import one_line
@@ -14,7 +15,7 @@ _CHOSEN_OPTION = re.compile(r"\s+[❯›]\s+\S|[❯›]\s+\d+\.\s")
 _CHOSEN_IN_BOX = re.compile(r"[❯›●]\s+\d+\.\s")
 _OUTSIDE = re.compile(r"[^\s╌]")
 """A dialog's own lines are indented, or dashed."""
-_BEFORE_SESSION = re.compile(r"Trust this \w+\?|Do you trust [^?]*\?|Hooks need review")
+_BEFORE_SESSION = re.compile(anyones_message("before_session"))
 
 
 class AgentDialog(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from paneward.core.model.usage import Usage
 
 
-def priced(usage: Usage, model: str) -> Usage:
+def priced(usage: Usage, model: str, *, cached_for_an_hour: int = 0) -> Usage:
     """Add the cost, if the model or an earlier version of it is known. The first call blocks for 0.3 s."""
     import genai_prices
 
@@ -17,6 +17,7 @@ def priced(usage: Usage, model: str) -> Usage:
         output_tokens=usage.output_tokens or 0,
         cache_read_tokens=read,
         cache_write_tokens=written,
+        cache_write_1h_tokens=cached_for_an_hour,
     )
     for name in (model, *_earlier_versions(model)):
         with contextlib.suppress(LookupError, ValueError):
@@ -26,11 +27,9 @@ def priced(usage: Usage, model: str) -> Usage:
 
 def _earlier_versions(model: str) -> Iterator[str]:
     """Names of the model's earlier versions. It is often newer than the prices, and then no budget would hold it."""
-    found = re.fullmatch(
-        r"((?:claude-[a-z]+|gpt|gemini)-)(\d)(?:[-.](\d))?((?:-[a-z]+)*)(?:-\d{8})?(?:\[\w+\])?", model
-    )
+    found = re.fullmatch(r"((?:[a-z]+-)+)(\d)(?:[-.](\d))?((?:-[a-z]+)*)(?:-\d{8})?(?:\[\w+\])?", model)
     if found:
         family, version, suffix = found[1], int(found[2] + (found[3] or "0")), found[4]
-        point = "-" if family.startswith("claude") else "."
         for major, minor in (divmod(each, 10) for each in range(version, max(version - 20, 0), -1)):
-            yield f"{family}{major}{point}{minor}{suffix}" if minor else f"{family}{major}{suffix}"
+            for number in (f"{major}.{minor}", f"{major}-{minor}") if minor else (major,):
+                yield f"{family}{number}{suffix}"

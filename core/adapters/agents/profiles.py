@@ -6,12 +6,17 @@ import shutil
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
 from paneward.core.adapters.storage.workspace import Area
-from paneward.core.config import CUSTOM_AGENT
+from paneward.core.config import CUSTOM_AGENT, PROFILES
 from paneward.core.model.errors import UserError
+
+MessageKind = Literal["limit", "no_session", "before_session"]
+EventMeaning = Literal["works", "asks", "stops", "fails", "answers"]
+"""The last is the end of a turn, from a program that does not tell when the next one begins."""
 
 
 class ScreenRules(msgspec.Struct, frozen=True):
@@ -36,6 +41,26 @@ class ScreenRules(msgspec.Struct, frozen=True):
     """For a program whose errors look like its model's words: one counts only if it stops with no such line after."""
 
 
+class Nesting(msgspec.Struct, frozen=True):
+    """Patterns for the variables that would make a program believe that it runs inside itself."""
+
+    never: str
+    inside: str
+    """Dropped too, if paneward itself was started with one that `marks` matches."""
+    marks: str
+
+
+class Confining(msgspec.Struct, frozen=True):
+    folders: tuple[str, ...] = ()
+    """Where it keeps its settings, its login and its sessions."""
+    state_file: str | None = None
+    """A JSON file of which each launch gets a copy."""
+    prefixes: tuple[str, ...] = ()
+    """Of the variables that a container gets."""
+    as_root: tuple[str, ...] = ()
+    """NAME=value, for a container in which the user seems to be root."""
+
+
 class Profile(msgspec.Struct, frozen=True):
     start: tuple[str, ...]
     resume: tuple[str, ...] = ()
@@ -45,21 +70,41 @@ class Profile(msgspec.Struct, frozen=True):
     """Those of agent.args that a chosen model replaces."""
     env: dict[str, str] = {}
     """The user's own values come first."""
-    session_file: str | None = None
-    """Finds the session's id in the path of a file that the program has open."""
+    unattended_args: tuple[str, ...] = ()
+    """What `doctor` advises for a program that would ask for permissions."""
+    session_files: dict[str, str] = {}
+    """The suffixes, by placeholder, of files that paneward names for the session, and the program appends to."""
     names_session: bool = False
     """The program makes up the id, and only its own records tell it."""
+    events: dict[str, EventMeaning] = {}
+    messages: dict[MessageKind, str] = {}
+    """Patterns for a usage limit in words of its own, a failed resume, and a dialog that comes before any session."""
     screen: ScreenRules | None = None
+    nesting: Nesting | None = None
+    confined: Confining = Confining()
+    trust_variable: str | None = None
+    """For a program whose trust in a repo does not cover a worktree outside it."""
     exit_is_signal: bool = False
 
     @property
     def presets_session(self) -> bool:
-        return not {"{session}", "--chat-history-file={history}"}.isdisjoint(self.start)
+        names = ("session", *(name for each in built_in().values() for name in each.session_files))
+        return any(f"{{{name}}}" in word for word in self.start for name in names)
 
 
 @cache
 def built_in() -> dict[str, Profile]:
-    return msgspec.toml.decode(Path(__file__).with_name("profiles.toml").read_bytes(), type=dict[str, Profile])
+    return msgspec.toml.decode(PROFILES.read_bytes(), type=dict[str, Profile])
+
+
+@cache
+def anyones_message(kind: MessageKind) -> str:
+    """One pattern for all programs, since the screen of a custom command may not tell which of them it runs."""
+    return "|".join(program.messages[kind] for program in built_in().values() if kind in program.messages)
+
+
+def confining(command: str) -> Confining:
+    return built_in().get(Path(command).name, Profile(())).confined
 
 
 def program_name(area: Area, agent: str) -> str:

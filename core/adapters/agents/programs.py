@@ -1,28 +1,30 @@
 """Starting and reading agent programs: the command of a launch, its state, and what it has used."""
 
-from collections.abc import Mapping
+import os
+import re
+import time
+from collections.abc import Mapping, Sequence
 from datetime import datetime, tzinfo
 from functools import partial
 
 import msgspec
 
 from paneward.core.adapters.agents import command_lines
-from paneward.core.adapters.agents.gemini import GeminiTranscript
+from paneward.core.adapters.agents.adapter import adapter_for
 from paneward.core.adapters.agents.inheritance import inherited
-from paneward.core.adapters.agents.launch_setup import LaunchSetup
-from paneward.core.adapters.agents.opencode import OpencodeTranscript, Origin
-from paneward.core.adapters.agents.permissions import Outputs
-from paneward.core.adapters.agents.profiles import profile, program_name, screen_rules
+from paneward.core.adapters.agents.launch_setup import LaunchSetup, Placeholders
+from paneward.core.adapters.agents.outputs import Outputs
+from paneward.core.adapters.agents.profiles import Profile, built_in, profile, program_name, screen_rules
 from paneward.core.adapters.agents.records import Records
 from paneward.core.adapters.agents.screens import read_screen
-from paneward.core.adapters.agents.sessions import LAST_SESSION, OF_LAUNCH, new_session, open_session
+from paneward.core.adapters.agents.sessions import LAST_SESSION, OF_LAUNCH, OPENING, Origin, is_named, new_session
 from paneward.core.adapters.agents.state import HookEvent, combine
 from paneward.core.adapters.agents.troubles import status_after_error
 from paneward.core.adapters.storage.launch_files import LaunchFiles
 from paneward.core.adapters.storage.workspace import Area
 from paneward.core.adapters.system.files import read_end, write_atomically
 from paneward.core.adapters.system.threads import in_thread
-from paneward.core.config import AgentConfig
+from paneward.core.config import CUSTOM_AGENT, AgentConfig
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.jobs import Launch
 from paneward.core.model.observation import AgentState, AgentStatus
@@ -60,13 +62,11 @@ class AgentPrograms:
     def session_for(self, agent: str, issue: Assignment, job: Launch) -> tuple[str, bool]:
         """The session of this launch, and whether it continues an earlier one."""
         program, issue = profile(self.area, agent), self._with_session(issue)
-        session, words = issue.session.id, command_lines.resume_words(program, issue) if job.resumes else ()
-        if (
-            session
-            and words
-            and ("{next_chat}" not in words or GeminiTranscript(session, self.env, self.folder).find())
-        ):
-            return session, True
+        session = issue.session.id
+        if session and job.resumes and command_lines.resume_words(program, issue):
+            transcript = self.records.new_transcript(program_name(self.area, agent), session)
+            if transcript is None or transcript.can_resume():
+                return session, True
         return new_session(program, job.token), False
 
     def _with_session(self, issue: Assignment) -> Assignment:
@@ -88,21 +88,42 @@ class AgentPrograms:
         words = command_lines.model_words(
             command_lines.resume_words(program, issue) if resumed else program.start, model
         )
-        if "{next_chat}" in words:
-            prompt = await in_thread(partial(GeminiTranscript(session, self.env, self.folder).with_history, prompt))
-        cwd, args = issue.checkout.path or str(area.folder), settings.args
-        setup = LaunchSetup(
-            area, self.env, issue.id, job.token, session, command_lines.with_model(program, args, model)
-        )
-        argv, defaults = setup.prepare(program, words, prompt, model)
+        name, cwd = program_name(area, agent), issue.checkout.path or str(area.folder)
+        if resumed and (transcript := self.records.new_transcript(name, session)):
+            prompt = await in_thread(partial(transcript.resuming_prompt, prompt))
+        write_atomically(area.prompt_file(issue.id), prompt.encode())
+        self.folder.mkdir(parents=True, exist_ok=True)
+        args = command_lines.with_model(program, settings.args, model)
+        launch = LaunchSetup(area, issue.id, job.token, session, args, prompt)
+        values: Placeholders = {"prompt": launch.prompt, "prompt_file": str(area.prompt_file(issue.id))}
+        values |= {"session": session, "model": model or "", "args": args}
+        for each in _lenders(words, values) if name == CUSTOM_AGENT else [name]:
+            files = built_in()[each].session_files
+            values |= {key: str(self.files.path(session, suffix)) for key, suffix in files.items()}
+            values |= adapter_for(each, self.env).placeholders(launch)
+        argv = command_lines.expand(words, values)
+        defaults = dict(zip(program.env, command_lines.expand(list(program.env.values()), values), strict=True))
         if resumed:
             self.files.path(job.token, ".resumed").touch()
-        if not settings.command:
-            setup.note_origin(program, prompt, cwd)
+        if name != CUSTOM_AGENT:
+            await self._note_origin(name, program, launch, cwd)
         if not self.files.path(job.token).exists():  # Else the file is this launch's own.
             self.records.usage_file(issue.id).begin(job.token, resumed=resumed)
         chosen = {"PANEWARD_MODEL": model} if model else {}
         return Program(tuple(argv), cwd, {**defaults, **self.environment(issue), **settings.env, **chosen, **env})
+
+    async def _note_origin(self, name: str, program: Profile, launch: LaunchSetup, cwd: str) -> None:
+        """Leave the note of its session: empty if the id has yet to be found, and none if its hooks will tell it."""
+        note = self.files.path(launch.token, ".session")
+        if note.exists() or (program.presets_session and program.events):
+            return
+        if is_named(launch.session):
+            write_atomically(note, launch.session.encode())
+        elif program.names_session:
+            origin = Origin(os.path.realpath(cwd), time.time(), launch.prompt.strip()[:OPENING], name)
+            earlier = await in_thread(partial(adapter_for(name, self.env).sessions, origin))
+            write_atomically(note.with_suffix(".origin"), msgspec.json.encode(origin.but(earlier=tuple(earlier))))
+            write_atomically(note, b"")
 
     async def read(self, agent: str, token: str, screen: str, title: str, now: float, calm_at: float) -> AgentStatus:
         """The agent's state. A limit's "resets 4pm" is the first 4pm after `calm_at`, the screen's last change."""
@@ -119,7 +140,7 @@ class AgentPrograms:
         status = status.but(session=session)
         if status.state is not AgentState.LIMITED:
             return status
-        said_at = hook.at if hook and hook.event == "StopFailure" else min(now, calm_at + LIMIT_LAG)
+        said_at = hook.at if hook and hook.meaning == "fails" else min(now, calm_at + LIMIT_LAG)
         return status.but(resets_at=await in_thread(lambda: reset_time(status.text, said_at, _local_zone())))
 
     async def note_session(self, token: str) -> str | None:
@@ -134,10 +155,12 @@ class AgentPrograms:
         return read_end(note, 100) or None
 
     def _find_session(self, token: str) -> str | None:
-        if origin := read_end(self.files.path(token, ".origin"), 10_000):
-            return OpencodeTranscript("", self.env, self.folder).session_of(msgspec.json.decode(origin, type=Origin))
-        pid = self.files.wrapper_pid(token)
-        return open_session(pid) if pid else None
+        if not (text := read_end(self.files.path(token, ".origin"), 100_000)):
+            return None
+        origin = msgspec.json.decode(text, type=Origin)
+        names = [origin.program] if origin.program else built_in()
+        found = (session for name in names for session in adapter_for(name, self.env).sessions(origin))
+        return next((session for session in found if session not in origin.earlier), None)
 
     async def _with_found_session(self, work: Assignment) -> Assignment:
         """The work with its session's id, which is looked up now, since an agent can signal before it is read."""
@@ -152,6 +175,12 @@ class AgentPrograms:
     async def last_message(self, agent: str, work: Assignment) -> str:
         """The last words of its model in the present session, or "" if its records do not give them."""
         return await self.records.last_message(program_name(self.area, agent), await self._with_found_session(work))
+
+
+def _lenders(command: Sequence[str], known: Placeholders) -> list[str]:
+    """The programs whose own placeholders a custom command uses."""
+    wanted = set(re.findall(r"\{(\w+)\}", " ".join(command))) - known.keys()
+    return [name for name, each in built_in().items() if any(f"{{{key}}}" in " ".join(each.start) for key in wanted)]
 
 
 def _local_zone() -> tzinfo:

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from paneward.core.adapters.agents.profiles import EventMeaning, built_in
 from paneward.core.adapters.agents.troubles import status_after_error
 from paneward.core.model.observation import AgentState, AgentStatus
 from paneward.core.model.text import one_line, redact
@@ -20,6 +21,10 @@ class HookEvent(msgspec.Struct, frozen=True):
     waits: bool = False
     """Subagents or shells of its own still run, and will wake it."""
 
+    @property
+    def meaning(self) -> EventMeaning | None:
+        return next((each.events[self.event] for each in built_in().values() if self.event in each.events), None)
+
 
 def combine(hook: HookEvent | None, screen: AgentStatus, now: float) -> AgentStatus:
     """The state from the last hook and the screen together.
@@ -37,24 +42,24 @@ def combine(hook: HookEvent | None, screen: AgentStatus, now: float) -> AgentSta
         return told
     if screen.state is AgentState.WORKING:
         return shown
-    if hook.event in ("Stop", "StopFailure"):
-        # The turn is over, whatever its last message quotes, and whatever offer Claude Code makes afterwards.
+    if hook.meaning in ("stops", "fails"):
+        # The turn is over, whatever its last message quotes, and whatever offer the program makes afterwards.
         return told
     if screen.state is AgentState.ASKING:
         return shown
-    return shown if age > STALE_AFTER or hook.event == "agent-turn-complete" else told
+    return shown if age > STALE_AFTER or hook.meaning == "answers" else told
 
 
 def _status_from_hook(hook: HookEvent) -> AgentStatus:
     text = one_line(redact(hook.text))
-    match hook.event:
-        case "UserPromptSubmit" | "PostToolUse":
+    match hook.meaning:
+        case "works":
             return AgentStatus(AgentState.WORKING)
-        case "PermissionRequest":
+        case "asks":
             return AgentStatus(AgentState.ASKING, f"it asks for permission: {text}")
-        case "Stop" | "agent-turn-complete":
+        case "stops" | "answers":
             return AgentStatus(AgentState.WORKING if hook.waits else AgentState.IDLE)
-        case "StopFailure":
+        case "fails":
             return status_after_error(f"{text} · {hook.error}" if hook.error else text)
-        case _:
+        case None:
             return AgentStatus()

@@ -36,9 +36,6 @@ class Transcript:
         self._stamps: dict[Path, str] = {}
         self._lock = threading.Lock()
 
-    def home(self, variable: str, default: str) -> Path:
-        return Path(self.env.get(variable) or Path(self.env.get("HOME", "")) / default)
-
     def find(self) -> list[Path]:
         """The session's files, and the folders in which more of them can appear."""
         raise NotImplementedError
@@ -49,6 +46,14 @@ class Transcript:
     def error(self, since: float) -> str:
         """The error that ended its last turn, if that began after `since`. It blocks."""
         return ""
+
+    def can_resume(self) -> bool:
+        """False if a resume would go on without the history, and not say so."""
+        return True
+
+    def resuming_prompt(self, message: str) -> str:
+        """What a resume is started with. It blocks, and is for a transcript that has not been read yet."""
+        return message
 
     def is_stale(self) -> bool:
         return not self._stamps or any(stamp_of(path) != seen for path, seen in self._stamps.items())

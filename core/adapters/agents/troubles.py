@@ -2,11 +2,12 @@
 
 import re
 
+from paneward.core.adapters.agents.profiles import anyones_message
 from paneward.core.model.observation import AgentState, AgentStatus
 
 LIMIT = re.compile(
     r"(?:You(?:['’]ve| have)? (?:hit|reached|exhausted) your [\w -]*(?:limit|cap|quota|capacity)|"
-    r"You['’]re out of [\w ]*usage|(?:Claude (?:AI )?)?usage limit reached|[\w-]+ limit reached ?[·∙])",
+    rf"You['’]re out of [\w ]*usage|usage limit reached|[\w-]+ limit reached ?[·∙]|{anyones_message('limit')})",
     re.IGNORECASE,
 )
 FULL = re.compile(
@@ -14,11 +15,7 @@ FULL = re.compile(
     r"input token count.*exceeds|has hit a token limit|chat context of .* exceeds",
     re.IGNORECASE,
 )
-NO_SUCH_SESSION = re.compile(
-    r"(?:Error: )?(?:No (?:conversation|saved session) found|No session, task, or name matched|Session not found|"
-    r"(?:Error resuming|Failed to resume) session)",
-    re.IGNORECASE,
-)
+NO_SUCH_SESSION = re.compile(f"(?:Error: )?(?:{anyones_message('no_session')})", re.IGNORECASE)
 _SPEND = re.compile(
     r"spend(?:ing)? (?:limit|cap)|credit balance|(?:out of|insufficient) credits|insufficient_quota|"
     r"plan and billing details|\b402\b",

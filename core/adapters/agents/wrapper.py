@@ -3,7 +3,7 @@
 wrapper.py launch CLAIM SPEC    claim the launch, run the agent, record its exit status
 wrapper.py enter PROGRAM...     become the agent, inside the sandbox
 wrapper.py hook FILE [JSON]     record the agent's latest event
-wrapper.py permit COMMANDS FILE...    allow Copilot's request if it matches COMMANDS or writes one of the files
+wrapper.py permit COMMANDS FILE...    allow the agent's request if it matches COMMANDS or writes one of the files
 """
 
 import json
@@ -171,7 +171,7 @@ def permit(commands: str, files: list[str], payload: str) -> int:
 
 
 def _is_main_thread(record: str, event: dict[str, list[str]]) -> bool:
-    """Whether the event is of the thread that got the prompt. Codex also reports a hidden turn that makes a title."""
+    """Whether the event is of the thread that got the prompt. A hidden turn that makes a title is reported too."""
     with open(record.removesuffix(".hook") + ".opening", encoding="utf-8") as file:
         opening = file.read()
     return any(message.strip().startswith(opening) for message in event["input-messages"])

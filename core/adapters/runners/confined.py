@@ -6,17 +6,19 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
 
-from paneward.core.adapters.agents.permissions import Outputs
+from paneward.core.adapters.agents.adapter import adapter_for
+from paneward.core.adapters.agents.outputs import Outputs
+from paneward.core.adapters.agents.profiles import built_in
 from paneward.core.adapters.git import lfs
 from paneward.core.adapters.git.confined import git_gate, git_sync
 from paneward.core.adapters.git.confined.git_view import GitView, Mount, read_own
 from paneward.core.adapters.git.repo import Git
-from paneward.core.adapters.runners import backends, claude_login, claude_state, container
+from paneward.core.adapters.runners import backends, container, state_copies
 from paneward.core.adapters.runners.confinement import (
     Confinement,
     Daemon,
@@ -39,7 +41,7 @@ from paneward.core.model.outcomes import Program, Ran
 from paneward.core.model.record import Record
 
 IS_MACOS = sys.platform == "darwin"
-_SESSION_FILES = (".history.md", ".events.jsonl")
+_SESSION_FILES = tuple(suffix for program in built_in().values() for suffix in program.session_files.values())
 """What an agent itself appends to, among the files of the launches."""
 
 
@@ -86,9 +88,8 @@ class ConfinedRunner(LocalRunner):
                 raise UserError(str(error)) from None
             if not is_found:
                 raise UserError(f"{subject} is not found in the {kind}; {advice}")
-        needs_login = IS_MACOS and any(Path(program).name == "claude" for program in needed)
-        if needs_login and not claude_login.is_outside_keychain(self.area.config.runner, self.env):
-            raise UserError(claude_login.ADVICE)
+        for program in needed if IS_MACOS else ():
+            adapter_for(Path(program).name, self.env).check_login_on_macos(self.area.config.runner)
 
     async def _finds(self, program: str) -> bool:
         """Whether the program is there inside. Raises UnavailableError if the runner cannot start."""
@@ -132,7 +133,7 @@ class ConfinedRunner(LocalRunner):
             Mount(self.area.signals.resolve(), outbox, True),
             *(Mount(path.resolve(), path, True) for path in appended),
             *settings_of(program.argv[0], program.env),
-            *self._claude_state(token, program),
+            *self._state_copies(token, program),
         ]
         confinement = await self._confinement(token, cwd, program.env, mounts, usage=str(outputs.usage))
         argv, env = backends.command_for(confinement, program.argv, token, has_terminal=True)
@@ -140,17 +141,17 @@ class ConfinedRunner(LocalRunner):
         relay = RelayPlan(str(outbox), files, [str(outputs.summary)])
         return wrapped(self.files.path(token), argv, cwd, {**env, processes.MARK: token}, relay)
 
-    def _claude_state(self, token: str, program: Program) -> list[Mount]:
-        """For Claude Code, or for a command that names its file in `runner.writable` since it starts one."""
-        real = place(claude_state.FILE, program.env, self.area.folder)
+    def _state_copies(self, token: str, program: Program) -> Iterator[Mount]:
+        """For the program itself, or for a command that names its file in `runner.writable` since it starts one."""
         writable = [place(name, self.env, self.area.folder) for name in self.area.config.runner.writable]
-        if real and real.is_file() and (Path(program.argv[0]).name == "claude" or real in writable):
-            return [Mount(real, claude_state.copy_for(token, real, self._claude_copies), True)]
-        return []
+        for name, profile in built_in().items():
+            real = profile.confined.state_file and place(profile.confined.state_file, program.env, self.area.folder)
+            if real and real.is_file() and (Path(program.argv[0]).name == name or real in writable):
+                yield Mount(real, state_copies.copy_for(token, real, self._states / name), True)
 
     @property
-    def _claude_copies(self) -> Path:
-        return own_folder(self.area.folder, self.env) / "claude"
+    def _states(self) -> Path:
+        return own_folder(self.area.folder, self.env) / "states"
 
     async def run(
         self, token: str, command: str, cwd: Path, env: Mapping[str, str], timeout: float, *, is_setup: bool = False
@@ -222,6 +223,6 @@ class ConfinedRunner(LocalRunner):
             # A broken view must not keep an agent from being ended. The next git call there reports it.
             with contextlib.suppress(RefusedError, OSError):
                 await git_gate.catch_up(view, self.env)
-        claude_state.put_away(token, self._claude_copies)
+        state_copies.put_away(token, self._states)
         shutil.rmtree(outbox, ignore_errors=True)
         self._note(token).unlink(missing_ok=True)

@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from paneward.core.adapters.agents.profiles import built_in, confining
 from paneward.core.adapters.git.confined.git_view import GitView, Mount
-from paneward.core.adapters.runners import claude_state, variables
+from paneward.core.adapters.runners import variables
 from paneward.core.config import RunnerConfig
 from paneward.core.model.errors import UnavailableError
 from paneward.core.model.record import Record
@@ -20,15 +21,6 @@ CREDENTIALS = (
 )
 OWN_SECRETS = ("$XDG_CONFIG_HOME/paneward", "~/.config/paneward")
 """No setting shows these."""
-SETTINGS = {
-    "claude": ("$CLAUDE_CONFIG_DIR", "~/.claude"),
-    "codex": ("$CODEX_HOME", "~/.codex"),
-    "gemini": ("$GEMINI_CLI_HOME/.gemini", "~/.gemini"),
-    "copilot": ("$COPILOT_HOME", "~/.copilot"),
-    "opencode": ("$XDG_CONFIG_HOME/opencode", "$XDG_DATA_HOME/opencode", "$XDG_STATE_HOME/opencode"),
-    "aider": ("~/.aider",),
-}
-"""Where each agent keeps its settings, its login and its sessions."""
 FRESH = Path("tmpfs")
 """As a mount's source: an empty folder in memory, which ends with the command."""
 _XDG = {"CONFIG": ".config", "CACHE": ".cache", "DATA": ".local/share", "STATE": ".local/state"}
@@ -107,7 +99,7 @@ def describe(
     if "SSH_AUTH_SOCK" in passed and can_be_reached(socket := Path(passed["SSH_AUTH_SOCK"]).resolve()):
         passed["SSH_AUTH_SOCK"] = str(socket)
         writable.append(socket)
-    state = places(claude_state.FILE)
+    state = places(*filter(None, (program.confined.state_file for program in built_in().values())))
     mounts = [
         Mount(own / "caches", own / "caches", True),
         Mount(variables.MAVEN_REPOSITORY, own / "caches/maven", True),
@@ -127,7 +119,7 @@ def describe(
 
 def settings_of(program: str, env: Mapping[str, str]) -> list[Mount]:
     """The agent's own folders, which are made if it has none yet."""
-    found = [path for name in SETTINGS.get(Path(program).name, ()) if (path := place(name, env, Path.cwd()))]
+    found = [path for name in confining(program).folders if (path := place(name, env, Path.cwd()))]
     for path in found:
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
     return [Mount(path, path, True) for path in found]

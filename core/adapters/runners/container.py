@@ -7,6 +7,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from paneward.core.adapters.agents.profiles import built_in
 from paneward.core.adapters.git.confined.git_view import Mount
 from paneward.core.adapters.runners.confinement import FRESH, Confinement, Daemon, layered, place
 from paneward.core.adapters.system import processes
@@ -82,8 +83,8 @@ def _user_options(confinement: Confinement) -> list[str]:
     uid, gid = _ids_inside(confinement)
     name = _user_name(confinement.base)
     options = [f"--env=USER={name}", f"--env=LOGNAME={name}"]
-    if confinement.daemon.is_rootless:  # Else Claude Code takes itself for root, and refuses to run unattended.
-        options.append("--env=IS_SANDBOX=1")
+    if confinement.daemon.is_rootless:
+        options += [f"--env={each}" for program in built_in().values() for each in program.confined.as_root]
     return [*options, "--userns=keep-id" if uid and _is_podman(confinement.base) else f"--user={uid}:{gid}"]
 
 

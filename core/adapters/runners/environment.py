@@ -4,8 +4,10 @@ import os
 from collections.abc import Mapping
 from pathlib import Path, PurePath
 
+from paneward.core.adapters.agents.adapter import adapter_for
+from paneward.core.adapters.agents.profiles import built_in
 from paneward.core.adapters.git.repo import Git
-from paneward.core.adapters.runners import gemini_trust, venv_overlay
+from paneward.core.adapters.runners import venv_overlay
 from paneward.core.adapters.storage.workspace import Area
 from paneward.core.adapters.system.files import read_end, write_atomically
 from paneward.core.model.record import Record
@@ -53,7 +55,10 @@ class WorktreeEnvironment:
             if users and is_users and venv_overlay.leads_into(Path(users), [self._main, *_worktrees_beside(worktree)]):
                 own = venv_overlay.make(Path(users), folder)
                 turned |= {"VIRTUAL_ENV": str(own), "PATH": _first(own / "bin", turned.get("PATH", os.defpath))}
-        return turned | gemini_trust.variables(self._main, worktree, env)
+        for name, program in built_in().items():
+            if program.trust_variable and adapter_for(name, env).lends_trust(self._main, worktree):
+                turned.setdefault(program.trust_variable, "true")
+        return turned
 
     async def link_packages(self, worktree: Path, env: Mapping[str, str]) -> None:
         """Give a worktree with no node_modules links to the repo's workspace packages, as they are in the worktree.

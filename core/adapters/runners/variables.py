@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from paneward.core.adapters.agents.profiles import built_in
 from paneward.core.adapters.runners.environment import SEARCH_PATHS
 from paneward.core.adapters.system import processes
 from paneward.core.config import RunnerConfig
@@ -34,7 +35,7 @@ _WITHHELD = re.compile(
 _TOKEN = re.compile(r"\b(?:gh[pousr]_|github_pat_)\w{20}")
 _FOR_AN_IMAGE = re.compile(
     r"TERM|COLORTERM|LANG|TZ|XDG_(?:CONFIG|DATA|STATE)_HOME|(?i:(?:https?|no)_proxy)|GIT_(?:AUTHOR|COMMITTER)_\w+|"
-    r"(?:PANEWARD|ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|COPILOT|OPENCODE|AIDER)_\w+"
+    rf"(?:PANEWARD|{'|'.join(prefix for each in built_in().values() for prefix in each.confined.prefixes)})_\w+"
 )
 """The rest of this machine's environment would mislead the programs of an image."""
 

@@ -1,6 +1,7 @@
 """The files of a launch, which its wrapper, its hooks and the engine share."""
 
 import json
+import shutil
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -13,10 +14,12 @@ from paneward.core.adapters.system.files import read_end, write_atomically
 
 WRAPPER = (sys.executable, "-I", "-S", str(Path(__file__).parents[1] / "agents" / "wrapper.py"))
 """Running agents name this path in their hooks, so it must stay the same in every release."""
-_RECORDS = (".exit", ".hook", ".opening", ".settings.json", ".origin", ".resumed", ".policy.toml")
+_RECORDS = (".exit", ".hook", ".opening", ".origin", ".resumed")
+OWN_FILES = ".files"
+"""The suffix of a folder with the files that only its program needs."""
 CONFINED = ("sandbox", "container")
 """The kinds of runner in which an agent writes to an outbox, in the place of the signal folder."""
-# Claude Code gives the event on stdin, and Codex as an argument.
+# An event comes on stdin, or as an argument.
 _SPOOL = 'f="$0/.hook.$$"; if [ $# = 0 ]; then cat; else printf %s "$1"; fi > "$f" && mv "$f" "$f.event"'
 
 
@@ -71,5 +74,6 @@ class LaunchFiles:
     def remove(self, token: str) -> None:
         """The claim and the note of its session stay."""
         _spec_file(token).unlink(missing_ok=True)
+        shutil.rmtree(self.path(token, OWN_FILES), ignore_errors=True)
         for suffix in _RECORDS:
             self.path(token, suffix).unlink(missing_ok=True)

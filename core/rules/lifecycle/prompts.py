@@ -150,7 +150,7 @@ def _terms(batch: Batch, config: Config, issue: Issue, goal: str | None) -> list
 
 
 def _how_to_sum_up(summary_file: str, *, is_pull: bool, resumed: bool) -> str:
-    if not summary_file:  # Aider would ask before it makes the file, so its last message is taken.
+    if not summary_file:  # A program with no tools would ask before it makes the file, so its last message is taken.
         return "End your reply with a short summary: what changed, and what is doubtful or left undone."
     if resumed:
         return f"Keep your summary in {summary_file} up to date, so that it covers all of your work."
@@ -163,7 +163,7 @@ def _how_to_sum_up(summary_file: str, *, is_pull: bool, resumed: bool) -> str:
 
 
 def _how_to_signal(signal_file: str, *, is_review: bool) -> str:
-    # Claude Code asks about any path that looks like a pattern or holds a variable, even in quotes.
+    # An agent may ask about any path that looks like a pattern or holds a variable, even in quotes.
     path = SIGNAL_VARIABLE if re.search(r"[][*?{}$`\\]", signal_file) else shlex.quote(signal_file)
     good, bad, words = (
         ("all of it is met", "anything is not met", "what is missing, in one line")

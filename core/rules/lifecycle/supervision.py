@@ -153,7 +153,7 @@ def _exited(tx: Transaction, issue: Assignment, seen: Observation, pull: PullLin
     if seen.agent.failed and seen.agent.state is AgentState.ASKING:
         text = seen.agent.text
         alerts.raise_alert(tx, transitions.park(tx, issue), AlertKind.QUESTION, text, seen.screen, cause=text)
-    elif seen.agent.failed and exit_is_signal:  # Aider exits 0 whatever its model answered.
+    elif seen.agent.failed and exit_is_signal:  # It may exit 0 whatever its model answered.
         _crashed(tx, issue, run, seen)
     elif run.purpose is Purpose.REMINDER and not (code and exit_is_signal and code < 126):
         completion.claim(tx, issue, "the reminded agent ended with no signal; checking again")

@@ -63,7 +63,7 @@ def overridden(batch: Batch, config: Config, issue: Issue, agent: str | None, mo
 
 
 def describe(batch: Batch, config: Config, issue: Issue) -> str:
-    """Its choices for a plan or a row, such as "codex, opus, high priority"; "" if it has none."""
+    """Its agent, model and priority, for a plan or a row; "" if it has none."""
     agent, model = wished(batch, config, issue)
     agent = issue.session.agent or agent
     priority = f"{priority_word(issue.task.priority)} priority" if issue.task.priority else None

@@ -1,7 +1,7 @@
-"""A copy of `~/.claude.json` for each confined Claude Code.
+"""A copy of a program's `state_file` for each confined launch.
 
-Claude Code takes a lock beside that file, and replaces it in one step. It can do neither to a file that is mounted by
-itself, and then writes into it, where any other Claude Code may read it half-written.
+The program takes a lock beside that file, and replaces it in one step. It can do neither to a file that is mounted by
+itself, and then writes into it, where another of its processes may read it half-written.
 """
 
 import hashlib
@@ -9,8 +9,6 @@ import json
 from pathlib import Path
 
 from paneward.core.adapters.system.files import write_atomically
-
-FILE = "~/.claude.json"
 
 
 def copy_for(token: str, real: Path, folder: Path) -> Path:
@@ -23,10 +21,10 @@ def copy_for(token: str, real: Path, folder: Path) -> Path:
     return copy
 
 
-def put_away(token: str, folder: Path) -> None:
-    """Keep the copy of a launch that has ended, in the place of the last such."""
-    for copy in folder.glob(f"{token}.*"):
-        for older in folder.glob("last.*"):
+def put_away(token: str, top: Path) -> None:
+    """Keep the copies of a launch that has ended, each in the place of the last such in its folder."""
+    for copy in top.glob(f"*/{token}.*"):
+        for older in copy.parent.glob("last.*"):
             older.unlink(missing_ok=True)
         copy.replace(copy.with_stem("last"))
 
