@@ -8,6 +8,8 @@ from threading import Thread
 import pytest
 
 from paneward.core.adapters.gitea import gateway as gitea
+from paneward.core.adapters.runners.variables import for_inside
+from paneward.core.config import RunnerConfig
 from paneward.core.engine.effects.pulls import merge
 from paneward.core.model.errors import MethodNotAllowedError, NoForgeError
 from paneward.core.model.forge import Mergeable
@@ -132,3 +134,10 @@ def test_the_gitea_token_follows_no_redirect_and_a_batch_stays_on_its_forge(proj
         assert "redirects elsewhere" in project.run("prs", "--dry-run", "--area", "new", env=env, code=2).stderr
         server.shutdown()
     assert (seen, elsewhere.answered) == (["token made-up-token"], [])
+
+
+@pytest.mark.parametrize("name", ["GH_TOKEN", "GITEA_TOKEN", "GITEA_SERVER_TOKEN", "FORGEJO_TOKEN"])
+def test_a_confined_command_gets_no_forges_token_under_any_name(tmp_path, name):
+    env = {name: "made-up-token", "RENAMED": "made-up-token", "COLOUR": "red"}
+    passed, _ = for_inside(RunnerConfig(kind="sandbox"), env, env, tmp_path)
+    assert passed.keys() & env.keys() == {"COLOUR"}

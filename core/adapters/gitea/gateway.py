@@ -138,11 +138,8 @@ class Gitea:
                 updates[ref] = await self._observe(self._issues.update(ref, branch, listed.get(ref)))
             for number in pulls:
                 facts[number] = await self._observe(self._pulls.facts(number, bases))
-        except (
-            UnavailableError,
-            RefusedError,
-            *_SHAPE_ERRORS,
-        ) as error:  # Those that are left would meet the same fault.
+        except (UnavailableError, RefusedError, *_SHAPE_ERRORS) as error:
+            # Those that are left would meet the same fault.
             unknown, retry_at = Unknown(_reason(error)), error.retry_at if isinstance(error, UnavailableError) else None
             updates, facts = dict.fromkeys(issues, unknown) | updates, dict.fromkeys(pulls, unknown) | facts
             return Poll(updates, facts, unknown.reason, retry_at)

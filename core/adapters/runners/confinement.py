@@ -18,6 +18,7 @@ CREDENTIALS = (
     *("~/.ssh", "~/.gnupg", "~/.netrc", "~/.git-credentials", "~/.git-credential-cache", "~/.docker", "~/.kube"),
     *("$XDG_CONFIG_HOME/gh", "$XDG_CONFIG_HOME/hub", "$XDG_CONFIG_HOME/git/credentials", "$GH_CONFIG_DIR"),
     *("~/.config/gh", "$XDG_CACHE_HOME/git/credential", "$XDG_DATA_HOME/keyrings", "$XDG_RUNTIME_DIR"),
+    *("$XDG_CONFIG_HOME/tea", "~/.config/tea", "~/.tea"),
 )
 OWN_SECRETS = ("$XDG_CONFIG_HOME/paneward", "~/.config/paneward")
 """No setting shows these."""

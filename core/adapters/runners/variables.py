@@ -29,8 +29,8 @@ CACHES = {
 MAVEN_REPOSITORY = Path("/tmp/maven-repository")
 """Where Maven's cache is mounted. MAVEN_OPTS has no way to quote a space in the real path."""
 _WITHHELD = re.compile(
-    r"(?:\w+_)?(?:GH|GITHUB)_(?:\w+_)?(?:TOKEN|PAT)|SSH_\w+|GIT_ASKPASS|VSCODE_(?:GIT|IPC)_\w+|TMUX\w*|"
-    r"DBUS_SESSION_BUS_ADDRESS|XDG_RUNTIME_DIR|GPG_AGENT_INFO|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY"
+    r"(?:\w+_)?(?:GH|GITHUB|GITEA|FORGEJO)_(?:\w+_)?(?:TOKEN|PAT)|SSH_\w+|GIT_ASKPASS|VSCODE_(?:GIT|IPC)_\w+|"
+    r"TMUX\w*|DBUS_SESSION_BUS_ADDRESS|XDG_RUNTIME_DIR|GPG_AGENT_INFO|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY"
 )
 _TOKEN = re.compile(r"\b(?:gh[pousr]_|github_pat_)\w{20}")
 _FOR_AN_IMAGE = re.compile(
