@@ -141,3 +141,10 @@ def test_a_confined_command_gets_no_forges_token_under_any_name(tmp_path, name):
     env = {name: "made-up-token", "RENAMED": "made-up-token", "COLOUR": "red"}
     passed, _ = for_inside(RunnerConfig(kind="sandbox"), env, env, tmp_path)
     assert passed.keys() & env.keys() == {"COLOUR"}
+
+
+def test_a_run_ends_though_each_poll_takes_longer_than_the_time_between_two(project, hub):
+    project.configure('poll = "0.002s"'), with_ci(hub), hub.add_issue(1, "One")
+    hub.rate_limit = None
+    project.run("run", "1", "--headless", timeout=30)
+    project.wait(1, pr="ready_to_merge")

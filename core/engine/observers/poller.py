@@ -51,7 +51,7 @@ class Poller:
         self._schedule = PollSchedule()
         self._one_at_a_time = asyncio.Lock()
         self._poked = asyncio.Event()
-        self._is_asking = False
+        self._is_catching_up = False
         self._polls = 0
         ledger.on_commit.append(self._follow)
 
@@ -66,7 +66,7 @@ class Poller:
 
     @property
     def is_behind(self) -> bool:
-        return not self._polls or self._is_asking or bool(self._wanted_issues or self._wanted_pulls)
+        return not self._polls or self._is_catching_up or bool(self._wanted_issues or self._wanted_pulls)
 
     def poke(self, issues: Iterable[str] = (), pulls: Iterable[int] = ()) -> None:
         """Ask about these soon, without waiting for the next poll."""
@@ -112,7 +112,9 @@ class Poller:
 
     async def _ask(self, *, everything: bool) -> None:
         issues, pulls = self._wanted_issues, self._wanted_pulls
-        self._wanted_issues, self._wanted_pulls, self._is_asking = set(), set(), True
+        self._wanted_issues, self._wanted_pulls = set(), set()
+        # Not for a routine poll: a slow forge is always in one, and the run would never end.
+        self._is_catching_up = bool(issues or pulls)
         self._poked.clear()
         try:
             if everything:
@@ -122,7 +124,7 @@ class Poller:
             else:
                 await self.poll(issues, pulls)
         finally:
-            self._is_asking, self._polls = False, self._polls + 1
+            self._is_catching_up, self._polls = False, self._polls + 1
 
     async def _find_repo_and_pulls(self) -> None:
         forge, mode = self.adapters.forge, self.ledger.mode
