@@ -165,3 +165,33 @@ def test_doctor_and_a_dry_run_name_what_is_in_the_way_and_write_nothing(project,
     (pull,) = json.loads(project.run("prs", "--author", "alice", "--dry-run", "--json").stdout)["prs"]
     assert pull["reason"] == f"{site.name} blocks the merge: main requires the check deploy, which has not run"
     assert not {"comment", "ask", "merge"} & set(writes(site))
+
+
+def test_a_chain_of_task_files_is_squashed_through_pull_requests_that_mark_them_done(project, site):
+    site.ci = "success"
+    site.add_issue("Another thing with the same number")
+    for name, after in (("1", []), ("2", [1])):
+        project.task(
+            name, "work line.txt draft; commit; work line.txt $id; ok", after, f"# Task {name}\n\nStatus: open"
+        )
+    (
+        project.git("add", "-f", "tasks"),
+        project.git("commit", "-qm", "Add tasks"),
+        project.git("push", "-q", "origin", "main"),
+    )
+    configure(project, 'deliver = "pull_request"\nmerge_method = "squash"\nmerge = "auto"\nverify.commands = ["true"]')
+
+    project.run("run", "--tasks", "tasks", "--headless", timeout=200)
+    assert all(issue["merged"] and issue["checked"] for issue in project.issues().values())
+    assert [row[0] for row in project.launches()] == ["1", "2"] and writes(site) == {"open": 2, "merge": 2}
+    assert site.read("main", "line.txt") == "2" and site.issue(1).state == "open"
+    assert "nothing to run" in project.run("run", "--tasks", "tasks", "--headless").stdout
+    project.git("pull", "-q", "--ff-only", "origin", "main")
+    assert [line.partition(" (#")[0] for line in project.git("log", "--format=%s", "-3").splitlines()] == [
+        "Task 2",
+        "Task 1",
+        "Add tasks",
+    ]
+    for name, commit in (("1", "main~"), ("2", "main")):
+        assert project.git("show", "--name-only", "--format=", commit).split() == ["line.txt", f"tasks/{name}.md"]
+        assert "Status: closed" in project.git("show", f"{commit}:tasks/{name}.md")
