@@ -259,3 +259,9 @@ def test_a_head_that_is_refused_for_being_behind_is_updated_at_no_cost_in_attemp
     assert isinstance(bench.poll(pull).job, UpdateBranch)
     bench.written()
     assert isinstance(bench.poll(updated(pull), after=HOUR).job, MergePull)
+
+
+def test_a_merge_that_was_seen_through_its_issue_keeps_its_time():
+    bench = Bench("", completed(1).but(delivery=Merged("head-101", "squash", NOW)))
+    bench.poll(facts(**MERGED), after=HOUR)
+    assert bench.pull().closed_out and bench.batch.issues["1"].merged.at == NOW

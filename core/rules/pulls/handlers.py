@@ -26,7 +26,9 @@ def _close_out(case: PullCase) -> None:
     if is_merged and (may_act or issue):
         tx.hook("merged", case.pull.issue, PANEWARD_PR=str(facts.number), PANEWARD_PR_URL=facts.url)
     if issue and issue.is_final and issue.branch.pull == facts.number:
-        issue = delivery.merged(tx, issue, Merged(facts.head, facts.merge_commit, tx.now)) if is_merged else issue
+        if is_merged:
+            at = issue.merged.at if issue.merged else None  # A poll of the issue may have shown it first.
+            issue = delivery.merged(tx, issue, Merged(facts.head, facts.merge_commit, at or tx.now))
         transitions.rest(tx, issue, graceful=False)
     if review := tx.batch.reviews.get(case.pull.review_id):
         transitions.rest(tx, review, graceful=False)
