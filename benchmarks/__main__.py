@@ -11,6 +11,7 @@ ALL = [
     load.calls,
     latency.key_to_redraw,
     review.next_task,
+    review.awkward_diffs,
     latency.first_frame,
     latency.commands,
     load.scaling,

@@ -40,7 +40,7 @@ def large_diff():
         screen.when("big-1")  # In the review, which a finished batch opens with.
         screen.forget(), screen.press("\x1b"), screen.when("completed")
         screen.forget(), screen.press("d"), screen.when("big-1")
-        screen.press("G"), screen.when("more bytes")
+        screen.press("G"), screen.when("not shown")
         status = Path(f"/proc/{screen.child.pid}/status").read_text()
         peak = int(status.partition("VmHWM:")[2].split()[0]) / 1024
     show("A 300 MB diff in the pane: peak memory", f"{peak:.0f} MB", "≤ 150 MB", peak <= 150)

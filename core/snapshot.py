@@ -43,7 +43,7 @@ class Detail(Record, frozen=True):
 
 
 class Changes(Record, frozen=True):
-    """An issue's own work, in git's format. A diff that is cut ends in a line that begins with "…"."""
+    """An issue's own work, in git's format. A line that begins with "…" says what is left out there."""
 
     head: str
     diff: str

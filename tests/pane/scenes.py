@@ -14,10 +14,11 @@ from paneward.core.model.forge import IssueState
 from paneward.core.model.issue import Dependency
 from paneward.tui.app import PaneApp
 from paneward.tui.control.view import PaneSession
+from paneward.tui.review.diff_view import DiffView
 from paneward.tui.screens.picker import PickerApp
 from tests.builders import changed
 from tests.pane import samples
-from tests.pane.driving import Person
+from tests.pane.driving import Person, until
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Scene:
         await person.sees(self.shows)
         for field in pilot.app.screen.query(Input):
             field.cursor_blink = False
+        await pilot.pause()
+        await until(lambda: not any(diff.is_colouring for diff in pilot.app.screen.query(DiffView)))
         await pilot.pause()
         assert pilot.app.crash is None
         assert not isinstance(pilot.app, PaneApp) or not pilot.app.client.contained

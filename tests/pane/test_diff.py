@@ -1,33 +1,57 @@
 """Reading real git's diffs, and colouring them."""
 
+import asyncio
+import math
+import os
 import subprocess
 
 import pytest
+from pygments.lexer import RegexLexer
+from pygments.token import Keyword
+from rich.cells import cell_len
 
-from paneward.core.adapters.git.own_work import PLAIN_DIFF
+from paneward.core.adapters.git.diffs import LARGEST_COMPARED, PLAIN_DIFF, REVIEW, Room, read_diff
+from paneward.core.adapters.git.repo import Git
 from paneward.tui.review import syntax
 from paneward.tui.review.diff import DiffLine, FileDiff, parse_diff
 from paneward.tui.review.syntax import Highlighter
+from paneward.tui.text.lines import chopped
+from tests.project import wait_for
 
 NAMES = ["plain.py", "a b/c b/d.txt", "naïve 漢.txt", 'quo"te\t.txt']
 BEFORE = "".join(f"line {number}\n" for number in range(1, 30))
 AFTER = BEFORE.replace("line 2\n", "++ b/x\ndiff --git a/y b/y\n\n… cut\na\fb\rc\n").replace("line 29\n", "@@ -1 +1 @@")
 
 
+class Repo:
+    def __init__(self, folder):
+        self.folder = folder
+        self.git("init", "-q")
+
+    def git(self, *words):
+        return subprocess.run(["git", *words], cwd=self.folder, capture_output=True, check=True).stdout.decode()
+
+    def tree(self, files):
+        for name, text in files.items():
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).write_bytes(text.encode())
+        self.git("add", "-A")
+        return self.git("write-tree").strip()
+
+    def read(self, before, after, room):
+        trees = self.tree(before), self.tree(after)
+        return asyncio.run(read_diff(Git(self.folder, os.environ), *trees, room=room, stat=False))
+
+
+def coloured(colours, index):
+    return wait_for(lambda: colours.line(index, math.inf))
+
+
 @pytest.mark.parametrize("quotes", ["true", "false"])
 def test_names_numbers_and_counts_are_gits(tmp_path, quotes):
-    def git(*words):
-        command = ["git", "-c", f"core.quotepath={quotes}", *words]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout.decode()
-
-    def tree(files):
-        for name, text in files.items():
-            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / name).write_bytes(text.encode())
-        git("add", "-A")
-        return git("write-tree").strip()
-
-    git("init", "-q")
+    repo = Repo(tmp_path)
+    git, tree = repo.git, repo.tree
+    git("config", "core.quotepath", quotes)
     before = tree(dict.fromkeys(NAMES, BEFORE) | {"old": "moved\n", "gone": "-- a/z\n", "run": "run\n"})
     (tmp_path / "old").rename(tmp_path / "né w")
     (tmp_path / "gone").unlink()
@@ -68,13 +92,69 @@ def test_a_removed_line_does_not_colour_those_after_it():
         'diff --git a/x.py b/x.py\n@@ -1,2 +1,2 @@\n-x = """\n+def f(): # \u202e\x1b[2J\n return\n'
     ).files
     colours = Highlighter(file)
-    assert [(part.text, part.style.color.name) for part in colours.line(3) if part.text] == [("return", "magenta")]
-    assert "".join(part.text for part in colours.line(2)) == "def f(): # <U+202E><U+001B>[2J"
+    assert [(part.text, part.style.color.name) for part in coloured(colours, 3) if part.text] == [("return", "magenta")]
+    assert "".join(part.text for part in coloured(colours, 2)) == "def f(): # <U+202E><U+001B>[2J"
 
 
 def test_only_the_lines_near_those_drawn_are_read(monkeypatch):
     file = FileDiff("x.py", lines=[DiffLine("+", f"x = {number}", 0, number) for number in range(5000)])
     read = []
     monkeypatch.setattr(syntax, "visible", lambda text: read.append(text) or text)
-    assert any(part.style for part in Highlighter(file).line(4000))
+    assert any(part.style for part in coloured(Highlighter(file), 4000))
     assert len(set(read)) <= syntax.SECTION
+
+
+def test_colouring_stops_at_its_deadline_and_goes_on_later():
+    colours = Highlighter(FileDiff("x.py", lines=[DiffLine("+", "return 1", 0, number) for number in range(1, 9)]))
+    first = coloured(colours, 0)
+    assert (colours.line(0, 0), colours.line(7, 0)) == (first, None)
+    assert first[0] in coloured(colours, 7) and first[0].style
+
+
+def test_a_file_on_which_a_lexer_would_take_hours_is_left_plain(monkeypatch):
+    class Backtracking(RegexLexer):
+        tokens = {"root": [(r"(a+)+b", Keyword), (r"(?s).", Keyword)]}
+
+    monkeypatch.setattr(syntax, "find_lexer_class_for_filename", lambda _: Backtracking)
+    file = FileDiff("x.backtracking", lines=[DiffLine("+", "a" * 60, 0, 1)])
+    assert coloured(Highlighter(file), 0) == syntax.plain(file.lines[0])
+
+
+@pytest.mark.parametrize("text", ["", "a" * 21, "漢" * 21, "a漢" * 9, "a" + "\u0301" * 50, "❤\ufe0f" * 20])
+def test_a_chopped_line_loses_nothing_and_each_piece_fits(text):
+    pieces = chopped(text, 7)
+    assert "".join(pieces) == text and all(max(cell_len(piece), len(piece)) <= 7 for piece in pieces) and pieces
+
+
+def test_a_large_text_file_is_counted_and_hides_no_other_file(tmp_path):
+    rows = "a row of a table that takes 7 MB\n" * 220_000
+    files = {
+        "a.csv": rows,
+        "b.txt": "x" * (LARGEST_COMPARED + 1),
+        "c.png": "\0",
+        "d.txt": "漢" * 400_000,
+        "e.py": "e\n",
+    }
+    diff = parse_diff(Repo(tmp_path).read({}, files, REVIEW))
+    assert [(f.path, f.remarks, f.added if f.is_counted else None, f.is_cut) for f in diff.files] == [
+        ("a.csv", ["new"], 220_000, True),
+        ("b.txt", ["new"], None, True),
+        ("c.png", ["new", "binary"], None, False),
+        ("d.txt", ["new"], 1, True),
+        ("e.py", ["new"], 1, False),
+    ]
+    assert diff.files[1].lines[-1].text == "… not shown: this file of 16 MB, which is too large to compare"
+    assert diff.unseen(diff.files) == "… not shown in full: a.csv, b.txt, d.txt"
+
+
+@pytest.mark.parametrize("room", [Room(10**6, 10**4), Room(10**6, 70), Room(900, 10**4), Room(1, 40), Room(10**6, 20)])
+def test_whatever_the_room_each_line_is_shown_or_counted_as_left_out(tmp_path, room):
+    after = {"a": AFTER, "b": "++ long" * 300 + "\n", "c": "-- x\n" * 90, "d": BEFORE + "end\n"}
+    diff = parse_diff(Repo(tmp_path).read(dict.fromkeys(after, BEFORE), after, room))
+    counts = [(6, 2), (1, 29), (90, 29), (1, 0)]
+    assert [(file.added, file.removed) for file in diff.files] == counts[: room.files]
+    assert diff.cut == ("… not shown: 2 more files" if room.files == 2 else "")
+    for file in diff.files:
+        signs = [row.sign for row in file.lines]
+        assert (signs.count("+"), signs.count("-")) == (file.added, file.removed) or (signs[-1] == "…" and file.is_cut)
+    assert sum(len(file.lines) for file in diff.files) <= room.lines

@@ -278,3 +278,22 @@ async def test_r_retries_and_m_confirms_no_change():
         await person.press("y")
         await person.has_sent(*accepted(1), Retry(subject="2", seen=HEAD))
         assert all(client.obey(command).ok for command in client.sent)
+
+
+@in_loop
+async def test_accepting_work_that_is_not_all_shown_asks_first_unless_a_tool_made_the_rest():
+    client = slow(task(1, "Cut"), task(2, "Locked"))
+    long_line = "diff --git a/{0} b/{0}\n@@ -0,0 +1 @@\n+" + "漢" * 400_000 + "\n"
+    client.work |= {"1": Changes(HEAD, long_line.format("a.txt")), "2": Changes(HEAD, long_line.format("uv.lock"))}
+    async with pane(client, (110, 50)) as person:
+        await person.press("v")
+        await person.sees("… not shown in full: a.txt; `paneward diff 1` prints it all", "cut +1 -0")
+        await person.press("G")
+        await person.sees("… and 398,000 more characters")
+        await person.press("m")
+        await person.sees("Accept #1?", "You have not seen all of it")
+        assert client.sent == []
+        await person.press("y")
+        await person.sees("… not shown in full: uv.lock")
+        await person.press("m")
+        await person.has_sent(*accepted(1, 2))

@@ -1,11 +1,17 @@
 """A diff in git's format, as files and numbered lines."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from paneward.core.model.record import Record
+from paneward.core.model.text import first_few, joined
 
+LONGEST_LINE = 2000
+"""So many characters of a line are shown."""
+
+_CUT_FILE = re.compile(r"… not shown: (?:this file|the rest of this file, \+(\d+) -(\d+))")
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 _LOCK_FILE = re.compile(r"(\.lock|\.lockb|\.lockfile|[-.]lock\.(json|yaml|hcl)|shrinkwrap\.json|(^|/)go\.sum)$")
 _GENERATED_FILE = re.compile(r"(\.min\.(js|css)|\.(js|css)\.map|_pb2(_grpc)?\.pyi?|\.pb\.(go|cc|h)|\.generated\.\w+)$")
@@ -24,7 +30,7 @@ _REMARKS = {
 
 class DiffLine(Record, frozen=True, gc=False):
     sign: str
-    """"+", "-" or " "; "@" for a hunk's heading, and a backslash for a remark of git's."""
+    """"+", "-" or " "; "@" for a hunk's heading, and a backslash for a remark of git's, and "…" for a cut."""
     text: str
     old: int = 0
     new: int = 0
@@ -38,6 +44,13 @@ class FileDiff:
     lines: list[DiffLine] = field(default_factory=list)
     added: int = 0
     removed: int = 0
+    is_cut: bool = False
+    """Whether lines of it, or the end of a line, are not shown."""
+
+    @property
+    def is_counted(self) -> bool:
+        """False if git has not compared it line by line."""
+        return bool(self.added or self.removed) or not (self.is_cut or "binary" in self.remarks)
 
     @property
     def made_by_tool(self) -> str:
@@ -53,7 +66,12 @@ class FileDiff:
 class Diff(NamedTuple):
     files: list[FileDiff]
     cut: str = ""
-    """The notice of how much is left out, if any is."""
+    """The notice of how much is left out after the last file, if any is."""
+
+    def unseen(self, files: Iterable[FileDiff]) -> str:
+        """Says what cannot be read here, of these files and after the last; "" if all can."""
+        names = first_few([file.path for file in files if file.is_cut], 3)
+        return joined([names and f"… not shown in full: {names}", self.cut])
 
 
 def parse_diff(text: str) -> Diff:
@@ -64,6 +82,11 @@ def parse_diff(text: str) -> Diff:
         if row.startswith("diff --git "):
             names = row.removeprefix("diff --git ")  # The same name twice, unless a later line gives a new one.
             files.append(file := FileDiff(_unquoted(names[len(names) // 2 + 1 :]).removeprefix("b/")))
+        elif sign == "…" and (cut := _CUT_FILE.match(row)):
+            file.lines.append(DiffLine(sign, row))
+            file.added += int(cut[1] or 0)
+            file.removed += int(cut[2] or 0)
+            file.is_cut = True
         elif sign == "…":
             return Diff(files, row)
         elif sign == "@" and (hunk := _HUNK.match(row)):
@@ -79,6 +102,7 @@ def parse_diff(text: str) -> Diff:
             old, new = old + has_old, new + has_new
             file.added += not has_old
             file.removed += not has_new
+            file.is_cut |= len(row) > LONGEST_LINE + 1
     if text.endswith("\n") and file.lines:
         file.lines.pop()
     return Diff(files)

@@ -2,13 +2,12 @@
 
 from enum import Enum, auto
 
-from rich.cells import chop_cells
 from rich.segment import Segment
 
 from paneward.core.model.feedback import Place
 from paneward.core.model.record import Record
-from paneward.tui.review.diff import FileDiff
-from paneward.tui.text.lines import Line, gap, joined, line, rule, span, spread, width_of
+from paneward.tui.review.diff import LONGEST_LINE, FileDiff
+from paneward.tui.text.lines import Line, chopped, gap, joined, line, rule, span, spread, width_of
 
 
 class Kind(Enum):
@@ -54,17 +53,26 @@ def rows_of(files: list[FileDiff], folded: set[FileDiff]) -> list[DiffRow]:
 
 
 def counts(file: FileDiff) -> Line:
+    if not file.is_counted:
+        return line("not shown", "yellow")
     return joined([line(f"+{file.added}", "green"), line(f"-{file.removed}", "red")], " ")
 
 
 def listed(file: FileDiff, is_folded: bool, width: int) -> Line:
     remarks = ", ".join(filter(None, [*file.remarks, file.made_by_tool, "folded" if is_folded else ""]))
-    return spread((span(file.path), span(f"  {remarks}", "dim")), counts(file), min(width, 100))
+    cut = line("cut ", "bold yellow") if file.is_cut and file.is_counted else ()
+    return spread((span(_short(file.path)), span(f"  {_short(remarks)}", "dim")), cut + counts(file), min(width, 100))
 
 
 def title(file: FileDiff, is_folded: bool, width: int) -> Line:
     remarks = ", ".join([*file.remarks, "folded: enter shows it"] if is_folded else file.remarks)
-    return rule(joined([line(file.path, "bold"), line(remarks, "dim") if remarks else ()]), counts(file), width)
+    name = line(_short(file.path), "bold")
+    return rule(joined([name, line(_short(remarks), "dim") if remarks else ()]), counts(file), width)
+
+
+def _short(text: str) -> str:
+    """A path can be thousands of characters long, and no row is."""
+    return text if len(text) <= 300 else f"{text[:300]}…"
 
 
 def code_lines(row: DiffRow, code: Line, width: int, most: int) -> list[Line]:
@@ -74,17 +82,16 @@ def code_lines(row: DiffRow, code: Line, width: int, most: int) -> list[Line]:
     sides = (found.old, found.new) if width >= 90 else (found.new or found.old,)
     gutter = (span("".join(f"{number or '':>4} " for number in sides), style), span(f"{found.sign} ", f"bold {style}"))
     room = max(width - width_of(gutter), 2)
-    if width_of(code) <= room:
-        return [gutter + code]
-    pieces = _chopped(code, room, most)
-    if rest := sum(len(part.text) for part in code) - sum(len(part.text) for piece in pieces for part in piece):
+    pieces = _divided(code, chopped("".join(part.text for part in code), room)[:most])
+    undrawn = sum(len(part.text) for part in code) - sum(len(part.text) for piece in pieces for part in piece)
+    if rest := undrawn + max(len(found.text) - LONGEST_LINE, 0):
         pieces.append(line(f"… and {rest:,} more characters", "yellow"))
     return [gutter + pieces[0], *((gap(width_of(gutter)), *piece) for piece in pieces[1:])]
 
 
-def _chopped(code: Line, width: int, most: int) -> list[Line]:
-    text = "".join(part.text for part in code)[: width * most]
-    cuts, edge = [], 0
-    for piece in chop_cells(text, width)[:most]:
-        cuts.append(edge := edge + width_of([Segment(piece)]))
-    return [tuple(piece) for piece in Segment.divide(code, cuts)]
+def _divided(code: Line, pieces: list[str]) -> list[Line]:
+    """The pieces of its text, in its colours."""
+    if len(code) == 1:
+        return [(Segment(piece, code[0].style),) for piece in pieces]
+    styles = (part.style for part in code for _ in part.text)
+    return [tuple(Segment.simplify(map(Segment, piece, styles))) for piece in pieces]

@@ -1,5 +1,6 @@
 """Some lines of introduction and then a diff, with a cursor. Only the rows in sight are coloured and laid out."""
 
+import time
 from collections.abc import Callable, Iterable, Sequence
 
 from rich.style import Style
@@ -10,12 +11,14 @@ from paneward.core.model.feedback import Place
 from paneward.tui.review import diff_rows
 from paneward.tui.review.diff import FileDiff
 from paneward.tui.review.diff_rows import DiffRow, Kind
-from paneward.tui.review.syntax import Highlighter, visible
-from paneward.tui.text.lines import Line, fit, gap, hanging, line, rule, span, tinted
+from paneward.tui.review.syntax import Highlighter, plain, visible
+from paneward.tui.text.lines import Line, fit, gap, hanging, line, rule, span, tinted, wrap
 from paneward.tui.widgets.canvas import Canvas
 
 MARGIN = 3
 """Lines that are kept in sight below the cursor."""
+COLOURING = 0.02
+"""Seconds of CPU after which a paint leaves the remaining colours to the next, and the pause before that."""
 
 
 class DiffView(Canvas):
@@ -26,13 +29,17 @@ class DiffView(Canvas):
         self._introduce, self._title = introduction, title
         self._introduction: Sequence[Line] = ()
         self._shown: list[int] = []
+        self._deadline = 0.0
+        self._uncoloured = 0
+        self.is_colouring = False
+        """Whether it is about to be painted again, with more colours."""
         self.notes: dict[Place, str] = {}
         self.load([], ())
 
     def load(self, files: list[FileDiff], folded: Iterable[FileDiff]) -> None:
         self._files, self._folded = files, set(folded)
         self._rows = diff_rows.rows_of(files, self._folded)
-        self._cache: dict[tuple[DiffRow, int, int], list[Line]] = {}
+        self._cache: dict[tuple[DiffRow | None, int, int, bool], list[Line]] = {}
         self._colours: dict[FileDiff, Highlighter] = {}
         # Both count from the diff's first row, so that they stay on their code as the introduction grows.
         self._top = self._cursor = -1_000_000_000
@@ -84,6 +91,7 @@ class DiffView(Canvas):
 
     def paint(self, width: int, height: int) -> Sequence[Line]:
         room, was_at_start = max(height - 1, 1), self._top <= -len(self._introduction)
+        self._deadline, self._uncoloured = time.thread_time() + COLOURING, 0
         is_untouched = self._cursor <= -len(self._introduction)
         self._introduction = self._introduce(width - 2)
         self._cursor = -len(self._introduction) if is_untouched else self._within(self._cursor)
@@ -104,7 +112,14 @@ class DiffView(Canvas):
             top -= 1
             body, self._shown = drawn + body, [top] * len(drawn) + self._shown
         self._top = top
+        if self._uncoloured and not self.is_colouring:
+            self.is_colouring = True
+            self.set_timer(COLOURING, self._colour_more)
         return [self._heading(width), *body[:room]]
+
+    def _colour_more(self) -> None:
+        self.is_colouring = False
+        self.redraw()
 
     def _heading(self, width: int) -> Line:
         row, note = self.row, f"{counted(len(self._files), 'file')} " if self._files else ""
@@ -117,12 +132,11 @@ class DiffView(Canvas):
 
     def _drawn(self, index: int, width: int, room: int) -> list[Line]:
         row = self._rows[index] if index >= 0 else None
-        if row and row.kind is Kind.CODE and index != self._cursor:
-            if (key := (row, width, room)) not in self._cache:
-                self._cache[key] = self._tinted(index, row, width, room)
-            lines = self._cache[key]
-        else:
-            lines = self._tinted(index, row, width, room)
+        key = (row, width, room, index == self._cursor)
+        if (lines := self._cache.get(key)) is None:
+            before, lines = self._uncoloured, self._tinted(index, row, width, room)
+            if row and row.kind is Kind.CODE and self._uncoloured == before:
+                self._cache[key] = lines
         is_anchor = row and (row.kind is Kind.TITLE or row.sign in ("+", "-", " "))
         if row and is_anchor and (note := self.notes.get(row.place)):
             return lines + hanging([gap(6), span("✎ ", "bold yellow")], note, width - 1, "bold yellow")
@@ -145,11 +159,16 @@ class DiffView(Canvas):
         if row.kind is not Kind.CODE:
             draw = diff_rows.listed if row.kind is Kind.LISTED else diff_rows.title
             return [draw(row.file, row.file in self._folded, width)]
+        if row.sign == "…":
+            return wrap(row.text, width, "bold yellow")
         if row.sign in "@\\":
             return [fit(line(visible(row.text[:500]), "cyan" if row.sign == "@" else "dim"), width)]
         if row.file not in self._colours:
             self._colours[row.file] = Highlighter(row.file)
-        return diff_rows.code_lines(row, self._colours[row.file].line(row.at), width, max(room - 2, 1))
+        if (code := self._colours[row.file].line(row.at, self._deadline)) is None:
+            self._uncoloured += 1
+            code = plain(row.file.lines[row.at])
+        return diff_rows.code_lines(row, code, width, max(room - 2, 1))
 
     def on_click(self, event: events.Click) -> None:
         if event.chain == 2:

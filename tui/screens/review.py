@@ -6,6 +6,7 @@ from paneward.core.model.commands import Annotate, Approve, Reply, Retry
 from paneward.core.model.durations import counted
 from paneward.core.model.feedback import Note
 from paneward.core.model.issue import Issue
+from paneward.core.model.text import joined
 from paneward.tui.control.keys import WAYS_IN, Key, key
 from paneward.tui.control.links import open_shell, open_subject
 from paneward.tui.screens.alert import GUARD
@@ -68,8 +69,14 @@ class ReviewPage(ReviewReading):
         command, notes = Approve(subject=issue.id, seen=self.work.head), issue.feedback.unsent
         if self.pane.sender.is_refused(command):
             return
-        if notes:
-            warning = f"This drops {counted(len(notes), 'note')} that you have not sent."
+        warning = joined(
+            [
+                self.unseen and f"You have not seen all of it {self.unseen}. `paneward diff {issue.id}` prints it.",
+                notes and f"This drops {counted(len(notes), 'note')} that you have not sent.",
+            ],
+            " ",
+        )
+        if warning:
             await self.pane.confirm(f"Accept {issue.label}?", issue.title, warning, partial(self._accept, command))
         else:
             self._accept(command)

@@ -7,7 +7,7 @@ from paneward.core.model.durations import counted
 from paneward.core.model.issue import Issue
 from paneward.tui.control.keys import MOVES, key
 from paneward.tui.review import review_text
-from paneward.tui.review.diff import Diff
+from paneward.tui.review.diff import Diff, FileDiff
 from paneward.tui.review.diff_rows import Kind
 from paneward.tui.review.diff_view import DiffView
 from paneward.tui.review.walk import Walk
@@ -79,6 +79,19 @@ class ReviewReading(Searchable):
     def issue(self) -> Issue | None:
         return self.pane.view.batch.issues.get(self.walk.current or "")
 
+    @property
+    def unseen(self) -> str:
+        """What is cut from the diff on screen, apart from lock files and the like, which nobody reads."""
+        diff = self._loaded[1]
+        if diff is None:
+            return ""
+        for_tools = set(self._for_tools(diff))
+        return diff.unseen(file for file in diff.files if file not in for_tools)
+
+    def _for_tools(self, diff: Diff) -> list[FileDiff]:
+        flagged = " ".join(flag.text for flag in self.issue.branch.flags) if self.issue else ""
+        return [file for file in diff.files if file.made_by_tool and file.path not in flagged]
+
     def catch_up(self) -> None:
         if self.issue is None and self.walk.ahead():
             self.walk.move_on()
@@ -92,21 +105,19 @@ class ReviewReading(Searchable):
             self.pane.say(f"{self.pane.view.batch.name_of(self.walk.current or '')} has changed; this is its new work")
         if work or self._loaded[0] != self.walk.current:
             self.work = work
-        self._load(issue)
+        self._load()
         self.diff.notes = {note.place: note.text for note in issue.feedback.unsent} if issue else {}
         self._tasks.display = self.app.size.width >= WIDE and issue is not None
         for canvas in (self._header, self._tasks, self.diff, self._key_bar):
             canvas.redraw()
 
-    def _load(self, issue: Issue | None) -> None:
+    def _load(self) -> None:
         work = self.work
         diff = (work.whole if self._is_whole else work.since_notes or work.whole) if work else None
         if self._loaded[0] == self.walk.current and self._loaded[1] is diff:
             return
-        self._loaded, files = (self.walk.current, diff), diff.files if diff else []
-        flagged = " ".join(flag.text for flag in issue.branch.flags) if issue else ""
-        folded = (file for file in files if file.made_by_tool and file.path not in flagged)
-        self.diff.load(files, folded)
+        self._loaded = (self.walk.current, diff)
+        self.diff.load(diff.files if diff else [], self._for_tools(diff) if diff else [])
 
     def _title(self) -> Line:
         return (
@@ -130,7 +141,8 @@ class ReviewReading(Searchable):
             title += " changed since your notes" if issue.feedback.sent else " changed since you approved it"
         added, removed = sum(file.added for file in diff.files), sum(file.removed for file in diff.files)
         size = joined([line(f"+{added}", "green"), line(f"-{removed}", "red")], " ")
-        cut = wrap(diff.cut, width, "bold yellow") if diff.cut else []
+        unseen = diff.unseen(diff.files)
+        cut = wrap(f"{unseen}; `paneward diff {issue.id}` prints it all", width, "bold yellow") if unseen else []
         return [*rows, rule(line(title, "bold yellow" if is_since else "bold"), size, width), *cut]
 
     def turned(self) -> None:

@@ -1,9 +1,11 @@
 """Styled lines of text. All that is shown passes through `span`, so none of it is ever markup or an escape code."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import accumulate
 
-from rich.cells import cell_len, chop_cells
+from rich.cells import cell_len, chop_cells, get_character_cell_size
 from rich.segment import Segment
 from rich.style import Style
 
@@ -82,8 +84,26 @@ def wrap(text: str, width: int, style: str = "") -> list[Line]:
 
 def chop(text: str, width: int, style: str = "") -> list[Line]:
     """Break one line of code at the edge."""
-    row, parsed = clean(text.expandtabs(4)), Style.parse(style)
-    return [(Segment(piece, parsed),) for piece in (chop_cells(row, max(width, 2)) if cell_len(row) > width else [row])]
+    parsed = Style.parse(style)
+    return [(Segment(piece, parsed),) for piece in chopped(clean(text.expandtabs(4)), max(width, 2))]
+
+
+def chopped(text: str, width: int) -> list[str]:
+    """Pieces that fit the width. A character counts for a cell at least, so that no piece is slow to draw."""
+    if text.isascii():
+        return [text[start : start + width] for start in range(0, len(text) or 1, width)]
+    pieces, start, edges = [], 0, [0, *accumulate(map(_cells, text))]
+    while start < len(text):
+        end = max(bisect_right(edges, edges[start] + width) - 1, start + 1)
+        pieces.append(text[start:end])
+        start = end
+    return pieces
+
+
+@cache
+def _cells(character: str) -> int:
+    """Rich's own cache is smaller than the alphabet of Chinese."""
+    return get_character_cell_size(character) or 1
 
 
 def _pieces(row: str, width: int) -> list[str]:

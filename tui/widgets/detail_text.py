@@ -109,7 +109,7 @@ def _changes(detail: Detail, width: int) -> list[Line]:
             continue
         is_header = is_header and not row.startswith("@@")
         if not (is_header and row.startswith(("index ", "--- ", "+++ "))):
-            rows += chop(row, width, {"+": "green", "-": "red", "@": "cyan"}.get(row[:1], ""))
+            rows += chop(row, width, {"+": "green", "-": "red", "@": "cyan", "…": "bold yellow"}.get(row[:1], ""))
     if left := diff[MOST_LINES:]:
         notes = [row for row in left if row.startswith("… ")]  # What was cut before the diff came here.
         then = ", and after them:" if notes else "; `paneward diff` prints them"

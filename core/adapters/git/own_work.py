@@ -2,16 +2,15 @@
 
 import os
 import re
-import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from paneward.core.adapters.git import stashes
+from paneward.core.adapters.git.diffs import REVIEW, WITHOUT_LARGE_FILES, read_diff
 from paneward.core.adapters.git.flags import flags_between, flags_in_history
 from paneward.core.adapters.git.merges import BRIDGES
 from paneward.core.adapters.git.repo import SLOW, Git
 from paneward.core.adapters.git.same_lines import has_same_lines
-from paneward.core.adapters.system.files import read_start
 from paneward.core.config import FILE_NAME, VerifyConfig
 from paneward.core.model.flag import Flag, FlagKind, flag_naming
 from paneward.core.model.issue import Issue, Size
@@ -21,11 +20,6 @@ from paneward.core.rules.flags.unfit_files import unfit_flag
 from paneward.core.snapshot import Changes
 
 MOST_FILES = 300
-MOST_DIFF = 300_000
-PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv", "--find-renames", "--src-prefix=a/", "--dst-prefix=b/")
-MOST_REVIEWED = 3_000_000
-LARGEST_DIFFED = "4m"
-"""git shows a larger file as binary, and does not load it."""
 
 
 async def own_base(git: Git, issue: Issue, head: str, base: str) -> str:
@@ -54,9 +48,7 @@ async def describe(git: Git, config: VerifyConfig, issue: Issue, branch: str, ba
     head, tree, *parents = (await git("rev-parse", ref, f"{ref}^{{tree}}", f"{ref}^@")).split()
     below = await own_base(git, issue, head, base)
     options = ("-r", "-z", "--numstat", "--find-renames")
-    listing = await git(
-        "-c", f"core.bigFileThreshold={LARGEST_DIFFED}", "diff-tree", *options, below, head, timeout=SLOW
-    )
+    listing = await git(*WITHOUT_LARGE_FILES, "diff-tree", *options, below, head, timeout=SLOW)
     rows = re.findall(r"([\d-]+)\t([\d-]+)\t(?:\0([^\0]+)\0)?([^\0]+)\0", listing)  # A rename has two names.
     files = [name for row in rows for name in row[2:] if name]
     size = Size(len(rows), *(sum(int(row[side]) for row in rows if row[side] != "-") for side in (0, 1)))
@@ -93,32 +85,13 @@ async def main_checkout_flags(main: Git, since: float) -> list[Flag]:
     return [flag_naming(FlagKind.MAIN_CHECKOUT, what, names)] if names else []
 
 
-async def read_diff(
-    git: Git, *revisions: str, paths: Sequence[str] = (), most: int = MOST_DIFF, stat: bool = True
-) -> str:
-    """The start of a diff, with a note of how much is cut."""
-    with tempfile.NamedTemporaryFile(prefix="paneward-diff-") as file:
-        summary = ("--stat", "--stat-count=200") if stat else ()
-        options = (*PLAIN_DIFF, *summary, "--patch", f"--output={file.name}")
-        await git(
-            "-c", f"core.bigFileThreshold={LARGEST_DIFFED}", "diff", *options, *revisions, "--", *paths, timeout=SLOW
-        )
-        data, info = read_start(Path(file.name), most)
-    text = data.decode(errors="replace")
-    if info.st_size <= most:
-        return text
-    shown = text.rpartition("\n")[0]
-    cut = info.st_size - len(shown.encode())
-    return f"{shown}\n… {cut:,} more bytes of this diff are not shown; `paneward diff` prints it all"
-
-
 async def changes(git: Git, issue: Issue, base: str) -> Changes:
     """What a merge of the issue would add, and how that differs from what the person last read."""
     head, seen = issue.branch.head, issue.feedback.seen
     assert head
     below = issue.branch.own_base or await own_base(git, issue, head, base)
-    whole = await read_diff(git, below, head, most=MOST_REVIEWED, stat=False)
+    whole = await read_diff(git, below, head, room=REVIEW, stat=False)
     if seen is None or (seen == head and not issue.feedback.sent) or not await git.commit_of(seen):
         return Changes(head, redact(whole))
     then, _ = await git.merged_tree(seen, below)  # So that what the base has brought since does not show.
-    return Changes(head, redact(whole), redact(await read_diff(git, then, head, most=MOST_REVIEWED, stat=False)))
+    return Changes(head, redact(whole), redact(await read_diff(git, then, head, room=REVIEW, stat=False)))

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from paneward.core.adapters.git.own_work import read_diff
+from paneward.core.adapters.git.diffs import read_diff
 from paneward.core.adapters.git.repo import SLOW, Git
 from paneward.core.model.examination import MixedTree, SplitWork
 from paneward.core.model.text import one_line, plain, redact

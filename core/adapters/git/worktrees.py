@@ -14,6 +14,7 @@ from paneward.core.adapters.git import (
     repo_info,
     splitting,
 )
+from paneward.core.adapters.git.diffs import read_diff
 from paneward.core.adapters.git.remote import Remote
 from paneward.core.adapters.git.repo import SLOW, Git
 from paneward.core.adapters.git.sizes import DiskGauge
@@ -306,7 +307,7 @@ class GitWorktrees:
         below = await own_work.own_base(git, work, head, self.base_ref) if isinstance(work, Issue) else head
         style = ("--no-show-signature", "--max-count=500", "--format=%h  %ad  %s", "--date=format-local:%b %d %H:%M")
         commits = await git("log", *style, f"{below}..{head}")
-        diff = await (own_work.read_diff(git, below) if is_there else own_work.read_diff(git, below, head))
+        diff = await (read_diff(git, below) if is_there else read_diff(git, below, head))
         if is_there:
             new = [
                 name for name, letters in (await autocommit.own_changes(git)).items() if letters == autocommit.UNTRACKED
