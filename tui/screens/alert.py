@@ -26,6 +26,8 @@ _COMMANDS: dict[Choice, type[Retry | Skip | Inspect | Dismiss]] = {
     Choice.INSPECT: Inspect,
     Choice.DISMISS: Dismiss,
 }
+_INVITE_A_REPLY = (AlertKind.QUESTION, AlertKind.VERIFICATION, AlertKind.STALL)
+"""A question in plain prose looks like a stall."""
 
 
 class AlertDialog(Dialog[None]):
@@ -99,7 +101,7 @@ class AlertDialog(Dialog[None]):
         )
         offered = {choice.lower() for choice in waiting.choices} | {"later"}
         gave_up = waiting.issue and waiting.issue.is_final and waiting.issue.phase is Phase.PARKED
-        if gave_up or waiting.alert.kind in (AlertKind.QUESTION, AlertKind.VERIFICATION):
+        if gave_up or waiting.alert.kind in _INVITE_A_REPLY:
             offered.add("reply")
         for made in self.query(Button):
             made.display = made.id in offered
