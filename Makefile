@@ -21,6 +21,7 @@ test-real: .venv/dev tmux
 	.ci/real-tools
 	.ci/real-runners
 	.ci/real-slurm
+	.ci/real-ntfy
 	$(BIN)/pytest -q tests/real -m "not long"
 	.ci/real-gitea
 	$(BIN)/pytest -q -n 3 --dist worksteal tests/forges

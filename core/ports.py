@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, 
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from paneward.core.config import AgentConfig, Config
 from paneward.core.model.activity import Run
@@ -38,6 +38,10 @@ from paneward.core.model.outcomes import (
 from paneward.core.model.selection import Selection
 from paneward.core.model.usage import UsageReport
 from paneward.core.snapshot import Changes, Detail, Snapshot
+
+if TYPE_CHECKING:  # `paneward status` imports this module, and has no use for them.
+    from paneward.core.model.battery import Battery
+    from paneward.core.model.phone import Notification, Pairing, Sent
 
 Maker = Literal["copy", "setup", "check", "check or agent"]
 """What, besides the agent, makes files in a worktree. Of the last kind, the next run of the checks shows which."""
@@ -493,6 +497,27 @@ class PullClaims(Protocol):
         """Those of them that no other area's engine looks after."""
 
 
+class Phone(Protocol):
+    def pairing(self) -> "Pairing | None":
+        """As it is now. Raises UserError if it cannot be read."""
+
+    def recall(self) -> "Sent": ...
+
+    def remember(self, sent: "Sent") -> None: ...
+
+    async def send(self, pairing: "Pairing", notification: "Notification") -> None: ...
+
+    async def listen(self, pairing: "Pairing", on_reply: Callable[[str], None]) -> None:
+        """Hand over each reply, old ones too, until the connection is lost. Anyone may have written them."""
+
+
+class Power(Protocol):
+    async def stay_awake(self) -> None:
+        """Hold sleep off until this is cancelled, or the process ends in any way."""
+
+    def battery(self) -> "Battery | None": ...
+
+
 @dataclass
 class Adapters:
     area: Workspace
@@ -515,6 +540,8 @@ class Adapters:
     watcher: Watcher
     inbox: Inbox
     claims: PullClaims
+    phone: Phone
+    power: Power
     clock: Callable[[], float]
     booted_at: Callable[[], float]
     """When the machine last started, by `clock`."""

@@ -60,6 +60,7 @@ def hub(project):
 
 
 @pytest.fixture(autouse=True, scope="session")
-def _own_lease_table(tmp_path_factory):
-    """Keeps a runner in the tests' own process out of the user's home."""
+def _own_folders(tmp_path_factory):
+    """Keeps a runner in the tests' own process out of the user's home, and an engine from the user's phone."""
+    os.environ["XDG_CONFIG_HOME"] = str(tmp_path_factory.mktemp("config"))
     os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))

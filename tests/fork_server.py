@@ -114,6 +114,7 @@ def _import_all():
             importlib.import_module(module.name)
     for name in LIBRARIES:
         importlib.import_module(name)
+    sys.modules["psutil"].sensors_battery = lambda: None  # The developer's own would add warnings.
 
 
 def _serve():

@@ -86,6 +86,7 @@ class Project:
         }
         (self.top / "home" / ".gitconfig").write_text("[user]\nname = Test\nemail = test@localhost\n")
         self.program("agent", AGENT)
+        self.inhibitor("exit 0")
         self.children = []
         self.planted = []
         self._servers = contextlib.ExitStack()
@@ -103,6 +104,10 @@ class Project:
     def program(self, name, text):
         (self.bin / name).write_text(text)
         (self.bin / name).chmod(0o755)
+
+    def inhibitor(self, script):
+        """Stands in for what would keep the developer's machine awake."""
+        self.program("caffeinate" if sys.platform == "darwin" else "systemd-inhibit", f"#!/bin/sh\n{script}\n")
 
     def configure(self, text="", agent='command = ["agent"]\nresume_command = ["agent", "resume"]'):
         (self.root / "paneward.toml").write_text(f"{textwrap.dedent(text)}\n[agent]\n{agent}\n")

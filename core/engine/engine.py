@@ -13,9 +13,11 @@ from paneward.core.engine.modes import Mode, PullsMode, StoppingMode
 from paneward.core.engine.observers.agent_monitor import TICK, AgentMonitor
 from paneward.core.engine.observers.branch_monitor import BranchMonitor
 from paneward.core.engine.observers.forecaster import Forecaster
+from paneward.core.engine.observers.phone_monitor import PhoneMonitor
 from paneward.core.engine.observers.poller import Poller
 from paneward.core.engine.observers.repo_monitor import RepoMonitor
 from paneward.core.engine.observers.settings_monitor import SettingsMonitor
+from paneward.core.engine.observers.sleep_guard import SleepGuard
 from paneward.core.engine.observers.task_monitor import TaskMonitor
 from paneward.core.engine.observers.usage_monitor import UsageMonitor
 from paneward.core.engine.reconciler import Reconciler
@@ -58,6 +60,7 @@ class Engine:
         self.reconciler = Reconciler(self.workers, self.monitor.screens, self.usage, self.settings, self.repo)
         self.tasks = TaskMonitor(self.ledger)
         self.handler = CommandHandler(self.monitor, self.settings, self.tasks, self.reconciler)
+        self.phone = PhoneMonitor(self.handler)
         self.ledger.on_commit.append(self._follow)
 
     @contextlib.asynccontextmanager
@@ -100,6 +103,8 @@ class Engine:
             "task watcher": self.tasks.watch,
             "progress reader": self.tasks.follow_progress,
             "labeller": self.tasks.keep_labels,
+            "notifier": self.phone.run,
+            "sleep guard": SleepGuard(self.ledger, self.phone.needs_engine).run,
         }
 
     async def _wind_up(self) -> None:
@@ -114,6 +119,8 @@ class Engine:
                 if self._is_marked:
                     self._is_marked = False
                     await self._mark()
+        with self.health.containing("notifier"):
+            await self.phone.sign_off()
         self.ledger.on_commit.clear()
         await self.workers.cancel_all()
         self.save_at_once()

@@ -20,6 +20,7 @@ from paneward.core.model.selection import Selection
 from paneward.core.rules.scheduling.graph import waves
 from paneward.core.services import batch_loader, preflight
 from paneward.core.services.doctor_forge import forge_findings
+from paneward.core.services.doctor_power import power_findings
 from paneward.core.services.init_config import outside
 from paneward.core.services.rehearsal import Progress, Rehearsal
 
@@ -78,6 +79,7 @@ async def examine(
     has_agent = await attempt("agent", basics("agent"))
     if area.config.verify.reviewer:
         await attempt("reviewer", basics("reviewer"))
+    await attempt("sleep", power_findings(env))
     if await attempt("repo", basics("repo")):
         await attempt("worktrees", _worktree_findings(area, env))
         can_run = await attempt("runner", basics("runner"))

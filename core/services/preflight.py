@@ -17,6 +17,7 @@ from paneward.core.model.batch import Batch
 from paneward.core.model.errors import UserError
 from paneward.core.model.finding import Finding, Level
 from paneward.core.rules.scheduling.agent_choice import wished
+from paneward.core.services.doctor_power import power_notes
 
 OLDEST_TMUX = (3, 2)
 INSTALL_TMUX = "install tmux 3.2 or newer: sudo apt install tmux, sudo dnf install tmux, or brew install tmux"
@@ -49,7 +50,7 @@ async def before_run(area: Area, env: Mapping[str, str], batch: Batch, *, is_res
         return []
     await open_runner(area, env).check(profiles.profile(area, name).start[0] for name in wanted)
     findings = [finding async for finding in unattended(area, env, batch.agent, batch)]
-    return [f"warning: {finding.text}" for finding in findings if finding.level is Level.WARNING]
+    return [f"warning: {finding.text}" for finding in findings if finding.level is Level.WARNING] + power_notes(env)
 
 
 async def unattended(area: Area, env: Mapping[str, str], agent: str, batch: Batch | None) -> AsyncIterator[Finding]:

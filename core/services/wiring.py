@@ -21,6 +21,7 @@ from paneward.core.adapters.git.worktrees import GitWorktrees
 from paneward.core.adapters.gitea import gateway as gitea
 from paneward.core.adapters.github import gateway as github
 from paneward.core.adapters.github.hosts import TOKEN_VARIABLES
+from paneward.core.adapters.ntfy.phone import NtfyPhone
 from paneward.core.adapters.runners.choice import open_runner
 from paneward.core.adapters.storage.inbox import FileInbox
 from paneward.core.adapters.storage.lock import AreaLock
@@ -30,6 +31,7 @@ from paneward.core.adapters.storage.summaries import SummaryFiles
 from paneward.core.adapters.storage.watcher import FolderWatcher
 from paneward.core.adapters.storage.workspace import Area
 from paneward.core.adapters.system.machine import booted_at
+from paneward.core.adapters.system.power import MachinePower
 from paneward.core.adapters.tasks.goals import GoalFiles
 from paneward.core.adapters.tasks.seeds import bring_task
 from paneward.core.adapters.tmux.server import Tmux, socket_of
@@ -79,6 +81,8 @@ async def open_adapters(
         watcher=FolderWatcher(area),
         inbox=FileInbox(area),
         claims=lock,
+        phone=NtfyPhone(area, env),
+        power=MachinePower(env),
         clock=time.time,
         booted_at=booted_at,
     )

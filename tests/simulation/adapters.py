@@ -23,6 +23,7 @@ from paneward.core.model.outcomes import (
     Ran,
     Verdict,
 )
+from paneward.core.model.phone import Notification, Pairing, Sent
 from paneward.core.model.record import Unknown
 from paneward.core.model.selection import Selection
 from paneward.core.model.usage import Usage, UsageReport
@@ -396,6 +397,31 @@ class Alone:
         return wanted
 
 
+class NoPhone:
+    def pairing(self) -> None:
+        return None
+
+    def recall(self) -> Sent:
+        return Sent()
+
+    def remember(self, sent: Sent) -> None:
+        raise AssertionError("no phone is paired")
+
+    async def send(self, pairing: Pairing, notification: Notification) -> None:
+        raise AssertionError("no phone is paired")
+
+    async def listen(self, pairing: Pairing, on_reply: Callable[[str], None]) -> None:
+        raise AssertionError("no phone is paired")
+
+
+class Mains:
+    async def stay_awake(self) -> None:
+        await asyncio.Event().wait()
+
+    def battery(self) -> None:
+        return None
+
+
 def adapters_on(truth: Any, area: Workspace, batch: Batch) -> Adapters:
     github = GitHub(truth) if batch.needs_forge else None
     source = GitHub(truth) if batch.takes_issues else TaskFiles()
@@ -420,6 +446,8 @@ def adapters_on(truth: Any, area: Workspace, batch: Batch) -> Adapters:
         watcher=Watcher(truth),
         inbox=Alone(),
         claims=Alone(),
+        phone=NoPhone(),
+        power=Mains(),
         clock=truth.now,
         booted_at=lambda: 0,
     )

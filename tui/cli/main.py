@@ -15,7 +15,13 @@ SECTIONS: dict[str, list[click.Command]] = {
     "Looking": [queries.status, queries.report, queries.logs],
     "Reviewing": [review.diff, review.merge, review.reject, review.forecast],
     "Steering, from any shell": control.STEERING,
-    "Setting up and tidying": [maintenance.init, maintenance.doctor, maintenance.clean, maintenance.completion],
+    "Setting up and tidying": [
+        maintenance.init,
+        maintenance.doctor,
+        maintenance.phone,
+        maintenance.clean,
+        maintenance.completion,
+    ],
     "For agents": [control.signal],
 }
 EXAMPLES = """\b

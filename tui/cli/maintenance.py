@@ -83,6 +83,29 @@ def doctor(
     sys.exit(2 if any(finding.level is Level.PROBLEM for finding in findings) else 0)
 
 
+@click.command(
+    epilog="""\b
+Examples:
+  paneward phone                           a new topic on ntfy.sh, or the present one again
+  paneward phone https://ntfy.example.com  a new topic on your own server
+  paneward phone https://ntfy.example.com/night --token
+"""
+)
+@click.argument("url", required=False)
+@click.option("--token", "has_token", is_flag=True, help="Ask for an access token, or read it from a pipe.")
+@click.option("--off", is_flag=True, help="Forget the pairing.")
+def phone(url: str | None, has_token: bool, off: bool) -> None:
+    """Get alerts on a phone through ntfy, and answer them there."""
+    from paneward.tui.cli.phone import pair, unpair
+
+    if not off:
+        pair(url, has_token)
+    elif url is not None or has_token:
+        raise UserError("--off takes no URL and no token")
+    else:
+        unpair()
+
+
 def _run_until_interrupted(work: Awaitable[None]) -> None:
     """Run the work. Ctrl-C or a like signal cancels it only once, so that a second cannot cut its tidying short."""
     import asyncio

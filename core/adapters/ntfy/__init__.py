@@ -1,0 +1,1 @@
+"""A phone, reached through an ntfy server."""
