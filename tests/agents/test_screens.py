@@ -1,6 +1,7 @@
 import pytest
 
 from paneward.core.adapters.agents.sessions import NO_SESSION
+from paneward.core.config import BUILT_IN_AGENTS
 from paneward.core.model.observation import AgentState
 from tests.agents.samples import SCREENS, edited, last_word, read
 
@@ -91,6 +92,11 @@ EXPECTED = {
     "opencode-no-session": ("lost", "Error: Session not found"),
     "opencode-permission": ("asking", "△ Permission required · # Shell command · $ touch made-by-agent"),
     "opencode-working": ("working", ""),
+    "pi-429-retrying": ("working", ""),
+    "pi-idle": ("idle", ""),
+    "pi-no-key": ("asking", "it needs a login: Error: No API key found for the selected model. …"),
+    "pi-permission": ("asking", "Allow? · touch made-by-agent"),
+    "pi-working": ("working", ""),
 }
 
 
@@ -119,6 +125,8 @@ def test_real_screen(name):
         "copilot-working",
         "opencode-idle",
         "aider-question",
+        "pi-permission",
+        "pi-idle",
     ],
 )
 def test_a_custom_command_round_a_known_program_is_read_as_that_program(name):
@@ -149,11 +157,16 @@ def test_a_dialog_that_the_model_quotes_is_no_question(agent, bullet):
     assert read(agent, last_word(agent, quoted)).state is AgentState.IDLE
 
 
+def test_a_dialog_that_pi_s_model_quotes_is_no_question():
+    quoted = "Allow?\n\n → Yes\n   No\n\n ↑↓ navigate  enter select  escape/ctrl+c cancel"
+    assert read("pi", edited("pi-idle", "Mock turn finished.", quoted)).state is AgentState.IDLE
+
+
 def test_the_title_tells_of_a_question_that_the_screen_does_not():
     assert read("codex", "something new", "[ ! ] Action Required | shop").state is AgentState.ASKING
 
 
-@pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "copilot", "opencode", "aider", "command"])
+@pytest.mark.parametrize("agent", [*BUILT_IN_AGENTS, "command"])
 @pytest.mark.parametrize("screen", ["", "Loading…", "─" * 80, "❯ 1. Yes", "esc to cancel"])
 def test_no_match_is_unknown(agent, screen):
     assert read(agent, screen).state is AgentState.UNKNOWN
@@ -171,6 +184,7 @@ def test_no_match_is_unknown(agent, screen):
         ("claude-working", "✽ Considering…", "● Read(shop.py)\n✽ Considering…", True),
         ("copilot-working", "◉ Working", "○ Thinking", False),
         ("gemini-working", "Thinking... (esc to cancel, 3s", "Pondering... (esc to cancel, 1m 4s", False),
+        ("pi-working", "Elapsed 0.1s", "Elapsed 75.2s", False),
         ("codex-working", "◦ Working", "• Ran make test\n◦ Working", True),
     ],
 )

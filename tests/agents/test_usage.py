@@ -16,6 +16,7 @@ from paneward.core.adapters.storage.workspace import Area
 from paneward.core.config import BUILT_IN_AGENTS, AgentConfig, parse_config
 from paneward.core.model.jobs import Launch, Purpose
 from paneward.core.model.usage import Usage
+from tests.agents.samples import SCREENS
 from tests.builders import make_issue
 
 ID = "01a2ad52-9a84-7df3-9f9f-65f61db13aca"
@@ -163,6 +164,30 @@ def test_codex_s_session_is_the_new_record_of_its_folder_and_its_prompt(home):
 
     rollout("/work #1", name=ID)
     assert home.read("codex", "t").session == ID
+
+
+def test_pi_is_resumed_only_with_its_history_and_only_its_last_error_counts(home):
+    def answer(name, cost, **more):
+        usage = {"input": 100, "output": 20, "cacheRead": 300, "cacheWrite": 40, "totalTokens": 460}
+        message = {"role": "assistant", "model": "claude-sonnet-4-5", "content": [], "stopReason": "stop"}
+        message |= {"usage": {**usage, "cost": {"total": cost}}, "timestamp": time.time() * 1000 + 5000, **more}
+        return {"type": "message", "id": name, "message": message}
+
+    def is_resumed():
+        return home.agents.session_for("pi", make_issue("1", session=ID), Launch("t", Purpose.REPLY))[1]
+
+    record = f".workspace/paneward/main/launches/{ID}.pi.jsonl"
+    home.add(record, {"type": "session"})
+    assert not is_resumed()
+    home.add(record, answer("a", 2, stopReason="error", errorMessage="429 of an earlier launch", timestamp=1))
+    assert is_resumed()
+    assert home.launch("pi", "t", Purpose.REPLY, ID, "@pat says no").argv[-1] == " @pat says no"
+    assert home.read("pi", "t", SCREENS["pi-idle"]).state == "idle"
+    home.add(record, answer("b", 0, stopReason="error", errorMessage="429 not now"))
+    assert home.read("pi", "t", SCREENS["pi-idle"]).state == "limited"
+    home.add(record, answer("c", 1))
+    assert home.read("pi", "t", SCREENS["pi-idle"]).state == "idle"
+    assert home.usage("pi").total.cost_usd == pytest.approx(3 + ONE_CALL)
 
 
 def test_gemini_is_told_its_earlier_chats_and_they_all_count(home):

@@ -11,6 +11,7 @@ PROGRAMS = {
     "copilot": "node_modules/.bin/copilot",
     "opencode": "node_modules/opencode-linux-*/bin/opencode",
     "aider": "aider/bin/aider",
+    "pi": "node_modules/.bin/pi",
 }
 
 
@@ -95,3 +96,17 @@ def aider(url, repo, trusted):
     }
     # With nothing in this cache, it tries to download a list of prices.
     return env, {".aider/caches/model_prices_and_context_window.json": {"none": {}}}
+
+
+def pi(url, repo, trusted):
+    cost = {"input": 2, "output": 8, "cacheRead": 0.5, "cacheWrite": 0}
+    models = [{"id": "gpt-4.1", "cost": cost}, {"id": "other-model"}]
+    provider = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": KEY, "models": models}
+    settings = {"defaultProvider": "mock", "defaultModel": "gpt-4.1", "compaction": {"enabled": False}}
+    # It asks for no permission, unless an extension does.
+    gate = """export default pi => pi.on("tool_call", async ({ input }, { ui }) => {
+        if (input.command?.includes("made-by-agent") && !(await ui.confirm("Allow?", input.command)))
+            return { block: true };
+    });"""
+    files = {"models.json": {"providers": {"mock": provider}}, "settings.json": settings, "extensions/gate.ts": gate}
+    return {"PI_OFFLINE": "1"}, {f".pi/agent/{name}": content for name, content in files.items()}

@@ -11,12 +11,13 @@ import pytest
 
 from tests.project import wait_for
 from tests.real.engines import tools
-from tests.real.mock_model import Run, Say, Signal
+from tests.real.mock_model import Hang, Run, Say, Signal
 from tests.real.runners import CONFINED, CONTAINERS, USUAL, with_runner
 
 UNATTENDED = {
     "claude": 'args = ["--dangerously-skip-permissions"]',
     "codex": 'args = ["--dangerously-bypass-approvals-and-sandbox"]',
+    "pi": "",
 }
 ASK_FOR_TRUST = ["claude", "codex", "gemini", "copilot"]
 pytestmark = pytest.mark.timeout(300)
@@ -126,6 +127,22 @@ def test_a_confined_agent_works_unattended(configure, real, kind):
     assert "by the agent" in real.git("log", "paneward/main/1")
     real.git("cat-file", "-e", "paneward/main/1:second")
     assert real.issue("1").spending.total.cost_usd
+
+
+@pairs(("codex", "docker"), ("codex", "slurm"), agents=["codex", "pi"], kinds=["sandbox", "podman", "slurm"])
+def test_its_budget_stops_an_agent_in_its_first_turn_and_its_session_goes_on(configure, real):
+    """No hook has told Codex's session by then, and its process is no descendant of the wrapper."""
+    configure("budget.issue = 0.0001", UNATTENDED[real.agent])
+    real.plays("1", Run("echo before-the-limit"), Hang())
+    engine = real.start()
+
+    wait_for(lambda: "ALERT" in real.output(), real.output, timeout=120)
+    real.wait("1", alert="budget", phase="parked")
+    real.model.plays("1", Signal())
+    configure("budget.issue = 5", UNATTENDED[real.agent])
+
+    real.finishes(engine)
+    assert "before-the-limit" in real.model.requests["1"][-1].whole
 
 
 @pairs(("claude", "sandbox"), agents=["claude"], kinds=["docker"])

@@ -5,14 +5,13 @@ import subprocess
 
 import pytest
 
-from paneward.core.config import AgentConfig
+from paneward.core.config import BUILT_IN_AGENTS, AgentConfig
 from paneward.core.model.jobs import Launch, Purpose
 from tests.builders import make_issue
 from tests.project import wait_for
 from tests.real.mock_model import Call, Hang, Refuse, Run, Say, Signal
 
-SIX = ["claude", "codex", "gemini", "copilot", "opencode", "aider"]
-OTHERS = SIX[2:]
+OTHERS = [name for name in BUILT_IN_AGENTS if name not in ("claude", "codex")]
 """test_agents.py has these cases for Claude Code and Codex."""
 SUMMARY = "It's done.\n\nNothing is left.\n"
 pytestmark = pytest.mark.timeout(300)
@@ -38,6 +37,7 @@ def write(real, path):
         "copilot": [Call("create", {"path": str(path), "file_text": SUMMARY})],
         "opencode": [Call("write", {"filePath": str(path), "content": SUMMARY})],
         "aider": [],
+        "pi": [Call("write", {"path": str(path), "content": SUMMARY})],
     }[real.agent]
 
 
@@ -53,7 +53,7 @@ def served(real, *tasks):
     return [fresh + read, output, 0, 0] if real.agent == "aider" else [fresh, output, read, written]
 
 
-@each(SIX)
+@each(BUILT_IN_AGENTS)
 def test_it_reports_unasked_is_resumed_with_its_history_and_its_tokens_are_counted(real):
     (real.top / "check").write_text(
         'cd "$TRACE"; echo >> checks; turn=$(head -2 checks | wc -l)\n'
@@ -90,7 +90,7 @@ def test_it_reports_unasked_is_resumed_with_its_history_and_its_tokens_are_count
     assert report.allowance == ("63% left of 5 hours" if real.agent == "codex" else "")
 
 
-@each(OTHERS, long=["copilot", "opencode"])
+@each(OTHERS, long=["copilot", "opencode", "pi"])
 def test_a_question_alerts_and_a_reply_does_not_approve_it(real):
     # A redirection to any file but its own still needs leave.
     real.plays("1", Run("echo ok > made-by-agent"), *turn(real))
@@ -132,7 +132,7 @@ def test_a_rate_limit_is_waited_out(real):
         assert "session resumed (limit)" in real.output()
 
 
-@each(SIX, long=OTHERS)
+@each(BUILT_IN_AGENTS, long=OTHERS)
 def test_a_full_context_gets_a_new_session(real):
     words = {
         "claude": "prompt is too long: 250000 tokens > 200000 maximum",
@@ -150,7 +150,7 @@ def test_a_full_context_gets_a_new_session(real):
     assert (real.issue("1").tries.attempt, real.issue("1").tries.reminders) == (1, 0)
 
 
-@each(["claude", "codex", "copilot"], long=["codex", "copilot"])
+@each(["claude", "codex", "copilot", "pi"], long=["codex", "copilot", "pi"])
 def test_a_session_that_is_gone_gets_a_new_one_with_the_task_and_the_message(real):
     real.plays("1", Run("touch made-by-agent", escalate=True), *turn(real))
     real.settle('alerts.answer_within = "1s"')
@@ -158,11 +158,13 @@ def test_a_session_that_is_gone_gets_a_new_one_with_the_task_and_the_message(rea
     for pattern in (".claude/projects", ".codex/sessions", ".codex/*.sqlite*", ".copilot/session-s*"):
         for path in real.home.glob(pattern):
             path.rename(path.with_name(f"gone-{path.name}"))
+    for path in real.root.rglob("*.pi.jsonl"):
+        path.unlink()
 
     real.run("reply", "1", "Use SQLite.")
     real.finishes(real.start("run"))
 
-    assert "so it gets a new one" in real.output()
+    assert real.agent == "pi" or "so it gets a new one" in real.output()  # Pi is not even tried.
     assert "Work on task 1" in real.heard("1") and "Use SQLite." in real.heard("1")
     assert real.issues()["1"]["attempt"] == 1
 
@@ -178,7 +180,7 @@ def test_it_is_not_reminded_while_its_own_work_runs(real):
     assert "reminded" not in real.output()
 
 
-@each(SIX, long=SIX)
+@each(BUILT_IN_AGENTS, long=BUILT_IN_AGENTS)
 def test_the_chosen_model_is_asked(real):
     model = {"opencode": "mock/other-model", "aider": "gpt-4o"}.get(real.agent, "other-model")
     real.model.plays("1", Hang())
