@@ -112,7 +112,7 @@ async def propose(folder: Path, env: Mapping[str, str], installed: Sequence[str]
         return f"{key} = {json.dumps(value, ensure_ascii=False)}" if value else f"# {key} = {json.dumps(example)}"
 
     return f"""\
-# paneward's settings. All are optional; docs/configuration.md lists the rest.
+# paneward's settings. All are optional; docs/reference/configuration.md lists the rest.
 
 # How many agents work at once.
 parallel = 3
@@ -134,7 +134,7 @@ name = "{agent}"
 day = 100
 
 [runner]
-# "sandbox" (bubblewrap) and "container" let an agent write to little but its worktree: see docs/runners.md.
+# "sandbox" (bubblewrap) and "container" let an agent write to little but its worktree: docs/reference/runners.md.
 {runner}
 
 [verify]

@@ -1,58 +1,48 @@
-"""docs/keys.md, from the bindings of the running app."""
-
-from pathlib import Path
+"""The reference's tables of keys, from the bindings of the running app."""
 
 from paneward.core.model.alert import AlertKind
 from paneward.tui.control.keys import Key
+from tests.manual.tables import table
 from tests.pane import samples
 from tests.pane.driving import pane, using
 from tests.pane.scenes import picker
 
-PAGE = Path(__file__).parents[2] / "docs" / "keys.md"
 
-INTRODUCTION = """\
-# Keys
-
-<!-- `make screenshots` writes this page from the pane's bindings. -->
-
-`?` shows the keys of the screen that you are on, and `:` searches them by name. A key that cannot act says why.
-On the main screen and in the detail, skip, mark done, merge, stop and the retry of a running agent ask first; `y` or
-Enter agrees. Reject asks for a reason. An answer in the alert dialog, Skip included, and accept in the
-[review](review.md) act at once.
-
-The mouse works too: click a row, a tab, a button or a key in the bottom line; double-click a row to go there.
-Hold Shift to select text with it.
-
-`PANEWARD_THEME` sets the colours at the start: `dark`, `light`, or `terminal` for the terminal's own. Without it the
-pane is dark, unless `COLORFGBG` names a light background. `NO_COLOR` turns colour off.
-"""
-
-
-async def key_page() -> str:
-    screens: dict[str, list[Key]] = {}
-
-    def read(title: str, person, without: str | None = None) -> None:
-        screens[title] = [key for key in person.app.screen.keys.values() if key not in screens.get(without, ())]
+async def key_tables() -> str:
+    def keys(person) -> list[Key]:
+        return list(person.app.screen.keys.values())
 
     async with pane(samples.alerted(AlertKind.QUESTION)) as person:
         await person.meets_alert()
-        alert_keys = list(person.app.screen.keys.values())
+        alert = keys(person)
         await person.press("escape")
-        read("Main screen", person)
-        screens["Alert dialog\n\nIt ignores keys and clicks for its first 400 ms."] = alert_keys
+        main = keys(person)
         await person.press("v")
-        read("Review", person)
+        review = keys(person)
         await person.press("escape", "R")
-        read("Report, events and help", person)
+        report = keys(person)
         await person.press("escape", "space")
-        read("Detail\n\nThe keys of the report work here too.", person, without="Report, events and help")
+        detail = keys(person)
     async with using(picker()) as person:
-        read("Choosing issues", person)
+        choosing = keys(person)
         await person.press("enter")
-        read("Plan", person)
-    return "\n".join([INTRODUCTION, *(_table(title, keys) for title, keys in screens.items())])
+        plan = keys(person)
+    moving = [key for key in main if all(key in screen for screen in (review, report, detail, choosing, plan))]
+    shared = " ".join(f"`{key.keys[0]}`" for key in detail if key in main and key not in report)
+    return "\n".join(
+        [
+            _table("Every list and page", moving, []),
+            _table("Main screen", main, moving),
+            _table("Alert dialog", alert, [], "It ignores keys and clicks for its first 400 ms."),
+            _table("Review", review, moving),
+            _table("Report, events and help", report, moving),
+            _table("Detail", detail, main + report, f"The report's keys work here too, and the main screen's {shared}."),
+            _table("Choosing issues", choosing, moving),
+            _table("Plan", plan, moving),
+        ]
+    )
 
 
-def _table(title: str, keys: list[Key]) -> str:
-    rows = (f"| {' '.join(f'`{name}`' for name in key.keys)} | {key.name} | {key.tooltip} |\n" for key in keys)
-    return f"## {title}\n\n| Keys | Name | What it does |\n|---|---|---|\n" + "".join(rows)
+def _table(title: str, keys: list[Key], without: list[Key], introduction: str = "") -> str:
+    rows = ((" ".join(f"`{name}`" for name in key.keys), key.tooltip) for key in keys if key not in without)
+    return table(title, ("Keys", "What it does"), rows, introduction)

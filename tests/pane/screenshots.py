@@ -1,4 +1,4 @@
-"""Writes screenshots/ and docs/keys.md from the real app, running a sample batch."""
+"""Writes screenshots/ from the real app, running a sample batch."""
 
 import asyncio
 import os
@@ -7,7 +7,6 @@ import time
 from pathlib import Path
 
 from tests.pane.driving import OUTSIDE_SETTINGS
-from tests.pane.key_table import PAGE, key_page
 from tests.pane.scenes import SCENES
 
 FOLDER = Path(__file__).parents[2] / "screenshots"
@@ -46,7 +45,6 @@ async def main() -> None:
     FOLDER.mkdir(exist_ok=True)
     for name in SIZES:
         (FOLDER / f"{name}.svg").write_text(await take(name), encoding="utf-8")
-    PAGE.write_text(await key_page(), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -5,13 +5,15 @@ from paneward.tui import screens
 from paneward.tui.app import PaneApp
 from paneward.tui.screens.page import Page
 from paneward.tui.screens.picker import PickerApp
+from tests.manual.tables import REFERENCE, page_with
 from tests.pane.driving import in_loop
-from tests.pane.key_table import PAGE, key_page
+from tests.pane.key_table import key_tables
 
 
 @in_loop
 async def test_the_page_of_keys_is_current():
-    assert PAGE.read_text(encoding="utf-8") == await key_page(), "run `make screenshots`"
+    page = (REFERENCE / "keys.md").read_text(encoding="utf-8")
+    assert page == page_with("keys.md", await key_tables()), "run `make docs`"
 
 
 def test_every_binding_has_an_id_and_a_tooltip_and_leaves_ctrl_b_to_tmux():

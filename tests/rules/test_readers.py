@@ -130,12 +130,6 @@ def test_a_config_error_names_the_key_and_the_next_step(text, message):
     assert message in str(error.value)
 
 
-def test_every_default_in_the_manual_is_the_real_one(request):
-    page = (request.config.rootpath / "docs" / "configuration.md").read_text()
-    example = page.split("```toml\n")[1].split("```")[0]
-    assert parse_config(example) == Config()
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("value", ["[" * 100_000, "\n " + "- " * 50_000, "[" + "a," * 50_000 + "]"], ids=len)
 def test_frontmatter_that_would_take_long_to_parse_is_refused(value):

@@ -45,7 +45,7 @@ def command(confinement: Confinement, argv: Sequence[str], *, has_terminal: bool
 def advice() -> str:
     """What to do if bubblewrap does not start."""
     if read_end(APPARMOR_RESTRICTS, 10).strip() != "1":
-        return "it needs a system that lets users make namespaces: see docs/runners.md"
+        return "it needs a system that lets users make namespaces: see docs/reference/runners.md"
     profile = "abi <abi/4.0>, profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }"
     return (
         "AppArmor keeps bubblewrap from making user namespaces, as on Ubuntu 24.04. To allow it, run: "
