@@ -125,7 +125,7 @@ class PaneApp(BaseApp[None]):
         from paneward.tui.screens.detail import DetailPage
 
         if isinstance(self.screen, DetailPage):
-            self.say("A task file has no page to open; its text is under Issue", "warning")
+            self.say("A task file has no page to open; its text is under Task", "warning")
         else:
             await self.push_screen(DetailPage(subject, tab))
 

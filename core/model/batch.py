@@ -131,6 +131,11 @@ class Batch(Record, frozen=True):
         return self.tasks_dir is None
 
     @property
+    def noun(self) -> str:
+        """What people call one of its tasks."""
+        return "issue" if self.takes_issues else "task"
+
+    @property
     def destination(self) -> Destination:
         return self.deliver or (Destination.PULL_REQUEST if self.takes_issues else Destination.LOCAL)
 

@@ -75,6 +75,7 @@ class Report(Record, frozen=True):
     issues: tuple[ReportEntry, ...]
     needs: tuple[Need, ...]
     timeouts: tuple[Event, ...]
+    noun: str = "issue"
     retired: int = 0
     """How many completed issues a watching batch no longer holds."""
     usage: Usage = Usage()
@@ -162,6 +163,7 @@ def build_report(
         issues=tuple(map(entry, batch.tasks)),
         needs=tuple(needs(batch, config)),
         timeouts=tuple(event for event in events if event.kind is EventKind.TIMEOUT),
+        noun=batch.noun,
         retired=batch.retired,
         usage=batch.usage,
         cost=(usage.of_batch(batch, config), *usage.allowances(batch)),

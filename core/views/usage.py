@@ -77,7 +77,7 @@ def of_batch(batch: Batch, config: Config) -> str:
         f"{cost(total.but(is_partial=True) if unknown else total)}{limit}, {ESTIMATE}",
         rework and f"{dollars(rework)} of it for retries and fix rounds",
         reviews and f"{dollars(reviews)} of it for reviews",
-        unknown and f"without {counted(unknown, 'issue')} whose cost is unknown",
+        unknown and f"without {counted(unknown, batch.noun)} whose cost is unknown",
         tokens(total),
     )
     return joined(parts)

@@ -223,7 +223,7 @@ def test_dry_run_shows_waves_and_writes_nothing(project):
 def test_the_demo_goes_as_scripted_and_leaves_nothing(project):
     (project.top / "tmp").mkdir()
     output = project.run("demo", "--headless", env={"TMPDIR": str(project.top / "tmp")}).stdout
-    for shown in ("Scripted", "ALERT stall", "crash: ", "reminder 1 of 2", "10 issues completed, 1 failed"):
+    for shown in ("Scripted", "ALERT stall", "crash: ", "reminder 1 of 2", "10 tasks completed, 1 failed"):
         assert shown in output
     assert "#9  merged with main" in output or "#10  merged with main" in output
     assert "#9  merged into main" in output and "#10  merged into main" in output

@@ -21,7 +21,7 @@ def test_an_issue_over_its_limit_is_parked_and_goes_on_when_that_is_raised(proje
     assert status["usage"]["outputTokens"] == 20
     report = " ".join(project.run("report").stdout.split())
     assert "at least $3.50, an estimate at API prices; $1.00 of it for retries" in report
-    assert "without 1 issue whose cost is unknown" in report
+    assert "without 1 task whose cost is unknown" in report
 
 
 def test_a_batch_over_its_limit_starts_nothing_more_and_says_so(project):

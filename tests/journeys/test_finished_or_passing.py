@@ -122,7 +122,7 @@ def test_no_change_needs_a_person_and_rejected_is_not_failed(project):
     project.task("1", "ok"), project.task("2")
     project.run_tasks(), project.run("reject", 2)
     report = project.run("report").stdout
-    assert "done, with no change" in report.partition("Issues")[0] and "paneward done 1" in report
+    assert "done, with no change" in report.partition("Tasks")[0] and "paneward done 1" in report
     assert "1 rejected" in report and "failed" not in report + project.run("status").stdout
     assert project.issues()["2"]["status"] == "failed"
     project.run("done", 1)

@@ -52,6 +52,16 @@ def test_a_resume_that_cannot_start_counts_as_a_reminder(project):
     assert "did not arrive" in project.run("reply", "1", "hello", code=1).stderr
 
 
+def test_logs_shortens_only_the_output_of_what_passed(project):
+    project.configure('[verify]\nreminders = 0\ncommands = ["seq 1000 1099", "seq 2000 2099; false"]')
+    project.task("1")
+    project.start()
+    project.wait(1, alert="verification")
+    short = project.run("logs", "1").stdout
+    assert "95 earlier lines are left out; --full prints them\n1095\n" in short and "\n1094\n" not in short
+    assert "\n2000\n" in short and "\n1094\n" in project.run("logs", "1", "--full").stdout
+
+
 def test_a_check_that_hangs_is_ended(project):
     check = "echo $$ > $TRACE/check; echo so far; exec sleep 300"
     project.configure(f'[verify]\nreminders = 0\ntimeout = "1s"\ncommands = ["{check}"]')

@@ -263,6 +263,14 @@ def morning() -> ScriptedClient:
     return client
 
 
+def second_night() -> ScriptedClient:
+    """Most of the first night's work is merged."""
+    merged = [task(n, f"Merged yesterday {n}", merged=Merged(HEAD), is_carried=True) for n in (1, 2, 3)]
+    left = task(4, "Export orders as CSV", is_carried=True)
+    failed = task(5, "Upgrade the payment SDK", status=Status.FAILED, reason="no key", is_carried=True)
+    return tasks(*merged, left, failed, running(107, "Rate-limit sign-in"), issue(108, "Lock accounts", 107))
+
+
 def crowd(size: int) -> ScriptedClient:
     """Fifty busy agents, and a long chain behind them."""
     busy = [running(n, f"Task number {n}", minutes=n + n / 50) for n in range(1, min(size, 50) + 1)]

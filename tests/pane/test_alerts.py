@@ -150,3 +150,12 @@ async def test_a_pull_requests_alert_is_answered_in_its_name():
         await person.meets_alert()
         await person.press("r")
         await person.has_sent(Retry(subject="pr-203", alert_id="a-pull_request"))
+
+
+@in_loop
+async def test_a_stall_offers_reply_since_it_may_be_a_question_in_prose():
+    async with pane(samples.alerted()) as person:
+        await person.meets_alert()
+        await person.click("#reply")
+        await person.press(*"yes", "enter")
+        await person.has_sent(Reply(text="yes", **STALL))

@@ -1,10 +1,14 @@
 """Moving about the main screen, and what it shows."""
 
+import pytest
+
 from paneward.core.model.activity import Idle
 from paneward.core.model.batch import Notice
 from paneward.core.model.commands import Inspect, Pause
+from paneward.core.model.delivery import Destination, Merged
 from paneward.core.model.issue import Status
 from paneward.core.model.pull_request import PullState, Situation
+from paneward.core.model.selection import Selection
 from paneward.tui.control.view import PaneSession
 from paneward.tui.widgets import issue_list
 from paneward.tui.widgets.canvas import Canvas
@@ -176,3 +180,54 @@ async def test_changes_to_the_users_repo_stay_in_the_header_until_they_are_dealt
         await person.press("escape")
         client.change_batch(notices=())
         await person.no_longer_sees("your repo")
+
+
+@in_loop
+async def test_earlier_work_is_listed_under_todays_and_folded_away_once_it_is_over():
+    client = samples.second_night()
+    async with pane(client, (100, 30)) as person:
+        await person.sees("▸ 4 earlier tasks, 3 merged  z show", "0/2")
+        assert person.app.board.rows.ids == ["107", "108", "4"] and "from an earlier batch" in person.row("#4 ")
+        await person.press("z")
+        await person.sees("Merged yesterday 3", "z fold away")
+        assert person.app.board.rows.ids == ["107", "108", "4", "1", "2", "3", "5"]
+        await person.press("z", "slash", *"SDK", "enter")
+        await person.sees("#5 ", "1/1")
+        await person.press("escape")
+        client.change("4", merged=Merged(samples.HEAD))
+        client.change("2", fault=samples.FAULT)
+        await person.sees("4 earlier tasks")
+        await until(lambda: person.app.board.rows.ids == ["107", "108", "2"])
+
+
+@in_loop
+async def test_a_watching_batch_folds_away_what_was_merged_over_a_day_ago():
+    merged = samples.task(1, "Old", merged=Merged(samples.HEAD, at=samples.ago(60)))
+    client = samples.tasks(merged, samples.task(2, "Unmerged"), watch=Selection())
+    async with pane(client) as person:
+        await person.press("z")
+        await person.sees("There is no earlier work to show")
+        client.advance(24 * 3600)
+        await person.sees("▸ 1 earlier task, merged")
+        assert person.app.board.rows.ids == ["2"]
+
+
+@pytest.mark.parametrize(
+    ("tasks_dir", "deliver", "tabs", "second"),
+    [
+        ("tasks", None, "[1 Tasks] 3 Dependencies", "dependencies"),
+        ("tasks", Destination.PULL_REQUEST, "[1 Tasks] 2 Pull requests  3 Dependencies", "pulls"),
+        (None, Destination.LOCAL, "[1 Issues] 3 Dependencies", "dependencies"),
+        (None, None, "[1 Issues] 2 Pull requests  3 Dependencies", "pulls"),
+    ],
+)
+@in_loop
+async def test_the_source_names_the_first_tab_and_the_destination_decides_on_the_second(
+    tasks_dir, deliver, tabs, second
+):
+    async with pane(samples.client_of([samples.issue(1, "One")], tasks_dir=tasks_dir, deliver=deliver)) as person:
+        await person.sees(tabs)
+        await person.press("tab")
+        assert person.app.memory.tab == second
+        await person.press("2")
+        await person.sees("No pull requests yet" if second == "pulls" else "This batch opens no pull requests")

@@ -118,8 +118,9 @@ def show_report(area: "Area", *, as_json: bool = False, markdown: bool = False) 
 
 @click.command(epilog="Example: paneward logs 12 | less")
 @id_argument
+@click.option("--full", is_flag=True, help="Print all the output of the commands that passed too.")
 @area_option
-def logs(subject: str, area_name: str | None) -> None:
+def logs(subject: str, full: bool, area_name: str | None) -> None:
     """An issue's history, its checks' output and its agent's transcript."""
     import asyncio
 
@@ -129,6 +130,7 @@ def logs(subject: str, area_name: str | None) -> None:
     from paneward.core.model.event import EventKind
     from paneward.core.rules.preconditions import find
     from paneward.core.services.client import load
+    from paneward.core.views.check_log import shortened
     from paneward.tui.cli.headless import line_of
 
     area = here(area_name)
@@ -148,7 +150,7 @@ def logs(subject: str, area_name: str | None) -> None:
         return
     for log in ("verification", "transcript"):
         if text := store.notes(target.id, log, 1 << 26):
-            say(f"\n{text.rstrip()}")
+            say(f"\n{text.rstrip() if full else shortened(text)}")
 
     async def live(token: str, pane_id: str) -> str:
         tmux = Tmux(batch.socket, "")

@@ -45,11 +45,13 @@ def _table(rows: Sequence[Sequence[str]], indent: str = "") -> None:
 def print_status(batch: Batch, config: Config, *, running: bool) -> None:
     counts = {mark.word: count for mark, count in status_tally(batch.tasks).items()}
     words = ("rejected", *reversed(Status))
-    tally = ", ".join(f"{counts[word]} {word}" for word in words if word in counts) or "no issues"
+    tally = ", ".join(f"{counts[word]} {word}" for word in words if word in counts) or f"no {batch.noun}s"
     tally += f", and {batch.retired} completed earlier" if batch.retired else ""
     is_over = not overview.has_work_left(batch)
     state = "running" if running else "finished" if is_over else "not running; `paneward` goes on with it"
     say(f"{batch.area}: {tally} ({state})")
+    for notice in batch.notices:
+        say(f"{notice.text}: {notice.command}")
     if batch.paused:
         say(f"paused: {batch.paused}")
     if batch.held:
@@ -98,7 +100,7 @@ def _state_of(batch: Batch, config: Config, issue: Issue) -> str:
 def print_plan(batch: Batch, config: Config) -> None:
     todo = [issue for issue in batch.tasks if not issue.is_final]
     agent = "your agent.command" if batch.agent == CUSTOM_AGENT else batch.agent
-    say(f"{counted(len(todo), 'issue')}, {batch.parallel} at a time. Agent: {agent}. Base branch: {batch.base}.")
+    say(f"{counted(len(todo), batch.noun)}, {batch.parallel} at a time. Agent: {agent}. Base branch: {batch.base}.")
     if batch.until:
         say(f"Nothing starts after {datetime.fromtimestamp(batch.until):%b %d %H:%M}.")
 

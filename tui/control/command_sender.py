@@ -135,7 +135,7 @@ class CommandSender:
     async def stop(self) -> None:
         running = [issue for issue in self._app.client.snapshot.batch.issues.values() if issue.run]
         warning = f"This ends {counted(len(running), 'agent')} and closes the pane. "
-        warning += "Their work stays, and their issues return to pending."
+        warning += f"Their work stays, and their {self._app.view.batch.noun}s return to pending."
         if foreign := [issue.id for issue in running if has_foreign_pane(issue)]:
             warning += f" It kills the panes of {names(foreign)}, which paneward did not open."
         await self._app.confirm("Stop the batch?", "", warning, partial(self.send, Stop(kill=bool(foreign))))

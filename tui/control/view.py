@@ -133,6 +133,8 @@ class PaneSession:
     tab: str = "issues"
     selected: dict[str, str] = field(default_factory=dict)
     filter: str = ""
+    is_folded: bool = True
+    """Whether earlier work is folded away."""
     theme: str | None = None
     rung: set[str] = field(default_factory=set)
     shown: set[str] = field(default_factory=set)

@@ -26,7 +26,8 @@ def as_terminal(report: Report, width: int) -> RenderableType:
 
 def as_markdown(report: Report) -> str:
     totals = ", ".join(f"{count} {mark.word}" for mark, count in tally(report).items())
-    rows = [f"# Batch report: {_text(report.area)}", "", f"{period(report)}. {totals or 'No issues'}."]
+    noun, totals = report.noun.capitalize(), totals or f"No {report.noun}s"
+    rows = [f"# Batch report: {_text(report.area)}", "", f"{period(report)}. {totals}."]
     if report.cost:
         rows += ["", f"Cost: {_text('. '.join(report.cost))}."]
     if report.upstream:
@@ -35,7 +36,7 @@ def as_markdown(report: Report) -> str:
     if report.to_review:
         rows += ["", "## Ready to review", "", *map(_need_row, report.to_review)]
     if report.issues:
-        rows += ["", "## Issues", "", "| Issue | Status | Result | Evidence | Attempts | Pull request |"]
+        rows += ["", f"## {noun}s", "", f"| {noun} | Status | Result | Evidence | Attempts | Pull request |"]
         rows += ["|---|---|---|---|--:|---|", *map(_table_row, report.issues)]
     if detailed := [(entry, flag) for entry in report.issues for flag in entry.flags if flag.detail]:
         rows += ["", "## What the old tests say"]
@@ -53,7 +54,7 @@ def as_markdown(report: Report) -> str:
         rows += ["", "## Decided by timeout", ""]
         rows += [f"- {clock(e.at)} **{_text(name_of(e) or 'batch')}** {_text(e.text)}" for e in report.timeouts]
     if seconds := report.seconds:
-        rows += ["", "## Where the hours went", "", "| Issue | " + " | ".join(STAGES[s].word for s in seconds) + " |"]
+        rows += ["", "## Where the hours went", "", f"| {noun} | " + " | ".join(STAGES[s].word for s in seconds) + " |"]
         rows.append("|---|" + "--:|" * len(seconds))
         for entry in report.issues:
             spent = (sum(s.end - s.start for s in entry.spans if s.stage is stage) for stage in seconds)

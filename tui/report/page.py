@@ -44,7 +44,7 @@ def report_page(report: Report, width: int) -> list[Line]:
         "Needs you": list(_needs(report.urgent, name_width, width))
         or [line(all_clear(report), "" if report.needs else "green")],
         "Ready to review": list(_needs(report.to_review, name_width, width)),
-        "Issues": [row for entry in report.issues for row in _entry(entry, name_width, width)],
+        f"{report.noun.capitalize()}s": [row for entry in report.issues for row in _entry(entry, name_width, width)],
         "Decided by timeout": list(_timeouts(report, name_width, width)),
         "Where the hours went": list(_timeline(report, name_width, width)),
     }

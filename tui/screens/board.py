@@ -39,14 +39,15 @@ class Board(SubjectPage):
         key("y", "copy", "copy", "Copy its link, or a task's branch"),
         key("slash", "filter", "filter", "Show only the rows that hold some words"),
         key("escape", "clear_filter", "clear filter", "Show all rows again"),
-        key("1", "tab('issues')", "issues", "List the issues"),
+        key("1", "tab('issues')", "list", "List the issues or tasks"),
         key("2", "tab('pulls')", "pull requests", "List the pull requests"),
         key("3", "tab('dependencies')", "dependencies", "Show what depends on what"),
-        key("tab", "next_tab", "next list", "Go to the next of these three lists"),
+        key("tab", "next_tab", "next list", "Go to the next of these lists"),
+        key("z", "fold", "earlier work", "Show or fold away what was merged or given up before today's work"),
         key("e", "events", "events", "Show the whole event log"),
         key("R", "report", "report", "Show the report: outcomes, what needs you, where the hours went"),
-        key("n", "add", "add", "Add issues to the batch, or make a task of free text"),
-        key("u", "move_up", "move up", "Have an issue that has not started go next"),
+        key("n", "add", "add", "Add to the batch by id, or make a task of free text"),
+        key("u", "move_up", "move up", "Have it go next, if it has not started"),
         key("p", "pause", "pause", "Pause or resume dispatch; running agents go on"),
         key("plus,equals_sign", "parallel(1)", "more slots", "Run one more agent at a time"),
         key("minus", "parallel(-1)", "fewer slots", "Run one agent fewer at a time"),
@@ -63,9 +64,12 @@ class Board(SubjectPage):
         self._drawn: tuple[object, ...] = ()
         self._drawn_screen: str | None = None
         self._shape: tuple[object, ...] = ()
+        self._began_on_pulls = self.pane.memory.tab == "pulls"
         view = self.pane.view
+        self._issues = IssueList(view, self._tabs)
+        self._issues.is_folded = self.pane.memory.is_folded
         self._lists: dict[str, IssueList | PullList] = {
-            "issues": IssueList(view, self._tabs),
+            "issues": self._issues,
             "pulls": PullList(view, self._tabs),
             "dependencies": DependencyList(view, self._tabs),
         }
@@ -107,7 +111,7 @@ class Board(SubjectPage):
         is_on_top = self.app.screen is self
         tick = view.now // (5 if is_on_top else 60)
         news = (view.outline, snapshot.config, snapshot.health, snapshot.events[-1:], snapshot.forecast, tick)
-        state = (news, rows, rows.filter, self.subject, pane.sender.is_sending)
+        state = (news, rows, rows.filter, self._issues.is_folded, self.subject, pane.sender.is_sending)
         screen = snapshot.screens.get(issue.id) if issue else None
         if state != self._drawn:
             self._arrange()
@@ -123,9 +127,9 @@ class Board(SubjectPage):
 
     def _arrange(self) -> None:
         """Give the list the height that it needs, up to its share. Filtering moves nothing."""
-        (width, height), outline = self.app.size, self.pane.view.outline
+        width, height = self.app.size
         is_pulls = self.pane.memory.tab == "pulls"
-        count = len(outline.pulls if is_pulls else outline.tasks)
+        count = self.rows.count
         needed = max(count, 3) + self.rows.overhead if count else height
         shape = (width, height, min(needed, height), bool(count), self.pane.memory.tab)
         if shape == self._shape:
@@ -144,13 +148,22 @@ class Board(SubjectPage):
     def _paint_header(self, width: int, height: int) -> Sequence[Line]:
         return header(self.pane.view, self._note, self.pane.sender.is_sending, width, height)
 
-    def _titles(self) -> list[str]:
-        pulls = sum(pull.is_open for pull in self.pane.view.outline.pulls.values())
-        words = ["Issues", "PRs", "Deps"] if self.app.size.width < 72 else ["Issues", "Pull requests", "Dependencies"]
-        return [words[0], words[1] + (f" ({pulls})" if pulls else ""), words[2]]
+    @property
+    def _has_pulls(self) -> bool:
+        view, is_asked_for = self.pane.view, self._began_on_pulls or self.pane.memory.tab == "pulls"
+        return view.batch.opens_pulls or bool(view.outline.pulls) or is_asked_for
+
+    def _titles(self) -> dict[int, str]:
+        """By the number of its key, which is the same in every batch."""
+        view, is_narrow = self.pane.view, self.app.size.width < 72
+        titles = {1: f"{view.batch.noun.capitalize()}s"}
+        if self._has_pulls:
+            pulls = sum(pull.is_open for pull in view.outline.pulls.values())
+            titles[2] = ("PRs" if is_narrow else "Pull requests") + (f" ({pulls})" if pulls else "")
+        return titles | {3: "Deps" if is_narrow else "Dependencies"}
 
     def _tabs(self) -> Line:
-        return tabs(self._titles(), TABS.index(self.pane.memory.tab))
+        return tabs(self._titles(), TABS.index(self.pane.memory.tab) + 1)
 
     def hints(self) -> list[Key]:
         wanted = (["clear filter"] if self.rows.filter else []) + suggested_keys(self.pane.view, self.subject)
@@ -175,8 +188,8 @@ class Board(SubjectPage):
         self.app.call_later(self.app.run_action, "go", self)
 
     def on_row_list_title_clicked(self, event: RowList.TitleClicked) -> None:
-        if (index := tab_at(self._titles(), event.x)) is not None:
-            self.action_tab(TABS[index])
+        if (number := tab_at(self._titles(), event.x)) is not None:
+            self.action_tab(TABS[number - 1])
 
     def action_move(self, rows: int) -> None:
         self.rows.move(rows)
@@ -186,11 +199,22 @@ class Board(SubjectPage):
         self.action_move(pages * self.rows.page)
 
     def action_tab(self, tab: str) -> None:
+        if tab == "pulls" and not self._has_pulls:
+            self.pane.say(f"This batch opens no pull requests: its work is merged into {self.pane.view.batch.base}")
+            return
         self._show_tab(tab)
         self.catch_up()
 
     def action_next_tab(self) -> None:
-        self.action_tab(TABS[(TABS.index(self.pane.memory.tab) + 1) % len(TABS)])
+        shown = [TABS[number - 1] for number in self._titles()]
+        self.action_tab(shown[(shown.index(self.pane.memory.tab) + 1) % len(shown)])
+
+    def action_fold(self) -> None:
+        if not self._issues.earlier:
+            self.pane.say("There is no earlier work to show")
+            return
+        self._issues.is_folded = self.pane.memory.is_folded = not self._issues.is_folded
+        self.action_tab("issues")
 
     async def action_go(self) -> None:
         issue, _ = self.pane.view.behind(self.subject)
@@ -262,7 +286,7 @@ class Board(SubjectPage):
             hint = f"Ids of task files in {tasks_dir}. Any other text becomes a new task."
         else:
             hint = "Ids of tasks in your tracker."
-        await self.app.push_screen(Prompt("Add issues", hint), typed)
+        await self.app.push_screen(Prompt(f"Add {self.pane.view.batch.noun}s", hint), typed)
 
     async def action_move_up(self) -> None:
         if subject := self.chosen():

@@ -22,7 +22,7 @@ _TABS = list(Tab)
 _TOOLTIPS = {
     Tab.SUMMARY: "Show its state, its flags, the agent's own words and any contained error",
     Tab.SCREEN: "Show the agent's live screen",
-    Tab.ISSUE: "Show the text of the issue",
+    Tab.ISSUE: "Show what its agent was asked",
     Tab.DIFF: "Show its commits and its diff",
     Tab.CHECKS: "Show the output of its checks, the newest first",
     Tab.HISTORY: "Show its events, attempt by attempt",
@@ -34,7 +34,12 @@ _LETTERS = {Tab.DIFF: ",d", Tab.LOGS: ",l"}
 class DetailPage(Reader, SubjectPage):
     BINDINGS = [
         *(
-            key(f"{n}{_LETTERS.get(tab, '')}", f"tab('{tab}')", tab.value, _TOOLTIPS[tab])
+            key(
+                f"{n}{_LETTERS.get(tab, '')}",
+                f"tab('{tab}')",
+                "text" if tab is Tab.ISSUE else tab.value,
+                _TOOLTIPS[tab],
+            )
             for n, tab in enumerate(Tab, 1)
         ),
         key("tab,right", "step(1)", "next tab", "Go to the next tab"),
@@ -71,16 +76,20 @@ class DetailPage(Reader, SubjectPage):
         state = line(str(mark), mark.style) if mark else ()
         return [(gap(1), *spread(subject_title(view, self._subject), state, width - 2))]
 
-    def _titles(self) -> list[str]:
+    def _titles(self) -> dict[int, str]:
         is_narrow = self.app.size.width < 80
-        return [tab.capitalize()[: 3 if is_narrow and tab is not self._tab else None] for tab in Tab]
+        names = {tab: tab.value for tab in Tab} | {Tab.ISSUE: self.pane.view.batch.noun}
+        return {
+            number: names[tab].capitalize()[: 3 if is_narrow and tab is not self._tab else None]
+            for number, tab in enumerate(Tab, 1)
+        }
 
     def heading(self) -> Line:
-        return tabs(self._titles(), _TABS.index(self._tab))
+        return tabs(self._titles(), _TABS.index(self._tab) + 1)
 
     def on_click(self, event: events.Click) -> None:
-        if event.screen_y == 1 and (index := tab_at(self._titles(), event.screen_x - 3)) is not None:
-            self.action_tab(_TABS[index])
+        if event.screen_y == 1 and (number := tab_at(self._titles(), event.screen_x - 3)) is not None:
+            self.action_tab(_TABS[number - 1])
 
     def catch_up(self) -> None:
         view = self.pane.view

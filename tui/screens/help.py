@@ -38,7 +38,7 @@ class Help(Reader):
         for entry in self._described:
             name = cell(entry.name, (15 if width >= 95 else 0), "bold")
             rows += hanging(cell(" ".join(entry.keys), 12, "bold blue") + name, entry.tooltip, width)
-        rows += [(), rule(line("In the list of issues", "bold"), (), width)]
+        rows += [(), rule(line("In the list", "bold"), (), width)]
         for sign, style, meaning in _LEGEND:
             rows += hanging(cell(sign, 12, style), meaning, width)
         return rows

@@ -9,12 +9,12 @@ SUBJECT_KEYS = [
     key("i", "order('inspect')", "inspect", "Go to the agent's tmux pane"),
     key("r", "order('retry')", "retry", "End the agent and start it again in the same worktree"),
     key("w", "retry_with", "retry with", "Choose another agent or model for it, and retry it if it has started"),
-    key("s", "order('skip')", "skip", "End the agent, mark the issue failed and release its dependents"),
+    key("s", "order('skip')", "skip", "End its agent, mark it failed and release its dependents"),
     key("t", "reply", "reply", "Tell the agent something: its session is resumed with your message"),
-    key("c", "order('done')", "mark done", "Complete the issue yourself, with no check and no push"),
+    key("c", "order('done')", "mark done", "Complete it yourself, with no check and no push"),
     key("m", "order('merge')", "merge", "Merge its pull request, or a task's branch"),
     key("x", "reject", "reject", "Turn finished work down: it is marked failed, and its branch stays"),
-    key("o", "open", "open", "Open the issue or pull request in the browser"),
+    key("o", "open", "open", "Open it in the browser; for a task file, show the detail"),
     key("a", "alerts", "alerts", "Open the alert queue"),
 ]
 _COMMANDS: dict[str, type[Inspect | Retry | Skip | Done | Merge]] = {

@@ -36,7 +36,7 @@ def _facts(view: View, waiting: Waiting) -> Iterator[Fact]:
     if isinstance(issue, Issue):
         yield from flag_facts(issue)
     if issue and issue.tries.attempt:
-        pane = issue.pane or ("closed; the issue is parked" if issue.phase is Phase.PARKED else "closed")
+        pane = issue.pane or (f"closed; the {view.batch.noun} is parked" if issue.phase is Phase.PARKED else "closed")
         yield "Pane", f"{pane} · attempt {issue.tries.attempt} · alert raised {_age(view, waiting)} ago", ""
         yield "Commit", last_commit(view, issue), ""
     if waiting.blocks:

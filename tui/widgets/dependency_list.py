@@ -20,6 +20,9 @@ class DependencyList(IssueList):
         super().__init__(view, title, id="dependencies")
         self._twigs: dict[str, str] = {}
 
+    def split(self) -> tuple[list[Issue], list[Issue]]:
+        return list(self.view.outline.tasks.values()), []
+
     def reorder(self) -> None:
         depth: dict[str, int] = {}
         under: dict[str | None, list[str]] = defaultdict(list)
@@ -41,7 +44,8 @@ class DependencyList(IssueList):
         return list(self._twigs)
 
     def heading(self, width: int) -> Line:
-        return (*cell("  STATUS", 12, "dim"), *cell("ISSUE", _tree_width(width), "dim"), span(" DEPENDS ON", "dim"))
+        noun = self.view.batch.noun.upper()
+        return (*cell("  STATUS", 12, "dim"), *cell(noun, _tree_width(width), "dim"), span(" DEPENDS ON", "dim"))
 
     def row(self, row_id: str, width: int) -> Line:
         issue = self.view.batch.issues[row_id]

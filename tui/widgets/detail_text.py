@@ -1,6 +1,5 @@
 """What each tab of the detail says."""
 
-import re
 from enum import StrEnum
 from itertools import chain
 from typing import assert_never
@@ -9,6 +8,7 @@ from paneward.core.model.issue import Issue
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.text import tail
 from paneward.core.snapshot import Detail
+from paneward.core.views import check_log
 from paneward.tui.control.view import View
 from paneward.tui.text.ansi import screen_lines
 from paneward.tui.text.lines import Line, chop, line, quoted, rule, span, wrap
@@ -20,7 +20,6 @@ MOST_LINES = 20_000
 
 LAST_WORDS = 12
 """So many lines from the end of a long failure stand under the last verdict, since that is where it says why."""
-_ENTRY = re.compile(r"^(?=── \w+ \d\d \d\d:\d\d:\d\d .* ──$)", re.MULTILINE)
 
 
 class Tab(StrEnum):
@@ -122,12 +121,11 @@ def _changes(detail: Detail, width: int) -> list[Line]:
 def _checks(log: str, width: int) -> list[Line]:
     """The newest entry first: the last verdict, then the command that decided it. On disk the oldest is first."""
     rows: list[Line] = []
-    for age, entry in enumerate(reversed(_ENTRY.split(log))):
-        heading, _, output = entry.partition("\n") if _ENTRY.match(entry) else ("", "", entry)
+    for age, (heading, output) in enumerate(reversed(check_log.entries(log))):
         title = [rule(line(heading.strip("─ "), "bold"), (), width)] if heading else []
-        if age == 1 and heading and not heading.endswith("passed ──") and output.count("\n") > LAST_WORDS:
+        if age == 1 and heading and not check_log.has_passed(heading) and output.count("\n") > LAST_WORDS:
             rows += [line("Its output ends:", "dim"), *quoted(tail(output, LAST_WORDS), width), ()]
-        if len(rows) < MOST_LINES and entry.strip():
+        if len(rows) < MOST_LINES and (heading or output.strip()):
             rows += [*title, *_end_of(output, width), ()]
     return rows[:-1]
 

@@ -113,7 +113,7 @@ def pull_progress(view: View, pull: PullRequest) -> Iterator[Fact]:
     yield "Used", ", ".join(filter(None, tries)) if pull.is_open else "", ""
     yield "Refused", pull.last_refusal, "yellow"
     if issue:
-        yield "Issue", f"{issue.label} {issue.title}", ""
+        yield view.batch.noun.capitalize(), f"{issue.label} {issue.title}", ""
     if facts:
         yield "Branch", f"{facts.head_branch} → {facts.base_branch}, by {facts.author}", ""
         yield "Link", facts.url, "blue"

@@ -7,18 +7,22 @@ from typing import NamedTuple
 from rich.cells import cell_len
 
 from paneward.core.model.activity import Phase
+from paneward.core.model.durations import counted
 from paneward.core.model.examination import Tested
 from paneward.core.model.issue import Issue, Status
 from paneward.core.rules.scheduling import agent_choice
 from paneward.core.rules.scheduling.agent_choice import agent_of
 from paneward.core.rules.scheduling.graph import waits_on
 from paneward.core.views import usage
+from paneward.core.views.delivery import Fate
 from paneward.core.views.overview import outcome, phase_word
-from paneward.tui.control.view import Outline, View
-from paneward.tui.text.lines import Line, cell, fit, joined, line, width_of
+from paneward.tui.control.view import View
+from paneward.tui.text.lines import Line, cell, fit, hint, joined, line, span, width_of
 from paneward.tui.text.marks import ALERT, FLAG, Mark, minutes, moment, pull_mark, status_mark
 from paneward.tui.widgets.merge_facts import forecast_note, merge_progress
 from paneward.tui.widgets.row_list import RowList
+
+DAY = 24 * 3600
 
 Notes = tuple[tuple[str, str], ...]
 """Texts, each with its style."""
@@ -38,23 +42,50 @@ class IssueList(RowList):
     def __init__(self, view: View, title: Callable[[], Line], *, id: str = "issues") -> None:
         super().__init__(title, id=id)
         self.view = view
-        self._listed: tuple[Outline, str] | None = None
+        self.is_folded = True
+        self.earlier: list[Issue] = []
+        """What is over, and is not today's work."""
+        self._listed: tuple[object, ...] = ()
         self._known: list[str] = []
         self._widths = (0, 0)
 
+    @property
+    def count(self) -> int:
+        """Its rows, with no filter."""
+        return len(self._known)
+
     def catch_up(self) -> None:
-        outline = self.view.outline
-        if self._listed == (outline, self.filter):
+        view, issues = self.view, self.view.batch.issues
+        if self._listed == (state := (view.outline, self.filter, self.is_folded, view.now // 3600)):
             return
-        self._listed = (outline, self.filter)
-        if (ids := list(outline.tasks)) != self._known:
+        self._listed = state
+        current, self.earlier = self.split()
+        if (ids := [issue.id for issue in (current if self.is_folded else current + self.earlier)]) != self._known:
             self._known = ids
-            tasks = outline.tasks.values()
-            labels = max((cell_len(issue.label) for issue in tasks), default=0)
-            self._widths = (min(max(labels, 2), 18), max((cell_len(issue.title) for issue in tasks), default=0))
+            labels = max((cell_len(issues[i].label) for i in ids), default=0)
+            self._widths = (min(max(labels, 2), 18), max((cell_len(issues[i].title) for i in ids), default=0))
             self.reorder()
         ids = self.order()
-        self.list_ids([i for i in ids if self.matches(self._words(outline.tasks[i]))] if self.filter else ids)
+        if self.filter:  # It looks through what is folded too.
+            folded = [issue.id for issue in self.earlier] if self.is_folded else []
+            ids = [i for i in ids + folded if self.matches(self._words(issues[i]))]
+        self.list_ids(ids)
+
+    def split(self) -> tuple[list[Issue], list[Issue]]:
+        """Today's work and then what is still open of earlier batches; and the rest."""
+        current, earlier = list[Issue](), list[Issue]()
+        for issue in sorted(self.view.batch.issues.values(), key=lambda issue: issue.is_carried):
+            (earlier if _is_earlier(self.view, issue) else current).append(issue)
+        return current, earlier
+
+    def footer(self) -> Line:
+        if not self.earlier or self.filter:
+            return ()
+        merged = sum(bool(issue.merged) for issue in self.earlier)
+        text = counted(len(self.earlier), f"earlier {self.view.batch.noun}")
+        text += ", merged" if merged == len(self.earlier) else f", {merged} merged"
+        symbol, verb = ("▸", "show") if self.is_folded else ("▴", "fold away")
+        return (span(f"{symbol} {text}  ", "dim"), *hint("z", verb))
 
     def reorder(self) -> None:
         """Issues have come or gone."""
@@ -69,7 +100,8 @@ class IssueList(RowList):
         return f"{issue.label} {issue.title} {issue.status} {phase_word(issue) or ''} {alerted} {flagged}"
 
     def when_empty(self) -> str:
-        return "This batch has no issues. Press n to add some, or ? for all keys."
+        what = "nothing new" if self.earlier else f"no {self.view.batch.noun}s"
+        return f"This batch has {what}. Press n to add some, or ? for all keys."
 
     def heading(self, width: int) -> Line:
         row = IssueRow(Mark(" ", "STATUS", ""), "ID", "TITLE", "TIME", "QUIET", (("NOTE", ""),))
@@ -85,6 +117,15 @@ class IssueList(RowList):
         notes, is_flagged = _notes(view, issue), bool(issue.branch.flags)
         row = IssueRow(issue_mark(view, issue), issue.label, issue.title, time, quiet, notes, is_flagged)
         return _laid_out(row, width, *self._widths)
+
+
+def _is_earlier(view: View, issue: Issue) -> bool:
+    """A batch that watches never ends, so there it is a matter of time."""
+    batch, merged = view.batch, issue.merged
+    is_old = issue.is_carried or (batch.watch and merged and merged.at and view.now - merged.at > DAY)
+    if not is_old or issue.is_busy or issue.fault or batch.alert_of(issue):
+        return False
+    return view.delivery(issue).fate in (Fate.MERGED, Fate.REJECTED, Fate.NONE)
 
 
 def issue_mark(view: View, issue: Issue) -> Mark:
@@ -136,6 +177,8 @@ def _notes(view: View, issue: Issue) -> Notes:
         # That work is unchecked matters more than its pull request; that it is checked, less.
         place = len(notes) - bool(issue.is_final and view.is_checked(issue))
         notes.insert(place, (f"PR #{pull.number} {pull_mark(pull).word}", pull_mark(pull).style))
+    if issue.is_carried:
+        notes.append(("from an earlier batch", "dim"))
     if issue.tries.attempt > 1:
         notes.append((f"attempt {issue.tries.attempt}", "dim"))
     if issue.is_watched and issue.checkout.state and issue.checkout.state.head != issue.checkout.start and not notes:

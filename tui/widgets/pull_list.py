@@ -49,14 +49,18 @@ class PullList(RowList):
             self._label_width = max((len(f"#{pull.number}") for pull in pulls), default=2)
             self.list_ids([pull.subject for pull in pulls if not self.filter or self.matches(self._words(pull))])
 
+    @property
+    def count(self) -> int:
+        return len(self.view.outline.pulls)
+
     def _words(self, pull: PullRequest) -> str:
         row = self._row(pull)
         return f"{row.label} {row.title} {row.mark.word} {row.mover} {row.reason[0]} {row.review[0]}"
 
     def when_empty(self) -> str:
         if self.view.batch.opens_pulls:
-            return "No pull requests yet. Each issue gets one when its work is done."
-        return "Task files have no pull requests. Select a completed task and press m to merge its branch."
+            return f"No pull requests yet. Each {self.view.batch.noun} gets one when its work is done."
+        return "This batch opens no pull requests."
 
     def heading(self, width: int) -> Line:
         mark = Mark(" ", "STATE", "")

@@ -41,6 +41,10 @@ class RowList(Canvas):
     def when_empty(self) -> str:
         raise NotImplementedError
 
+    def footer(self) -> Line:
+        """A line below the rows, if it has one."""
+        return ()
+
     @property
     def selected(self) -> str | None:
         return self.ids[self._cursor] if self.ids else None
@@ -70,7 +74,7 @@ class RowList(Canvas):
     @property
     def overhead(self) -> int:
         """The lines that are not rows."""
-        return 1 + self._has_heading + (self.app.size.height >= ROOMY)
+        return 1 + self._has_heading + bool(self.footer()) + (self.app.size.height >= ROOMY)
 
     @property
     def _has_heading(self) -> bool:
@@ -79,9 +83,10 @@ class RowList(Canvas):
     def paint(self, width: int, height: int) -> Sequence[Line]:
         frame = Frame(width, height, self.app.size.height >= ROOMY)
         note = line(f"/{self.filter}  ", "bold yellow") if self.filter else ()
+        footer = [fit((span(" "), *self.footer()), frame.columns)] if self.footer() else []
         if not self.ids:
             text = f"Nothing matches “{self.filter}”. Esc clears the filter." if self.filter else self.when_empty()
-            return frame.around([(), *wrap(text, frame.columns, "dim")], self._title(), note)
+            return frame.around([(), *wrap(text, frame.columns, "dim"), *footer], self._title(), note)
         room, columns = max(height - self.overhead, 1), frame.columns - 1
         margin = min(2, (room - 1) // 2)
         self._top = min(max(self._top, self._cursor + margin + 1 - room), self._cursor - margin)
@@ -95,7 +100,9 @@ class RowList(Canvas):
             else:
                 rows.append((span(" "), *row))
         more = ("↑" if self._top > 0 else "") + ("↓" if self._top + room < len(self.ids) else "")
-        return frame.around(rows, self._title(), note + line(f"{self._cursor + 1}/{len(self.ids)}{more}", "dim"))
+        return frame.around(
+            rows + footer, self._title(), note + line(f"{self._cursor + 1}/{len(self.ids)}{more}", "dim")
+        )
 
     def on_click(self, event: events.Click) -> None:
         offset = event.y - 1 - self._has_heading

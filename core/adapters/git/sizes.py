@@ -1,11 +1,15 @@
 """How much of the disk a worktree takes."""
 
+import os
 import shutil
+from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 from paneward.core.adapters.git.repo import SLOW, Git
 from paneward.core.adapters.storage.workspace import Area
 from paneward.core.adapters.system import processes
+from paneward.core.adapters.system.threads import in_thread
 from paneward.core.model.batch import Batch
 from paneward.core.model.memory import Disk
 
@@ -16,9 +20,22 @@ BLOCK = 4096
 
 
 async def size_of(git: Git, folder: Path) -> int:
-    """As `du` counts it: a file with several links in the folder counts once."""
+    """The room that removing it would free: none, for a file that also has a hard link outside it."""
     done = await processes.run(["du", "-sk", str(folder)], cwd=git.folder, env=git.env, timeout=SLOW)
-    return int(done.out.split()[0]) * 1024 if done.out else 0
+    words = ["find", str(folder), "-type", "f", "-links", "+1", "-print0"]
+    linked = await processes.run(words, cwd=git.folder, env=git.env, timeout=SLOW)
+    shared = await in_thread(lambda: _held_elsewhere(linked.out.split("\0")[:-1]))
+    return max(int(done.out.split()[0]) * 1024 - shared, 0) if done.out else 0
+
+
+def _held_elsewhere(paths: list[str]) -> int:
+    """The size of those files that have more links than these."""
+    links = Counter[tuple[int, int, int, int]]()
+    for path in paths:
+        with suppress(OSError):  # It has gone meanwhile.
+            info = os.lstat(path)
+            links[info.st_dev, info.st_ino, info.st_nlink, info.st_blocks] += 1
+    return sum(blocks * 512 for (_, _, total, blocks), here in links.items() if here < total)
 
 
 def free_for_worktrees(area: Area) -> int:

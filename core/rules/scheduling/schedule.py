@@ -106,7 +106,7 @@ def _finish(tx: Transaction) -> None:
         done, failed = batch.counts[Status.COMPLETED], batch.counts[Status.FAILED]
         tx.change(finished_at=tx.now)
         kind = EventKind.FAILURE if failed else EventKind.SUCCESS
-        tx.log(None, f"batch finished: {counted(done, 'issue')} completed, {failed} failed", kind)
+        tx.log(None, f"batch finished: {counted(done, tx.batch.noun)} completed, {failed} failed", kind)
         tx.hook("finished", PANEWARD_COMPLETED=str(done), PANEWARD_FAILED=str(failed))
 
 
