@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PANEWARD_REAL_TOOLS ?= $(HOME)/.cache/paneward-real-tools
 
-.PHONY: demo test test-fast lint format check tmux screenshots bench soak test-real test-real-long test-wheel test-upgrade
+.PHONY: demo test test-fast lint format check tmux docs screenshots bench soak test-real test-real-long test-wheel test-upgrade
 
 demo: .venv/run tmux
 	@$(BIN)/paneward demo
@@ -44,6 +44,9 @@ soak: .venv/dev tmux
 
 bench: .venv/dev tmux
 	$(BIN)/python -m benchmarks
+
+docs: .venv/dev
+	$(BIN)/python -m tests.manual
 
 screenshots: .venv/dev
 	$(BIN)/python -m tests.pane.screenshots
