@@ -36,7 +36,9 @@ async def key_tables() -> str:
             _table("Alert dialog", alert, [], "It ignores keys and clicks for its first 400 ms."),
             _table("Review", review, moving),
             _table("Report, events and help", report, moving),
-            _table("Detail", detail, main + report, f"The report's keys work here too, and the main screen's {shared}."),
+            _table(
+                "Detail", detail, main + report, f"The report's keys work here too, and the main screen's {shared}."
+            ),
             _table("Choosing issues", choosing, moving),
             _table("Plan", plan, moving),
         ]

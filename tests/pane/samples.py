@@ -2,12 +2,14 @@
 
 from paneward.core.adapters.github.profile import GITHUB
 from paneward.core.config import Config
+from paneward.core.model import examination
 from paneward.core.model.activity import Run, Working
 from paneward.core.model.alert import Alert, AlertKind, Fault
 from paneward.core.model.batch import Batch, Limit, Outside
 from paneward.core.model.delivery import Merged
 from paneward.core.model.event import Event, EventKind
 from paneward.core.model.evidence import CheckHistory
+from paneward.core.model.examination import AgentReview, Comparison, ReviewVerdict
 from paneward.core.model.flag import Flag, FlagKind
 from paneward.core.model.forecast import Clash
 from paneward.core.model.forge import Ci, IssueState, IssueText, Opinion, PullFacts, PullStatus, Review
@@ -246,6 +248,7 @@ def tasks(*issues, **fields) -> ScriptedClient:
 
 def morning() -> ScriptedClient:
     """The night is over, and its work waits. Commands hang, as a merge does while the queue checks it."""
+    review, tested = AgentReview(HEAD, ReviewVerdict.DONE, texts.FINDINGS, 1), Comparison(HEAD, examination.Tested.YES)
     client = tasks(
         task(1, "Add the users table", merged=Merged(HEAD)),
         task(2, "Sign in with a password", 1, size=Size(6, 212, 9)),
@@ -253,10 +256,11 @@ def morning() -> ScriptedClient:
         task(4, "Upgrade the payment SDK", status=Status.FAILED, reason="the sandbox key expired"),
         task(5, "Export orders as CSV", size=Size(2, 71, 0)),
         task(6, "Reset a lost password", 2, size=Size(4, 133, 2)),
-        task(7, "Refund part of an order", flags=(FLAG,), size=Size(3, 11, 8)),
+        task(7, "Refund part of an order", flags=(FLAG,), size=Size(3, 11, 8), review=review, comparison=tested),
         task(8, "Search by product code", size=Size(2, 24, 5)),
         finished_at=ago(30),
     )
+    client.texts["7"] = texts.TASK
     client.work["7"], client.summaries["7"] = Changes(HEAD, texts.REFUNDS), texts.SUMMARY
     client.publish(forecast=(Clash(("5", "7"), ("src/orders/refunds.py",)),))
     client.answering.clear()

@@ -12,7 +12,7 @@ from tests.pane.scenes import SCENES
 FOLDER = Path(__file__).parents[2] / "screenshots"
 SIZES = {
     "pane": (160, 34),
-    "review": (140, 36),
+    "review": (140, 38),
     "alert": (120, 34),
     "pull-requests": (120, 24),
     "report": (116, 43),

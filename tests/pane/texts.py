@@ -135,3 +135,6 @@ index 0c1d2e3..4f5a6b7 100644
 +version = "2.4.1"
 +source = "sdist"
 """
+
+TASK = "# Refund part of an order\n\n- [ ] A refund takes an amount\n- [ ] No more than was paid can be refunded"
+FINDINGS = "met: [1] it takes cents (refunds.py:12)\nmet: [2] more than is left raises RefundError (refunds.py:16)"

@@ -190,15 +190,15 @@ def test_nothing_is_copied_through_a_link_that_an_agent_committed(shop):
 @on("sandbox", long=CONFINED)
 def test_paneward_pushes_for_the_agent(shop):
     commit_hooks(shop, pre_push='read -r _ commit _; echo "$commit $GH_TOKEN$GITHUB_TOKEN" > "$TRACE/pushing"')
-    with FakeGitHub(shop.top / "origin.git") as hub:
-        shop.git("remote", "add", "origin", shop.top / "origin.git")
-        shop.git("push", "-q", "--no-verify", "origin", "main")
-        shop.env |= hub.env()
-        shop.settle('poll = "0.3s"')
-        hub.add_issue(1, "Add a basket")
-        shop.script("1", 'work; commit; git push -q --no-verify origin HEAD:main && touch "$TRACE/could"; ok')
-        shop.start("run", "1")
-        issue = wait_for(lambda: (issue := shop.issues().get("1")) and issue["pr"] and issue, shop.output)
+    hub = shop.talks_to(FakeGitHub(shop.top / "origin.git"))
+    shop.git("remote", "add", "origin", shop.top / "origin.git")
+    shop.git("push", "-q", "--no-verify", "origin", "main")
+    shop.env |= hub.env()
+    shop.settle('poll = "0.3s"')
+    hub.add_issue(1, "Add a basket")
+    shop.script("1", 'work; commit; git push -q --no-verify origin HEAD:main && touch "$TRACE/could"; ok')
+    shop.start("run", "1")
+    issue = wait_for(lambda: (issue := shop.issues().get("1")) and issue["pr"] and issue, shop.output)
 
     pushed = shop.git("rev-parse", issue["branch"], cwd=shop.top / "origin.git")
     assert shop.traced("pushing").split() == [pushed]

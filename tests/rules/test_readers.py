@@ -6,7 +6,7 @@ import random
 import pytest
 import yaml
 
-from paneward.core.config import Config, parse_config
+from paneward.core.config import parse_config
 from paneward.core.model.durations import in_words, parse_duration
 from paneward.core.model.errors import UserError
 from paneward.core.parsing import frontmatter

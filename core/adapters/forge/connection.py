@@ -6,7 +6,7 @@ from typing import Protocol
 
 from paneward.core.model.errors import RefusedError, UserError
 from paneward.core.model.finding import Finding
-from paneward.core.model.forge import Discussion, ForgeProfile, IssueText, PullLink, Repo
+from paneward.core.model.forge import Discussion, ForgeProfile, IssueText, Repo
 from paneward.core.model.selection import Selection
 from paneward.core.ports import Forge
 
@@ -39,9 +39,6 @@ class ForgeConnection(Forge, Protocol):
 
     async def open_pulls(self, author: str | None = None, labels: Sequence[str] = ()) -> dict[int, str]:
         """The author of each open pull request that matches, by number."""
-
-    async def branch_pulls(self, branch: str) -> tuple[PullLink, ...]:
-        """The pull requests from a branch of this name, in any fork, for a task that is no issue."""
 
     async def existing_pulls(self, numbers: Sequence[int]) -> list[int]:
         """Those of the numbers that are pull requests, open or not."""
