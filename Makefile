@@ -43,7 +43,7 @@ soak: .venv/dev tmux
 	$(BIN)/python -m tests.soak
 
 bench: .venv/dev tmux
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks $(ARGS)
 
 docs: .venv/dev
 	$(BIN)/python -m tests.manual

@@ -1,8 +1,22 @@
-"""`make bench`, or `python -m benchmarks NAME...`. Prints the rows of docs/performance.md."""
+"""`make bench`, or `python -m benchmarks [--beside COMMIT]... [NAME]...`. Prints the rows of docs/performance.md."""
 
-import sys
+import argparse
+import tempfile
+from pathlib import Path
 
-from benchmarks import baseline, history, large_inputs, latency, load, merging, open_batch, review, task_reading
+from benchmarks import (
+    baseline,
+    figures,
+    history,
+    large_inputs,
+    latency,
+    load,
+    merging,
+    open_batch,
+    releases,
+    review,
+    task_reading,
+)
 
 ALL = [
     latency.signal_to_row,
@@ -27,7 +41,23 @@ ALL = [
     history.detail,
     baseline.polling_loop,
 ]
+CHECKOUT_ONLY = [task_reading.awkward_tasks, history.detail, baseline.polling_loop]
+"""They do not run the command, so they cannot measure another release."""
 
-for measure in ALL:
-    if len(sys.argv) == 1 or measure.__name__ in sys.argv:
+parser = argparse.ArgumentParser(prog="python -m benchmarks")
+parser.add_argument("names", metavar="NAME", nargs="*", help=", ".join(measure.__name__ for measure in ALL))
+parser.add_argument("--beside", metavar="COMMIT", action="append", default=[], help="measure this release too")
+asked = parser.parse_args()
+if unknown := set(asked.names) - {measure.__name__ for measure in ALL}:
+    parser.error(f"no measurement is named {min(unknown)}; --help lists them")
+
+with tempfile.TemporaryDirectory() as top:
+    earlier = {commit: releases.unpack(commit, Path(top, str(n))) for n, commit in enumerate(asked.beside)}
+    for measure in ALL:
+        if asked.names and measure.__name__ not in asked.names:
+            continue
         measure()
+        if measure not in CHECKOUT_ONLY:
+            for commit, command in earlier.items():
+                with figures.of_release(commit, command):
+                    measure()

@@ -4,16 +4,31 @@ import contextlib
 import statistics
 import tempfile
 
-from tests.project import Project, wait_for
+from tests.project import PANEWARD, Project, wait_for
 
 PRINTS = 'n=0; while :; do n=$((n + 1)); echo "step $n: reading $(echo $n | tr 0-9 a-j).py"; sleep 0.5; done'
 """New words twice a second, so that every capture differs and each is a sign of life."""
+_label, _command = "", PANEWARD
+
+
+@contextlib.contextmanager
+def of_release(name, command):
+    """Inside, projects run this command, and rows bear its name. What the release cannot do is a row too."""
+    global _label, _command
+    _label, _command = f"{name}: ", command
+    try:
+        yield
+    except AssertionError as error:
+        show("not measured", " ".join(str(error).split())[:100])
+    finally:
+        _label, _command = "", PANEWARD
 
 
 @contextlib.contextmanager
 def project_with(tasks, script, settings="", chain=False):
     with tempfile.TemporaryDirectory() as top:
         project = Project(top)
+        project.command = _command
         try:
             project.configure(settings)
             project.script("all", script)
@@ -40,4 +55,4 @@ def cpu_seconds(process):
 
 def show(what, figure, target="", met=None):
     verdict = "" if met is None else "met" if met else "MISSED"
-    print(f"| {what} | {figure} | {target} | {verdict} |", flush=True)
+    print(f"| {_label}{what} | {figure} | {target} | {verdict} |", flush=True)

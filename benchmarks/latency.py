@@ -9,7 +9,7 @@ from statistics import median
 
 from benchmarks.figures import PRINTS, percentile, project_with, show, wait_for_agents
 from benchmarks.terminal import Terminal, pane
-from tests.project import PANEWARD, wait_for
+from tests.project import wait_for
 
 BARE_WATCHER = """
 import sys, watchfiles
@@ -101,19 +101,26 @@ def first_frame():
     show("First frame, 20 issues, against a bare Textual app", figure, "≤ 1.3x", ratio <= 1.3)
 
 
-def seconds_of(project, *words):
-    env, times = {**project.env, "PANEWARD_SIGNAL_FILE": str(project.top / "signal")}, []
-    for _ in range(9):
+def seconds_of(project, *words, times=9):
+    env, taken = {**project.env, "PANEWARD_SIGNAL_FILE": str(project.top / "signal")}, []
+    for _ in range(times):
         began = time.perf_counter()
-        subprocess.run([*PANEWARD, *words], cwd=project.root, env=env, check=True, stdout=subprocess.DEVNULL)
-        times.append(time.perf_counter() - began)
-    return median(times)
+        subprocess.run([*project.command, *words], cwd=project.root, env=env, check=True, stdout=subprocess.DEVNULL)
+        taken.append(time.perf_counter() - began)
+    return median(taken)
 
 
 def commands():
-    with project_with(50, "hang") as project:
+    def measure(what, words, target):
+        seconds = seconds_of(project, *words, times=31)
+        show(what, f"median {seconds:.3f} s", f"≤ {target} s", seconds <= target)
+
+    with project_with(50, "test $id -le 10 || hang; gate all; work; ok") as project:
         project.start()
         wait_for_agents(project, 3)
-        for words, target in ((("status", "--json"), 0.4), (("signal", "ok"), 0.2)):
-            seconds = seconds_of(project, *words)
-            show(f"`{' '.join(words)}`", f"median {seconds:.2f} s", f"≤ {target} s", seconds <= target)
+        measure("`status --json`", ("status", "--json"), 0.4)
+        measure("`signal ok`", ("signal", "ok"), 0.2)
+        project.open_gate("all")
+        wait_for(lambda: list(project.statuses().values()).count("completed") == 10)
+        wait_for_agents(project, 3)
+        measure("`status --json`, with 10 finished branches to look up", ("status", "--json"), 0.4)

@@ -10,8 +10,6 @@ import termios
 import threading
 import time
 
-from tests.project import PANEWARD
-
 _ESCAPE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 
 
@@ -67,4 +65,4 @@ def pane(project, *words, size=(200, 50)):
     """The real pane, with its agents on the project's tmux server."""
     if not project.panes():
         project.tmux("new-session", "-d", "sleep 3600")
-    return Terminal(project, [*PANEWARD, "run", *words], size, {"TMUX": f"{project.socket},0,0"})
+    return Terminal(project, [*project.command, "run", *words], size, {"TMUX": f"{project.socket},0,0"})
