@@ -1,6 +1,5 @@
 """The batch for a command that only reads, brought up to date with what a person has done in git."""
 
-import asyncio
 import contextlib
 import time
 from collections.abc import Mapping
@@ -9,28 +8,31 @@ from paneward.core.adapters.storage.workspace import Area
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import RefusedError, UnavailableError
 from paneward.core.model.forecast import Clash
-from paneward.core.rules.merging import forecast, history
-from paneward.core.rules.transaction import Transaction
+from paneward.core.rules.merging import readiness
 
 
 def with_git(area: Area, env: Mapping[str, str], batch: Batch) -> Batch:
     """Nothing is saved. If git does not answer, the batch is as it was recorded."""
-    if not (issues := history.to_survey(batch)):
+    if not (issues := readiness.to_survey(batch)):
         return batch
-    from paneward.core.adapters.git.base import GitBase
-    from paneward.core.adapters.git.remote import Remote
-    from paneward.core.adapters.git.repo import Git
+    import asyncio
 
-    tx, git = Transaction(batch, area.config, time.time()), Git(area.folder, env)
-    remote = Remote(git, batch.remote, batch.remote, batch.remote) if batch.has_remote_base else None
+    from paneward.core.adapters.git.repo import Git
+    from paneward.core.adapters.git.survey import Surveyor
+    from paneward.core.rules.merging import history
+    from paneward.core.rules.transaction import Transaction
+
+    tx = Transaction(batch, area.config, time.time())
+    surveyor = Surveyor(area, Git(area.folder, env), batch.base, batch.remote if batch.has_remote_base else None)
     with contextlib.suppress(UnavailableError, RefusedError, OSError):
-        history.take_survey(tx, asyncio.run(GitBase(area, git, batch.base, remote).survey(issues)))
+        history.take_survey(tx, asyncio.run(surveyor.survey(issues)))
     return tx.batch
 
 
 async def forecast_now(area: Area, env: Mapping[str, str], batch: Batch) -> tuple[Clash, ...]:
     from paneward.core.adapters.git.forecast import GitForecast
     from paneward.core.adapters.git.repo import Git
+    from paneward.core.rules.merging import forecast
 
     port, issues = GitForecast(Git(area.folder, env), batch.base_ref), forecast.covered(batch)
     for issue in issues:

@@ -7,23 +7,7 @@ from typing import Any
 import click
 
 from paneward.core.model.errors import RefusedError, UnavailableError, UserError
-from paneward.tui.cli import control, maintenance, queries, review, running
-from paneward.tui.cli.common import say
 
-SECTIONS: dict[str, list[click.Command]] = {
-    "Running": [running.run, running.prs, running.demo],
-    "Looking": [queries.status, queries.report, queries.logs],
-    "Reviewing": [review.diff, review.merge, review.reject, review.forecast],
-    "Steering, from any shell": control.STEERING,
-    "Setting up and tidying": [
-        maintenance.init,
-        maintenance.doctor,
-        maintenance.phone,
-        maintenance.clean,
-        maintenance.completion,
-    ],
-    "For agents": [control.signal],
-}
 EXAMPLES = """\b
 Examples:
   paneward demo                  see it work, with scripted agents
@@ -39,7 +23,33 @@ class Main(click.Group):
         is_for_run = not args or (args[0].startswith("-") and args[0] not in ("-h", "--help", "--version"))
         return super().parse_args(ctx, ["run", *args] if is_for_run and not ctx.resilient_parsing else args)
 
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        """Agents and status lines run `signal` and `status` all the time, so those import no other command."""
+        if cmd_name == "signal":
+            from paneward.tui.cli.verdict import signal
+
+            return signal
+        if cmd_name == "status":
+            from paneward.tui.cli.queries import status
+
+            return status
+        self._add_all()
+        return super().get_command(ctx, cmd_name)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        self._add_all()
+        return super().list_commands(ctx)
+
+    def _add_all(self) -> None:
+        from paneward.tui.cli.sections import SECTIONS
+
+        for commands in SECTIONS.values():
+            for command in commands:
+                self.add_command(command)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from paneward.tui.cli.sections import SECTIONS
+
         for title, commands in SECTIONS.items():
             with formatter.section(title):
                 formatter.write_dl([(command.name or "", command.get_short_help_str(70)) for command in commands])
@@ -48,18 +58,20 @@ class Main(click.Group):
         try:
             return super().invoke(ctx)
         except (UserError, UnavailableError, RefusedError) as error:
-            say(f"paneward: {error}", err=True)
+            problem = str(error)
         except BrokenPipeError:
             raise
         except OSError as error:
             what = error.filename or "a file cannot be written"
-            say(f"paneward: {what}: {error.strerror or error}; fix that, and try again", err=True)
+            problem = f"{what}: {error.strerror or error}; fix that, and try again"
+        from paneward.tui.cli.common import say
+
+        say(f"paneward: {problem}", err=True)
         sys.exit(2)
 
 
 @click.group(
     cls=Main,
-    commands=[command for commands in SECTIONS.values() for command in commands],
     epilog=EXAMPLES,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
@@ -70,4 +82,7 @@ def cli() -> None:
 
 def main() -> None:
     gc.disable()  # Starting up makes many objects and no garbage. A command that stays turns it on again.
-    cli(prog_name="paneward")
+    try:
+        cli(prog_name="paneward")
+    finally:
+        gc.freeze()  # Or Python searches every module for garbage on its way out.

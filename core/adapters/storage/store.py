@@ -4,15 +4,15 @@ import contextlib
 import re
 import shutil
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
 from paneward.core.adapters.storage import state_format
 from paneward.core.adapters.storage.workspace import Area
 from paneward.core.adapters.system.files import append, lines_with, read_end, stamp, write_atomically
-from paneward.core.adapters.system.threads import in_thread
 from paneward.core.model.batch import Batch
 from paneward.core.model.durations import iso
 from paneward.core.model.errors import UserError
@@ -21,6 +21,7 @@ from paneward.core.model.issue import Issue, Task
 from paneward.core.model.outcomes import Verdict
 from paneward.core.model.text import plain, redact
 
+T = TypeVar("T")
 LOG_END = 200_000
 """How much of a transcript or a verification log is read back."""
 
@@ -100,7 +101,7 @@ class FileStore:
         return ""
 
     async def save(self, batch: Batch) -> None:
-        await in_thread(lambda: self.write(batch))
+        await _in_thread(lambda: self.write(batch))
 
     def log(self, events: Iterable[Event]) -> None:
         append(self.events_file, msgspec.json.Encoder().encode_lines(events).decode())
@@ -118,7 +119,7 @@ class FileStore:
         return _decoded(line.decode(errors="replace") for line in lines)
 
     async def history(self, subjects: Collection[str] | None = None) -> list[Event]:
-        return await in_thread(lambda: self.events() if subjects is None else self.events_of(subjects))
+        return await _in_thread(lambda: self.events() if subjects is None else self.events_of(subjects))
 
     def retire(self, issue: Issue) -> None:
         write_atomically(self.area.issue_folder(issue.id) / "retired", msgspec.json.encode(issue.task))
@@ -222,6 +223,12 @@ class FileStore:
             with contextlib.suppress(ValueError, state_format.NewerFormatError):
                 found.append(state_format.decode(path.read_bytes(), self.area.name, 0))
         return sorted(found, key=lambda batch: batch.created_at)
+
+
+async def _in_thread(call: Callable[[], T]) -> T:
+    from paneward.core.adapters.system.threads import in_thread  # With asyncio, which would slow `status` by a fifth.
+
+    return await in_thread(call)
 
 
 def _decoded(lines: Iterable[str]) -> list[Event]:

@@ -8,13 +8,13 @@ from paneward.core.model.forge import Ci
 from paneward.core.model.merge_queue import QUEUE_CHECKOUT, Build, Candidate, Check, Land, Landing, QueueJob
 from paneward.core.model.outcomes import Refusal, Verdict
 from paneward.core.ports import Adapters
-from paneward.core.rules.merging import history, queue
+from paneward.core.rules.merging import history, queue, readiness
 
 
 async def perform(checker: Checker, batch: Batch, job: QueueJob) -> Outcome:
     base, candidate = checker.adapters.base, batch.queue.candidate
     if isinstance(job, Build):
-        issues = history.to_survey(batch)
+        issues = readiness.to_survey(batch)
         if issues and history.differs(batch, survey := await base.survey(issues)):
             return lambda tx: queue.begin_again(tx, lambda tx: history.take_survey(tx, survey))
         for entry in job.entries:

@@ -3,7 +3,7 @@
 import asyncio
 
 from paneward.core.engine.ledger import Ledger
-from paneward.core.rules.merging import failures, history
+from paneward.core.rules.merging import failures, history, readiness
 
 EVERY = 3.0
 
@@ -25,7 +25,7 @@ class BranchMonitor:
             tip = await base.tip()
             ledger.apply(lambda tx: failures.forget_red_base(tx, unless=tip))
         queue = ledger.batch.queue
-        if issues := history.to_survey(ledger.batch):
+        if issues := readiness.to_survey(ledger.batch):
             survey = await base.survey(issues)
             if ledger.batch.queue is queue:  # Or else it may have moved the base after that was read.
                 ledger.apply(lambda tx: history.take_survey(tx, survey))

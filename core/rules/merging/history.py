@@ -1,23 +1,12 @@
 """Following what a person does with git: commits on a task's branch, merges made or undone, and deleted branches."""
 
-from paneward.core.model.activity import Idle
 from paneward.core.model.batch import Batch
 from paneward.core.model.delivery import BranchDeleted, Confirmed, HoldsDropped, Merged
-from paneward.core.model.issue import Issue, Status
-from paneward.core.model.merge_queue import Land, Survey
+from paneward.core.model.issue import Issue
+from paneward.core.model.merge_queue import Survey
 from paneward.core.rules.lifecycle import prompts, transitions
-from paneward.core.rules.merging import delivery, failures, finished_work, landing, sending_back
+from paneward.core.rules.merging import delivery, failures, finished_work, landing, readiness, sending_back
 from paneward.core.rules.transaction import Transaction
-
-
-def to_survey(batch: Batch) -> list[Issue]:
-    """The tasks whose branch is now the person's to change."""
-
-    def is_at_rest(issue: Issue) -> bool:
-        return isinstance(issue.activity, Idle) and not issue.checkout.may_change
-
-    issues = () if batch.opens_pulls or isinstance(batch.queue.job, Land) else batch.issues.values()
-    return [i for i in issues if i.status is Status.COMPLETED and i.branch.head and is_at_rest(i)]
 
 
 def differs(batch: Batch, survey: Survey) -> bool:
@@ -35,7 +24,7 @@ def take_survey(tx: Transaction, survey: Survey) -> None:
     failures.forget_red_base(tx, unless=survey.base)
     if survey.upstream != tx.batch.queue.upstream:
         tx.change(queue=tx.batch.queue.but(upstream=survey.upstream))
-    for issue in to_survey(tx.batch):
+    for issue in readiness.to_survey(tx.batch):
         if survey.heads.get(issue.id) == issue.branch.head:
             _follow(tx, issue, survey)
 

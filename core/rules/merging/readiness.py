@@ -3,18 +3,30 @@
 from collections import Counter
 
 from paneward.core.config import Config
+from paneward.core.model.activity import Idle
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.assignment import label
 from paneward.core.model.batch import Batch
 from paneward.core.model.delivery import Approved, AwaitingReview, BranchDeleted, HoldsDropped, InQueue, Unpushed
 from paneward.core.model.feedback import VetoKind
 from paneward.core.model.issue import Issue, Status
+from paneward.core.model.merge_queue import Land
 from paneward.core.rules.scheduling.graph import unmerged_ancestors, unmerged_parents, waves
 
 
 def has_work_to_merge(issue: Issue) -> bool:
     is_finished = issue.status is Status.COMPLETED and issue.checkout.start is not None
     return is_finished and not (issue.merged or issue.branch.unchanged)
+
+
+def to_survey(batch: Batch) -> list[Issue]:
+    """The tasks whose branch is now the person's to change."""
+
+    def is_at_rest(issue: Issue) -> bool:
+        return isinstance(issue.activity, Idle) and not issue.checkout.may_change
+
+    issues = () if batch.opens_pulls or isinstance(batch.queue.job, Land) else batch.issues.values()
+    return [i for i in issues if i.status is Status.COMPLETED and i.branch.head and is_at_rest(i)]
 
 
 def awaits_confirmation(issue: Issue) -> bool:
