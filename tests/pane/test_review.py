@@ -152,7 +152,7 @@ async def test_notes_go_as_one_message_and_the_next_round_shows_what_changed():
         await person.press("k", "k", "k")
         await person.sees("1 file changed since your notes")
         await person.press("w")
-        await person.sees("3 files", "uv.lock")
+        await person.sees("── 3 files", "tests/test_refunds.py  ")
 
 
 @in_loop
@@ -195,7 +195,7 @@ async def test_outside_text_stays_text_at_any_size_and_a_cut_diff_says_so():
     client = tasks(task(1, HOSTILE, flags=(FLAG.but(text=HOSTILE),)))
     diff = f"diff --git a/{HOSTILE} b/{HOSTILE}\n@@ -0,0 +1,2 @@ {HOSTILE}\n+{HOSTILE}\n+x{'漢' * 9000}\n… 9 more bytes"
     client.work["1"], client.summaries["1"] = Changes(HEAD, diff), HOSTILE
-    async with pane(client, (140, 26), (80, 30)) as person:
+    async with pane(client, (140, 26)) as person:
         await person.press("v")
         await person.sees(f"▏ {SHOWN}", "… 9 more bytes", "<U+202E>")
         for width, height in [(140, 26), (61, 15), (20, 6), (3, 2)]:
