@@ -58,9 +58,11 @@ _WORD = re.compile(
     re.IGNORECASE,
 )
 _KEY = re.compile(r"(?i)[\"']?status[\"']?\s*:")
+_STATE_KEY = re.compile(r"(?i)[\"']?state[\"']?\s*:")
 _LABEL = re.compile(
     r"(?i)(?:^[^\w|]{0,12}|[|·•]\s?)[*_]{0,2}(?:current )?status[*_]{0,2}\s?[:：]|^\|[\s*_]{0,9}status[\s*_:]{0,9}\|"
 )
+_LABEL_UNDER_TITLE = re.compile(r"(?i)^\W{0,12}(?:current(?: state)?|state|overall)[*_]{0,2}\s?[:：]")
 _TITLE = re.compile(r"(?i)[\W\d_]*+(?:current )?status[\W_]*")
 _ABOUT_THE_TASK = re.compile(r"(?i)\b(?:meta(?:data)?|info(?:rmation)?|properties|resolution)\b")
 
@@ -77,14 +79,23 @@ def meaning(word: str | None, verified: tuple[str, ...] = ()) -> Meaning:
 
 
 def find(text: str) -> FoundStatus | None:
-    """Find the status in the frontmatter, or else on a `Status:` line or under a `Status` heading."""
+    """Find the status: in the frontmatter, on a `Status:` line, under a `Status` heading, or else as `state:`."""
     skipped, lines = frontmatter.header_lines(text), text.split("\n")
-    for index, line in enumerate(lines[:skipped]):
-        if (key := _KEY.match(line)) and (found := _stated(index, line, key.end(), StatusPlace.FRONTMATTER)):
-            return found
+    if found := _in_frontmatter(lines[:skipped], _KEY):
+        return found
     body = "\n".join(lines[skipped:])
     stated = list(_in_body(body, skipped)) if "status" in body.lower() else []
+    # `state` has other uses, so it counts only with a word for a status.
+    if (state := _in_frontmatter(lines[:skipped], _STATE_KEY)) and meaning(state.word) is not Meaning.UNKNOWN:
+        stated.append(state)
     return next((each for each in stated if each.form is not StatusPlace.STRAY), stated[0] if stated else None)
+
+
+def _in_frontmatter(lines: list[str], pattern: re.Pattern[str]) -> FoundStatus | None:
+    for index, line in enumerate(lines):
+        if (key := pattern.match(line)) and (found := _stated(index, line, key.end(), StatusPlace.FRONTMATTER)):
+            return found
+    return None
 
 
 def _in_body(body: str, skipped: int) -> Iterator[FoundStatus]:
@@ -97,7 +108,8 @@ def _in_body(body: str, skipped: int) -> Iterator[FoundStatus]:
         elif level and _TITLE.fullmatch(line):
             value = next((each for each in after if re.search(r"[^\s=-]", each[1])), None)
             if value and not value[2] and (is_header or level <= 2):
-                start = label.end() if (label := _LABEL.search(value[1])) else 0
+                label = _LABEL.search(value[1]) or _LABEL_UNDER_TITLE.match(value[1])
+                start = label.end() if label else 0
                 yield from filter(None, [_stated(skipped + value[0], value[1], start, StatusPlace.HEADING)])
         elif (label := _LABEL.search(line)) and not (after and re.match(r"\|[\s:]*-", after[0][1])):
             is_own = is_header or level in (1, 2) or (is_first and not after and line[0] not in " \t-")

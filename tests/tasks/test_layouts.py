@@ -210,3 +210,9 @@ def test_a_source_that_has_read_its_folder_sees_each_change_in_it(tmp_path, name
     assert [entry.title for entry in source.catalog().tasks] == ["File", "Goal", "List"]
     tasks.write(name, "# New\n- [ ] a box")
     assert [entry.title for entry in source.catalog().tasks] == titles
+
+
+def test_a_folder_of_tasks_within_is_not_called_no_task(tmp_path):
+    files = {"1.md": "# A", "later/task-2 - Pay.md": "# Pay", "done/3.md": "# C", "images/a.png": ""}
+    notes = Tasks(tmp_path, files).notes()
+    assert "passed over later/: may hold tasks" in notes and "passed over done/, images/: no task" in notes

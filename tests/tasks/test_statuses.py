@@ -9,6 +9,9 @@ from tests.tasks.folders import Tasks
 FORMS = [
     "---\nstatus: {}\n---\n# A\n",
     '---\ntitle: é\nStatus: "{}" # set by hand\n---\nStatus: open\n',
+    "---\nstate: {}\n---\n# A\n",
+    "---\nstate: done\n---\n# A\nStatus: {}\n",
+    "# A\n\n## Status\n- Current: `{}`\n- Next: ship it\n",
     "Status: {}",
     "# A\n\n**Status:** {}\n\n## What\nStatus: 404\n",
     "# A\n- **Status**: `{}` (since Monday)\n",
@@ -82,3 +85,14 @@ def test_active_is_finished_only_in_a_verified_goal_file(tmp_path, config, plann
     active = "---\nstatus: ACTIVE\n---\n# A"
     files = {"1.md": active, "2-b.md": "---\nstatus: OK\n---\n# B", "g/GOAL.md": active}
     assert list(Tasks(tmp_path, files, config=parse_config(config)).waits()) == planned
+
+
+def test_a_state_that_is_no_status_is_left_alone(tmp_path):
+    tasks = Tasks(tmp_path, {"1.md": (text := "---\nstate: Ohio\n---\n# Sales tax\n")})
+    assert marking.marked(tasks.area, tasks.begin()["1"], text.encode()) == text.encode()
+
+
+def test_a_task_with_no_status_and_every_box_ticked_is_named(tmp_path):
+    files = {"1.md": "# A\n- [x] Table", "2.md": "# B\n- [x] Table\n- [ ] Form", "3.md": "Status: open\n- [x] Table"}
+    tasks = Tasks(tmp_path, files)
+    assert list(tasks.waits()) == ["1", "2", "3"] and "warning: planned 1.md: may be done" in tasks.notes()

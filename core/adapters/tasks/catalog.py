@@ -33,7 +33,7 @@ class CatalogEntry(Record, frozen=True):
     note: str = ""
     """Why it is taken for a note, and no task."""
     doubt: str = ""
-    """Why it may be a note, though it runs."""
+    """Why it may be a note, or done, though it runs."""
     is_archived: bool = False
     """It was moved away when it was finished, and is known only so that others may depend on it."""
     error: str = ""

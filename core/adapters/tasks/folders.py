@@ -76,11 +76,8 @@ class TaskFiles(MarkdownTasks):
         features.sort(key=lambda entry: task_files.order(entry.id))
         paths = [Path(entry.source) for entry in (*files, *features)]
         taken = {path.parent if path.name == GOAL else path for path in paths}
-        others = [path for path in task_files.visible(self.place) if path not in taken]
-        names = [f"{path.name}/" if path.is_dir() else path.name for path in others]
-        return Catalog(
-            _without_copies([*files, *features]), [ItemNote(n, "no task", Handling.PASSED_OVER) for n in names]
-        )
+        others = [_passed_over(path) for path in task_files.visible(self.place) if path not in taken]
+        return Catalog(_without_copies([*files, *features]), others)
 
     def _sorted_out(self, files: list[CatalogEntry]) -> list[CatalogEntry]:
         return note_files.sorted_out(self.place, files)
@@ -141,6 +138,14 @@ class TaskFiles(MarkdownTasks):
         )
 
 
+def _passed_over(path: Path) -> ItemNote:
+    if not path.is_dir():
+        return ItemNote(path.name, "no task", Handling.PASSED_OVER)
+    may_hold_tasks = path.name not in entries.ARCHIVES and _holds_tasks(path)
+    why = "may hold tasks, but folders within are not searched; give one to --tasks" if may_hold_tasks else "no task"
+    return ItemNote(f"{path.name}/", why, Handling.PASSED_OVER)
+
+
 def _without_copies(found: list[CatalogEntry]) -> list[CatalogEntry]:
     """Hold a folder that repeats a finished one. A merge brings back one that was renamed while it was uncommitted."""
     folders = [entry for entry in found if entry.fingerprint and entry.source.endswith(("/", f"/{GOAL}"))]
@@ -164,7 +169,7 @@ def _holds_tasks(folder: Path) -> bool:
     is_named_so = folder.name in (*note_files.TASK_FOLDERS, "tracks")
     return (
         is_named_so
-        or any(folder.glob("[0-9]*.md"))
+        or any(task_names.short(path.stem) or path.stem[0].isdecimal() for path in folder.glob("*.md"))
         or any(folder.glob(f"*/{entries.TASKS}"))
         or (folder / "issues").is_dir()
     )

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from paneward.core.adapters.tasks.catalog import CatalogEntry
 from paneward.core.adapters.tasks.task_files import GOAL
-from paneward.core.parsing import task_names
+from paneward.core.parsing import boxes, task_names
+from paneward.core.parsing.markdown import TooIntricateError
 from paneward.core.parsing.statuses import Meaning, StatusPlace
 
 TASK_FOLDERS = ("tasks", "issues", "stories", "tickets", "todo")
@@ -14,6 +15,7 @@ _BY_NAME = "a note, by its name"
 _MAY_BE_TASK = "may be a task, but is not named like the others; name one to run it"
 _MAY_BE_NOTE = "may be a note, and no task; give each task a status, or name those to run"
 _MAY_BE_NOTE_BY_NAME = "may be a note, since it is not named like the others; name those to run"
+_MAY_BE_DONE = "may be done, since all its boxes are ticked; give it a status, or name those to run"
 
 
 def sorted_out(folder: Path, files: list[CatalogEntry]) -> list[CatalogEntry]:
@@ -40,7 +42,18 @@ def sorted_out(folder: Path, files: list[CatalogEntry]) -> list[CatalogEntry]:
         has_open_box = file and re.search(r"(?m)^\s{0,9}[-*+] \[ \]", file.body)
         return entry if usual or is_marked or is_at_home or has_open_box else entry.but(doubt=_MAY_BE_NOTE)
 
-    return [judged(entry) for entry in files]
+    return [_doubted_if_ticked(judged(entry)) for entry in files]
+
+
+def _doubted_if_ticked(entry: CatalogEntry) -> CatalogEntry:
+    """Ticked boxes prove nothing, since a form has them too: "[x] I searched for duplicates"."""
+    if entry.file is None or entry.doubt or _has_status(entry) or not re.search(r"(?i)\[x\]", entry.file.body):
+        return entry
+    try:
+        required = boxes.required(entry.file.text)
+    except TooIntricateError:
+        return entry
+    return entry.but(doubt=_MAY_BE_DONE) if required and all(box.is_ticked for box in required) else entry
 
 
 def _has_status(entry: CatalogEntry) -> bool:
