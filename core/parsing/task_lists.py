@@ -13,16 +13,21 @@ from paneward.core.model.errors import UserError
 from paneward.core.model.record import Record
 from paneward.core.parsing import json_edits, statuses
 from paneward.core.parsing.json_edits import JsonPath
+from paneward.core.parsing.statuses import Meaning
 
 MOST_BYTES = 32 * 1024 * 1024
 STORIES = "userStories"
 FIRST_TAG = "master"
-_DEPENDENCY_KEYS = ("dependsOn", "depends_on", "dependencies", "blockedBy")
+# Keys as `_bare` spells them.
+_DEPENDENCY_KEYS = ("dependson", "dependencies", "blockedby", "depends", "deps")
+_PARENT_KEYS = ("parent", "parentid", "parenttaskid")
+_DONE_FLAGS = ("done", "completed", "isdone", "iscompleted")
 _PLACES = {"critical": 0, "high": 1, "medium": 2, "low": 3}
 _NOT_FOR_THE_AGENT = {
     *_DEPENDENCY_KEYS,
-    *("id", "title", "status", "passes", "priority", "labels", "url", "parent", "parentId", "parentTaskId"),
-    *("createdAt", "updatedAt", "complexity", "recommendedSubtasks", "expansionPrompt"),
+    *_PARENT_KEYS,
+    *("id", "title", "status", "passes", "priority", "labels", "url"),
+    *("createdat", "updatedat", "complexity", "recommendedsubtasks", "expansionprompt"),
 }
 
 
@@ -34,6 +39,8 @@ class ListedTask(Record, frozen=True):
     body: str = ""
     status: str | None = None
     depends_on: tuple[str, ...] = ()
+    steps_need: tuple[str, ...] = ()
+    """The other tasks that its open subtasks wait for."""
     parent: str | None = None
     labels: tuple[str, ...] = ()
     priority: str | None = None
@@ -73,8 +80,13 @@ def read(document: Any, path: JsonPath = ()) -> list[ListedTask]:
     if path == (STORIES,):
         return _as_chain(tasks)
     ids = {task.id for task in tasks}
-    # Task Master's subtask 3.2 is a step of task 3.
-    return [_on_whole_tasks(task, ids) for task in tasks] if path else tasks
+    if not path:
+        return tasks
+    finished = {f"{item['id']}.{step.get('id')}" for item in items for step in _steps(item) if _is_finished(step)}
+    return [
+        _on_whole_tasks(task, ids).but(steps_need=_steps_need(item, ids, finished))
+        for task, item in zip(tasks, items, strict=True)
+    ]
 
 
 def _items(document: Any, path: JsonPath) -> list[dict[str, Any]]:
@@ -87,24 +99,65 @@ def _items(document: Any, path: JsonPath) -> list[dict[str, Any]]:
 
 def _task(item: dict[str, Any], number: int, *, has_sections: bool) -> ListedTask:
     fields = {key: value for key, value in item.items() if value is not None}
-    fields["dependsOn"] = next((fields[key] for key in _DEPENDENCY_KEYS if fields.get(key)), ())
+    bare = {_bare(key): value for key, value in fields.items()}
+    fields["dependsOn"] = next((bare[key] for key in _DEPENDENCY_KEYS if bare.get(key)), ())
+    fields["parent"] = next((bare[key] for key in _PARENT_KEYS if bare.get(key)), None)
+    fields["status"] = _status(item)
     fields["body"] = (
         "\n\n".join(_sections(item, 2)) if has_sections else item.get("body") or item.get("description") or ""
     )
-    if "passes" in fields:
-        if not isinstance(fields["passes"], bool):
-            raise UserError(f'has a "passes" that is neither true nor false, in task {number} of the list; correct it')
-        fields["status"] = "done" if fields["passes"] else None
+    if not isinstance(fields.get("passes", False), bool):
+        raise UserError(f'has a "passes" that is neither true nor false, in task {number} of the list; correct it')
     try:
         return msgspec.convert(fields, ListedTask)
     except msgspec.ValidationError as error:
         raise UserError(f"is wrong in task {number} of the list ({error}); correct it") from None
 
 
+def _bare(key: str) -> str:
+    """One spelling for dependsOn, depends_on and Depends-On."""
+    return re.sub(r"[-_ ]", "", key).lower()
+
+
+def _status_key(item: dict[str, Any]) -> str | None:
+    keys = {_bare(key): key for key in item}
+    return keys.get("status") or (keys["state"] if isinstance(item.get(keys.get("state", "")), str) else None)
+
+
+def _done_flag(item: dict[str, Any]) -> str | None:
+    return next((key for key, value in item.items() if _bare(key) in _DONE_FLAGS and isinstance(value, bool)), None)
+
+
+def _status(item: dict[str, Any]) -> object:
+    flag, key = _done_flag(item), _status_key(item)
+    word, passes = item[key] if key else None, item.get("passes")
+    if passes is False:  # It is not done, whatever else it says, but it may be dropped or on hold.
+        is_set_aside = isinstance(word, str) and statuses.meaning(word) in (Meaning.DROPPED, Meaning.HELD)
+        return word if is_set_aside else None
+    return "done" if passes or (flag and item[flag]) else word
+
+
+def _is_finished(item: dict[str, Any]) -> bool:
+    return isinstance(word := _status(item), str) and statuses.meaning(word).is_finished
+
+
+def _steps(item: dict[str, Any]) -> list[dict[str, Any]]:
+    steps = item.get("subtasks")
+    return [step for step in steps if isinstance(step, dict)] if isinstance(steps, list) else []
+
+
+def _steps_need(item: dict[str, Any], ids: set[str], finished: set[str]) -> tuple[str, ...]:
+    """Among subtasks, 2 is a sibling, and 3.2 is a step of task 3."""
+    lists = (step.get("dependencies") for step in _steps(item) if not _is_finished(step))
+    names = (str(name) for each in lists if isinstance(each, list) for name in each)
+    owners = (name.partition(".")[0] for name in names if "." in name and name not in finished)
+    return tuple(owner for owner in dict.fromkeys(owners) if owner in ids and owner != item["id"])
+
+
 def _sections(item: dict[str, Any], level: int) -> Iterator[str]:
     """All that the tool says of a task, as Markdown."""
     for key, value in item.items():
-        if key in _NOT_FOR_THE_AGENT or not value:
+        if _bare(key) in _NOT_FOR_THE_AGENT or not value:
             continue
         if key not in ("description", "body"):
             yield f"{'#' * level} {re.sub(r'(?<=[a-z])(?=[A-Z])|_', ' ', key).capitalize()}"
@@ -123,6 +176,7 @@ def _as_text(value: object) -> str:
 
 
 def _on_whole_tasks(task: ListedTask, ids: set[str]) -> ListedTask:
+    """Task Master's subtask 3.2 is a step of task 3."""
     return task.but(depends_on=tuple(name if name in ids else name.partition(".")[0] for name in task.depends_on))
 
 
@@ -147,9 +201,10 @@ def mark_done(data: bytes, part: str | None, task_id: str) -> bytes:
         document = load(data)
         path = parts(document)[part]
         index, item = next((i, item) for i, item in enumerate(_items(document, path)) if item.get("id") == task_id)
-        if statuses.meaning(_task(item, index, has_sections=False).status).is_finished:
-            return data
     except (UserError, KeyError, StopIteration):
         return data
-    key, value = ("passes", True) if path == (STORIES,) or "passes" in item else ("status", "done")
+    if _is_finished(item):
+        return data
+    flag = "passes" if path == (STORIES,) or "passes" in item else None if _status_key(item) else _done_flag(item)
+    key, value = (flag, True) if flag else (_status_key(item) or "status", "done")
     return json_edits.set_member(data, (*path, index), key, value)

@@ -87,6 +87,8 @@ def test_ralphs_stories_are_a_chain_by_priority(tmp_path):
             "null",
             '"done"',
         ),
+        ('[{"id": 2, "title": "B", "state": %s}]', '"open"', '"done"'),
+        ('[{"id": 2, "title": "B", "completed": %s}]', "false", "true"),
         ('{"userStories": [{"id": 2, "title": "B", "priority": 1.50, "passes": %s}]}', "false", "true"),
         ('{"userStories": [{\n\t%s"id": 2,\n\t"title": "B"}]}', "", '"passes": true,\n\t'),
     ],
@@ -232,3 +234,32 @@ def test_bmads_sprint_status_says_which_stories_there_are(tmp_path, folder, plac
     edits = tasks.source.done_edits(tasks.plan().issues[0])
     assert list(edits) == [f"tasks/{folder}1-2-tax-rates.md", "tasks/sprint-status.yaml"]
     assert edits["tasks/sprint-status.yaml"](SPRINT.encode()).decode() == SPRINT.replace("ready-for-dev", "done")
+
+
+@pytest.mark.parametrize("key", ["depends_on", "Depends-On", "blocked_by", "blockedBy", "deps"])
+def test_a_lists_keys_may_be_spelled_as_other_trackers_do(tmp_path, key):
+    finished = [task(4, state="CLOSED"), task(5, completed=True), task(6, Status="done")]
+    items = [task(1, state={"type": "started"}), task(2, done=False, **{key: ["#1"]}), task(3, parent_id=1), *finished]
+    assert listed(tmp_path, items).waits() == {"1": ["3"], "2": ["1"], "3": []}
+
+
+def test_a_story_that_does_not_pass_is_open_unless_it_is_set_aside(tmp_path):
+    stories = [task(word, passes=False, status=word) for word in ("skipped", "done", "deferred")]
+    assert list(Tasks(tmp_path, {"prd.json": json.dumps({"userStories": stories})}).waits()) == ["done"]
+
+
+@pytest.mark.parametrize(
+    ("step", "other_step", "waits"),
+    [
+        ({"dependencies": ["2.1", "1.2", "9.1"]}, {}, {"1": ["2"], "2": []}),
+        ({"dependencies": [2]}, {}, {"1": [], "2": []}),
+        ({"dependencies": ["2.1"], "status": "done"}, {}, {"1": [], "2": []}),
+        ({"dependencies": ["2.1"]}, {"status": "done"}, {"1": [], "2": []}),
+        ({"dependencies": ["2.1"]}, {"dependencies": ["1.2"]}, {"1": [], "2": []}),
+    ],
+)
+def test_a_task_waits_for_what_its_subtasks_need(tmp_path, step, other_step, waits):
+    items = [task(1, subtasks=[task(1, **step), task(2)]), task(2, subtasks=[task(1, **other_step)])]
+    tasks = Tasks(tmp_path, {"tasks.json": json.dumps({"tasks": items})})
+    assert tasks.waits() == waits
+    assert ("each needs the other" in tasks.notes()) == ("dependencies" in other_step)

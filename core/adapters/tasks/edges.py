@@ -17,6 +17,7 @@ from paneward.core.rules.scheduling import admission
 from paneward.core.rules.scheduling.graph import descendants
 
 Find = Callable[[str], CatalogEntry | None]
+_NEEDED_BOTH_WAYS = "though a subtask does, since each needs the other; list the dependency on the task that goes last"
 
 
 def no_such_task(catalog: Catalog, place: str, name: str, whose: str) -> UserError:
@@ -67,10 +68,33 @@ def read(catalog: Catalog, find: Find, entry: CatalogEntry, place: str) -> tuple
 
 def of_listed(catalog: Catalog, entry: CatalogEntry) -> tuple[tuple[Dependency, ...], list[str]]:
     """The same for a task of a list. What the list lacks may be open, so it is waited on."""
-    ids = [one_line(name, 100) for name in entry.require_file().depends_on if name != entry.id and name.strip()]
+    file = entry.require_file()
+    ids = [name for name in _listed_ids(catalog, file.depends_on) if name != entry.id]
     unknown = [name for name in dict.fromkeys(ids) if name not in catalog.by_id]
     warnings = [f"warning: {label(entry.id)} {_waits_on_unknown(name)}" for name in unknown]
+    for name in (name for name in file.dependencies if name not in ids):
+        if _leads_to(catalog, name, entry.id):
+            warnings.append(f"warning: {label(entry.id)} does not wait on {label(name)}, {_NEEDED_BOTH_WAYS}")
+        else:
+            ids.append(name)
     return admission.dependencies_from(("list", ids)), warnings
+
+
+def _listed_ids(catalog: Catalog, names: Iterable[str]) -> list[str]:
+    ids = (name if name in catalog.by_id else name.strip().removeprefix("#") for name in names)
+    return [one_line(name, 100) for name in ids if name]
+
+
+def _leads_to(catalog: Catalog, start: str, goal: str) -> bool:
+    """Whether one task of a list, or a step of it, waits for another, however indirectly."""
+    seen, frontier = {start}, [start]
+    while frontier and goal not in seen:
+        entry = catalog.by_id.get(frontier.pop())
+        if entry and entry.file and not entry.meaning.is_finished:
+            new = {*_listed_ids(catalog, entry.file.depends_on), *entry.file.dependencies} - seen
+            seen |= new
+            frontier += new
+    return goal in seen
 
 
 def _waits_on_unknown(name: str) -> str:

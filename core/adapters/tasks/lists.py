@@ -78,6 +78,7 @@ def _as_file(task: ListedTask) -> TaskFile:
         text,
         status=(task.status or "").strip() or None,
         depends_on=task.depends_on,
+        dependencies=task.steps_need,
         parent=task.parent,
         agent=choices.get("agent"),
         model=choices.get("model"),
