@@ -263,3 +263,10 @@ def test_a_task_waits_for_what_its_subtasks_need(tmp_path, step, other_step, wai
     tasks = Tasks(tmp_path, {"tasks.json": json.dumps({"tasks": items})})
     assert tasks.waits() == waits
     assert ("each needs the other" in tasks.notes()) == ("dependencies" in other_step)
+
+
+def test_a_forgotten_task_that_is_open_is_named_though_no_poll_saw_it_closed(tmp_path):
+    tasks = listed(tmp_path, [task(1)])
+    plan, store = tasks.plan(), tasks.source.store
+    store.keep_texts(plan.texts), store.retire(plan.issues[0])
+    assert (tasks.scan().new, tasks.scan().reopened) == ((), ("1",))

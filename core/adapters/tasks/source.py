@@ -153,7 +153,8 @@ class LocalTasks(ABC):
     def _is_reopened(self, batch: Batch, entry: CatalogEntry) -> bool:
         issue = batch.issues.get(entry.id)
         if self.is_unchanged_since_run(entry):
-            return self.store.was_closed(entry.id)
+            # It may have been closed and opened between two scans. Once it has left the batch, its mark is long due.
+            return self.store.was_closed(entry.id) or (issue is None and self.is_list)
         return issue is not None and not issue.is_carried and (bool(issue.merged) or self.store.was_closed(entry.id))
 
     async def set_label(self, issue: Issue, name: str, *, is_on: bool) -> None:
