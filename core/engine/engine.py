@@ -21,6 +21,7 @@ from paneward.core.engine.observers.sleep_guard import SleepGuard
 from paneward.core.engine.observers.task_monitor import TaskMonitor
 from paneward.core.engine.observers.usage_monitor import UsageMonitor
 from paneward.core.engine.reconciler import Reconciler
+from paneward.core.engine.waiting import next_beat
 from paneward.core.engine.workers import Step, WorkerKey, WorkerKind, Workers
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch
@@ -157,7 +158,7 @@ class Engine:
                 self.ledger.apply(budget.enforce)
             if SCHEDULER in self.health.troubles:
                 self.ledger.advance()
-            await asyncio.sleep(TICK)
+            await next_beat(TICK)
 
     def _scan(self) -> None:
         with self.health.containing("signal files"):

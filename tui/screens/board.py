@@ -62,6 +62,7 @@ class Board(SubjectPage):
         super().__init__()
         self._note = note
         self._drawn: tuple[object, ...] = ()
+        self._drawn_at = 0.0
         self._drawn_screen: str | None = None
         self._shape: tuple[object, ...] = ()
         self._began_on_pulls = self.pane.memory.tab == "pulls"
@@ -109,11 +110,12 @@ class Board(SubjectPage):
         # Most snapshots bring only a new live screen. The clocks show minutes, so they can be a little late,
         # and more so behind a dialog, where any change has the whole screen painted again.
         is_on_top = self.app.screen is self
-        tick = view.now // (5 if is_on_top else 60)
-        news = (view.outline, snapshot.config, snapshot.health, snapshot.events[-1:], snapshot.forecast, tick)
+        are_clocks_late = abs(view.now - self._drawn_at) >= (6 if is_on_top else 60)
+        news = (view.outline, snapshot.config, snapshot.health, snapshot.events[-1:], snapshot.forecast, is_on_top)
         state = (news, rows, rows.filter, self._issues.is_folded, self.subject, pane.sender.is_sending)
         screen = snapshot.screens.get(issue.id) if issue else None
-        if state != self._drawn:
+        if state != self._drawn or are_clocks_late:
+            self._drawn_at = view.now
             self._arrange()
             if self.subject:
                 pane.memory.selected[pane.memory.tab] = self.subject

@@ -21,7 +21,7 @@ EventMeaning = Literal["works", "asks", "stops", "fails", "answers"]
 
 class ScreenRules(msgspec.Struct, frozen=True):
     own: str
-    """Found only on this program's screen."""
+    """Found only on this program's screen, where a newline comes before each line: that is far quicker than `^`."""
     noise: str
     """Lines that change while nothing happens."""
     ignored: str | None = None
@@ -129,7 +129,8 @@ def screen_rules(name: str, screen: str) -> ScreenRules | None:
     if name in built_in():
         return built_in()[name].screen
     # A custom command may be a script round one of the known programs.
-    return next((p.screen for p in built_in().values() if p.screen and re.search(p.screen.own, screen)), None)
+    lines = f"\n{screen}"
+    return next((p.screen for p in built_in().values() if p.screen and re.search(p.screen.own, lines)), None)
 
 
 def _located(area: Area, command: tuple[str, ...]) -> tuple[str, ...]:

@@ -146,11 +146,9 @@ class AgentPrograms:
     async def note_session(self, token: str) -> str | None:
         """Fill in the launch's empty session note. The note outlives the launch, which may end before it is read."""
         note = self.files.path(token, ".session")
-        if (
-            note.exists()
-            and not read_end(note, 100)
-            and (session := await in_thread(partial(self._find_session, token)))
-        ):
+        if not note.exists():
+            return None
+        if not read_end(note, 100) and (session := await in_thread(partial(self._find_session, token))):
             write_atomically(note, session.encode())
         return read_end(note, 100) or None
 

@@ -9,7 +9,9 @@ from paneward.core.adapters.agents.troubles import FULL, LIMIT, NO_SUCH_SESSION,
 from paneward.core.model.observation import AgentState, AgentStatus
 from paneward.core.model.text import one_line
 
-_NOT_WORDS = re.compile(r"\d\w*|[^\w\n]+")
+_NUMBER = re.compile(r"\d\w*")
+_ASCII_SYMBOLS = re.sub(rb"[\w\n]", b"", bytes(range(128)))
+_SYMBOLS = re.compile(r"[^\w\n]+")
 _DEAD = "Pane is dead"
 """tmux's own last line."""
 
@@ -106,5 +108,6 @@ def _last_unindented(said: list[str], index: int) -> str:
 
 def _mark(lines: list[str]) -> str:
     """The set of lines with digits and symbols removed, so that neither a spinner nor a counter changes it."""
-    words = set(_NOT_WORDS.sub("", "\n".join(lines)).split("\n")) - {""}
+    text = _NUMBER.sub("", "\n".join(lines)).encode(errors="replace").translate(None, _ASCII_SYMBOLS).decode()
+    words = set((text if text.isascii() else _SYMBOLS.sub("", text)).split("\n")) - {""}
     return format(zlib.crc32("\n".join(sorted(words)).encode()), "x")

@@ -6,7 +6,7 @@ from itertools import combinations
 from paneward.core.adapters.git import autocommit, own_work, repo_info
 from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.git.squash import as_if_merged
-from paneward.core.adapters.git.worktree_state import worktree_state
+from paneward.core.adapters.git.worktree_state import NO_CHANGES, worktree_state
 from paneward.core.model.forecast import Clash
 from paneward.core.model.issue import Issue
 from paneward.core.model.record import Record
@@ -36,9 +36,10 @@ class GitForecast:
         if head is None or (known and known.stamp == stamp):
             return
         below, commit = await own_work.own_base(self.git, issue, head, self.base), head
-        if state and await autocommit.own_changes(tree):
+        if state and state.files != NO_CHANGES and await autocommit.own_changes(tree):
             commit = await self.git("commit-tree", await autocommit.content(tree), "-p", head, "-m", "Work in progress")
-        files = await self.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", below, commit)
+        options = ("-r", "-z", "--name-only", "--no-renames")
+        files = await self.git("diff-tree", *options, below, commit) if commit != below else ""
         self._works[issue.id] = _Work(stamp, commit, frozenset(files.split("\0")[:-1]))
 
     async def clashes(self, landed: Mapping[str, Sequence[str]]) -> tuple[Clash, ...]:

@@ -26,6 +26,8 @@ async def own_base(git: Git, issue: Issue, head: str, base: str) -> str:
     """The commit or tree that `head` would be without the issue's own work."""
     start = issue.checkout.start
     assert start
+    if head == start:
+        return issue.branch.own_base or start
     marks = issue.branch.merged_parent_heads.values()
     parents = [mark.commit for mark in marks if mark.commit]
     # After a squash, this joins the parent's two histories, which would otherwise conflict falsely.

@@ -9,6 +9,9 @@ from paneward.core.adapters.system.files import stamp
 from paneward.core.model.observation import WorktreeState
 from paneward.core.model.text import one_line, redact
 
+NO_CHANGES = hashlib.sha1(usedforsecurity=False).hexdigest()[:16]
+"""The digest of a clean worktree."""
+
 
 async def worktree_state(tree: Git) -> WorktreeState:
     head, at, subject = (await tree("log", "-1", "--no-show-signature", "--format=%H %ct %s")).split(" ", 2)

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
+from paneward.core.adapters.system.process_families import parent_of, proc_file
 from paneward.core.adapters.system.processes import MARK
 from paneward.core.model.memory import Memory
 
@@ -71,30 +72,36 @@ def used_by(tokens: Sequence[str]) -> dict[str, int]:
             if (token := _token_of(pid)) in wanted:
                 members.append((pid, token))
             else:
-                children.setdefault(_parent_of(pid), []).append(pid)
+                children.setdefault(parent_of(pid), []).append(pid)
     for pid, token in members:
         members += [(child, token) for child in children.pop(pid, ())]
-        with contextlib.suppress(psutil.Error):
-            info = psutil.Process(pid).memory_info()
-            used[token] += info.rss - getattr(info, "shared", 0)  # A program's own files are in memory only once.
+        with contextlib.suppress(psutil.Error, OSError):
+            used[token] += _use_of(pid)
     return used
 
 
 def _token_of(pid: int) -> str:
+    if sys.platform == "linux":
+        try:
+            found = _MARK.search(b"\0" + proc_file(pid, "environ"))
+        except OSError:
+            return ""
+        return os.fsdecode(found[1]) if found else ""
     import psutil
 
     with contextlib.suppress(psutil.Error, OSError, SystemError):
-        if sys.platform != "linux":
-            return psutil.Process(pid).environ().get(MARK, "")
-        found = _MARK.search(b"\0" + Path(f"/proc/{pid}/environ").read_bytes())  # Several times quicker than psutil.
-        return os.fsdecode(found[1]) if found else ""
+        return psutil.Process(pid).environ().get(MARK, "")
     return ""
 
 
-def _parent_of(pid: int) -> int:
+def _use_of(pid: int) -> int:
+    """Without what is shared, since a program's own files are in memory only once."""
+    if sys.platform == "linux":
+        _, resident, shared, *_ = proc_file(pid, "statm").split()
+        return (int(resident) - int(shared)) * os.sysconf("SC_PAGE_SIZE")
     import psutil
 
-    return psutil.Process(pid).ppid()
+    return psutil.Process(pid).memory_info().rss
 
 
 def _text(path: Path) -> str:

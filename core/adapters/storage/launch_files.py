@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from paneward.core.adapters.storage.workspace import Area
 from paneward.core.adapters.system import process_families
-from paneward.core.adapters.system.files import read_end, write_atomically
+from paneward.core.adapters.system.files import file_in, read_end, write_atomically
 
 WRAPPER = (sys.executable, "-I", "-S", str(Path(__file__).parents[1] / "agents" / "wrapper.py"))
 """Running agents name this path in their hooks, so it must stay the same in every release."""
@@ -54,7 +54,7 @@ class LaunchFiles:
 
     def path(self, token: str, suffix: str = "") -> Path:
         """With no suffix, the claim, which holds the wrapper's process id."""
-        return self.folder / f"{token}{suffix}"
+        return file_in(self.folder, f"{token}{suffix}")
 
     def hook_command(self, token: str) -> list[str]:
         """What an agent runs to record an event. A confined one may have no Python, and leaves that to the wrapper."""

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from paneward.core.adapters.storage.workspace import Area
-from paneward.core.adapters.system.files import MEGABYTE, is_disk_full, read_start, stamp, write_atomically
+from paneward.core.adapters.system.files import MEGABYTE, file_in, is_disk_full, read_start, stamp, write_atomically
 from paneward.core.adapters.system.machine import booted_at
 from paneward.core.model.observation import Pipeline, Signal
 from paneward.core.model.record import Record
@@ -66,7 +66,7 @@ class SignalFiles:
 
     async def pipeline(self, issue_id: str) -> Pipeline | None:
         try:
-            data, info = read_start(self.area.pipelines / f"issue-{issue_id}.state.json", MEGABYTE)
+            data, info = read_start(file_in(self.area.pipelines, f"issue-{issue_id}.state.json"), MEGABYTE)
         except FileNotFoundError:
             return None
         try:

@@ -6,7 +6,7 @@ import zlib
 from functools import cached_property
 from pathlib import Path
 
-from paneward.core.adapters.system.files import read_document
+from paneward.core.adapters.system.files import file_in, read_document
 from paneward.core.config import FILE_NAME, Config, check_area, parse_config
 from paneward.core.model.errors import UserError
 
@@ -52,7 +52,7 @@ class Area:
         return own / f"{self.name}-{zlib.crc32(bytes(self.home)):08x}"
 
     def signal_file(self, issue_id: str) -> Path:
-        return self.signals / f"issue-{issue_id}.exit"
+        return file_in(self.signals, f"issue-{issue_id}.exit")
 
     def issue_folder(self, issue_id: str) -> Path:
         return self.home / "issues" / issue_id

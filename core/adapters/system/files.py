@@ -7,11 +7,18 @@ import re
 import stat
 import tempfile
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from paneward.core.model.errors import UserError
 
 MEGABYTE = 1024 * 1024
+
+
+@lru_cache(maxsize=1024)
+def file_in(folder: Path, name: str) -> Path:
+    """`folder / name`, for files that are looked for all the time. Making a path costs more than the look."""
+    return folder / name
 
 
 def read_document(path: Path) -> str:

@@ -109,11 +109,30 @@ def _all_pids() -> list[int]:
     return psutil.pids()
 
 
+def proc_file(pid: int, name: str) -> bytes:
+    """One of Linux's files about a process. For a pass over all of them, this is several times quicker than psutil."""
+    descriptor, data = os.open(f"/proc/{pid}/{name}", os.O_RDONLY), b""
+    try:
+        while part := os.read(descriptor, 1 << 15):
+            data += part
+    finally:
+        os.close(descriptor)
+    return data
+
+
+def parent_of(pid: int) -> int:
+    """Raises OSError or psutil.Error if it has gone."""
+    if sys.platform == "linux":
+        return int(proc_file(pid, "stat").rpartition(b")")[2].split(maxsplit=2)[1])  # Its name may hold anything.
+    import psutil
+
+    return psutil.Process(pid).ppid()
+
+
 def _carries(pid: int, token: str) -> bool:
-    if sys.platform == "linux":  # Several times quicker than having psutil parse each environment.
+    if sys.platform == "linux":
         try:
-            with open(f"/proc/{pid}/environ", "rb", buffering=0) as file:  # noqa: PTH123
-                return f"\0{MARK}={token}\0".encode() in b"\0" + file.read()
+            return f"\0{MARK}={token}\0".encode() in b"\0" + proc_file(pid, "environ")
         except OSError:
             return False
     import psutil

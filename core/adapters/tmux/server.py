@@ -67,8 +67,7 @@ class Tmux:
 
     async def _call(self, *commands: Sequence[str]) -> tuple[list[str], str]:
         """Run commands in one call, and return output and errors. A command that fails aborts those after it."""
-        # tmux takes an argument that ends in a semicolon for the end of a command.
-        words = [word for command in commands for word in (*(re.sub(r";$", r"\\;", w) for w in command), ";")]
+        words = [word for command in commands for word in (*map(_escaped, command), ";")]
         self.calls += 1
         done = await self._executor.call(lambda: self._server.cmd("-u", *words[:-1]))
         return done.stdout, " ".join(done.stderr) or ("tmux failed" if done.returncode else "")
@@ -171,6 +170,11 @@ class Tmux:
                 if needs_attention
                 else ["set-option", "-wu", *option]
             )
+
+
+def _escaped(word: str) -> str:
+    """tmux takes an argument that ends in a semicolon for the end of a command."""
+    return word[:-1] + "\\;" if word.endswith(";") else word
 
 
 def _pane(line: str) -> Pane:

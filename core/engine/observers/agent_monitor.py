@@ -2,11 +2,13 @@
 
 import asyncio
 import contextlib
+import math
 from functools import partial
 
 from paneward.core.engine.observers.poller import NOT_YET, Poller
 from paneward.core.engine.observers.runner_monitor import RunnerMonitor
 from paneward.core.engine.observers.transcripts import TranscriptSaver
+from paneward.core.engine.waiting import next_beat
 from paneward.core.engine.workers import WorkerKey, WorkerKind, Workers
 from paneward.core.model.activity import Run
 from paneward.core.model.assignment import Assignment
@@ -40,6 +42,8 @@ class AgentMonitor:
         self._panes: dict[tuple[str, str], Pane | Unknown | None] = {}
         self._captured_at: dict[tuple[str, str], float] = {}
         """These two are by subject and launch."""
+        self._round_began = -math.inf
+        """All screens are read in the same tick, so that the batch changes, and the board is drawn, once for all."""
         self._worktree_read_at = 0.0
         self._pipelines: set[str] = set()
         self._transcripts = TranscriptSaver(workers)
@@ -93,7 +97,7 @@ class AgentMonitor:
     async def run(self) -> None:
         while True:
             await self.tick()
-            await asyncio.sleep(TICK)
+            await next_beat(TICK)
 
     async def tick(self) -> None:
         # Only launches that were recorded before the listing began can be judged by it.
@@ -107,16 +111,17 @@ class AgentMonitor:
             self.ledger.health.trouble("tmux", None)
         self.ticks += 1
 
-    def _is_stale(self, work: Assignment, run: Run, clock: float) -> bool:
-        every = min(CAPTURE_EVERY, self.ledger.config.stall.after / 3)
-        return clock - self._captured_at.get((work.id, run.token), -every) >= every - TICK / 2
+    def _is_stale(self, work: Assignment, run: Run) -> bool:
+        return self._captured_at.get((work.id, run.token), -math.inf) < self._round_began
 
     async def _read_panes(self, running: Running) -> None:
         now, clock = self.ledger.follow_clock(), asyncio.get_running_loop().time()
+        if clock - self._round_began >= min(CAPTURE_EVERY, self.ledger.config.stall.after / 3) - TICK / 2:
+            self._round_began = clock
         due = [
             (work.id, run.token)
             for work, run in running
-            if work.id == self.on_screen or self._is_stale(work, run, clock) or self._is_pressing(work, run, now)
+            if work.id == self.on_screen or self._is_stale(work, run) or self._is_pressing(work, run, now)
         ]
         due.sort(key=lambda key: (key[0] != self.on_screen, self._captured_at.get(key, 0)))
         # A missing pane would abort the captures after it.
@@ -143,14 +148,11 @@ class AgentMonitor:
                 self._transcripts.changed(subject)
                 if subject == self.on_screen:
                     self.ledger.on_change()
-            if (
-                self._is_stale(work, run, clock)
-                and subject in due
-                and (screen is not None or not isinstance(pane, Pane))
-            ):
+            if self._is_stale(work, run) and subject in due and (screen is not None or not isinstance(pane, Pane)):
                 self._captured_at[key] = clock
                 self._woken.add(subject)
-            if _gist(pane) != _gist(self._panes.get(key)) or (subject in due and self._is_pressing(work, run, now)):
+            has_changed = pane != (before := self._panes.get(key)) and _gist(pane) != _gist(before)
+            if has_changed or (subject in due and self._is_pressing(work, run, now)):
                 self._woken.add(subject)
             self._panes[key] = pane
             observe = partial(

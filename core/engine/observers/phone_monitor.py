@@ -6,6 +6,7 @@ from functools import partial
 
 from paneward.core.engine.commands.handler import CommandHandler
 from paneward.core.engine.modes import StoppingMode
+from paneward.core.engine.waiting import next_beat
 from paneward.core.engine.workers import WorkerKey, WorkerKind
 from paneward.core.model.commands import Retry, Skip
 from paneward.core.model.errors import UnavailableError, UserError
@@ -50,7 +51,7 @@ class PhoneMonitor:
                         if LISTENER not in self._workers:
                             self._workers.start(LISTENER, partial(self._listen, channel))
                         await self._send_all(channel, self._due)
-            await asyncio.sleep(EVERY)
+            await next_beat(EVERY)
 
     async def sign_off(self) -> None:
         try:

@@ -1,8 +1,7 @@
 """Naming what has happened to git's shared settings and the stash while agents ran."""
 
-import asyncio
-
 from paneward.core.engine.ledger import Ledger
+from paneward.core.engine.waiting import next_beat
 from paneward.core.rules import settings
 
 EVERY = 3.0
@@ -15,7 +14,7 @@ class RepoMonitor:
     async def run(self) -> None:
         while True:
             await self.look()
-            await asyncio.sleep(EVERY)
+            await next_beat(EVERY)
 
     async def look(self) -> None:
         """Each job begins with this, so that none commits with settings that an agent has just changed."""

@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import Callable, Mapping
 
 from paneward.core.engine.ledger import Ledger
+from paneward.core.engine.waiting import next_beat
 from paneward.core.model.errors import UnavailableError
 from paneward.core.model.observation import Placement
 from paneward.core.rules.scheduling import cluster_jobs, memory, slots
@@ -34,7 +35,7 @@ class RunnerMonitor:
             before, self._placements = self._placements, await self.runner.placements()
             if before or self._placements:
                 self._take_in(before)
-            await asyncio.sleep(TICK)
+            await next_beat(TICK)
 
     def _take_in(self, before: Mapping[str, Placement]) -> None:
         self.ledger.health.trouble("runner", next((p.unknown for p in self._placements.values() if p.unknown), None))
@@ -53,7 +54,7 @@ class RunnerMonitor:
     async def follow_memory(self) -> None:
         while True:
             for tick in range(1, MEMORY_EVERY + 1):
-                await asyncio.sleep(TICK)
+                await next_beat(TICK)
                 await self._read_disk()
                 if tick % MEMORY_EVERY_IF_SHORT == 0 and self._is_short():
                     break

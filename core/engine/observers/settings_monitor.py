@@ -4,6 +4,7 @@ import asyncio
 
 from paneward.core.config import FILE_NAME, Config
 from paneward.core.engine.observers.branch_monitor import BranchMonitor
+from paneward.core.engine.waiting import next_beat
 from paneward.core.model.commands import Answer
 from paneward.core.model.errors import UserError
 from paneward.core.rules import settings
@@ -21,7 +22,7 @@ class SettingsMonitor:
 
     async def run(self) -> None:
         while True:
-            await asyncio.sleep(EVERY)
+            await next_beat(EVERY)
             await self.catch_up()
 
     async def catch_up(self) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from functools import partial
 
 from paneward.core.engine.ledger import Ledger
+from paneward.core.engine.waiting import next_beat
 from paneward.core.model.batch import Plan
 from paneward.core.model.commands import Add, Answer
 from paneward.core.model.errors import RefusedError, UnavailableError, UserError
@@ -110,7 +111,7 @@ class TaskMonitor:
         while True:
             self.ledger.apply(partial(self._note_progress, issues))
             was = {issue.id for issue in issues if issue.is_busy}
-            await asyncio.sleep(PROGRESS_EVERY)
+            await next_beat(PROGRESS_EVERY)
             issues = [
                 i
                 for i in self.ledger.batch.tasks
@@ -137,7 +138,7 @@ class TaskMonitor:
     async def keep_labels(self) -> None:
         while True:
             await self.set_labels()
-            await asyncio.sleep(60 if self._label_trouble else 1)
+            await (asyncio.sleep(60) if self._label_trouble else next_beat(1))
 
     async def set_labels(self) -> None:
         ledger, source = self.ledger, self.adapters.source

@@ -1,8 +1,7 @@
 """Following what running agents use, from their own records."""
 
-import asyncio
-
 from paneward.core.engine.ledger import Ledger
+from paneward.core.engine.waiting import next_beat
 from paneward.core.model.assignment import Assignment
 from paneward.core.rules.lifecycle import budget
 from paneward.core.rules.transaction import Transaction
@@ -22,7 +21,7 @@ class UsageMonitor:
 
     async def run(self) -> None:
         while True:
-            await asyncio.sleep(1 if self.ledger.config.budget.limits_cost else EVERY)
+            await next_beat(1 if self.ledger.config.budget.limits_cost else EVERY)
             for work in self.ledger.batch.assignments:
                 if work.run:
                     await self._read(work)

@@ -14,7 +14,7 @@ LONG_LIMIT = 900.0
 
 
 def known_name(config: Config, typed: str | None) -> str | None:
-    return next((name for name in config.agent_names if name.lower() == (typed or "").lower()), None)
+    return next((name for name in config.agent_names if name.lower() == typed.lower()), None) if typed else None
 
 
 def wished(batch: Batch, config: Config, work: Assignment) -> tuple[str, str | None]:
