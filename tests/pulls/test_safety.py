@@ -16,6 +16,8 @@ from paneward.core.model.jobs import Commit, Escalate, MergePull, ReadDetails
 from paneward.core.model.merge_queue import Built, Landing, Step
 from paneward.core.model.outcomes import Committed, Published, Refusal, Verdict
 from paneward.core.rules.merging import finished_work, queue
+from paneward.core.rules.pulls import answers, merging
+from paneward.core.rules.pulls.case import PullCase
 from tests.pulls.samples import Bench, completed, facts, review
 
 CHECK = 'verify.commands = ["make test"]\n'
@@ -199,3 +201,26 @@ def test_no_pull_request_merges_once_the_base_has_moved(again, tip, result):
         == result
     )
     assert len(merged) == (tip == "m0")
+
+
+def test_a_persons_merge_does_not_land_the_rejected_work_below_it():
+    bench = Bench("", completed(1), completed(2, after=[1]))
+    bench.poll(facts(101), facts(102))
+    bench.apply(lambda tx: finished_work.reject(tx, bench.batch.issues["1"], ""))
+    assert "which was rejected" in merging.obstacle(bench.apply(lambda tx: PullCase(tx, bench.pull(102), chosen=True)))
+
+
+@pytest.mark.parametrize(("head", "waits"), [("head-101", False), ("newer", True)])
+def test_after_a_push_the_forges_old_facts_are_not_acted_on(head, waits):
+    bench = Bench("", completed(1))
+    bench.poll(facts())
+    bench.apply(lambda tx: finished_work.published(tx, bench.batch.issues["1"], Published(head, 101)))
+    assert (bench.pull().pushed_at is not None) is waits
+
+
+@pytest.mark.parametrize("changes", [{"facts": None}, {"job": MergePull("t", "head-101")}])
+def test_no_merge_is_begun_on_no_facts_or_beside_a_write(changes):
+    bench = Bench("", completed(1))
+    pull = bench.poll(facts()).but(**changes)
+    answer = bench.apply(lambda tx: answers.on_command(tx, pull, Merge(subject="1")))
+    assert not answer.ok and bench.batch.issues["1"].approval is None

@@ -15,7 +15,7 @@ from paneward.core.rules.examining import comparison, findings, reviews, steps
 from paneward.core.rules.examining.file_kinds import is_code, is_test
 from paneward.core.rules.lifecycle import alerts, transitions, verification
 from paneward.core.views.merges import to_review
-from tests.rules.test_delivery import AUTO, FLAG, Morning, done
+from tests.rules.morning import AUTO, FLAG, Morning, done
 
 REVIEWER = 'verify.reviewer = "codex"\n'
 OLD_TESTS = Flag(FlagKind.OLD_TESTS, "they fail")
