@@ -10,6 +10,7 @@ from paneward.core.adapters.storage.workspace import Area
 from paneward.core.model.errors import UserError
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.pull_request import PullRequest
+from paneward.core.rules.merging.readiness import unread_commits
 from paneward.core.rules.preconditions import find
 from paneward.core.services import client, current_batch
 
@@ -24,6 +25,8 @@ def diff_command(area: Area, env: Mapping[str, str], subject: str) -> tuple[Path
     if issue.checkout.start is None:
         raise UserError(f"{issue.label} has no work yet: it has no worktree")
     branch, worktree = issue.branch, Path(issue.checkout.path or "")
+    if (unread := unread_commits(batch, issue)) and (pull := batch.pull_of(issue)) and pull.facts:
+        raise UserError(f"{unread}, so its diff here would mislead; read it at {pull.facts.url}")
     if issue.status is Status.COMPLETED and branch.own_base and branch.head and not issue.phase:
         return area.folder, ["git", "diff", branch.own_base, branch.head, "--"]
     git = Git(area.folder, {**repo_info.STAND_IN, **env})

@@ -143,6 +143,7 @@ def doubts(batch: Batch, issue: Issue) -> str:
     return joined(
         [
             issue.delivery == AwaitingReview(was_approved=True) and "it has changed since you approved it",
+            readiness.unread_commits(batch, issue) and f"only {batch.forge.name} shows its newest commits",
             _was_undone(issue) and "its merge was undone",
             failed and f"it was made without {', '.join(map(label, failed))}, which failed",
             pull and pull.last_refusal,

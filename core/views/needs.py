@@ -64,7 +64,8 @@ def needs(batch: Batch, config: Config) -> list[Need]:
     def named(need: Need) -> Need:
         if (issue := issue_of(need)) is None:
             return need.but(name=batch.name_of(need.subject or ""))
-        size = size_of(issue) if need.urgency and not issue.branch.unchanged else ""
+        has_size = need.urgency and not (issue.branch.unchanged or readiness.unread_commits(batch, issue))
+        size = size_of(issue) if has_size else ""
         return need.but(name=batch.name_of(need.subject or ""), title=issue.title, size=size)
 
     return sorted(map(named, _needs(batch, config)), key=place)
@@ -81,6 +82,11 @@ def without_engine(batch: Batch) -> list[Need]:
         work.label
         for work in batch.assignments
         if not work.alert and (work.is_busy or (isinstance(work, Issue) and work.status is Status.PENDING))
+    ]
+    waiting += [
+        pull.label
+        for pull in batch.pulls.values()
+        if pull.issue and pull.is_open and (pull.standing is None or pull.standing.owner in (Owner.CI, Owner.PANEWARD))
     ]
     what = f"no engine is running, so nothing is done for {first_few(waiting, 8)}"
     is_held = batch.paused or batch.held in (StartHold.BUDGET, StartHold.DEADLINE)
@@ -119,13 +125,24 @@ def _needs(batch: Batch, config: Config) -> Iterator[Need]:
         own = batch.issue_of(pull)
         if own and (own.is_rejected or readiness.merge_obstacle(batch, own)):
             continue
-        if pull.standing and pull.standing.owner is Owner.PERSON and pull.subject not in alerted:
+        if pull.subject in alerted:
+            continue
+        will_need = own and own.id not in alerted and _awaits_a_person(batch, config, own)
+        if pull.standing and (pull.standing.owner is Owner.PERSON or will_need):
             yield _for_pull(batch, config, pull, pull.standing)
+        elif own and will_need:
+            yield _for_branch(batch, config, own, status_of(batch, config, own))
     for issue in () if batch.opens_pulls else in_dependency_order(batch):
         status = status_of(batch, config, issue)
         is_left = status.fate in (Fate.AWAITING_REVIEW, Fate.HELD, Fate.APPROVED) and not issue.is_busy
         if is_left and issue.id not in alerted:
             yield _for_branch(batch, config, issue, status)
+
+
+def _awaits_a_person(batch: Batch, config: Config, issue: Issue) -> bool:
+    """Whether it lacks an approval that paneward will not give, whatever CI and the forge are still doing."""
+    is_ours_to_give = config.merge == "auto" and not readiness.needs_approval(batch, issue)
+    return status_of(batch, config, issue).fate is Fate.AWAITING_REVIEW and not is_ours_to_give
 
 
 def _answer(batch: Batch, waiting: Waiting) -> Need:
@@ -170,7 +187,8 @@ def _for_pull(batch: Batch, config: Config, pull: PullRequest, standing: Standin
     link = batch.forge.how_to_view(pull.facts.url if pull.facts else str(pull.number))
     command = f"paneward merge {pull.subject}" if is_ready and config.merge != "never" else link
     is_for_review = is_ready or standing.state is PullState.PENDING_REVIEW
-    urgency = Urgency.FLAGGED if flags else Urgency.REVIEW if is_for_review else Urgency.TROUBLE
+    is_doubted = flags or (issue and readiness.unread_commits(batch, issue))
+    urgency = Urgency.FLAGGED if is_doubted else Urgency.REVIEW if is_for_review else Urgency.TROUBLE
     what = joined(
         [f"{flags}{standing.reason}", standing.next, issue and doubts(batch, issue), issue and _thin_support(issue)]
     )

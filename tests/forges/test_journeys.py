@@ -195,3 +195,16 @@ def test_a_chain_of_task_files_is_squashed_through_pull_requests_that_mark_them_
     for name, commit in (("1", "main~"), ("2", "main")):
         assert project.git("show", "--name-only", "--format=", commit).split() == ["line.txt", f"tasks/{name}.md"]
         assert "Status: closed" in project.git("show", f"{commit}:tasks/{name}.md")
+
+
+def test_merge_all_takes_a_chain_whose_ci_has_to_run_again(project, site):
+    site.ci = "success"
+    site.add_issue("Schema"), site.add_issue("API", blocked_by=[1]), configure(project)
+    project.run("run", "1", "2", "--headless", timeout=200)
+    site.ci = "pending"
+
+    said = project.run("merge", "--all", timeout=200).stdout
+    assert writes(site)["merge"] == 1 and "not merged yet" in said
+    site.set_ci(pull_of(project, 2), "success")
+    project.start("prs")
+    wait_for(lambda: all(issue["merged"] for issue in project.issues().values()), project.output, 90)

@@ -18,6 +18,8 @@ from paneward.core.model.outcomes import Committed, Published, Refusal, Verdict
 from paneward.core.rules.merging import finished_work, queue
 from paneward.core.rules.pulls import answers, merging
 from paneward.core.rules.pulls.case import PullCase
+from paneward.core.views.merges import selection_to_merge
+from paneward.core.views.needs import Urgency, needs, without_engine
 from tests.pulls.samples import Bench, completed, facts, review
 
 CHECK = 'verify.commands = ["make test"]\n'
@@ -224,3 +226,31 @@ def test_no_merge_is_begun_on_no_facts_or_beside_a_write(changes):
     pull = bench.poll(facts()).but(**changes)
     answer = bench.apply(lambda tx: answers.on_command(tx, pull, Merge(subject="1")))
     assert not answer.ok and bench.batch.issues["1"].approval is None
+
+
+def listed(bench):
+    return [(need.subject, need.urgency) for need in needs(bench.batch, bench.config)]
+
+
+@pytest.mark.parametrize("config", ["", AUTO])
+def test_commits_that_someone_else_pushed_are_merged_only_by_name(config):
+    bench = Bench(config, completed(1))
+    bench.poll(facts(ci=Ci.PENDING))
+    assert bench.poll(facts(head="theirs")).job is None
+    subjects, left = selection_to_merge(bench.batch, bench.config, ())
+    assert not subjects and "PR #101 has commits that paneward has not read" in left[0]
+    assert listed(bench) == [("pr-101", Urgency.FLAGGED)]
+    assert bench.apply(lambda tx: answers.on_command(tx, bench.pull(), Merge(subject="1"))).ok
+    assert bench.pull().job.head == "theirs"
+
+
+@pytest.mark.parametrize("waiting", [None, facts(ci=Ci.PENDING), facts(mergeable=Mergeable.UNKNOWN)])
+@pytest.mark.parametrize(
+    ("config", "flags", "urgency"), [("", (), Urgency.REVIEW), (AUTO, (FLAG,), Urgency.FLAGGED), (AUTO, (), None)]
+)
+def test_work_that_will_need_a_person_is_listed_while_the_forge_is_still_busy(waiting, config, flags, urgency):
+    bench = Bench(config, completed(1, flags=flags))
+    if waiting:
+        bench.poll(waiting)
+    assert [found for _, found in listed(bench)] == ([urgency] if urgency else [])
+    assert "PR #101" in without_engine(bench.batch)[0].what

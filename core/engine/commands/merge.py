@@ -6,10 +6,11 @@ from paneward.core.engine.ledger import Ledger
 from paneward.core.engine.observers.poller import Poller
 from paneward.core.engine.waiting import TIMEOUT, until
 from paneward.core.model.assignment import Assignment, label
+from paneward.core.model.batch import Batch
 from paneward.core.model.commands import Answer, Merge, MergeMany
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Restack
-from paneward.core.model.pull_request import Owner
+from paneward.core.model.pull_request import Owner, PullRequest
 from paneward.core.rules import commands
 from paneward.core.rules.merging.delivery import persons_approval
 from paneward.core.rules.preconditions import find
@@ -20,14 +21,26 @@ QUEUE_TIMEOUT = 540.0
 
 
 async def merge(poller: Poller, command: Merge) -> Answer:
-    ledger = poller.ledger
-    target = find(ledger.batch, command.subject)
-    pull = ledger.batch.pull_of(target) if isinstance(target, Assignment) else target
+    return await _outcome(poller, command.subject, await _approve(poller, command))
+
+
+def _pull_of(batch: Batch, subject: str) -> PullRequest | None:
+    target = find(batch, subject)
+    return batch.pull_of(target) if isinstance(target, Assignment) else target
+
+
+async def _approve(poller: Poller, command: Merge) -> Answer:
+    pull = _pull_of(poller.ledger.batch, command.subject)
     if pull and (why := await _refresh(poller, pull.number)):
         return Answer(False, f"PR #{pull.number} is not merged: {why}")
-    answer = ledger.apply(lambda tx: commands.on_issue(tx, command))
-    if answer.ok and pull:
+    return poller.ledger.apply(lambda tx: commands.on_issue(tx, command))
+
+
+async def _outcome(poller: Poller, subject: str, answer: Answer) -> Answer:
+    ledger = poller.ledger
+    if answer.ok and (pull := _pull_of(ledger.batch, subject)):
         return await _pull_merged(poller, pull.number)
+    target = find(ledger.batch, subject)
     return await _task_merged(ledger, target.id) if answer.ok and isinstance(target, Issue) else answer
 
 
@@ -41,7 +54,9 @@ async def merge_many(poller: Poller, command: MergeMany) -> Answer:
             await _refresh(poller, pull.number)
     subjects, left = selection_to_merge(ledger.batch, ledger.config, command.subjects)
     if ledger.batch.opens_pulls:
-        answers = [await merge(poller, Merge(subject=subject)) for subject in subjects]
+        # All are approved before any lands, since a parent's merge gives its child a new head and a new run of CI.
+        approved = [await _approve(poller, Merge(subject=subject)) for subject in subjects]
+        answers = [await _outcome(poller, *each) for each in zip(subjects, approved, strict=True)]
     else:  # In one step, so that one candidate takes them all.
         asked = ledger.apply(lambda tx: [commands.on_issue(tx, Merge(subject=subject)) for subject in subjects])
         ids = [

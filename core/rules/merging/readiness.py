@@ -51,9 +51,20 @@ def merge_obstacle(batch: Batch, issue: Issue) -> str | None:
     return None
 
 
+def unread_commits(batch: Batch, issue: Issue) -> str | None:
+    """Said of a pull request that someone else has pushed to: its diff, flags and verdicts are of an earlier commit."""
+    pull, head = batch.pull_of(issue), issue.branch.head
+    if not (pull and pull.facts and pull.is_open and head) or pull.pushed_at or issue.is_busy or issue.branch.unchanged:
+        return None
+    is_read = head in (pull.facts.head, *pull.same_heads)
+    return None if is_read else f"{pull.label} has commits that paneward has not read"
+
+
 def needs_approval(batch: Batch, issue: Issue) -> str | None:
     """Why only a person can approve it, whatever `merge` is set to."""
     branch, veto = issue.branch, issue.feedback.veto
+    if unread := unread_commits(batch, issue):
+        return unread
     if branch.flags:
         return "it is flagged"
     if veto and veto.kind is VetoKind.MERGE_UNDONE:
