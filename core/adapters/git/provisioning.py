@@ -12,15 +12,18 @@ from paneward.core.model.errors import RefusedError, UnavailableError
 
 
 async def add_worktree(git: Git, folder: Path, start: str, branch: str | None = None) -> str:
-    """Make a worktree, and return what `complete` says. A new branch begins at `start`; with none, it is detached."""
+    """Make a worktree, and return what `_complete` says. A new branch begins at `start`; with none, it is detached."""
     try:
         await _add(git, folder, start, branch)
     except RefusedError:  # git reads every other worktree first, and fails on one that is being made this instant.
         await _add(git, folder, start, branch)
-    remark = await complete(git, tree := git.at(folder))
+    tree = git.at(folder)
+    hooks = Path(await tree("rev-parse", "--git-path", "hooks"))
+    remark = await _complete(git, tree, hooks)
     if git.runner and git.runner.confines:
         await git.runner.enclose(folder)
-    await _run_checkout_hook(tree)
+    if os.access(folder / hooks / "post-checkout", os.X_OK):
+        await _run_checkout_hook(tree)
     return remark
 
 
@@ -37,8 +40,6 @@ async def _add(git: Git, folder: Path, start: str, branch: str | None) -> None:
 
 
 async def _run_checkout_hook(tree: Git) -> None:
-    if not await tree.has_hook("post-checkout"):
-        return
     head = await tree("rev-parse", "HEAD")
     try:
         done = await tree.attempt("hook", "run", "post-checkout", "--", "0" * len(head), head, "1", timeout=SLOW)
@@ -48,9 +49,8 @@ async def _run_checkout_hook(tree: Git) -> None:
         raise RefusedError(f"git's post-checkout hook failed: {complaint(done) or 'it said nothing'}")
 
 
-async def complete(git: Git, tree: Git) -> str:
+async def _complete(git: Git, tree: Git, hooks: Path) -> str:
     """Give a checkout its submodules, and git's hooks if they live in an ignored folder. Returns a remark, or ""."""
-    hooks = Path((await git.attempt("config", "--path", "core.hooksPath")).out.strip() or "/")
     is_inside = not hooks.is_absolute() and ".." not in hooks.parts and hooks.parts[:1] != (".git",)
     if is_inside and (git.folder / hooks).is_dir() and not (tree.folder / hooks).exists():
         await copy(git, tree, (str(hooks),))

@@ -57,7 +57,7 @@ def _private(git: Git, folder: Path) -> Path | None:
 
 async def remove_stale_locks(git: Git, folder: Path, branch: str) -> str:
     """Remove what a killed git left. Returns a remark, or ""."""
-    private = _private(git, folder)
+    private = _private(git, folder) if folder.exists() else None  # Or it is made anew, with the worktree.
     own = [lock for pattern in _LOCKS for lock in private.glob(pattern) if lock.resolve() == lock] if private else []
     locks = [lock for lock in (*own, git.common / f"refs/heads/{branch}.lock") if lock.exists()]
     if not locks or "git" in await in_thread(lambda: programs_in(folder)):

@@ -40,6 +40,8 @@ class GitSharing:
         self._hooks = git.common / f"hooks.paneward-{area.name}"
         """Beside the real ones, since a hook may find the repo by its own path."""
         self._one_at_a_time = asyncio.Lock()
+        self._settings_paths = [str(path) for path in (*shared_settings.files(git), git.common / "hooks")]
+        self._stash_paths = [str(git.common / name) for name in ("logs/refs", "logs/refs/stash", "reftable")]
         self._stamps: tuple[object, object] = (None, None)
         try:
             self._seen = msgspec.json.decode(read_end(self._file, 8 * MEGABYTE), type=_Seen)
@@ -52,11 +54,11 @@ class GitSharing:
 
     async def look(self, batch: Batch, *, agents_run: bool) -> tuple[Notice, ...]:
         async with self._one_at_a_time:
-            common, now = self.git.common, time.time()
+            now = time.time()
             seen = self._seen if self._seen.batch == batch.id else _Seen(batch.id, now)
             stamps = (
-                [stamps_below(str(path), 1) for path in (*shared_settings.files(self.git), common / "hooks")],
-                [stamps_below(str(common / name), 0) for name in ("logs/refs", "logs/refs/stash", "reftable")],
+                [stamps_below(path, 1) for path in self._settings_paths],
+                [stamps_below(path, 0) for path in self._stash_paths],
             )
             if seen is not self._seen or stamps[0] != self._stamps[0]:
                 seen = self._with_settings(seen, await shared_settings.read(self.git))

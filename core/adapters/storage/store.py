@@ -1,6 +1,7 @@
 """What an area keeps on disk: the batch, its event log, and each issue's texts."""
 
 import contextlib
+import os
 import re
 import shutil
 import time
@@ -144,9 +145,9 @@ class FileStore:
     def keep_result(self, key: str, verdict: Verdict) -> None:
         folder = self.area.home / "results"
         write_atomically(folder / key, msgspec.json.encode(verdict))
-        for path in folder.iterdir():
-            if path.stat().st_mtime < time.time() - RESULTS_LAST:
-                path.unlink()
+        for entry in list(os.scandir(folder)):
+            if entry.stat().st_mtime < time.time() - RESULTS_LAST:
+                Path(entry).unlink()
 
     def result(self, key: str) -> Verdict | None:
         path = self.area.home / "results" / key

@@ -32,7 +32,16 @@ async def run(
     """Run a command to its end. Output goes to files: a grandchild that holds a pipe open would hang the wait."""
     with scratch_file() as out, scratch_file() as err, scratch_file(stdin) as given:
         # With no terminal of its own, it cannot ask for a password over the pane.
-        child = subprocess.Popen(command, cwd=cwd, env=env, stdin=given, stdout=out, stderr=err, start_new_session=True)
+        child = subprocess.Popen(
+            command,
+            executable=_located(command[0], env),
+            cwd=cwd,
+            env=env,
+            stdin=given,
+            stdout=out,
+            stderr=err,
+            start_new_session=True,
+        )
         try:
             async with awake_timeout(timeout):
                 code = await wait(child)
@@ -47,6 +56,16 @@ async def run(
         out.seek(0)
         err.seek(0)
         return Finished(code, os.fsdecode(out.read()), err.read().decode(errors="replace"))
+
+
+def _located(program: str, env: Mapping[str, str]) -> str | None:
+    """Its path, or None to leave the search to Popen. That tries to start each candidate, at several times the cost."""
+    for folder in env.get("PATH", "").split(os.pathsep) if os.sep not in program else ():
+        if not folder.startswith(os.sep):  # It is relative to the child's folder.
+            return None
+        if os.access(path := f"{folder}/{program}", os.X_OK):
+            return path if os.path.isfile(path) else None  # noqa: PTH113
+    return None
 
 
 def scratch_file(content: bytes = b"") -> IO[bytes]:

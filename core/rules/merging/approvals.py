@@ -8,10 +8,11 @@ from paneward.core.rules.transaction import Transaction
 
 
 def advance(tx: Transaction) -> None:
+    opens_pulls = tx.batch.opens_pulls
     for issue in [issue for issue in tx.batch.issues.values() if issue.status is Status.COMPLETED]:
         if isinstance(issue.delivery, Unfinished | SentBack) and issue.branch.head and not issue.is_busy:
             issue = delivery.present(tx, issue)
-        if not tx.batch.opens_pulls:  # A pull request is approved at a poll, since that also takes its CI and reviews.
+        if not opens_pulls:  # A pull request is approved at a poll, since that also takes its CI and reviews.
             _follow_auto(tx, issue)
 
 

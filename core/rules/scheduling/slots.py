@@ -23,7 +23,8 @@ def in_use(batch: Batch) -> int:
 
 def is_clear(work: Assignment) -> bool:
     """No earlier agent of it can still be at work."""
-    return all(termination.graceful for termination in work.session.terminations)
+    terminations = work.session.terminations
+    return not terminations or all(termination.graceful for termination in terminations)
 
 
 def within_shares(batch: Batch, config: Config, waiting: Iterable[Assignment], most: int) -> list[Assignment]:
