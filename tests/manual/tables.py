@@ -14,7 +14,7 @@ import click
 import msgspec
 
 from paneward.core import config
-from paneward.tui.cli.main import SECTIONS
+from paneward.tui.cli.sections import SECTIONS
 
 ROOT = Path(__file__).parents[2]
 REFERENCE = ROOT / "docs" / "reference"

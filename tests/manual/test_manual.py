@@ -94,5 +94,5 @@ def test_the_guide_has_a_complete_file_for_node_and_for_python():
 def test_every_example_of_a_command_has_only_real_options(page):
     for line in re.findall(r"(?m)^(?:\$ )?paneward (\w.*)", "".join(blocks(page, "sh", "console"))):
         name, *words = shlex.split(line, comments=True)
-        command = cli.commands[name]
+        command = cli.get_command(click.Context(cli), name)
         command.make_parser(click.Context(command)).parse_args(words)
