@@ -12,10 +12,13 @@ from paneward.core.adapters.system.files import write_atomically
 from paneward.core.config import Config
 
 
-@pytest.fixture(params=["inotify", "watchfiles"])
+@pytest.fixture(params=["inotify", "watchfiles", "polling"])
 def area(request, tmp_path, monkeypatch):
     if request.param == "watchfiles":
         monkeypatch.setattr(inotify, "subscribe", lambda _folders: None)
+    if request.param == "polling":
+        monkeypatch.setenv("WATCHFILES_FORCE_POLLING", "1")
+        monkeypatch.delattr(inotify, "subscribe")
     return Area(tmp_path, "main", Config())
 
 

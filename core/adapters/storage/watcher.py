@@ -38,7 +38,9 @@ class FolderWatcher:
             following.result()
 
     async def _follow(self, on_change: Callable[[], None]) -> None:
-        if (descriptor := inotify.subscribe([self.area.signals, self.area.inbox])) is None:
+        # watchfiles polls if it is asked to, and on WSL, whose Windows drives send no events.
+        may_poll = os.environ.get("WATCHFILES_FORCE_POLLING") or "microsoft" in os.uname().release.lower()
+        if may_poll or (descriptor := inotify.subscribe([self.area.signals, self.area.inbox])) is None:
             return await self._follow_in_thread(on_change)
         try:
             while True:
