@@ -19,6 +19,12 @@ def changers(batch: Batch) -> list[Issue]:
     ]
 
 
+def unmerged_changes(batch: Batch) -> list[str]:
+    """The heads of the work that changes the file and has not been merged."""
+    changing = (issue for issue in batch.issues.values() if FILE_NAME in issue.branch.files and not issue.merged)
+    return [issue.branch.head for issue in changing if issue.branch.head]
+
+
 def why_held(batch: Batch, *, is_from_git: bool) -> str | None:
     """Why a changed file is not taken. Only a person's own edit is."""
     if issues := changers(batch):

@@ -73,9 +73,15 @@ def _with_earlier_settings(area: Area, *, new_batch: bool) -> tuple[Area, str] |
         batch = FileStore(area).load()
     except UserError:  # The command itself says what is wrong with it.
         return None
-    if batch is None or not batch.nonce or (new_batch and _is_finished(area)):
+    if batch is None or not batch.nonce:
         return None
     earlier = Area(area.root, area.name, kept)
-    is_from_git = asyncio.run(SettingsFile(earlier, Git(area.root, os.environ)).is_from_git())
+    file = SettingsFile(earlier, Git(area.root, os.environ))
+    # A new batch takes the settings of whatever is checked out, unless that is an agent's unmerged work.
+    if new_batch and _is_finished(area):
+        unmerged = settings.unmerged_changes(with_git(earlier, os.environ, batch))
+        if not asyncio.run(file.has_checked_out(unmerged)):
+            return None
+    is_from_git = asyncio.run(file.is_from_git())
     why = settings.why_held(with_git(earlier, os.environ, batch), is_from_git=is_from_git)
     return (earlier, f"{FILE_NAME}: {why}") if why else None

@@ -53,6 +53,18 @@ def test_a_checkout_of_another_branch_changes_no_setting(project):
     assert project.run("reload").stdout and project.run("status").stderr == ""
 
 
+def test_a_new_batch_does_not_take_its_settings_from_flagged_work_that_is_checked_out(project):
+    shop(project, "ask")
+    project.git("add", "-f", "paneward.toml"), project.git("commit", "-qm", "Keep the settings")
+    project.task("1", "sed -i.old s/ask/auto/ paneward.toml; rm paneward.toml.old; ok"), project.task("2")
+    project.run_tasks()
+    project.git("switch", "-q", "--detach", project.issues()["1"]["branch"])
+    project.task("3")
+
+    assert "git replaced it" in project.run_tasks().stderr
+    assert not any(issue["merged"] for issue in project.issues().values())
+
+
 def test_a_check_that_is_added_while_merge_waits_is_run_and_progress_is_shown(project):
     adds_a_check = f'[ ! -e "$TRACE/add" ] || {{ mv "$TRACE/add" "{project.root}/paneward.toml"; }}'
     shop(project, "ask", check=adds_a_check)

@@ -1,6 +1,7 @@
 """paneward.toml while a batch runs: what it says, and whether a person or a move of HEAD made it say so."""
 
 import asyncio
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -52,6 +53,13 @@ class SettingsFile:
         if stamp(info) != self._held and await self._was_written_by_git(info.st_mtime):
             self._held = stamp(info)
         return stamp(info) == self._held
+
+    async def has_checked_out(self, commits: Iterable[str]) -> bool:
+        """Whether HEAD holds any of them."""
+        for commit in commits:
+            if (await self.git.attempt("merge-base", "--is-ancestor", commit, "HEAD")).code == 0:
+                return True
+        return False
 
     async def _was_written_by_git(self, written_at: float) -> bool:
         if await self._is_amid_a_merge():
