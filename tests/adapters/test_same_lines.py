@@ -48,3 +48,20 @@ def test_only_the_context_of_its_lines_may_change(project, fixed, is_same):
 def test_lines_that_have_left_the_base_are_not_the_tasks_own_approved_ones(project):
     first, dropped, approved = commit(project, BEFORE), commit(project, {"secret": "x"}), commit(project, APPROVED)
     assert not asyncio.run(has_same_lines(Git(project.root, project.env), Approval(approved, dropped), first, approved))
+
+
+@pytest.mark.parametrize(
+    ("fixed", "is_same"),
+    [
+        ("def\ncheck\nreturn\na\nb\ntheirs\nmine\n", True),
+        ("def\ncheck\nreturn\na\nb\nmine\ntheirs\n", True),
+        ("def\nreturn\ncheck\na\nb\ntheirs\nmine\n", False),
+        ("def\ncheck\nreturn\nmine\na\nb\ntheirs\n", False),
+    ],
+)
+def test_a_conflict_in_one_place_lets_no_line_move_to_another(project, fixed, is_same):
+    start = commit(project, {"f": "def\nreturn\na\nb\n"})
+    approved = commit(project, {"f": "def\ncheck\nreturn\na\nb\nmine\n"})
+    project.git("reset", "-q", "--hard", start)
+    base, head = commit(project, {"f": "def\nreturn\na\nb\ntheirs\n"}), commit(project, {"f": fixed})
+    assert asyncio.run(has_same_lines(Git(project.root, project.env), Approval(approved, start), base, head)) is is_same
