@@ -9,7 +9,7 @@ from paneward.core.adapters.git.diffs import read_diff
 from paneward.core.adapters.git.repo import SLOW, Git
 from paneward.core.model.examination import MixedTree, SplitWork
 from paneward.core.model.text import one_line, plain, redact
-from paneward.core.rules.examining.file_kinds import INLINE_TEST, is_code, is_test
+from paneward.core.rules.examining.file_kinds import EDITED_DOCTEST, INLINE_TEST, is_code, is_test
 
 MOST_LINES = 40
 MOST_SEARCHED = 500
@@ -40,7 +40,8 @@ async def split(git: Git, own_base: str, head: str) -> SplitWork:
     if code:
         new_tests = await _mixed(git, own_base, [(each.new_mode, each.new, each.path) for each in tests])
         found = await git.attempt("grep", "-q", "-I", "-E", INLINE_TEST, head, "--", *_literal(code), timeout=SLOW)
-        work = work.but(new_tests=new_tests, has_inline_tests=found.code == 0)
+        diff = await read_diff(git, "--unified=1", own_base, head, paths=_literal(code), stat=False)
+        work = work.but(new_tests=new_tests, has_inline_tests=found.code == 0 or bool(EDITED_DOCTEST.search(diff)))
     return work
 
 

@@ -14,8 +14,10 @@ _PROSE = re.compile(
     r"(?i)\.(?:md|mdx|markdown|rst|adoc)$|(?:^|/)(?:readme|changelog|changes|history|news|licen[cs]e|notice|authors"
     r"|contributors|copying)(?:\.txt)?$|^docs?/.*\.(?:txt|png|jpe?g|gif|svg)$"
 )
-INLINE_TEST = r"#\[(cfg\(test\)|([a-z_]+::)?test)\]|^ *//[/!] *```|^ *(>>>|iex>) |^test \"|import\.meta\.vitest"
-"""For `git grep -E`: a test that stands inside a source file, as in Rust, Zig and doctests."""
+INLINE_TEST = r"#\[(cfg\(test\)|([a-z_]+::)?test)\]|^ *//[/!] *```|^test \"|import\.meta\.vitest"
+"""For `git grep -E`: a block of tests inside a source file, as in Rust and Zig. Any change may be in that block."""
+EDITED_DOCTEST = re.compile(r"(?m)^[-+][ \t]*(?:>>>|iex>) |^ [ \t]*(?:>>>|iex>) .*\n[-+]")
+"""In a diff: an example, or the first line of its result, is changed."""
 
 
 def is_test(path: str) -> bool:
