@@ -31,10 +31,18 @@ async def find(git: Git, batch: Batch, issue: Issue, head: str, base: str, forme
     }
     # A head that the base once stood on is a merge that was undone, which a person may ask for again.
     ids = [c.id for c in own if c.id in parents or (c.id != head and (c.id in former or c.authorship in gone))]
-    if not ids:
+    if not ids or (not parents and await _were_rebased(git, base, ids)):
         return None
     subject = await git("log", "-1", "--no-show-signature", "--format=%s", ids[0])
     return Dropped(tuple(ids), one_line(subject, 80), parents.get(ids[0]))
+
+
+async def _were_rebased(git: Git, base: str, commits: list[str]) -> bool:
+    """Whether the base has a twin of each, as after `git pull --rebase`, and has not undone them since."""
+    lacking = await git("rev-list", "--cherry-pick", "--right-only", "--no-merges", f"{base}...{commits[0]}")
+    if lacking or (await git("rev-list", *commits, f"^{base}", f"^{commits[0]}")):
+        return False
+    return await git.merged_tree(base, commits[0]) == (await git("rev-parse", f"{base}^{{tree}}"), ())
 
 
 async def _outside(git: Git, base: str, *tips: str) -> list[_Commit]:
