@@ -67,9 +67,11 @@ def selection_to_merge(batch: Batch, config: Config, words: Sequence[str]) -> tu
         found = (find(batch, word) for word in words)
         named = dict.fromkeys(each.id if isinstance(each, Assignment) else each.subject for each in found if each)
         return sorted(named, key=lambda subject: place.get(subject, len(place))), []
-    subjects, left = [], dict[str, str]()
+    subjects, left, unconfirmed = [], dict[str, str](), []
     for issue in order:
         pull = batch.pull_of(issue)
+        if readiness.awaits_confirmation(issue):
+            unconfirmed.append(f"{issue.label}: left, since it changed nothing; `paneward done {issue.id}` confirms it")
         if not readiness.has_work_to_merge(issue) or (pull and not pull.is_open):
             continue
         below = next((f"it builds on {p.label}" for p in unmerged_parents(batch, issue) if p.id in left), None)
@@ -85,7 +87,7 @@ def selection_to_merge(batch: Batch, config: Config, words: Sequence[str]) -> tu
             left[issue.id] = f"{issue.label}: left, since {why}{flags}"
         else:
             subjects.append(issue.id)
-    return subjects, list(left.values())
+    return subjects, [*left.values(), *unconfirmed]
 
 
 def _hold(batch: Batch, pull: PullRequest | None, config: Config) -> str | None:

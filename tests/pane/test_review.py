@@ -253,14 +253,14 @@ async def test_the_task_stands_above_the_diff_with_a_finding_beside_each_box():
     client = tasks(
         task(1, "Refunds", review=verdict, comparison=Comparison(HEAD, examination.Tested.NO), flags=(flag,))
     )
-    client.texts["1"] = "# Refunds\n\nCustomers want them.\n\n- [ ] Refund in part\n- [ ] Send a receipt"
+    client.texts["1"] = "# Refunds\n\nCustomers want them.\n\n- [ ] Refund in part\n- [ ] Send a receipt\n- [ ] Log it"
     async with pane(client, (119, 40)) as person:
         await person.press("v")
         await person.sees(
             "checks pass on 4be91d7  ▲ tests: none notices the change  ✗ reviewer: finds it not done, after 2"
         )
-        shown = ["want them", "in part", "✓ met: refunds", "Send a receipt", "✗ not met: a receipt", "no API change"]
-        shown += ["-assert tax == 8", "7 != 8", "1 file"]
+        shown = ["want them", "in part", "✓ met: refunds", "Send a receipt", "✗ not met: a receipt"]
+        shown += ["Log it", "says nothing of this", "no API change", "-assert tax == 8", "7 != 8", "1 file"]
         await person.sees(*shown)
         assert [person.text.index(each) for each in shown[:-1]] == sorted(
             person.text.index(each) for each in shown[:-1]

@@ -26,6 +26,8 @@ def asked_and_found(title: str, task: str, review: str, width: int) -> Sequence[
         rows += [(span("▏ ", "dim"), *row) for row in hanging((), text[:2000], width - 2)]
         if finding := beside.get(index):
             rows += _finding(finding, width, indent=6)
+        elif beside and index in boxes:
+            rows += hanging([gap(6), span("▲ ", "yellow")], "the reviewer says nothing of this", width, "yellow")
     if left_out:
         rows.append(line(f"… and {left_out:,} more lines; space shows all", "dim"))
     if len(rows) == 1:

@@ -57,8 +57,9 @@ def broken_by_merge(base: str, verdict: Verdict, merged_since: Sequence[str]) ->
     since = f" Merged into {base} since you began: {'; '.join(merged_since)}." if merged_since else ""
     return (
         f"Your work passed by itself, but merged with {base} in a fresh checkout, {verdict.problem}.{since} "
-        f"{base} is now merged into your worktree. If the checks pass for you even so, they need a file that is not "
-        f"committed: see `git status --ignored`.\n\n{verdict.advice}"
+        f"{base} is now merged into your worktree. If the checks pass for you even so, they need something that a "
+        "fresh checkout lacks: a file that is not committed (see `git status --ignored`), or a package that the "
+        f"project does not declare, which your worktree finds in a folder above it.\n\n{verdict.advice}"
     )
 
 
