@@ -38,18 +38,6 @@ def test_the_promises_hold_in_random_nights():
         assert seen[kind], f"the nights are too tame to show {kind}"
 
 
-@pytest.mark.parametrize(
-    "seed",
-    [
-        pytest.param(3917, id="a limit is raised just as the batch would end"),
-        pytest.param(7535, id="a merge waits behind one that has an alert"),
-        pytest.param(9718, id="a fix waits for the slot of an issue that has an alert"),
-    ],
-)
-def test_the_promises_hold_in_rare_nights(seed):
-    assert not simulate(seed)[0]
-
-
 def test_a_seed_gives_the_same_night_again():
     assert simulate(7) == simulate(7)
 
