@@ -254,3 +254,18 @@ def test_work_that_will_need_a_person_is_listed_while_the_forge_is_still_busy(wa
         bench.poll(waiting)
     assert [found for _, found in listed(bench)] == ([urgency] if urgency else [])
     assert "PR #101" in without_engine(bench.batch)[0].what
+
+
+@pytest.mark.parametrize(
+    ("config", "head", "is_checked"),
+    [("", "head-101", True), ("", "theirs", False), ('merge = "never"\n', "head-101", False)],
+)
+def test_the_queue_takes_only_the_head_that_was_approved(config, head, is_checked):
+    bench = Bench(AUTO + CHECK, completed(1))
+    pull = bench.poll(facts())
+    bench.config, bench.batch = (
+        parse_config(config + CHECK),
+        bench.batch.but(pulls={101: pull.but(facts=facts(head=head))}),
+    )
+    bench.apply(queue.advance)
+    assert (bench.batch.queue.job is not None) is is_checked

@@ -5,7 +5,15 @@ import pytest
 from paneward.core.model import examination
 from paneward.core.model.activity import Queued
 from paneward.core.model.commands import Merge, Reject
-from paneward.core.model.delivery import AwaitingReview, BranchDeleted, Confirmed, Merged, Unfinished
+from paneward.core.model.delivery import (
+    Approval,
+    Approved,
+    AwaitingReview,
+    BranchDeleted,
+    Confirmed,
+    Merged,
+    Unfinished,
+)
 from paneward.core.model.evidence import Evidence
 from paneward.core.model.examination import AgentReview, Comparison, ReviewVerdict
 from paneward.core.model.issue import Status
@@ -126,3 +134,15 @@ def test_the_forecast_covers_only_what_may_yet_land():
     morning = Morning(done("1"), done("2", merged=Merged("h2")), gone, done("4"))
     morning.ask(Reject(subject="4"))
     assert [issue.id for issue in forecast.covered(morning.batch)] == ["1"]
+
+
+def test_approved_work_waits_while_its_agent_may_still_change_it():
+    morning, issue = Morning(done("1")), done("1").but(delivery=Approved(Approval("h1")))
+    assert readiness.ready(morning.batch.but(issues={"1": issue}), morning.config)
+    assert not readiness.ready(morning.batch.but(issues={"1": issue.with_checkout(may_change=True)}), morning.config)
+
+
+def test_what_a_failed_task_left_is_no_work_to_merge_or_confirm():
+    assert not readiness.has_work_to_merge(done("1", status=Status.FAILED))
+    failed = done("1", status=Status.FAILED, unchanged=True).but(delivery=AwaitingReview())
+    assert not readiness.awaits_confirmation(failed)
