@@ -54,5 +54,7 @@ class Sent(Record, frozen=True):
     """The alerts whose codes are used up."""
     results: str = ""
     """Names the end of a batch that was last told."""
+    holds: dict[str, float] = {}
+    """The long waits that were told, each with the time until which it is not told again."""
     renewed_at: float | None = None
     """When the message that the engine has died was last put off. None if the server holds none."""

@@ -1,12 +1,12 @@
 """What a phone is told, and what a tap on it may do. It gets ids, titles and kinds, and never an alert's reason."""
 
 import hmac
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from paneward.core.config import Config
 from paneward.core.model.alert import Alert, AlertKind
-from paneward.core.model.assignment import Assignment
+from paneward.core.model.assignment import Assignment, Lack
 from paneward.core.model.batch import Batch, StartHold
 from paneward.core.model.commands import Retry, Skip
 from paneward.core.model.durations import counted
@@ -14,6 +14,7 @@ from paneward.core.model.issue import Issue, Status
 from paneward.core.model.phone import Notification, Pairing, Sent, ShownAlert, Verb
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.text import joined, one_line, redact
+from paneward.core.rules.holds import DISK, NO_DISK, Hold, lacks
 from paneward.core.rules.preconditions import has_foreign_pane, refusal
 from paneward.core.rules.pulls.progress import any_awaited
 from paneward.core.rules.scheduling.schedule import can_move
@@ -26,6 +27,10 @@ BRIEF = 60
 TAP_AWAITED = 12 * 3600
 BUTTONS_LAST = 24 * 3600
 MOST_SHOWN = 20
+HOLDS_APART = 4 * 3600
+"""A limit that is reached again and again is told no more often."""
+HOLD_AGAIN = 12 * 3600
+"""For a hold with no known end."""
 DIED = "paneward has been silent for an hour, with work left. It has died, or its machine is off, asleep or offline."
 
 _ANOTHER_ATTEMPT = (AlertKind.STALL, AlertKind.CRASH, AlertKind.QUESTION, AlertKind.VERIFICATION, AlertKind.ERROR)
@@ -135,12 +140,24 @@ def _title(about: Assignment | PullRequest) -> str:
     return about.title
 
 
-def results(channel: Channel, batch: Batch, config: Config, pulls: Collection[int], sent: Sent) -> Due:
+def long_holds(channel: Channel, begun: Mapping[Hold, float], sent: Sent, now: float) -> Due:
+    """One message for each, and none when it ends. `begun` has the time at which each was first seen."""
+    told = {name: until for name, until in sent.holds.items() if now < until}
+    for hold, since in begun.items():
+        if hold.name not in told and now - since >= hold.patience:
+            notification = Notification(channel.sign("hold", hold.name), f"{channel.name}: work is held up", hold.text)
+            again = max(hold.until, now + HOLDS_APART) if hold.until else now + HOLD_AGAIN
+            yield notification, sent.but(holds=told | {hold.name: again})
+
+
+def results(channel: Channel, batch: Batch, config: Config, pulls: Collection[int], sent: Sent, now: float) -> Due:
     """One line when nothing more can happen without a person. Reviewing the work afterwards sends no other."""
     if not batch.tasks or can_move(batch, config) or any_awaited(batch, config, pulls):
         return
     left = sum(not issue.is_final for issue in batch.tasks)
     end = f"{batch.nonce} {batch.finished_at or (left, batch.held, bool(batch.paused))}"
+    if is_disk_full := lacks(batch, Lack.DISK):
+        end += " disk"
     if end == sent.results:
         return
     done = [issue for issue in batch.tasks if issue.status is Status.COMPLETED]
@@ -158,9 +175,11 @@ def results(channel: Channel, batch: Batch, config: Config, pulls: Collection[in
         alerts and counted(alerts, "open alert"),
         left and batch.paused and "dispatch is paused",
         left and batch.held and _HOLDS.get(batch.held, "nothing more starts"),
+        is_disk_full and NO_DISK,
     )
     title = f"{channel.name}: " + ("the batch waits" if left or alerts else "the batch has finished")
-    yield Notification(channel.sign(end), title, joined(parts, ", ")), sent.but(results=end)
+    holds = sent.holds | {DISK.name: now + HOLD_AGAIN} if is_disk_full else sent.holds
+    yield Notification(channel.sign(end), title, joined(parts, ", ")), sent.but(results=end, holds=holds)
 
 
 def sign_of_life(channel: Channel, batch: Batch, sent: Sent, live_since: float | None, now: float) -> Due:

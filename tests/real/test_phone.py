@@ -131,3 +131,22 @@ def test_a_closed_server_takes_a_token_which_no_button_holds(project, server):
     assert phone.death_notices()  # A machine that shuts down ends it in this way.
     project.run("stop")
     assert not phone.death_notices() and token not in json.dumps(phone.messages())
+
+
+def test_a_used_up_day_is_told_once_also_over_a_restart(project, server):
+    phone = pair(project, server)
+    project.configure("[budget]\nday = 2")
+    (
+        project.task("1", """echo '{"costUsd": 5}' > "$PANEWARD_USAGE_FILE"; hang"""),
+        project.script("1.resume", "work; ok"),
+    )
+    engine = project.start("run", "--tasks", "tasks")
+    assert "Work resumes on" in phone.wait("work is held up", "budget.day is used up")["message"]
+    wait_for(
+        lambda: any('"day 2' in path.read_text() for path in project.root.glob(".workspace/**/notifications.json"))
+    )
+    engine.kill(), engine.wait()
+    engine = project.start("run")
+    wait_for(lambda: project.status()["running"])
+    project.configure("[budget]\nday = 9"), project.finish(engine)
+    assert sum("held up" in each.get("title", "") for each in phone.messages()) == 1

@@ -34,7 +34,7 @@ class Night(Scene):
     def _due(self):
         yield from phone.closed_alerts(CHANNEL, self.batch, self.sent)
         yield from phone.new_alerts(CHANNEL, self.batch, self.config, [40], self.sent, self.now)
-        yield from phone.results(CHANNEL, self.batch, self.config, [], self.sent)
+        yield from phone.results(CHANNEL, self.batch, self.config, [], self.sent, self.now)
 
     def news(self):
         found = []

@@ -1,9 +1,10 @@
 """Keeping a paired phone in step with the batch, and taking its taps. The batch never waits for its server."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
+from paneward.core.engine import saver
 from paneward.core.engine.commands.handler import CommandHandler
 from paneward.core.engine.modes import StoppingMode
 from paneward.core.engine.waiting import next_beat
@@ -12,7 +13,8 @@ from paneward.core.model.commands import Retry, Skip
 from paneward.core.model.errors import UnavailableError, UserError
 from paneward.core.model.event import EventKind
 from paneward.core.model.phone import Sent
-from paneward.core.rules import phone
+from paneward.core.rules import holds, phone
+from paneward.core.rules.holds import Hold
 from paneward.core.rules.lifecycle.faults import back_off
 from paneward.core.rules.phone import Channel, Due
 from paneward.core.rules.scheduling.liveness import is_live
@@ -34,6 +36,7 @@ class PhoneMonitor:
         self._channel: Channel | None = None
         self._sent = Sent()
         self._live_since: float | None = None
+        self._held_since: dict[Hold, float] = {}
         self._troubles: dict[str, str] = {}
         self._failed_id, self._failures, self._retry_at = "", 0, 0.0
         self._sending = asyncio.Lock()
@@ -66,8 +69,19 @@ class PhoneMonitor:
         yield from self._news(channel)
         if self._mode.repeats:
             now = self._ledger.now()
+            self._held_since = {hold: self._held_since.get(hold, now) for hold in self._holds(now)}
+            if self._mode.watches and not self._handler.stopped:
+                yield from phone.long_holds(channel, self._held_since, self._sent, now)
             self._live_since = (self._live_since or now) if self.needs_engine() else None
             yield from phone.sign_of_life(channel, self._ledger.batch, self._sent, self._live_since, now)
+
+    def _holds(self, now: float) -> Iterator[Hold]:
+        batch, troubles = self._ledger.batch, self._ledger.health.troubles
+        if self._ledger.mode.covers_batch:
+            yield from holds.with_known_end(batch, self._ledger.config, now)
+        parts = {batch.forge.name: batch.forge.name, "tmux": "tmux", "runner": "the runner"}
+        silent = [name for part, name in parts.items() if part in troubles]
+        yield from holds.with_no_known_end(batch, silent, is_unsaved=saver.PART in troubles)
 
     def _news(self, channel: Channel) -> Due:
         batch, config, poller = self._ledger.batch, self._ledger.config, self._handler.poller
@@ -75,7 +89,7 @@ class PhoneMonitor:
         if self._mode.watches and not self._handler.stopped:
             yield from phone.new_alerts(channel, batch, config, poller.pulls, self._sent, self._ledger.now())
             if self._ledger.mode.covers_batch:
-                yield from phone.results(channel, batch, config, poller.claimed, self._sent)
+                yield from phone.results(channel, batch, config, poller.claimed, self._sent, self._ledger.now())
 
     def _last_words(self, channel: Channel) -> Due:
         """Where work is left, the message that the engine has died stands, for the next engine to put off."""
