@@ -1,6 +1,7 @@
 """What is wrong with the parts that all issues share, and the description of a contained error."""
 
 import contextlib
+import errno
 import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -47,17 +48,29 @@ class HealthTracker:
 
     def describe(self, what: str, error: BaseException, count: int = 1) -> Fault:
         """Describe an error, and log its traceback. No local variable is shown, since one may hold a token."""
-        origin = error.__cause__ if isinstance(error, TimeoutError) and error.__cause__ else error
-        frames = traceback.extract_tb(origin.__traceback__)
-        frame = next((f for f in reversed(frames) if "asyncio" not in Path(f.filename).parts), None)
-        if isinstance(error, UnavailableError | RefusedError | UserError):
-            text = str(error)
+        trace, now = redact(plain("".join(traceback.format_exception(error)))), self._adapters.clock()
+        if (expected := _expected(error)) is not None:
+            detail = trace[-6000:] if isinstance(error, TimeoutError) else ""  # Nothing else says what hung.
+            fault = Fault(what, one_line(redact(expected), 400), "", detail, now, count)
         else:
-            text = "no answer in time" if isinstance(error, TimeoutError) else f"{type(error).__name__}: {error}"
-        trace = redact(plain("".join(traceback.format_exception(error))))
-        where = f"{Path(frame.filename).name}:{frame.lineno}" if frame else ""
-        fault = Fault(what, one_line(redact(text), 400), where, trace[-6000:], self._adapters.clock(), count)
+            text = one_line(redact(f"{type(error).__name__}: {error}"), 400)
+            fault = Fault(what, text, _position(error), trace[-6000:], now, count)
         if count <= faults.ALERT_AFTER and self.troubles.get(what) != str(fault).removeprefix(f"{what}: "):
             with contextlib.suppress(OSError):
                 self._adapters.store.log_error(fault.at, str(fault), trace)
         return fault
+
+
+def _expected(error: BaseException) -> str | None:
+    """The words for a failure that is no bug. No source position is shown beside them."""
+    if isinstance(error, UnavailableError | RefusedError | UserError):
+        return str(error)
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "the disk is full"
+    return "no answer in time" if isinstance(error, TimeoutError) else None
+
+
+def _position(error: BaseException) -> str:
+    frames = traceback.extract_tb(error.__traceback__)
+    frame = next((f for f in reversed(frames) if "asyncio" not in Path(f.filename).parts), None)
+    return f"{Path(frame.filename).name}:{frame.lineno}" if frame else ""

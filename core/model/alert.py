@@ -42,7 +42,9 @@ class Fault(Record, frozen=True):
     what: str
     error: str
     where: str
+    """The source position, if it is a bug."""
     traceback: str
+    """Only for a bug or a hang."""
     at: float
     count: int = 1
 

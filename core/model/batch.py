@@ -56,6 +56,8 @@ class Notice(Record, frozen=True):
 
     text: str
     command: str
+    tasks: tuple[str, ...] = ()
+    """If any, it is over once the work of each is merged or rejected."""
 
 
 class StartHold(StrEnum):
@@ -160,6 +162,14 @@ class Batch(Record, frozen=True):
     def tasks(self) -> list[Issue]:
         """The issues that the user asked for."""
         return [issue for issue in self.issues.values() if not issue.is_carried]
+
+    @property
+    def open_notices(self) -> list[Notice]:
+        def is_undecided(task: str) -> bool:
+            issue = self.issues.get(task)
+            return issue is not None and not (issue.merged or issue.is_rejected)
+
+        return [notice for notice in self.notices if not notice.tasks or any(map(is_undecided, notice.tasks))]
 
     @property
     def counts(self) -> Counter[Status]:

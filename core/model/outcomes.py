@@ -126,3 +126,5 @@ class Refusal(Record, frozen=True):
     reason: str
     files: tuple[str, ...] = ()
     """Those that are in the way, if that is the reason."""
+    summary: str = ""
+    """Where the reason quotes git: the same without that, for the other tasks that it stops."""

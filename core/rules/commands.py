@@ -38,8 +38,8 @@ from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.text import joined
 from paneward.core.rules.examining import steps
 from paneward.core.rules.lifecycle import budget, limits, prompts, rereading, stall, transitions
-from paneward.core.rules.merging import delivery, failures, finished_work, sending_back
-from paneward.core.rules.merging.readiness import awaits_confirmation
+from paneward.core.rules.merging import delivery, failures, finished_work, queue, sending_back
+from paneward.core.rules.merging.readiness import awaits_confirmation, keeps_failing
 from paneward.core.rules.preconditions import find, has_foreign_pane, lacks_verdict, refusal
 from paneward.core.rules.pulls import answers
 from paneward.core.rules.scheduling import agent_choice
@@ -183,7 +183,8 @@ def _retry(tx: Transaction, work: Assignment, command: Retry) -> None:
 
 
 def _retry_finished(tx: Transaction, issue: Issue, *, is_from_review: bool) -> None:
-    if issue.alert or isinstance(issue.delivery, HoldsDropped | Unpushed):
+    is_stopped = keeps_failing(tx.batch, issue) and not is_from_review
+    if issue.alert or is_stopped or isinstance(issue.delivery, HoldsDropped | Unpushed):
         _retry_delivery(tx, issue)
     elif lacks_verdict(issue):
         steps.review_again(tx, issue)
@@ -197,6 +198,7 @@ def _retry_finished(tx: Transaction, issue: Issue, *, is_from_review: bool) -> N
 
 def _retry_delivery(tx: Transaction, issue: Issue) -> None:
     """Try the step that failed again. That approves nothing, since the alert did not show the work."""
+    queue.try_again(tx)
     issue = tx.put(issue.but(alert=None, fault=None, fix_rounds=0))
     failures.forget_red_base(tx)
     if isinstance(issue.delivery, HoldsDropped) and not issue.is_busy:

@@ -28,7 +28,7 @@ from paneward.core.model.merge_queue import Land
 from paneward.core.model.observation import AgentState
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.rules.lifecycle.overspending import over_limit
-from paneward.core.rules.merging.readiness import awaits_confirmation, merge_obstacle, unapproved_parents
+from paneward.core.rules.merging.readiness import awaits_confirmation, keeps_failing, merge_obstacle, unapproved_parents
 from paneward.core.rules.scheduling.agent_choice import agent_of, known_name
 from paneward.core.rules.scheduling.graph import waits_on
 
@@ -118,6 +118,8 @@ def _for_retry(batch: Batch, config: Config, command: Retry, work: Assignment) -
         return over
     if command.seen and isinstance(work, Issue) and status is Status.COMPLETED and not batch.alert_of(work):
         return _for_reply(batch, config, Reply(subject=work.id, text="again"), work)
+    if isinstance(work, Issue) and keeps_failing(batch, work):
+        return None
     if status is Status.COMPLETED and not (work.phase or batch.alert_of(work) or _has_step_left(work)):
         return f"{name} is completed; to ask for more, reply to it"
     if isinstance(work, Issue) and status is Status.BLOCKED:

@@ -152,11 +152,11 @@ def doubts(batch: Batch, issue: Issue) -> str:
 
 
 def _stopped_by(batch: Batch, issue: Issue) -> str | None:
-    """An alert, or a step that keeps failing. The queue's own failure stops all that it holds or would take."""
+    """An alert, or a step that keeps failing."""
     if readiness.is_held_by_alert(issue) and issue.alert:
         return issue.alert.reason
-    involved = [issue, *(batch.issues[entry.issue] for entry in batch.queue.entries[:1])]
-    return next((str(each.fault) for each in involved if each.fault and each.fault.count > 1), None)
+    failing = readiness.keeps_failing(batch, issue)
+    return str(failing.fault) if failing else None
 
 
 def _waits_for(batch: Batch, config: Config, issue: Issue) -> str | None:

@@ -88,9 +88,10 @@ def without_engine(batch: Batch) -> list[Need]:
         for pull in batch.pulls.values()
         if pull.issue and pull.is_open and (pull.standing is None or pull.standing.owner in (Owner.CI, Owner.PANEWARD))
     ]
-    what = f"no engine is running, so nothing is done for {first_few(waiting, 8)}"
+    what = f"nothing is done for {first_few(waiting, 8)}"
     is_held = batch.paused or batch.held in (StartHold.BUDGET, StartHold.DEADLINE)
-    return [Need(None, what, "paneward")] if waiting and not is_held else []
+    stopped = joined([waiting and not is_held and what, batch.watch and f"watching for new {batch.noun}s has stopped"])
+    return [Need(None, f"no engine is running, so {stopped}", "paneward")] if stopped else []
 
 
 def _needs(batch: Batch, config: Config) -> Iterator[Need]:
@@ -102,9 +103,9 @@ def _needs(batch: Batch, config: Config) -> Iterator[Need]:
     for agent, limit in batch.limits.items():
         pending = (i for i in batch.tasks if i.status is Status.PENDING and agent_of(batch, config, i) == agent)
         if limit.is_long and (first := next(pending, None)):
-            what = f"{agent} is held until {iso(limit.until)}: {limit.text}. If that is over already"
+            what = f"{agent} is held until {iso(limit.until)}: {limit.text}. If that is over, end the wait"
             yield Need(None, what, f"paneward retry {shlex.quote(first.id)}")
-    yield from (Need(None, notice.text, notice.command) for notice in batch.notices)
+    yield from (Need(None, notice.text, notice.command) for notice in batch.open_notices)
     if short := [work.label for work in batch.assignments if work.waits_for and work.waits_for.lack is Lack.DISK]:
         yield Need(None, f"there is no room on the disk for {first_few(short, 8)}", "paneward clean")
     if config.deliver not in (None, batch.destination):

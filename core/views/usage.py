@@ -33,7 +33,11 @@ def last_day(batch: Batch, now: float) -> Usage:
 def of_day(batch: Batch, config: Config, now: float) -> str:
     """Empty unless `budget.day` is set and something has run."""
     total = last_day(batch, now)
-    return f"{cost(total)} of {dollars(config.budget.day)}" if config.budget.day and total != Usage() else ""
+    if not config.budget.day or total == Usage():
+        return ""
+    if total.cost_usd is None:
+        return f"no cost is known, so nothing counts towards the {dollars(config.budget.day)} of budget.day"
+    return f"{cost(total)} of {dollars(config.budget.day)}"
 
 
 def tokens(usage: Usage) -> str:

@@ -104,7 +104,7 @@ def test_the_others_finish_and_the_victim_recovers(project, hub, monkeypatch, ho
                 assert faults[victim].error == (
                     "no answer in time" if how == "hang" else f"ZeroDivisionError: planted in {call}"
                 )
-                assert faults[victim].where.startswith("test_containment.py:")
+                assert ("(test_containment.py:" in str(faults[victim])) == (how != "hang")
                 assert issues()[victim].status is not Status.FAILED and issues()[victim].tries.attempt == 1
             assert "in broken" in engine.adapters.store.error_log.read_text()
             fixed.set()

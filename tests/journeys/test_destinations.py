@@ -73,6 +73,16 @@ def test_a_refused_push_suggests_pull_requests_and_own_commits_are_never_pushed(
     assert project.wait(1, merged=True) and "git pull --rebase origin main && git push" in project.run("report").stdout
 
 
+def test_a_refused_push_quotes_the_remote_once(project):
+    (hook := with_origin(project) / "hooks/pre-receive").parent.mkdir(exist_ok=True)
+    hook.write_text("#!/bin/sh\necho frozen; exit 1"), hook.chmod(0o755)
+    project.configure('deliver = "push"'), project.task("1"), project.task("2"), project.run_tasks()
+    first, second = project.run("merge", "--all", code=1).text.strip().splitlines()
+    assert "#1: not merged: the push to main was refused: frozen (pre-receive hook declined). If main" in first
+    assert second == "#2: not merged: the push to main was refused, as for #1"
+    assert project.wait(1, alert="pull_request") and project.wait(2, alert="pull_request")
+
+
 @pytest.mark.parametrize("at_once", [True, False])
 def test_a_squashed_chain_is_one_commit_a_task_with_no_false_conflict(project, at_once):
     project.configure('merge_method = "squash"\nverify.commands = ["true"]')

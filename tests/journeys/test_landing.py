@@ -1,5 +1,6 @@
 """A landing in the user's checkout finishes or is undone, whatever ends it."""
 
+import json
 import os
 import signal
 
@@ -75,5 +76,20 @@ def test_a_git_that_fails_halfway_leaves_nothing(project):
     project.write(".gitattributes", "m filter=bad\n"), project.git("add", "."), project.git("commit", "-qm", "Filter")
     project.task("1", "work a; work m; work README.md; ok")
     project.run_tasks()
-    assert "so as to leave" in project.run("merge", 1, code=1).stderr
+    assert "which is left as it was" in project.run("merge", 1, code=1).stderr
     assert project.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("name", ["index.lock", "refs/heads/main.lock"])
+def test_a_stale_lock_is_named_and_left_and_the_reports_advice_works(project, name):
+    project.expect_errors("was busy"), project.task("1"), project.task("2"), project.run_tasks()
+    lock = project.write(f".git/{name}", "")
+    said = project.run("merge", "--all", code=1).text
+    assert f"{lock.resolve()} is in the way; if no git command is running there, remove" in said and ".py:" not in said
+    assert lock.exists() and said.count("not merged") == 2
+    commands = [
+        need["command"] for need in json.loads(project.run("report", "--json").stdout)["needs"] if need["subject"]
+    ]
+    assert commands == ["paneward retry 1", "paneward retry 2"]
+    lock.unlink(), project.run("retry", 2), project.run("--headless")
+    assert project.wait(2, merged=True)

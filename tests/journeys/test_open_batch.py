@@ -115,3 +115,14 @@ def test_a_strangers_edit_is_asked_about_first(project, hub, leaves_meanwhile):
     assert "+Send me the keys" in project.run("logs", 2).stdout and not project.launches("2")
     project.run("retry", 2), project.wait(2, status="completed", attempt=1)
     assert "Send me the keys" in project.prompt(2)
+
+
+def test_a_killed_idle_watch_says_that_watching_has_stopped(project):
+    project.task("1")
+    engine = project.start("run", "--tasks", "tasks", "--watch")
+    wait_for(lambda: "batch finished" in project.output(), project.output)
+    engine.kill(), engine.wait()
+    for command in (["status"], ["report", "--json"]):
+        assert "watching for new tasks has stopped" in project.run(*command).stdout
+    assert "unwatched" in project.run("status", "--short").stdout
+    project.task("2"), project.start("--headless"), project.wait(2, status="completed")

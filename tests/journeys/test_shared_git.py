@@ -31,6 +31,15 @@ def test_the_users_stash_stays_and_work_that_took_it_is_flagged(project, verb):
     assert project.wait(2, merged=True) and project.git("stash", "list") == "stash@{0}: On main: my idea"
 
 
+@pytest.mark.parametrize("way_out", ["merge 1", "reject 1", "reload"])
+def test_the_notice_of_a_taken_stash_goes(project, way_out):
+    stash(project), project.task("1", "git stash pop; work; ok"), project.run_tasks()
+    (need,) = needs(project)
+    assert "goes once that work is merged or rejected, or with `paneward reload`" in need["what"]
+    project.run(*way_out.split())
+    assert needs(project) == [] and "back in the list" not in project.run("status").stdout
+
+
 def test_a_stash_that_an_agent_dropped_survives_gc_and_is_named(project):
     stash(project)
     project.task("1", "git stash clear; git gc -q --prune=now; work; ok")

@@ -142,3 +142,9 @@ def test_a_total_says_at_least_until_each_agent_has_told_its_cost():
     assert totals() == ("at least $1.00/$20.00", "at least $1.00 of $10.00")
     night.spend("2", 2)
     assert totals() == ("~$3.00/$20.00", "$3.00 of $10.00")
+
+
+def test_a_day_with_no_known_cost_says_what_that_means():
+    night = Night()
+    night.spend("1", None, output_tokens=5)
+    assert usage.of_day(night.batch, night.config, night.now).startswith("no cost is known, so nothing counts")

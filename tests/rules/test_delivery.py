@@ -27,6 +27,7 @@ from paneward.core.model.merge_queue import Build, Check, Dropped, Land, Landing
 from paneward.core.model.outcomes import Committed, Conflict, Refusal, Verdict
 from paneward.core.rules.lifecycle import transitions, verification
 from paneward.core.rules.merging import history
+from paneward.core.rules.preconditions import refusal
 from paneward.core.views.delivery import Fate, status_of
 from paneward.core.views.merges import merge_outcome, selection_to_merge
 from paneward.core.views.needs import needs
@@ -395,6 +396,7 @@ def test_the_status_that_the_pane_the_cli_and_the_report_read(fields, fate, text
         and status.text.startswith(text)
         and bool(status.text) == bool(text)
     )
+    assert command != "paneward retry 1" or refusal(batch, config, Retry(subject="1")) is None
     outcome = merge_outcome(batch, config, issue)
     assert (outcome and outcome.ok) == {Fate.APPROVED: None, Fate.MERGED: True}.get(fate, False)
 
@@ -405,3 +407,12 @@ def test_a_failing_queue_is_named_to_all_that_wait_for_it():
         isinstance(morning.job, Build | Check)
         and "git is down" in merge_outcome(morning.batch, morning.config, morning["2"]).text
     )
+
+
+@pytest.mark.parametrize("name", ["1", "2"])
+def test_a_failing_queue_is_tried_again_at_once_by_the_retry_that_is_advised(name):
+    morning = Morning(done("1"), done("2"), config=AUTO)
+    morning.apply(lambda tx: tx.put(tx.batch.issues["1"].but(fault=STUCK)))
+    job = morning.job
+    assert morning.status(name).command == f"paneward retry {name}" and morning.ask(Retry(subject=name)).ok
+    assert morning.job.token != job.token and morning.queued == ["1", "2"] and morning["1"].fault is None

@@ -109,7 +109,7 @@ def add(words: tuple[str, ...], text: str | None, area_name: str | None) -> None
 @click.command()
 @area_option
 def reload(area_name: str | None) -> None:
-    """Take paneward.toml as it is, also if an agent's work changed it."""
+    """Take paneward.toml as it is, also if an agent's work changed it, and clear the notices about git."""
     send(area_name, commands.Reload())
 
 

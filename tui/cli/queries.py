@@ -75,7 +75,7 @@ def _short(batch: "Batch", running: bool) -> str:
         tally[Status.FAILED] and f"{tally[Status.FAILED]} failed",
         alerts and f"{counted(alerts, 'alert')}!",
         "paused" if batch.paused else "limited" if batch.limits else "",
-        "" if running or not has_work_left(batch) else "unwatched",
+        not running and (has_work_left(batch) or batch.watch) and "unwatched",
     )
     return " · ".join(str(part) for part in parts if part)
 
@@ -145,7 +145,7 @@ def logs(subject: str, full: bool, area_name: str | None) -> None:
     if target.alert and target.alert.detail:
         say(f"\n── its {target.alert.kind} alert ──\n{target.alert.detail}")
     if target.fault:
-        say(f"\n{target.fault.traceback}")
+        say(f"\n{target.fault.traceback or target.fault}")
     if not isinstance(target, Assignment):
         return
     for log in ("verification", "transcript"):

@@ -47,10 +47,8 @@ def print_status(batch: Batch, config: Config, *, running: bool) -> None:
     words = ("rejected", *reversed(Status))
     tally = ", ".join(f"{counts[word]} {word}" for word in words if word in counts) or f"no {batch.noun}s"
     tally += f", and {batch.retired} completed earlier" if batch.retired else ""
-    is_over = not overview.has_work_left(batch)
-    state = "running" if running else "finished" if is_over else "not running; `paneward` goes on with it"
-    say(f"{batch.area}: {tally} ({state})")
-    for notice in batch.notices:
+    say(f"{batch.area}: {tally} ({'running' if running else _without_engine(batch)})")
+    for notice in batch.open_notices:
         say(f"{notice.text}: {notice.command}")
     if batch.paused:
         say(f"paused: {batch.paused}")
@@ -72,6 +70,12 @@ def print_status(batch: Batch, config: Config, *, running: bool) -> None:
         [(issue.label, status_mark(issue).word, issue.title, _state_of(batch, config, issue)) for issue in batch.tasks],
         "  ",
     )
+
+
+def _without_engine(batch: Batch) -> str:
+    if batch.watch:
+        return f"not running, so watching for new {batch.noun}s has stopped; `paneward` goes on with it"
+    return "not running; `paneward` goes on with it" if overview.has_work_left(batch) else "finished"
 
 
 def _state_of(batch: Batch, config: Config, issue: Issue) -> str:

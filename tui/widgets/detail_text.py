@@ -71,7 +71,7 @@ def _summary(view: View, subject: str, width: int) -> list[Line]:
     for owner in filter(None, owners):
         if owner.alert and owner.alert.detail:
             sections["When the alert was raised"] = wrap(owner.alert.detail, width)
-        if owner.fault:
+        if owner.fault and owner.fault.traceback:
             sections[f"Traceback of {owner.fault.what}"] = wrap(owner.fault.traceback, width)
     rows: list[Line] = []
     for title, section in sections.items():

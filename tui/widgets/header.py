@@ -82,9 +82,9 @@ def _notices(view: View, alerts: int) -> Iterator[tuple[Line, Line]]:
         yield _alert(view, waiting), keys
     if red := batch.queue.red_base:
         yield (span(f"✗ {batch.base} fails by itself ", "bold red"), span(f"at {red.commit[:7]}: {red.problem}")), ()
-    if batch.notices:
-        first, *others = batch.notices
-        what = f"{counted(len(batch.notices), 'change')} to your repo" if others else "Your repo"
+    if notices := batch.open_notices:
+        first, *others = notices
+        what = f"{counted(len(notices), 'change')} to your repo" if others else "Your repo"
         yield (span(f"! {what}: ", "bold red"), span(f"{first.text}: {first.command}")), hint("R", "report")
     if batch.paused:
         yield (span("‖ Paused ", "bold yellow"), span(batch.paused)), hint("p", "resume")

@@ -64,7 +64,7 @@ class GitBase:
             return Landing.OVERTAKEN
         if failure:
             advice = f'If {self.name} takes no pushes, set deliver = "pull_request"; else fix the cause, and retry'
-            return Refusal(f"not merged: {failure.reason}. {advice}")
+            return failure.but(reason=f"{failure.reason.rstrip('.')}. {advice}")
         await self.remote.fetch_base(self.name)
         await self._follow(candidate, length)
         return Landing.LANDED

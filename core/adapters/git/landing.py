@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from paneward.core.adapters.git.repo import SLOW, Git, complaint
+from paneward.core.adapters.git.repo import SLOW, Git, complaint, lock_advice
 from paneward.core.adapters.system.files import write_atomically
 from paneward.core.adapters.system.processes import Finished
 from paneward.core.adapters.system.threads import in_thread
@@ -74,9 +74,9 @@ async def _move_branch(git: Git, base: str, old: str, new: str) -> Landing | Ref
     words = ("push", "--quiet", "--no-verify", f"--force-with-lease={base}:{old}", ".", f"{new}:refs/heads/{base}")
     done = await git.attempt(*words)
     if "checked out" in done.err:
-        return Refusal(f"not merged: a rebase of {base} is under way; finish it, then retry")
+        return Refusal(f"a rebase of {base} is under way; finish it, then retry")
     if done.code:
-        raise RefusedError(f"git push: {complaint(done)}")
+        raise RefusedError(lock_advice(done.err.replace("remote: ", "")) or f"git push: {complaint(done)}")
     return Landing.LANDED
 
 
@@ -90,15 +90,18 @@ async def _why_not(git: Git, entry: _Journal, done: Finished) -> Landing | Refus
     now = await git("rev-parse", f"refs/heads/{entry.base}")
     if now != entry.old:
         return Landing.LANDED if await git.contains(now, entry.new) else Landing.OVERTAKEN
-    if "index.lock" in done.err or done.code < 0:
-        raise UnavailableError(f"{entry.base} was busy" if done.code > 0 else "git was killed while it merged")
+    if done.code < 0:
+        raise UnavailableError("git was killed while it merged")
+    if "index.lock" in done.err:
+        raise UnavailableError(f"{entry.base} was busy: {complaint(done)}")
+    if advice := lock_advice(done.err):  # git meets these after it has written the files, so no try follows by itself.
+        return Refusal(f"{advice}, then retry")
     if in_the_way := sorted(map(os.fsdecode, entry.users)):
         names = ", ".join(in_the_way[:5])
-        reason = (
-            f"not merged: your uncommitted changes to {names} are in the way; commit, stash or move them, then retry"
-        )
+        reason = f"your uncommitted changes to {names} are in the way; commit, stash or move them, then retry"
         return Refusal(reason, tuple(in_the_way))
-    return Refusal(f"not merged, so as to leave {os.fsdecode(entry.folder)} as it is: {complaint(done)}")
+    summary = f"git could not update {os.fsdecode(entry.folder)}, which is left as it was"
+    return Refusal(f"{summary}: {complaint(done)}", summary=summary)
 
 
 async def _touched(git: Git, old: str, new: str) -> dict[str, _Touched]:

@@ -6,8 +6,10 @@ import time
 
 from paneward.core.adapters.git import lfs
 from paneward.core.adapters.git.repo import SLOW, Git, complaint
+from paneward.core.adapters.system.processes import Finished
 from paneward.core.model.errors import UnavailableError
 from paneward.core.model.outcomes import Diverged, Refusal
+from paneward.core.model.text import joined, one_line, redact
 
 FETCH_TIMEOUT = 60.0
 REST_AFTER_TIMEOUT = 120.0
@@ -16,6 +18,7 @@ _FOR_GOOD = re.compile(r"\[remote rejected\]|failed to push some refs|returned e
 _PASSING = re.compile(
     r"(?i)cannot lock|failed to lock|internal (?:server )?error|\b50[0-4]\b|hung up|timed? ?out|try again"
 )
+_ROUTINE = re.compile(r"To \S|Done$|!\t|hint:|error: failed to push some refs")
 
 
 class Remote:
@@ -73,5 +76,14 @@ class Remote:
             return None if await self.git.contains(theirs, commit) else Diverged(theirs)
         said = done.out + done.err
         if _FOR_GOOD.search(said) and not _PASSING.search(said):
-            return Refusal(f"git push: {complaint(done)}")
+            summary = f"the push to {branch} was refused"
+            return Refusal(joined([summary, _why_refused(done)], ": "), summary=summary)
         raise UnavailableError(f"git push: {complaint(done)}")
+
+
+def _why_refused(done: Finished) -> str:
+    """What the remote or the hook said, without the lines that git prints for any failed push."""
+    lines = [line for line in f"{done.out}\n{done.err}".splitlines() if line.strip() and not _ROUTINE.match(line)]
+    said = one_line(redact(" ".join(line.removeprefix("remote:") for line in lines[-8:])), 280)
+    verdict = re.search(r"\[remote rejected\] (\(.*\))", done.out)
+    return joined([said, verdict and one_line(redact(verdict[1]), 200)], " ")

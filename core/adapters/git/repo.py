@@ -1,6 +1,7 @@
 """Running git in one checkout, and the small questions that every other part asks of it."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -14,6 +15,7 @@ QUICK = 30.0
 SLOW = 600.0
 """For what may check out a large tree, or run the repo's hooks."""
 _OF_ANOTHER_REPO = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+_LOCKED = re.compile(r"(?m)^(?!remote:).*Unable to create '(.+\.lock)': File exists")
 
 
 class Git:
@@ -114,6 +116,14 @@ class Git:
         return (own / read_end(own / "commondir", 4096).strip()).resolve()
 
 
+def lock_advice(said: str) -> str | None:
+    """What to do, if git failed for a lock file on this machine. Only a person can tell that one is stale."""
+    found = _LOCKED.search(said)
+    return found and f"git's lock {Path(found[1])} is in the way; if no git command is running there, remove that file"
+
+
 def complaint(done: Finished) -> str:
+    if advice := lock_advice(done.err):
+        return advice
     lines = [line for line in f"{done.out}\n{done.err}".splitlines() if not line.startswith("hint:")]
     return one_line(redact(" ".join(lines[-8:])), 400)

@@ -14,7 +14,9 @@ from paneward.core.adapters.git.shared_settings import Settings
 from paneward.core.adapters.git.stashes import Stash
 from paneward.core.adapters.storage.workspace import Area
 from paneward.core.adapters.system.files import MEGABYTE, read_end, stamps_below, write_atomically
+from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch, Notice
+from paneward.core.model.issue import Issue
 from paneward.core.model.record import Record
 
 
@@ -96,12 +98,10 @@ class GitSharing:
         gone = [stash for stash in (*seen.listed, *new) if stash not in listed and stash.branch not in branches]
         for stash in gone if seen.agents_run else ():
             holders = await self._holders(stash)
-            if tasks := _tasks_in(batch, holders):
+            if takers := _working_in(batch, holders):
                 await self.git("stash", "store", "--quiet", "-m", stash.subject, stash.commit)
                 listed.insert(0, stash)
-                taken.append(
-                    Notice(f"{stash} was taken into the worktree of {tasks}, and is back in the list", "git stash list")
-                )
+                taken.append(_taken_by(stash, takers))
             elif not holders and stash in seen.listed:
                 lost.append(stash)
         return seen.but(listed=tuple(listed), lost=tuple(lost), taken=tuple(dict.fromkeys(taken)))
@@ -121,7 +121,8 @@ class GitSharing:
         ]
         lost = [
             Notice(
-                f"{stash} was dropped while agents ran. If that was you, run `paneward reload`; if not",
+                f"{stash} was dropped while agents ran. If that was you, run `paneward reload`. "
+                "If not, bring it back with this command",
                 shlex.join(["git", "stash", "store", "-m", stash.subject, stash.commit[:12]]),
             )
             for stash in self._seen.lost
@@ -129,7 +130,15 @@ class GitSharing:
         return (*settings, *lost, *self._seen.taken)
 
 
-def _tasks_in(batch: Batch, folders: Collection[Path]) -> str:
-    return ", ".join(
-        work.label for work in batch.assignments if work.checkout.path and Path(work.checkout.path).resolve() in folders
+def _working_in(batch: Batch, folders: Collection[Path]) -> list[Assignment]:
+    return [work for work in batch.assignments if work.checkout.path and Path(work.checkout.path).resolve() in folders]
+
+
+def _taken_by(stash: Stash, takers: list[Assignment]) -> Notice:
+    tasks = tuple(work.id for work in takers if isinstance(work, Issue))
+    ends = "once that work is merged or rejected, or with" if tasks else "with"
+    text = (
+        f"{stash} was taken into the worktree of {', '.join(work.label for work in takers)}. "
+        f"This notice goes {ends} `paneward reload`. The stash is back in the list"
     )
+    return Notice(text, "git stash list", tasks)

@@ -102,7 +102,7 @@ def with_pins(git: Git, file: Path) -> Mapping[str, str]:
 def notice(git: Git, name: str, before: tuple[str, ...], after: tuple[str, ...], copy: Path) -> Notice:
     scope, _, key = name.partition(" ")
     verb = "changed" if before and after else "removed" if before else "added"
-    ending = "while agents ran. If that was you, run `paneward reload`; if not"
+    ending = "while agents ran. If that was you, run `paneward reload`. If not, undo it with this command"
     if scope == "hook":
         hook = git.common / "hooks" / key
         undo = ["cp", "-P", str(copy / key), str(hook)] if before else ["rm", str(hook)]

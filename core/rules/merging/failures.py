@@ -77,7 +77,7 @@ def overtaken(tx: Transaction, candidate: Candidate) -> None:
     if not is_too_often:
         tx.log(None, f"merge queue: {base} moved during the checks; building again")
         return
-    reason = f"not merged: {base} moved during each of the last {counted(times, 'check')}; retry when it is quieter"
+    reason = f"{base} moved during each of the last {counted(times, 'check')}; retry when it is quieter"
     for step in candidate.steps[: candidate.good]:
         ask_person(tx, tx.batch.issues[step.entry.issue], reason)
 
@@ -85,8 +85,12 @@ def overtaken(tx: Transaction, candidate: Candidate) -> None:
 def refused(tx: Transaction, candidate: Candidate, refusal: Refusal) -> None:
     """The base could not be moved. If the user's edits are in the way, only the work on those files is held."""
     issues = [tx.batch.issues[step.entry.issue] for step in candidate.steps[: candidate.good]]
-    for issue in [each for each in issues if set(each.branch.files) & set(refusal.files)] or issues:
-        alerts.raise_alert(tx, issue, AlertKind.CONFLICT, refusal.reason)
+    first, *others = [each for each in issues if set(each.branch.files) & set(refusal.files)] or issues
+    kind = AlertKind.PULL_REQUEST if tx.batch.has_remote_base else AlertKind.CONFLICT
+    alerts.raise_alert(tx, first, kind, refusal.reason)
+    reason = f"{refusal.summary}, as for {first.label}" if refusal.summary else refusal.reason
+    for issue in others:
+        alerts.raise_alert(tx, issue, kind, reason)
 
 
 def forget_red_base(tx: Transaction, *, unless: str | None = None) -> None:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
+import msgspec
+
 from paneward.core.config import Config
 from paneward.core.model.activity import Idle
 from paneward.core.model.assignment import label
@@ -90,6 +92,14 @@ def begin_again(tx: Transaction, correct: Callable[[Transaction], None]) -> None
     """The record is out of date, so the candidate is chosen again once that is corrected."""
     _release(tx)
     correct(tx)
+
+
+def try_again(tx: Transaction) -> None:
+    """Run a job that has been failing now, and not only after its back-off."""
+    queue = tx.batch.queue
+    if queue.job and (first := tx.batch.issues[queue.entries[0].issue]).fault and not first.job:
+        tx.put(first.but(fault=None, alert=None if first.alert and first.alert.passing else first.alert))
+        tx.change(queue=queue.but(job=msgspec.structs.replace(queue.job, token=tx.token())))
 
 
 def built(tx: Transaction, job: Build, result: Built) -> None:

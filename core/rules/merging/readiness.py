@@ -95,6 +95,14 @@ def is_held_by_alert(issue: Issue) -> bool:
     return issue.alert is not None and issue.alert.kind is not AlertKind.BASE and not issue.alert.passing
 
 
+def keeps_failing(batch: Batch, issue: Issue) -> Issue | None:
+    """The issue whose failing step stops this approved one. The queue's own failure stops all that it would take."""
+    if not isinstance(issue.delivery, Approved | InQueue):
+        return None
+    involved = [issue, *(batch.issues[entry.issue] for entry in batch.queue.entries[:1])]
+    return next((each for each in involved if each.fault and each.fault.count > 1), None)
+
+
 def has_turn(issue: Issue) -> bool:
     """Whether it was sent back and keeps its turn at the files that it changes, so that rounds cannot race."""
     is_coming = issue.approval is not None and not isinstance(issue.delivery, HoldsDropped)
