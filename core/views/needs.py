@@ -128,7 +128,8 @@ def _needs(batch: Batch, config: Config) -> Iterator[Need]:
             continue
         if pull.subject in alerted:
             continue
-        will_need = own and own.id not in alerted and _awaits_a_person(batch, config, own)
+        is_with_agent = pull.standing is not None and pull.standing.owner is Owner.AGENT
+        will_need = own and own.id not in alerted and not is_with_agent and _awaits_a_person(batch, config, own)
         if pull.standing and (pull.standing.owner is Owner.PERSON or will_need):
             yield _for_pull(batch, config, pull, pull.standing)
         elif own and will_need:

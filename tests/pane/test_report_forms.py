@@ -25,7 +25,7 @@ def test_json():
     found = json.loads(json.dumps(as_json(report_of(samples.finished()))))
     assert (found["schemaVersion"], found["area"], found["until"]) == (1, "main", "2026-03-03T22:56:00Z")
     assert found["counts"] == {"blocked": 0, "pending": 0, "dispatched": 0, "completed": 5, "failed": 1}
-    assert [need["subject"] for need in found["needs"]] == ["104", "pr-202", "pr-204"]
+    assert [need["subject"] for need in found["needs"]] == ["104", "pr-202", "pr-204", "pr-205"]
     assert found["needs"][1] == {
         "subject": "pr-202",
         "what": "approved, CI green; merge it",

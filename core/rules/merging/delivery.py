@@ -90,8 +90,13 @@ def present(tx: Transaction, issue: Issue) -> Issue:
     return _move(tx, issue, AwaitingReview(was_approved=approval is not None and approval.by is Approver.PERSON))
 
 
+def unpushed(issue: Issue) -> Issue:
+    """For a batch that is being put together, and so has no transaction."""
+    return issue.but(delivery=Unpushed(issue.approval))
+
+
 def await_push(tx: Transaction, issue: Issue) -> Issue:
-    return _move(tx, issue, Unpushed(issue.approval))
+    return tx.put(unpushed(issue))
 
 
 def enqueue(tx: Transaction, issue: Issue) -> Issue:

@@ -9,6 +9,7 @@ from paneward.core.model.errors import UserError
 from paneward.core.model.issue import Issue, Status
 from paneward.core.model.spending import Spending
 from paneward.core.model.usage import Usage
+from paneward.core.rules.merging.delivery import unpushed
 from paneward.core.rules.merging.readiness import awaits_confirmation, has_work_to_merge
 from paneward.core.rules.scheduling.graph import unmerged_ancestors
 
@@ -63,11 +64,7 @@ def carry_over(batch: Batch, old: Batch, source_exists: Callable[[Issue], bool])
         below = (*parents, *unmerged_ancestors(old, issue))
         kept |= {parent.id: parent for parent in below if parent and parent.status is Status.COMPLETED}
     if batch.opens_pulls and not old.opens_pulls:
-        kept |= {
-            name: issue.but(delivery=Unpushed(issue.approval))
-            for name, issue in kept.items()
-            if has_work_to_merge(issue)
-        }
+        kept |= {name: unpushed(issue) for name, issue in kept.items() if has_work_to_merge(issue)}
     return batch.but(
         issues={issue.id: _carried(issue) for issue in kept.values()},
         reviews={review.id: review for review in old.reviews.values() if review.is_in_use},
