@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal, Protocol
 from paneward.core.config import AgentConfig, Config
 from paneward.core.model.activity import Run
 from paneward.core.model.assignment import Assignment
-from paneward.core.model.batch import Batch, Current, Notice, Plan, Scan
+from paneward.core.model.batch import Batch, Current, Notice, Plan, Recheck, Scan
 from paneward.core.model.commands import Answer, Command
 from paneward.core.model.errors import NO_GITHUB, UserError
 from paneward.core.model.event import Event
@@ -78,6 +78,9 @@ class TaskSource(Protocol):
     async def current(self, batch: Batch, issue: Issue) -> Current:
         """Raises UserError if a person has removed, emptied or spoilt the task, so that it should not run."""
 
+    async def recheck(self, batch: Batch, issues: Sequence[Issue]) -> Mapping[str, Recheck]:
+        """Read finished tasks again, all at once. One that cannot be read is left out."""
+
     async def create(self, text: str) -> str:
         """Make a task of free text, and return its id."""
 
@@ -92,7 +95,7 @@ class TaskSource(Protocol):
     def closing_line(self, issue: Issue) -> str:
         """What marks it done from a commit message or a pull request, such as "Closes #12"; "" if nothing does."""
 
-    async def mark_done(self, issue: Issue) -> None:
+    async def mark_done(self, batch: Batch, issue: Issue) -> None:
         """After its merge, mark it done wherever no commit could. It is safe to repeat."""
 
     async def poll(self, refs: Mapping[str, str | None], /) -> Poll:
@@ -265,9 +268,6 @@ class Worktrees(Protocol):
 
     async def sweep(self, batch: Batch, issue: Issue) -> str:
         """Remove its worktree and branch, if nothing would be lost. Returns what was done, or why not."""
-
-    async def is_task_of_another_branch(self, issue: Issue) -> bool:
-        """Whether its task file is as it is only because the user has checked out a branch that is not the base."""
 
     async def state(self, work: Assignment) -> WorktreeState: ...
 

@@ -102,6 +102,7 @@ class Engine:
             "settings reader": self.settings.run,
             "git settings reader": self.repo.run,
             "task watcher": self.tasks.watch,
+            "finished task reader": self.tasks.follow_finished,
             "progress reader": self.tasks.follow_progress,
             "labeller": self.tasks.keep_labels,
             "notifier": self.phone.run,

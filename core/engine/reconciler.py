@@ -158,6 +158,10 @@ class Reconciler:
         async def step() -> None:
             nonlocal tries
             assert pull.facts
+            if change := await pulls.task_change(self.adapters, self.ledger.batch, pull, job, again=tries > 0):
+                self._unsure.discard(number)
+                self.ledger.apply(change)
+                return
             tries += 1
             result = await pulls.write(self.adapters, self.ledger.batch, pull.facts, job, again=tries > 1)
             self._unsure.discard(number)

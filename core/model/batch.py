@@ -256,6 +256,17 @@ class Current(Record, frozen=True):
     """When such a person last wrote or edited a comment that is in the text."""
     state: IssueState = IssueState.OPEN
     """What a task file's status says."""
+    is_of_another_branch: bool = False
+    """The user has checked out a branch with an older version of it, which is no edit."""
+
+
+class Recheck(Record, frozen=True):
+    """What the source says now of a task whose work is finished."""
+
+    cancelled: str = ""
+    """How it shows that the work is no longer wanted."""
+    current: Current | None = None
+    """Where its text came with that."""
 
 
 class Scan(Record, frozen=True):

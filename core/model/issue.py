@@ -131,6 +131,10 @@ class Issue(Assignment, frozen=True):
     """What the batch took, or a person has since agreed to. None: the task's digest, when the batch began."""
     unaccepted: TextVersion | None = None
     """What a person is being asked about."""
+    cancelled: str = ""
+    """How its source shows that finished work is no longer wanted, such as "its status is wontfix"."""
+    unseen_edit: str = ""
+    """The lines by which the task of finished work differs from what its agent got."""
     progress: str = ""
     """A feature's ticked boxes, such as "7/12"."""
     marked: str | None = None
@@ -165,6 +169,10 @@ class Issue(Assignment, frozen=True):
     @property
     def merged(self) -> Merged | None:
         return self.delivery if isinstance(self.delivery, Merged) else None
+
+    @property
+    def cancellation(self) -> str:
+        return f"its task was cancelled ({self.cancelled})" if self.cancelled else ""
 
     @property
     def is_rejected(self) -> bool:

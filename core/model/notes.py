@@ -1,5 +1,6 @@
 """What a plan says besides its issues."""
 
+import re
 from collections.abc import Iterable
 from enum import StrEnum
 
@@ -41,4 +42,11 @@ def _line(group: list[PlanNote]) -> str:
     if isinstance(first := group[0], str):
         return first
     names = [one_line(note.name, 80) for note in group if isinstance(note, ItemNote)]
-    return f"{first.handling} {first_few(names, _MOST_NAMED)}: {first.why}{first.detail if len(names) == 1 else ''}"
+    if len(names) == 1:
+        return f"{first.handling} {names[0]}: {first.why}{first.detail}"
+    return f"{first.handling} {each_of(first_few(names, _MOST_NAMED), first.why)}"
+
+
+def each_of(several: str, why: str) -> str:
+    """Give several items a reason that is worded for one."""
+    return f"each of {several}: {why}" if re.search(r"\bits?\b", why) else f"{several}: {why}"

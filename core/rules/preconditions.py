@@ -139,7 +139,7 @@ def _for_reply(batch: Batch, config: Config, command: Reply, work: Assignment) -
         return f"{name} is already merged"
     if work.session.id is None or not (work.phase or work.is_final):
         return f"{name} has no agent session to reply to"
-    if issue and _is_landing(batch, issue):
+    if issue and is_landing(batch, issue):
         return f"{name} is being merged"
     if work.phase is Phase.QUEUED and work.waits_for:
         return f"{name} waits for {work.waits_for}; reply once it runs"
@@ -155,10 +155,10 @@ def _for_reject(batch: Batch, work: Assignment) -> str | None:
         )
     if work.merged:
         return f"{work.label} is already merged; undo that with git revert"
-    return f"{work.label} is being merged" if _is_landing(batch, work) else None
+    return f"{work.label} is being merged" if is_landing(batch, work) else None
 
 
-def _is_landing(batch: Batch, issue: Issue) -> bool:
+def is_landing(batch: Batch, issue: Issue) -> bool:
     """Whether it is too late to stop its merge."""
     pull = batch.pull_of(issue)
     return isinstance(pull.job, MergePull) if pull else issue.is_merging and isinstance(batch.queue.job, Land)

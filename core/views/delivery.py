@@ -28,6 +28,8 @@ from paneward.core.model.text import joined
 from paneward.core.rules.merging import landing, readiness
 from paneward.core.rules.scheduling.graph import unmerged_parents
 
+EDITED = "its task was edited after its agent read it, so a merge first sends it back"
+
 
 class Fate(StrEnum):
     """The values are public, as `delivery.state` in JSON."""
@@ -142,6 +144,8 @@ def doubts(batch: Batch, issue: Issue) -> str:
     failed, pull = issue.branch.failed_dependencies, batch.pull_of(issue)
     return joined(
         [
+            issue.cancellation,
+            issue.unseen_edit and EDITED,
             issue.delivery == AwaitingReview(was_approved=True) and "it has changed since you approved it",
             readiness.unread_commits(batch, issue) and f"only {batch.forge.name} shows its newest commits",
             _was_undone(issue) and "its merge was undone",

@@ -24,11 +24,14 @@ def merge_outcome(batch: Batch, config: Config, issue: Issue) -> Answer | None:
     status = status_of(batch, config, issue)
     if issue.merged:
         leaves = issue.merged.left_out and f"it leaves out {landing.left_out(issue.merged.left_out)}"
-        return Answer(True, joined([f"{issue.label}: merged into {batch.base}", leaves]))
+        though = f", though {issue.cancellation}" if issue.cancelled else ""
+        return Answer(True, joined([f"{issue.label}: merged into {batch.base}{though}", leaves]))
     if status.fate is Fate.APPROVED:
         return None
     if isinstance(issue.delivery, SentBack):
         then = "It goes back to its agent, and is merged if it returns with the same lines; if not, it asks you again"
+        if issue.approval is None:
+            then = "It goes back to its agent, and then returns for review"
         return Answer(False, f"{issue.label}: not merged yet: {issue.delivery.reason}. {then}")
     return Answer(False, f"{issue.label}: not merged: {status.text or 'its approval no longer holds'}")
 

@@ -226,5 +226,5 @@ def test_the_plan_counts_many_that_are_left_out_and_lists_them_when_verbose(proj
     hub.add_issue(8, "Open")
 
     brief = project.run("run", "1-8", "--dry-run").stdout
-    assert "left out 7: it is closed" in brief and "left out #" not in brief
+    assert "left out each of 7: it is closed" in brief and "left out #" not in brief
     assert project.run("run", "1-8", "--dry-run", "--verbose").stdout.count("left out #") == 7

@@ -75,6 +75,14 @@ async def test_work_that_changed_after_its_approval_shows_what_changed():
 
 
 @in_loop
+async def test_an_edit_or_a_cancellation_of_the_task_is_shown():
+    client = tasks(task(1, "One", cancelled="its status is wontfix", unseen_edit="+Also handle None."))
+    async with pane(client) as person:
+        await person.press("v")
+        await person.sees("its status is wontfix", "its task was edited", "+Also handle None.")
+
+
+@in_loop
 async def test_an_approval_that_is_refused_comes_back_with_the_reason():
     client = tasks(task(1, "One"))
     client.answer = Answer(False, "#1: git did not answer")

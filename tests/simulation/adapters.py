@@ -9,7 +9,7 @@ from paneward.core.adapters.storage import state_format
 from paneward.core.config import AgentConfig, Config
 from paneward.core.model.activity import Run
 from paneward.core.model.assignment import Assignment
-from paneward.core.model.batch import Batch, Current, Notice, Plan
+from paneward.core.model.batch import Batch, Current, Notice, Plan, Recheck
 from paneward.core.model.commands import Answer, Command
 from paneward.core.model.errors import UnavailableError
 from paneward.core.model.event import Event
@@ -236,6 +236,9 @@ class TaskFiles:
     async def current(self, batch: Batch, issue: Issue) -> Current:
         return Current(issue.task, "")
 
+    async def recheck(self, batch: Batch, issues: Sequence[Issue]) -> Mapping[str, Recheck]:
+        return {}
+
     async def _unused(self, *arguments: Any, **keywords: Any) -> Any:
         raise NotImplementedError
 
@@ -247,7 +250,7 @@ class TaskFiles:
     def closing_line(self, issue: Issue) -> str:
         return ""
 
-    async def mark_done(self, issue: Issue) -> None:
+    async def mark_done(self, batch: Batch, issue: Issue) -> None:
         pass
 
     async def poll(self, refs: Mapping[str, str | None], /) -> Poll:

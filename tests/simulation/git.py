@@ -48,9 +48,6 @@ class Worktrees(GitPart):
     async def sweep(self, batch: Batch, issue: Issue) -> str:
         return "its worktree is removed"
 
-    async def is_task_of_another_branch(self, issue: Issue) -> bool:
-        return False
-
     async def mark_done(self, issue: Issue, edits: Mapping[str, Edit]) -> None:
         pass
 

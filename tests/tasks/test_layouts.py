@@ -110,7 +110,7 @@ def test_what_is_passed_over_is_counted(tmp_path):
     assert list(tasks.waits()) == ["1", "2", "3", "hotfix"] and tasks.waits("4") == {}
     for part in ("#4: it is empty", "#17 and 12 more: its status is done", "passed over a.png, sub/: no task"):
         assert part in tasks.notes()
-    assert "passed over 1-analysis.md, AGENTS.md: a note" in tasks.notes()
+    assert "passed over each of 1-analysis.md, AGENTS.md: a note" in tasks.notes()
     assert len(note_lines(tasks.plan().notes, verbose=True)) == 1 + 1 + 21 + 5
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from paneward.core.adapters.tasks import marking
 from paneward.core.config import parse_config
+from paneward.core.model.notes import ItemNote, note_lines
 from tests.tasks.folders import Tasks
 
 FORMS = [
@@ -96,3 +97,9 @@ def test_a_task_with_no_status_and_every_box_ticked_is_named(tmp_path):
     files = {"1.md": "# A\n- [x] Table", "2.md": "# B\n- [x] Table\n- [ ] Form", "3.md": "Status: open\n- [x] Table"}
     tasks = Tasks(tmp_path, files)
     assert list(tasks.waits()) == ["1", "2", "3"] and "warning: planned 1.md: may be done" in tasks.notes()
+
+
+def test_a_reason_for_several_tasks_is_said_of_each():
+    notes = [ItemNote(name, "its status is closed") for name in ("#1", "#3")]
+    assert note_lines(notes) == ["left out each of #1, #3: its status is closed"]
+    assert note_lines(notes[:1]) == ["left out #1: its status is closed"]

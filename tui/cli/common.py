@@ -61,15 +61,17 @@ def say_json(document: object) -> None:
 
 def counted_up(notes: list[str]) -> list[str]:
     """The notes, with a count in place of many that leave something out for one reason."""
+    from paneward.core.model.notes import each_of
+
     by_reason: dict[str, list[str]] = {}
     for note in notes:
         is_left_out = note.startswith("left out ")
         by_reason.setdefault(re.sub(r", #\d+$", "", note.partition(": ")[2]) if is_left_out else note, []).append(note)
-    return [
-        line
-        for reason, same in by_reason.items()
-        for line in (same if len(same) <= 5 else [f"left out {len(same):,}: {reason} (--dry-run --verbose lists them)"])
-    ]
+    lines = []
+    for reason, same in by_reason.items():
+        count = f"left out {each_of(f'{len(same):,}', reason)} (--dry-run --verbose lists them)"
+        lines += same if len(same) <= 5 else [count]
+    return lines
 
 
 def has_terminal() -> bool:

@@ -98,12 +98,12 @@ def show_report(area: "Area", *, as_json: bool = False, markdown: bool = False) 
     from paneward.core.adapters.storage.store import FileStore
     from paneward.core.adapters.storage.summaries import SummaryFiles
     from paneward.core.services.client import load
-    from paneward.core.services.current_batch import with_git
+    from paneward.core.services.current_batch import with_git, with_tasks
     from paneward.core.views.needs import without_engine
     from paneward.core.views.report import build_report
     from paneward.tui.report import forms
 
-    batch = with_git(area, os.environ, load(area))
+    batch = with_tasks(area, with_git(area, os.environ, load(area)))
     found = build_report(batch, area.config, FileStore(area).events(), time.time(), SummaryFiles(area).read)
     if AreaLock(area).holder() is None:
         found = found.but(needs=(*without_engine(batch), *found.needs))

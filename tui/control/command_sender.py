@@ -207,6 +207,10 @@ def _has_step_to_retry(snapshot: Snapshot, issue: Issue) -> bool:
 
 def _doubts(view: View, issue: Issue) -> Iterator[str]:
     """All that speaks against its merge."""
+    if issue.cancelled:
+        yield f"Its task was cancelled: {issue.cancelled}."
+    if issue.unseen_edit:
+        yield "Its task was edited, so it goes back to its agent first."
     yield from (f"{FLAG.symbol} Flagged: {flag.text}" for flag in issue.branch.flags)
     if not issue.evidence.checks:
         yield "It passed none of paneward's checks."

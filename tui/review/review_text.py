@@ -35,7 +35,7 @@ from paneward.tui.text.lines import (
 )
 from paneward.tui.text.marks import names
 from paneward.tui.widgets.facts import fact_lines
-from paneward.tui.widgets.merge_facts import Fact, flag_facts, forecast_facts
+from paneward.tui.widgets.merge_facts import Fact, flag_facts, forecast_facts, task_facts
 
 
 def review_header(view: View, walk: Walk, has_list: bool, width: int) -> list[Line]:
@@ -127,6 +127,7 @@ def _facts(view: View, walk: Walk, issue: Issue) -> Iterator[Fact]:
     fate, branch, pull = walk.fate(issue), issue.branch, view.batch.pull_of(issue)
     if fate.word != WAITING.word:
         yield "State", str(fate), fate.style
+    yield from task_facts(issue)
     yield from flag_facts(issue)
     yield "Checks", "\n".join(check_notes(issue)), "yellow"
     if view.batch.review_usage(issue).cost_usd:

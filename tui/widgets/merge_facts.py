@@ -8,7 +8,7 @@ from paneward.core.model.issue import Issue
 from paneward.core.model.text import first_few, joined
 from paneward.core.rules.examining.wording import reviewer_words, tests_words
 from paneward.core.views import usage
-from paneward.core.views.delivery import Fate
+from paneward.core.views.delivery import EDITED, Fate
 from paneward.core.views.overview import check_notes, phase_word, why_unchecked
 from paneward.tui.control.view import View
 from paneward.tui.text.marks import FLAG, names
@@ -19,6 +19,14 @@ Fact = tuple[str, str, str]
 
 def flag_facts(issue: Issue) -> Iterator[Fact]:
     yield "Flagged", "\n".join(f"{FLAG.symbol} {flag.text}" for flag in issue.branch.flags), FLAG.style
+
+
+def task_facts(issue: Issue) -> Iterator[Fact]:
+    """What has become of its task since its agent got it."""
+    if issue.cancelled and not issue.merged:
+        yield "Cancelled", f"{issue.cancelled}; it is merged only if you approve it now", "red"
+    if issue.unseen_edit and not issue.merged:
+        yield "Edited", f"{EDITED}:\n{issue.unseen_edit}", "yellow"
 
 
 def evidence_facts(view: View, issue: Issue) -> Iterator[Fact]:

@@ -1,13 +1,13 @@
 """A forge's issues as a source of work."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from paneward.core.adapters.forge.connection import ForgeConnection
-from paneward.core.model.batch import MAX_ISSUES, Batch, Current, Outside, Plan, Scan
+from paneward.core.model.batch import MAX_ISSUES, Batch, Current, Outside, Plan, Recheck, Scan
 from paneward.core.model.durations import counted
 from paneward.core.model.errors import NO_FORGE, UnavailableError, UserError
-from paneward.core.model.forge import Discussion, IssueText, IssueUpdate, Poll
+from paneward.core.model.forge import Discussion, IssueState, IssueText, IssueUpdate, Poll
 from paneward.core.model.issue import Issue, Task
 from paneward.core.model.selection import Selection
 from paneward.core.model.text import one_line, plain
@@ -49,6 +49,15 @@ class ForgeIssues:
         wrote_at = max((comment.at for comment in found.comments if not comment.can_push), default=0)
         return Current(_task(found.issue, self.forge.slug), _as_text(found), not found.author.can_push, wrote_at)
 
+    async def recheck(self, batch: Batch, issues: Sequence[Issue]) -> Mapping[str, Recheck]:
+        """One that is gone may only have been moved, or be hidden from the token."""
+        updates = (await self.poll(dict.fromkeys(issue.id for issue in issues))).issues
+        return {
+            name: Recheck("it is closed as not planned" if update.state is IssueState.NOT_PLANNED else "")
+            for name, update in updates.items()
+            if isinstance(update, IssueUpdate) and update.state is not IssueState.GONE
+        }
+
     async def create(self, text: str) -> str:
         title, _, rest = plain(text).strip().partition("\n")
         if not title:
@@ -81,7 +90,7 @@ class ForgeIssues:
     def closing_line(self, issue: Issue) -> str:
         return f"Closes #{issue.id}"
 
-    async def mark_done(self, issue: Issue) -> None:
+    async def mark_done(self, batch: Batch, issue: Issue) -> None:
         """The forge closes it when its closing line reaches the default branch."""
 
     async def poll(self, refs: Mapping[str, str | None]) -> Poll:

@@ -288,13 +288,6 @@ class GitWorktrees:
             return f"its worktree stays: {error}"
         return "its worktree is removed" if judged.goes else f"its worktree stays: {judged.why}"
 
-    async def is_task_of_another_branch(self, issue: Issue) -> bool:
-        path = f":(literal){issue.task.source.rpartition('#')[0] or issue.task.source}"
-        if await self.git.branch() == self.base or (await self.git.attempt("status", "--porcelain", "--", path)).out:
-            return False
-        committed_at = (await self.git.attempt("log", "-1", "--no-show-signature", "--format=%ct", "--", path)).out
-        return bool(committed_at) and int(committed_at) <= (issue.dispatched_at or 0)
-
     async def changes(self, issue: Issue) -> Changes:
         return await own_work.changes(self.git, issue, self.base_ref)
 

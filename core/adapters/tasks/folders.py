@@ -47,6 +47,10 @@ class TaskFiles(MarkdownTasks):
         self._read: dict[Path, tuple[object, CatalogEntry]] = {}
         self._last: tuple[object, Catalog] = (None, Catalog([]))
 
+    @property
+    def paths(self) -> list[Path]:
+        return [self.place, *(self.place.parent / name for name in entries.ARCHIVES)]
+
     def catalog(self) -> Catalog:
         """What is there now. Each dispatch asks, so a folder is read again only once it has changed."""
         version = (self.area.config.verify, stamps_below(str(self.place), depth=2))

@@ -22,6 +22,7 @@ from paneward.core.adapters.tasks import edges, entries, places, task_files
 from paneward.core.adapters.tasks.catalog import Catalog, CatalogEntry
 from paneward.core.adapters.tasks.source import LocalTasks
 from paneward.core.adapters.tasks.task_files import TaskFile
+from paneward.core.adapters.tasks.unpulled import Move
 from paneward.core.model.errors import UnavailableError, UserError
 from paneward.core.model.issue import Dependency, Issue
 from paneward.core.model.notes import Handling, ItemNote
@@ -111,8 +112,6 @@ def load_file(path: Path) -> Any:
 
 
 class ListFile(ListedTasks):
-    marks_untracked = True
-
     def __init__(self, area: Area, place: TaskList) -> None:
         super().__init__(area, place.path, f"{place.path}#{place.part}" if place.part else place.path)
         self.path, self.part = Path(place.path), place.part
@@ -121,6 +120,13 @@ class ListFile(ListedTasks):
     @property
     def reading(self) -> str:
         return f"{self.path.name} is read as a list of tasks" + (f": those of {self.part}" if self.part else "")
+
+    @property
+    def paths(self) -> list[Path]:
+        return [self.path]
+
+    def copy_at(self, move: Move) -> "ListFile":
+        return ListFile(self.area, TaskList(str(move(self.path)), self.part))
 
     async def load(self) -> Catalog:
         version = stamps_below(str(self.path), depth=0)

@@ -13,6 +13,7 @@ from paneward.core.adapters.tasks import edges, entries, marking, places, task_f
 from paneward.core.adapters.tasks.catalog import Catalog, CatalogEntry
 from paneward.core.adapters.tasks.goals import list_of
 from paneward.core.adapters.tasks.source import LocalTasks
+from paneward.core.adapters.tasks.unpulled import Move
 from paneward.core.model.issue import Dependency, Issue
 from paneward.core.model.text import one_line
 from paneward.core.parsing.task_names import key
@@ -32,6 +33,13 @@ class MarkdownTasks(LocalTasks):
     @property
     def reading(self) -> str:
         return f"{one_line(self.place.name)} is read as {self.layout}"
+
+    @property
+    def paths(self) -> list[Path]:
+        return [self.place]
+
+    def copy_at(self, move: Move) -> LocalTasks:
+        return type(self)(self.area, move(self.place))
 
     async def load(self) -> Catalog:
         return await in_thread(self.catalog)

@@ -27,13 +27,20 @@ def marked(area: Area, issue: Issue, text: bytes) -> bytes:
         return text
 
 
-async def mark_copy(area: Area, path: Path, edit: Edit, *, if_untracked: bool) -> None:
-    """Mark the user's own copy, if no commit could: it has uncommitted edits, or git does not track it."""
-    git, name = Git(area.folder, os.environ), places.inside_repo(area, path)
-    if name and await git("diff", "--name-only", "HEAD", "--", f":(literal){name}"):
-        _edit_in_place(area.folder / name, edit)
-    elif if_untracked and not (name and await git("ls-files", "--", f":(literal){name}")):
-        _edit_in_place(path, edit)
+async def mark_copy(area: Area, base: str, path: Path, edit: Edit) -> None:
+    """Mark the user's own copy, unless a pull from the base brings the mark."""
+    top = places.checkout_of(area, path)
+    if top is None or not await _gets_mark(Git(top, os.environ), base, str(path.relative_to(top)), edit):
+        _edit_in_place(path.resolve(), edit)
+
+
+async def _gets_mark(git: Git, base: str, name: str, edit: Edit) -> bool:
+    """No commit marks a file with uncommitted edits, nor a task that is untracked or only in the user's commits."""
+    if await git("diff", "--name-only", "HEAD", "--", f":(literal){name}"):
+        return False
+    shared = (await git.attempt("merge-base", "HEAD", base)).out.strip()
+    blob = await git.attempt("cat-file", "blob", f"{shared or base}:{name}")
+    return not blob.code and edit(data := os.fsencode(blob.out)) != data
 
 
 def _edit_in_place(path: Path, edit: Edit) -> None:

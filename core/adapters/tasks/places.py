@@ -8,15 +8,20 @@ from paneward.core.adapters.tasks.task_files import SUFFIXES
 from paneward.core.model.issue import Issue
 
 
-def inside_repo(area: Area, path: Path) -> str | None:
-    """The path from the top of its checkout, which may be one of the user's own linked worktrees; else None."""
+def checkout_of(area: Area, path: Path) -> Path | None:
+    """The top of the repo's checkout that holds the path, which may be one of the user's own linked worktrees."""
     for top in path.parents:
         is_linked = (top / ".git").is_file() and Git(top, {}).private.resolve().is_relative_to(
             area.folder / ".git" / "worktrees"
         )
         if top == area.folder or is_linked:
-            return str(path.relative_to(top))
+            return top
     return None
+
+
+def inside_repo(area: Area, path: Path) -> str | None:
+    """The path from the top of its checkout; else None."""
+    return str(path.relative_to(top)) if (top := checkout_of(area, path)) else None
 
 
 def feature_of(issue: Issue) -> Path | None:

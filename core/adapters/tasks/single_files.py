@@ -14,6 +14,7 @@ from paneward.core.adapters.tasks.folders import TaskFiles
 from paneward.core.adapters.tasks.markdown_tasks import MarkdownTasks
 from paneward.core.adapters.tasks.places import inside_repo
 from paneward.core.adapters.tasks.task_files import TaskFile
+from paneward.core.adapters.tasks.unpulled import Move
 from paneward.core.model.errors import UserError
 from paneward.core.model.notes import Handling, ItemNote
 from paneward.core.model.text import one_line
@@ -85,6 +86,9 @@ class OneTask(TaskFiles):
     @property
     def reading(self) -> str:
         return f"{one_line(self.path.name)} is read as one task"
+
+    def copy_at(self, move: Move) -> "OneTask":
+        return OneTask(self.area, move(self.path))
 
     def named(self, catalog: Catalog, words: Sequence[str]) -> list[CatalogEntry]:
         return super().named(catalog, words) if words else self.chosen(catalog)

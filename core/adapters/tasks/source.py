@@ -1,18 +1,21 @@
 """What every source does whose tasks can all be read at once: task files, and JSON lists."""
 
 import contextlib
+import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 
+from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.storage.store import FileStore
 from paneward.core.adapters.storage.workspace import Area
 from paneward.core.adapters.system.threads import in_thread
 from paneward.core.adapters.tasks import edges, entries, marking, places
 from paneward.core.adapters.tasks.catalog import Catalog, CatalogEntry
+from paneward.core.adapters.tasks.unpulled import Move, Unpulled
 from paneward.core.model.assignment import label
-from paneward.core.model.batch import Batch, Current, Outside, Plan, Scan
+from paneward.core.model.batch import Batch, Current, Outside, Plan, Recheck, Scan
 from paneward.core.model.errors import UnavailableError, UserError
 from paneward.core.model.forge import IssueState, IssueUpdate, Poll
 from paneward.core.model.issue import Dependency, Issue, Status, Task
@@ -30,8 +33,6 @@ from paneward.core.rules.scheduling import admission
 class LocalTasks(ABC):
     reports_on_issues = False
     is_list = True
-    marks_untracked = False
-    """Whether a file that git does not track is marked too."""
 
     def __init__(self, area: Area, name: str) -> None:
         self.area = area
@@ -83,7 +84,40 @@ class LocalTasks(ABC):
         """Whether a missing task was removed on purpose."""
         return True
 
-    def _known(self, catalog: Catalog, batch: Batch, *more: Issue) -> Catalog:
+    @property
+    def paths(self) -> list[Path]:
+        """The files and folders that the tasks are read from."""
+        return []
+
+    def copy_at(self, move: Move) -> "LocalTasks":
+        """The same source, in a copy of its `paths`."""
+        return self
+
+    async def load_if_there(self) -> Catalog:
+        """The same as `load`, but a folder that went with its last task holds none."""
+        is_gone = not self.is_list and not self.paths[0].exists()
+        return Catalog([]) if is_gone else await self.load()
+
+    @cached_property
+    def _unpulled(self) -> Unpulled:
+        return Unpulled(self.area, self.paths, lambda move: self.copy_at(move).load_if_there())
+
+    async def _with_base(self, own: Catalog, batch: Batch, issues: Iterable[Issue]) -> tuple[Catalog, set[str]]:
+        """The catalog as the batch knows it, with the base's changes to these tasks; and which it has changed."""
+        issues = list(issues)
+        known = partial(self._known, batch=batch, more=issues)
+        own = await in_thread(partial(known, own))
+        if not issues or (versions := await self._unpulled.versions(batch.base_ref)) is None:
+            return own, set()
+        shared, tip = await in_thread(lambda: list(map(known, versions)))
+        return await self._unpulled.combined(own, (shared, tip), (issue.id for issue in issues))
+
+    async def _for_planning(self, batch: Batch) -> Catalog:
+        """An agent may have got the base's text, and the user's older copy is then no reason to run the task again."""
+        completed = (issue for issue in batch.issues.values() if issue.status is Status.COMPLETED)
+        return (await self._with_base(await self.load(), batch, completed))[0]
+
+    def _known(self, catalog: Catalog, batch: Batch, more: Iterable[Issue]) -> Catalog:
         if self._retired[0] != (version := (batch.nonce, batch.retired)):
             self._retired = (version, self.store.retired_tasks())
             self._closed = set(filter(self.store.was_closed, (*batch.issues, *self._retired[1])))
@@ -92,7 +126,7 @@ class LocalTasks(ABC):
         return catalog.as_known_to(tasks, self._closed)
 
     async def read(self, batch: Batch, selection: Selection) -> Plan:
-        return await in_thread(partial(self._plan, await self.load(), batch, selection.words))
+        return await in_thread(partial(self._plan, await self._for_planning(batch), batch, selection.words))
 
     async def text(self, issue: Issue) -> str:
         return self.text_of(self._entry((await self.load()).as_known_to({issue.id: issue.task}), issue))
@@ -106,21 +140,56 @@ class LocalTasks(ABC):
 
     async def current(self, batch: Batch, issue: Issue) -> Current:
         try:
-            catalog = await in_thread(partial(self._known, await self.load(), batch, issue))
+            catalog, news = await self._with_base(await self.load(), batch, [issue])
         except UserError as error:  # The trouble is not this task's own.
             raise UnavailableError(str(error)) from None
         if issue.id not in catalog.by_id and not await self.was_removed(issue):
             raise UnavailableError("its file is gone, as after `git clean`")
         entry = self._entry(catalog, issue)
+        is_other = issue.id not in news and issue.id in await self._of_another_branch(batch, [issue])
 
         def read() -> Current:
             text = self.text_of(self.as_in_worktree(issue, entry))
-            return Current(self._task(catalog, entry)[0], text, state=_state(entry))
+            return Current(self._task(catalog, entry)[0], text, state=_state(entry), is_of_another_branch=is_other)
 
         try:
             return await in_thread(read)
         except UserError as error:  # Such as a dependency whose file has gone.
             raise UnavailableError(str(error)) from None
+
+    async def recheck(self, batch: Batch, issues: Sequence[Issue]) -> Mapping[str, Recheck]:
+        catalog, news = await self._with_base(await self.load_if_there(), batch, issues)
+        found = {issue.id: await self._recheck(issue, catalog.by_id.get(issue.id)) for issue in issues}
+
+        def differs(issue: Issue) -> bool:
+            now = found[issue.id]
+            return bool(now and (now.cancelled or (now.current and now.current.text != self.store.text(issue.id))))
+
+        others = await self._of_another_branch(batch, [i for i in issues if i.id not in news and differs(i)])
+        return {name: each for name, each in found.items() if each and name not in others}
+
+    async def _of_another_branch(self, batch: Batch, issues: Sequence[Issue]) -> set[str]:
+        """Those whose file is as a branch other than the base had it before their dispatch."""
+        git, found = Git(self.area.folder, os.environ), set[str]()
+        if not (issues and self.paths) or await git.branch() == batch.base:
+            return found
+        for issue in issues:
+            path = f":(literal){issue.task.source.rpartition('#')[0] or issue.task.source}"
+            if not (await git.attempt("status", "--porcelain", "--", path)).out:
+                at = (await git.attempt("log", "-1", "--no-show-signature", "--format=%ct", "--", path)).out
+                if at and int(at) <= (issue.dispatched_at or 0):
+                    found.add(issue.id)
+        return found
+
+    async def _recheck(self, issue: Issue, entry: CatalogEntry | None) -> Recheck | None:
+        if entry is None:  # A list may just leave out what is finished or under way.
+            return Recheck("its file was deleted") if not self.is_list and await self.was_removed(issue) else None
+        if entry.meaning.is_finished:
+            return Recheck(entry.why if entry.meaning is Meaning.DROPPED else "")
+        if entry.file is None or entry.file.is_empty:
+            return None
+        text = self.text_of(self.as_in_worktree(issue, entry))
+        return Recheck(current=Current(issue.task.but(title=entry.title), text))
 
     async def create(self, text: str) -> str:
         if not (text := plain(text.replace("\r\n", "\n").replace("\r", "\n")).strip().lstrip("# ").strip()):
@@ -131,11 +200,11 @@ class LocalTasks(ABC):
             raise UserError(f"no task can be written to {self.name}: {error.strerror or error}") from None
 
     async def scan(self, batch: Batch, selection: Selection) -> Scan:
-        return await in_thread(partial(self._scan, await self.load(), batch))
+        return await in_thread(partial(self._scan, await self._for_planning(batch), batch))
 
     def _scan(self, catalog: Catalog, batch: Batch) -> Scan:
         # One that cannot be read is not known to have stopped matching.
-        tasks = [entry for entry in self.chosen(self._known(catalog, batch)) if not entry.meaning.is_finished]
+        tasks = [entry for entry in self.chosen(catalog) if not entry.meaning.is_finished]
         readable = [entry for entry in tasks if not entry.error and entry.meaning is not Meaning.HELD]
         completed = {i.id for i in batch.issues.values() if i.status is Status.COMPLETED}
         completed |= self._retired[1].keys() - batch.issues.keys()
@@ -167,9 +236,9 @@ class LocalTasks(ABC):
     def closing_line(self, issue: Issue) -> str:
         return ""
 
-    async def mark_done(self, issue: Issue) -> None:
+    async def mark_done(self, batch: Batch, issue: Issue) -> None:
         for path, edit in self.marks(issue).items():
-            await marking.mark_copy(self.area, path, edit, if_untracked=self.marks_untracked)
+            await marking.mark_copy(self.area, batch.base_ref, path, edit)
 
     async def poll(self, refs: Mapping[str, str | None]) -> Poll:
         catalog = await self.load()
@@ -228,7 +297,6 @@ class LocalTasks(ABC):
         return self.store.text(entry.id) == self.text_of(entry)
 
     def _plan(self, catalog: Catalog, batch: Batch, words: Sequence[str]) -> Plan:
-        catalog = self._known(catalog, batch)
         named = self.named(catalog, words) if catalog.entries else []
         if not (named or catalog.tasks or batch.watch):
             raise self.no_tasks()

@@ -12,6 +12,7 @@ from paneward.core.adapters.tasks import entries, places, task_files
 from paneward.core.adapters.tasks.catalog import Catalog, CatalogEntry
 from paneward.core.adapters.tasks.folders import TaskFiles
 from paneward.core.adapters.tasks.task_files import TaskFile
+from paneward.core.adapters.tasks.unpulled import Move
 from paneward.core.model.errors import UserError
 from paneward.core.model.issue import Issue
 from paneward.core.model.text import one_line
@@ -46,12 +47,18 @@ def _text(status: Path) -> str:
 
 
 class Sprint(TaskFiles):
-    marks_untracked = True
     layout = f"the stories of {FILE}"
 
     def __init__(self, area: Area, place: Path, status: Path) -> None:
         super().__init__(area, place)
         self.status = status
+
+    @property
+    def paths(self) -> list[Path]:
+        return [*super().paths, self.status]
+
+    def copy_at(self, move: Move) -> "Sprint":
+        return Sprint(self.area, move(self.place), move(self.status))
 
     def catalog(self) -> Catalog:
         files, stories = super().catalog(), sprint_status.stories(_text(self.status))

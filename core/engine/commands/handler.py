@@ -63,6 +63,7 @@ class CommandHandler:
                 return await self._stop(command)
             case ask.MergeMany():
                 await self.branches.look()
+                await self.tasks.recheck(fetch=True)
                 return await merge.merge_many(self.poller, command)
             case ask.Add():
                 return await new_batch.add(self.tasks, command)

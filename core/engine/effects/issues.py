@@ -130,7 +130,7 @@ async def _perform(checker: Checker, batch: Batch, work: Assignment, job: Job) -
         case WindUp():
             assert isinstance(work, Issue)
             if batch.opens_pulls:
-                await adapters.source.mark_done(work)
+                await task_refresh.mark_done(adapters, batch, work)
             remark = await adapters.worktrees.sweep(batch, work) if adapters.area.config.auto_clean else ""
             return lambda tx: teardown.wound_up(tx, tx.current(work), remark)
         case _:

@@ -6,7 +6,7 @@ from paneward.core.engine.effects.issues import Outcome
 from paneward.core.model.batch import Batch
 from paneward.core.model.forge import Ci
 from paneward.core.model.merge_queue import QUEUE_CHECKOUT, Build, Candidate, Check, Land, Landing, QueueJob
-from paneward.core.model.outcomes import Refusal, Verdict
+from paneward.core.model.outcomes import Verdict
 from paneward.core.ports import Adapters
 from paneward.core.rules.merging import history, queue, readiness
 
@@ -17,28 +17,31 @@ async def perform(checker: Checker, batch: Batch, job: QueueJob) -> Outcome:
         issues = readiness.to_survey(batch)
         if issues and history.differs(batch, survey := await base.survey(issues)):
             return lambda tx: queue.begin_again(tx, lambda tx: history.take_survey(tx, survey))
-        for entry in job.entries:
-            if edit := await task_refresh.file_edit_since_read(checker.adapters, batch, batch.issues[entry.issue]):
-                return lambda tx: queue.begin_again(tx, edit)
         built = await base.build(batch, job.entries, checker.adapters.source)
+        # Only now is the base fetched, and it may hold the change.
+        issues = [batch.issues[entry.issue] for entry in job.entries]
+        if change := await task_refresh.change_before_merge(checker.adapters, batch, issues, is_last_chance=False):
+            return lambda tx: queue.begin_again(tx, change)
         return lambda tx: queue.built(tx, job, built)
     assert candidate
     if isinstance(job, Land):
-        landed = await _land(checker.adapters, batch, candidate, job.length)
-        return lambda tx: queue.landed(tx, landed)
+        return await _land(checker.adapters, batch, candidate, job.length)
     verdict = await _check(checker, batch, candidate, job)
     return lambda tx: queue.checked(tx, job, verdict)
 
 
-async def _land(adapters: Adapters, batch: Batch, candidate: Candidate, length: int) -> Landing | Refusal:
+async def _land(adapters: Adapters, batch: Batch, candidate: Candidate, length: int) -> Outcome:
+    issues = [batch.issues[step.entry.issue] for step in candidate.steps[:length]]
     if not await adapters.base.has_landed(candidate, length):
+        if change := await task_refresh.change_before_merge(adapters, batch, issues, is_last_chance=True):
+            return lambda tx: queue.begin_again(tx, change)
         if candidate.commands != adapters.area.config.verify.commands:
-            return Landing.OUTDATED
+            return lambda tx: queue.landed(tx, Landing.OUTDATED)
         if (result := await adapters.base.land(batch, candidate, length)) is not Landing.LANDED:
-            return result
-    for step in candidate.steps[:length]:
-        await adapters.source.mark_done(batch.issues[step.entry.issue])
-    return Landing.LANDED
+            return lambda tx: queue.landed(tx, result)
+    for issue in issues:
+        await task_refresh.mark_done(adapters, batch, issue)
+    return lambda tx: queue.landed(tx, Landing.LANDED)
 
 
 async def _check(checker: Checker, batch: Batch, candidate: Candidate, job: Check) -> Verdict:

@@ -3,9 +3,10 @@
 import contextlib
 from typing import Literal, assert_never
 
+from paneward.core.engine.effects import task_refresh
 from paneward.core.model.batch import Batch
 from paneward.core.model.errors import BehindError, MethodNotAllowedError, RefusedError, UnavailableError
-from paneward.core.model.forge import Ci, PullFacts, Repo
+from paneward.core.model.forge import Ci, PullFacts, PullStatus, Repo
 from paneward.core.model.jobs import (
     AskReview,
     Escalate,
@@ -19,14 +20,41 @@ from paneward.core.model.jobs import (
 )
 from paneward.core.model.merge_queue import Landing
 from paneward.core.model.outcomes import Refusal
-from paneward.core.model.pull_request import Behind
+from paneward.core.model.pull_request import Behind, PullRequest
 from paneward.core.model.record import Unknown
 from paneward.core.ports import Adapters, Forge
 from paneward.core.rules.pulls import repeats
 from paneward.core.rules.pulls.classifier import human_labels
 from paneward.core.rules.pulls.comments import details_text
+from paneward.core.rules.transaction import Transaction
 
 MERGE_METHODS = ("SQUASH", "MERGE", "REBASE")
+
+
+async def task_change(
+    adapters: Adapters, batch: Batch, pull: PullRequest, job: PullJob, *, again: bool
+) -> task_refresh.Rule | None:
+    """The rule to apply in place of a merge, if the pull request's task was cancelled or edited meanwhile."""
+    if not isinstance(job, MergePull) or (issue := batch.issue_of(pull)) is None:
+        return None
+    if not batch.takes_issues:
+        with contextlib.suppress(UnavailableError, RefusedError):
+            await adapters.base.tip()
+    if (change := await task_refresh.change_before_merge(adapters, batch, [issue], is_last_chance=True)) is None:
+        return None
+    if again:  # An earlier try may have got through.
+        fresh = (await adapters.require_forge().poll({}, [pull.number])).pulls[pull.number]
+        if isinstance(fresh, Unknown):
+            raise UnavailableError(fresh.reason)
+        if fresh.status is not PullStatus.OPEN:
+            return None
+
+    def give_up(tx: Transaction) -> None:
+        if (now := tx.batch.pulls[pull.number]).job == job:
+            tx.put_pull(now.but(job=None))
+            change(tx)
+
+    return give_up
 
 
 async def write(

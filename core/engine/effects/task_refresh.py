@@ -1,17 +1,18 @@
-"""Reading an issue once more, before work on it begins and before that completes. It may have been edited."""
+"""Reading an issue once more, before its work begins, completes and is merged. It may have been edited or cancelled."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from paneward.core.model.assignment import Assignment
-from paneward.core.model.batch import Batch
+from paneward.core.model.batch import Batch, Recheck
 from paneward.core.model.errors import RefusedError, UnavailableError, UserError
 from paneward.core.model.forge import IssueState, IssueUpdate
 from paneward.core.model.issue import Issue
 from paneward.core.model.jobs import Job, Launch, Prepare, Purpose
 from paneward.core.ports import Adapters
 from paneward.core.rules.lifecycle import completion, rereading
+from paneward.core.rules.merging import task_changes
 from paneward.core.rules.transaction import Transaction
 
 DEADLINE = 20.0
@@ -84,7 +85,7 @@ async def edit_since_read(adapters: Adapters, batch: Batch, issue: Issue) -> Rul
             current = await adapters.source.current(batch, issue)
     except (TimeoutError, UnavailableError, RefusedError, UserError):  # A task that is gone asks for nothing new.
         return None
-    if not rereading.is_edited(batch, issue, before, current) or await _is_of_another_branch(adapters, issue):
+    if current.is_of_another_branch or not rereading.is_edited(batch, issue, before, current):
         return None
     return lambda tx: rereading.tell_of_edit(tx, tx.current(issue), before, current)
 
@@ -94,5 +95,34 @@ async def file_edit_since_read(adapters: Adapters, batch: Batch, issue: Issue) -
     return None if adapters.source.reports_on_issues else await edit_since_read(adapters, batch, issue)
 
 
-async def _is_of_another_branch(adapters: Adapters, issue: Issue) -> bool:
-    return not adapters.source.reports_on_issues and await adapters.worktrees.is_task_of_another_branch(issue)
+async def recheck(adapters: Adapters, batch: Batch, issues: Sequence[Issue]) -> Mapping[str, Recheck]:
+    """What the source says of these finished tasks. One of which it says nothing is left out."""
+    try:
+        async with asyncio.timeout(DEADLINE):
+            return await adapters.source.recheck(batch, issues)
+    except (TimeoutError, UnavailableError, RefusedError, UserError):
+        return {}
+
+
+async def change_before_merge(
+    adapters: Adapters, batch: Batch, issues: Sequence[Issue], *, is_last_chance: bool
+) -> Rule | None:
+    """The rule to apply in place of their merge, if one of these tasks was cancelled or edited meanwhile."""
+    found = await recheck(adapters, batch, issues)
+    for issue in issues:
+        now, before = found.get(issue.id), adapters.store.text(issue.id)
+        if now and now.cancelled and not issue.cancelled:
+            return lambda tx: task_changes.take(tx, tx.current(issue), now, before)
+        if now and before and (current := now.current) and rereading.unseen_edit(batch, issue, before, current):
+            return lambda tx: rereading.tell_of_edit(tx, tx.current(issue), before, current)
+        # An issue's text costs a request of its own.
+        is_asked = is_last_chance and adapters.source.reports_on_issues and not issue.cancelled
+        if is_asked and (edit := await edit_since_read(adapters, batch, issue)):
+            return edit
+    return None
+
+
+async def mark_done(adapters: Adapters, batch: Batch, issue: Issue) -> None:
+    """Mark a merged task done, unless it now asks for something that its agent never saw."""
+    if not await file_edit_since_read(adapters, batch, issue):
+        await adapters.source.mark_done(batch, issue)

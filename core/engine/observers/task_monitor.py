@@ -1,4 +1,4 @@
-"""Following the task source: new matches, features' ticked boxes, and the label on issues that are taken."""
+"""Following the task source: new matches, changes to finished tasks, features' boxes, and issues' labels."""
 
 import asyncio
 import contextlib
@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable
 from functools import partial
 
+from paneward.core.engine.effects import task_refresh
 from paneward.core.engine.ledger import Ledger
 from paneward.core.engine.waiting import next_beat
 from paneward.core.model.batch import Plan
@@ -15,12 +16,16 @@ from paneward.core.model.issue import Issue, Status
 from paneward.core.model.selection import Selection, TaskList
 from paneward.core.rules import commands
 from paneward.core.rules.lifecycle import rereading
+from paneward.core.rules.merging import task_changes
 from paneward.core.rules.scheduling import graph, watching
 from paneward.core.rules.transaction import Transaction
 
 WATCHING = "watching for tasks"
 PROGRESS_EVERY = 3.0
 FOLDER_EVERY = 1.0
+FINISHED_FILES_EVERY = 3.0
+FINISHED_EVERY = 300.0
+"""For a source that costs a request. A merge does not depend on it, since that reads the task itself."""
 MOST_AT_ONCE = 200
 """New matches that are taken on while as many still wait. The rest are found again later."""
 
@@ -105,6 +110,31 @@ class TaskMonitor:
     async def _take_on(self, names: tuple[str, ...]) -> None:
         if names:
             await self.add(Add(names), is_named=False)
+
+    async def follow_finished(self) -> None:
+        loop = asyncio.get_running_loop()
+        while True:
+            began = loop.time()
+            await self.recheck()
+            is_free = isinstance(self.ledger.batch.tasks_dir, str | TaskList)
+            await asyncio.sleep(max(FINISHED_FILES_EVERY, 50 * (loop.time() - began)) if is_free else FINISHED_EVERY)
+
+    async def recheck(self, *, fetch: bool = False) -> None:
+        """Note which finished tasks were cancelled or edited."""
+        batch = self.ledger.batch
+        if not (issues := task_changes.to_recheck(batch)):
+            return
+        if fetch and batch.has_remote_base and not batch.takes_issues:
+            with contextlib.suppress(UnavailableError, RefusedError):  # The merge says why.
+                await self.adapters.base.tip()
+        found = await task_refresh.recheck(self.adapters, batch, issues)
+
+        def take(tx: Transaction) -> None:
+            for issue in task_changes.to_recheck(tx.batch):
+                if issue.id in found:
+                    task_changes.take(tx, issue, found[issue.id], self.adapters.store.text(issue.id))
+
+        self.ledger.apply(take)
 
     async def follow_progress(self) -> None:
         issues: Iterable[Issue] = self.ledger.batch.tasks

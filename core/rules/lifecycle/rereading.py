@@ -38,7 +38,18 @@ def is_edited(batch: Batch, issue: Issue, before: str, current: Current) -> bool
     if current.state is not IssueState.OPEN or is_unaccepted(batch, issue, current):
         return False
     old, new = (re.sub(r"\[[xX]\]", "[ ]", text).split() for text in (issue.session.new_text or before, current.text))
-    return old != new and (not issue.task.digest or issue.task.digest != current.task.digest)
+    # An issue's text holds its comments. A running feature's new boxes are asked for by its checks.
+    is_all_asked = not issue.task.digest or (issue.is_final and not batch.takes_issues)
+    return old != new and (is_all_asked or issue.task.digest != current.task.digest)
+
+
+def unseen_edit(batch: Batch, issue: Issue, before: str | None, current: Current | None) -> str:
+    """The first lines that have changed since its agent got `before`; "" if it asks for the same."""
+    # With no worktree, the agent itself edits the user's files.
+    if before is None or current is None or not issue.checkout.start or not is_edited(batch, issue, before, current):
+        return ""
+    changes = [line[:200] for line in _changes(issue.session.new_text or before, current.text)]
+    return "\n".join([*changes[:12], "…"] if len(changes) > 12 else changes) or "…"
 
 
 def tell_of_edit(tx: Transaction, issue: Issue, before: str, current: Current) -> None:
@@ -47,6 +58,7 @@ def tell_of_edit(tx: Transaction, issue: Issue, before: str, current: Current) -
     issue = issue.with_session(new_text=current.text).with_tries(task_edits=issue.tries.task_edits + 1, reminders=0)
     issue = issue.but(task=issue.task.but(title=current.task.title, digest=current.task.digest), review=None)
     issue = issue.but(accepted=issue.accepted and issue.accepted.but(digest=current.task.digest), evidence=Evidence())
+    issue = issue.but(unseen_edit="")
     if issue.tries.task_edits > MOST_EDITS:
         reason = f"its task was edited {MOST_EDITS} times while it ran, perhaps by its own agent; retry to go on"
         alerts.raise_alert(
@@ -57,7 +69,8 @@ def tell_of_edit(tx: Transaction, issue: Issue, before: str, current: Current) -
             changes,
         )
         return
-    tx.log(issue.id, "its task was edited after its agent read it; the change goes to the agent")
+    then = ", and the work then needs a new approval" if issue.approval else ""
+    tx.log(issue.id, f"its task was edited after its agent read it; the change goes to the agent{then}")
     if issue.is_final:
         sending_back.start_round(tx, delivery.withdraw(tx, issue), "its task was edited", request)
     else:

@@ -63,6 +63,8 @@ def unread_commits(batch: Batch, issue: Issue) -> str | None:
 def needs_approval(batch: Batch, issue: Issue) -> str | None:
     """Why only a person can approve it, whatever `merge` is set to."""
     branch, veto = issue.branch, issue.feedback.veto
+    if issue.cancelled:
+        return issue.cancellation
     if unread := unread_commits(batch, issue):
         return unread
     if branch.flags:
