@@ -27,6 +27,8 @@ from tests.simulation.loop import VirtualLoop
 from tests.simulation.repository import Change, breakages, hollows
 from tests.simulation.truth import Truth
 
+MERGES = ["ask", "auto"]
+REVIEWERS = [None, None, "codex"]
 LONGEST_NIGHT = 4 * 3600
 MISHAPS = {
     "kill": 3,
@@ -66,15 +68,13 @@ class Night:
         self.config = Config(
             budget=self.budgets.limits,
             poll=Duration(10),
-            merge=rng.choice(["ask", "auto"]),
+            merge=rng.choice(MERGES),
             merge_method=rng.choice([None, "squash"]),
             auto_clean=rng.random() < 0.3,
             on_dependency_failure=rng.choice(["continue", "continue", "hold"]),
             stall=StallConfig(Duration(rng.choice([15, 15, 70]))),
             alerts=AlertsConfig(Duration(8), rng.randrange(3)),
-            verify=VerifyConfig(
-                reminders=rng.randrange(3), commands=("check",), reviewer=rng.choice([None, None, "codex"])
-            ),
+            verify=VerifyConfig(reminders=rng.randrange(3), commands=("check",), reviewer=rng.choice(REVIEWERS)),
             hooks=HooksConfig(setup=rng.choice(["", "setup"])),
         )
         self.truth.config = self.config

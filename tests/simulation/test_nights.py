@@ -141,4 +141,7 @@ def test_a_planted_bug_is_caught(name, monkeypatch):
     owner, attribute, plant, symptom = PLANTED[name]
     monkeypatch.setattr(owner, attribute, plant(getattr(owner, attribute)))
     monkeypatch.setattr("tests.simulation.night.LONGEST_NIGHT", 1200)
+    if name == "findings raise no flag":  # Too few nights have both of the settings that show it.
+        monkeypatch.setattr("tests.simulation.night.MERGES", ["auto"])
+        monkeypatch.setattr("tests.simulation.night.REVIEWERS", ["codex"])
     assert any(re.search(symptom, line) for seed in range(600) for line in simulate(seed)[0])
