@@ -1,19 +1,16 @@
 """Noticing signal files and commands the moment that they are written."""
 
 import asyncio
-import os
 import threading
 from collections.abc import Callable
 
 from paneward.core.adapters.storage import clean_guard
 from paneward.core.adapters.storage.launch_files import LaunchFiles
 from paneward.core.adapters.storage.workspace import Area
-from paneward.core.adapters.system import inotify
 from paneward.core.adapters.system.threads import in_thread
 
 STEP_MS = 15
-"""The time that a writer gets to finish. watchfiles' defaults take 80 ms, and 1.6 s while other files appear."""
-SUFFIXES = (".exit", ".command")
+"""watchfiles looks at its queue this often. Its defaults take 80 ms, and 1.6 s while other files appear."""
 
 
 class FolderWatcher:
@@ -21,37 +18,14 @@ class FolderWatcher:
 
     def __init__(self, area: Area) -> None:
         self.area = area
-        self._replaced = asyncio.Event()
+        self._stop = threading.Event()
 
     async def watch(self, on_change: Callable[[], None]) -> None:
         """Returns after `restore_folders` found a folder replaced, since a watch does not survive that."""
-        self._replaced.clear()
+        loop = asyncio.get_running_loop()
+        stop = self._stop = threading.Event()
+        ended = threading.Event()
         self._make_folders()
-        following = asyncio.create_task(self._follow(on_change))
-        following.add_done_callback(lambda _: self._replaced.set())
-        try:
-            await self._replaced.wait()
-        finally:
-            following.cancel()
-            await asyncio.wait([following])
-        if not following.cancelled():
-            following.result()
-
-    async def _follow(self, on_change: Callable[[], None]) -> None:
-        # watchfiles polls if it is asked to, and on WSL, whose Windows drives send no events.
-        may_poll = os.environ.get("WATCHFILES_FORCE_POLLING") or "microsoft" in os.uname().release.lower()
-        if may_poll or (descriptor := inotify.subscribe([self.area.signals, self.area.inbox])) is None:
-            return await self._follow_in_thread(on_change)
-        try:
-            while True:
-                await inotify.written(descriptor, SUFFIXES)
-                await asyncio.sleep(STEP_MS / 1000)
-                on_change()
-        finally:
-            os.close(descriptor)
-
-    async def _follow_in_thread(self, on_change: Callable[[], None]) -> None:
-        loop, stop, ended = asyncio.get_running_loop(), threading.Event(), threading.Event()
 
         def run() -> None:
             import watchfiles
@@ -60,7 +34,7 @@ class FolderWatcher:
                 for _ in watchfiles.watch(
                     self.area.signals,
                     self.area.inbox,
-                    watch_filter=lambda _change, path: path.endswith(SUFFIXES),
+                    watch_filter=lambda _change, path: path.endswith((".exit", ".command")),
                     step=STEP_MS,
                     debounce=2 * STEP_MS,
                     recursive=False,
@@ -81,7 +55,7 @@ class FolderWatcher:
         if self.area.state_file.exists() and self.area.inbox.exists():
             return False
         self._make_folders()
-        self._replaced.set()
+        self._stop.set()
         return True
 
     def _make_folders(self) -> None:
