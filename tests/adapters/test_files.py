@@ -66,7 +66,7 @@ def test_ids(tmp_path):
     for name in ("10-ten.md", "2 two.MD", "007.md", "2fa.md", "goal/GOAL.md", "README.md", ".x.md", "a.txt", "b/c.md"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
-    assert list(task_files.find(tmp_path)) == ["2", "007", "10", "2fa", "goal"]
+    assert list(task_files.find(tmp_path)[0].values()) == ["2", "007", "10", "2fa", "goal"]
 
 
 def test_too_many_tasks_are_refused(tmp_path):
@@ -123,6 +123,7 @@ def test_a_state_file_of_schema_version_1_opens_whole(signals, request):
     signals.area.state_file.write_bytes(stored)
     batch = FileStore(signals.area).load()
     old, new = (json.loads(data)["paneward"] for data in (stored, state_format.encode(batch, 0)))
+    assert new.pop("forge")["name"] == "GitHub"  # The only one that there was.
     assert new | {"issues": {}} == old | {"issues": {}}
     for name, issue in old["issues"].items():
         assert batch.issues[name].phase == issue.pop("phase", None)

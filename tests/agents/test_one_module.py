@@ -12,7 +12,7 @@ from paneward.core.config import BUILT_IN_AGENTS, PROFILES
 TOP = Path(__file__).parents[2]
 OTHER_MEANINGS = {
     "core/adapters/github/": "copilot",  # GitHub's agent and reviewer of that name, which run there.
-    "core/config.py": r"COPILOT_REVIEWERS.*",
+    "core/config.py": r"COPILOT_REVIEWERS.*|`org/team` or `copilot`",
     "core/adapters/storage/migrations.py": '"aider"|"copilot"',  # What earlier releases stored.
     "core/adapters/storage/state_format.py": '= "claude"',  # The bash monitor's default.
     "core/parsing/task_names.py": r"agents\|claude\|gemini",  # Files that are no tasks, whichever agent is used.

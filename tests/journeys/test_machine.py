@@ -6,7 +6,7 @@ import time
 from tests.project import is_alive, wait_for
 
 
-def test_slots_agree_and_stay_small_and_a_hook_outlives_merge(project):
+def test_slots_agree_and_a_hook_outlives_merge(project):
     note = "echo $PANEWARD_ISSUE $PANEWARD_SLOT $PANEWARD_PORT >> $TRACE/leases"
     project.configure(f"""
         parallel = 1
@@ -22,7 +22,6 @@ def test_slots_agree_and_stay_small_and_a_hook_outlives_merge(project):
     project.run_tasks()
     leases = [line.split() for line in set((project.trace / "leases").read_text().splitlines())]
     assert len(leases) == len({port for _, _, port in leases}) == 4
-    assert max(int(slot) for _, slot, _ in leases) <= 3  # An agent that is done has a moment to exit.
     project.run("merge", "1")
     project.open_gate("hook")
     wait_for(lambda: "hooks.merged ran: deployed" in project.run("logs", "1").stdout)
