@@ -261,8 +261,8 @@ class Project:
         """All are stopped before any is killed, so that none sees another go, and logs that or starts it again."""
         stopped = set()
         while found := set(self._processes()) - stopped:
-            _signal_all(found, signal.SIGSTOP)
             stopped |= found
+            _signal_all(stopped, signal.SIGSTOP)  # Again, since tmux wakes a pane that stops before it does itself.
         _signal_all(stopped, signal.SIGKILL)
         wait_for(lambda: not any(is_alive(process.pid) for process in stopped), f"the end of {stopped}")
 
