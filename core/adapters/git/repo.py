@@ -58,7 +58,10 @@ class Git:
         return None if done.code else done.out.strip()
 
     async def branch(self) -> str:
-        """Empty when HEAD is detached."""
+        """Empty when HEAD is detached. This is asked several times for each task, so a plain HEAD is just read."""
+        head = read_end(self.folder / ".git/HEAD", 4096) if (self.folder / ".git").is_dir() else ""
+        if plain := re.fullmatch(r"ref: refs/heads/(?!\.invalid)([!-~]+)\n", head):  # With reftables it is ".invalid".
+            return plain[1]
         return (await self.attempt("symbolic-ref", "--quiet", "HEAD")).out.strip().removeprefix("refs/heads/")
 
     async def contains(self, tip: str, ancestor: str) -> bool:

@@ -1,6 +1,7 @@
 """Taking a task's own work apart into its tests and its code, out of git's objects alone."""
 
 import os
+import re
 import tempfile
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from paneward.core.adapters.git.diffs import read_diff
 from paneward.core.adapters.git.repo import SLOW, Git
 from paneward.core.model.examination import MixedTree, SplitWork
 from paneward.core.model.text import one_line, plain, redact
-from paneward.core.rules.examining.file_kinds import EDITED_DOCTEST, INLINE_TEST, is_code, is_test
+from paneward.core.rules.examining.file_kinds import DOCTEST, EDITED_DOCTEST, INLINE_TEST, is_code, is_test
 
 MOST_LINES = 40
 MOST_SEARCHED = 500
@@ -39,10 +40,17 @@ async def split(git: Git, own_base: str, head: str) -> SplitWork:
         work = SplitWork(old_tests, edited_tests=names, edited_lines=await _edited_lines(git, own_base, head, edited))
     if code:
         new_tests = await _mixed(git, own_base, [(each.new_mode, each.new, each.path) for each in tests])
-        found = await git.attempt("grep", "-q", "-I", "-E", INLINE_TEST, head, "--", *_literal(code), timeout=SLOW)
-        diff = await read_diff(git, "--unified=1", own_base, head, paths=_literal(code), stat=False)
-        work = work.but(new_tests=new_tests, has_inline_tests=found.code == 0 or bool(EDITED_DOCTEST.search(diff)))
+        work = work.but(new_tests=new_tests, has_inline_tests=await _has_inline_tests(git, own_base, head, code))
     return work
+
+
+async def _has_inline_tests(git: Git, own_base: str, head: str, code: Sequence[str]) -> bool:
+    options = ("-h", "-I", "-E", "-e", INLINE_TEST, "-e", DOCTEST)
+    found = (await git.attempt("grep", *options, head, "--", *_literal(code), timeout=SLOW)).out.splitlines()
+    if not found or not all(re.match(DOCTEST, line) for line in found):
+        return bool(found)
+    diff = await read_diff(git, "--unified=1", own_base, head, paths=_literal(code), stat=False)
+    return bool(EDITED_DOCTEST.search(diff))
 
 
 def _literal(paths: Sequence[str]) -> list[str]:

@@ -29,6 +29,9 @@ def marked(area: Area, issue: Issue, text: bytes) -> bytes:
 
 async def mark_copy(area: Area, base: str, path: Path, edit: Edit) -> None:
     """Mark the user's own copy, unless a pull from the base brings the mark."""
+    with contextlib.suppress(OSError):
+        if edit(now := path.read_bytes()) == now:
+            return
     top = places.checkout_of(area, path)
     if top is None or not await _gets_mark(Git(top, os.environ), base, str(path.relative_to(top)), edit):
         _edit_in_place(path.resolve(), edit)

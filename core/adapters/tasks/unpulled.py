@@ -31,6 +31,8 @@ class Unpulled:
 
     async def versions(self, base: str) -> Versions | None:
         """None if the base, as last fetched, has nothing new, or cannot be read."""
+        if self._paths and base == f"refs/heads/{await self._git.branch()}":
+            return None
         if not self._paths or (ends := await self._git.attempt("rev-parse", "HEAD", base)).code:
             return None
         if self._last[0] != ends.out:

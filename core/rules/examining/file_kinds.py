@@ -16,6 +16,7 @@ _PROSE = re.compile(
 )
 INLINE_TEST = r"#\[(cfg\(test\)|([a-z_]+::)?test)\]|^ *//[/!] *```|^test \"|import\.meta\.vitest"
 """For `git grep -E`: a block of tests inside a source file, as in Rust and Zig. Any change may be in that block."""
+DOCTEST = r"^ *(>>>|iex>) "
 EDITED_DOCTEST = re.compile(r"(?m)^[-+][ \t]*(?:>>>|iex>) |^ [ \t]*(?:>>>|iex>) .*\n[-+]")
 """In a diff: an example, or the first line of its result, is changed."""
 
