@@ -40,7 +40,7 @@ class AgentConfig(Section, frozen=True):
     """The default agent. `[agents.NAME]` takes the same keys. See docs/reference/agents.md."""
 
     name: Text | None = None
-    """A built-in agent. Unset, it is the first of [those](agents.md#built-in-agents), unless `--agent` names another."""
+    """A built-in agent. Unset, it is the first [listed](agents.md#built-in-agents), unless `--agent` names one."""
     args: Words = ()
     """Added to that agent's command."""
     command: Words = ()
