@@ -1,5 +1,6 @@
 """What a new worktree needs that git does not give it."""
 
+import asyncio
 import os
 import shutil
 from functools import partial
@@ -13,10 +14,14 @@ from paneward.core.model.errors import RefusedError, UnavailableError
 
 async def add_worktree(git: Git, folder: Path, start: str, branch: str | None = None) -> str:
     """Make a worktree, and return what `_complete` says. A new branch begins at `start`; with none, it is detached."""
-    try:
-        await _add(git, folder, start, branch)
-    except RefusedError:  # git reads every other worktree first, and fails on one that is being made this instant.
-        await _add(git, folder, start, branch)
+    for pause in (0.05, 0.2, 0.5, None):
+        try:
+            await _add(git, folder, start, branch)
+            break
+        except RefusedError:  # git reads every other worktree, and fails on one that is just being made.
+            if pause is None:
+                raise
+            await asyncio.sleep(pause)
     tree = git.at(folder)
     hooks = Path(await tree("rev-parse", "--git-path", "hooks"))
     remark = await _complete(git, tree, hooks)
