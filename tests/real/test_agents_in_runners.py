@@ -137,11 +137,12 @@ def test_its_budget_stops_an_agent_in_its_first_turn_and_its_session_goes_on(con
     engine = real.start()
 
     wait_for(lambda: "ALERT" in real.output(), real.output, timeout=120)
+    real.finishes(engine, code=1)
     real.wait("1", alert="budget", phase="parked")
     real.model.plays("1", Signal())
     configure("budget.issue = 5", UNATTENDED[real.agent])
 
-    real.finishes(engine)
+    real.finishes(real.start())
     assert "before-the-limit" in real.model.requests["1"][-1].whole
 
 

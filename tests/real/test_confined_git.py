@@ -104,7 +104,7 @@ def test_after_gc_clean_still_keeps_a_worktree_with_a_stash(shop):
     shop.task("1", "work README.md; git stash -q; ok")
     shop.run_tasks(), collect_garbage(shop)
 
-    assert "on no branch" in shop.run("clean").stdout
+    assert "left a stash" in shop.run("clean").stdout
 
 
 def use_lfs(shop, text=""):

@@ -57,6 +57,7 @@ def test_work_is_set_up_checked_resumed_and_merged(shop):
 def test_an_exit_status_and_the_screen_are_kept(shop):
     shop.settle("alerts.auto_retries = 0")
     shop.task("1", "test -t 0 && test -t 1 && echo has-a-terminal; exit 7")
+    shop.task("2", "hang")  # With nothing else to do, a headless run would not wait for an answer.
     shop.start()
 
     assert "7" in shop.wait("1", alert="crash")["alert"]["reason"]

@@ -58,6 +58,7 @@ time = "5s"
 [hooks]
 setup = "{NOTE}/nodes; scontrol update PartitionName=work State=DOWN"
 [verify]
+tests = "off"
 commands = ["{NOTE}/nodes"]
 timeout = "3s"
 """)
@@ -165,7 +166,7 @@ def test_no_job_outlives_kill_9(project, cluster):
 
 def test_a_new_engine_waits_for_a_killed_one_s_check_and_repeats_a_cancelled_one(project, cluster):
     check = f"{NOTE}/checks; until [ -e $TRACE/gate-check ]; do sleep 0.1; done"
-    project.configure(f'{cluster.toml}[verify]\ncommands = ["{check}"]')
+    project.configure(f'{cluster.toml}[verify]\ntests = "off"\ncommands = ["{check}"]')
     project.task("1")
     checks = project.trace / "checks"
     engine = project.start()
