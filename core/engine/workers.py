@@ -83,7 +83,11 @@ class Workers:
         try:
             async with awake_timeout(deadline):
                 await step()
-        except Exception as error:  # noqa: BLE001
+        except Exception as error:
+            if (task := asyncio.current_task()) and task.cancelling():
+                # Its tidying up has failed, which hides that it was cancelled. It must not try its old job again.
+                self.ledger.health.describe(what, error)
+                raise asyncio.CancelledError from error
             count = self._failures.get(key, (0, 0))[0]
             told = error.retry_at - self.ledger.now() if isinstance(error, UnavailableError) and error.retry_at else 0
             count += told <= 0 or count == 0  # Waiting out a rate limit is not failing again.

@@ -1,11 +1,15 @@
+import asyncio
 import re
 from collections import Counter
+from unittest.mock import AsyncMock, Mock
 
 import pytest
 
 from paneward.core.engine.effects import issues, publishing
 from paneward.core.engine.observers import agent_monitor
 from paneward.core.engine.saver import Saver
+from paneward.core.engine.workers import WorkerKey, WorkerKind, Workers
+from paneward.core.model.errors import UnavailableError
 from paneward.core.model.evidence import Evidence
 from paneward.core.model.outcomes import Verdict
 from paneward.core.model.record import Unknown
@@ -13,6 +17,7 @@ from paneward.core.rules.examining import comparison, flags
 from paneward.core.rules.lifecycle import alerts, budget, clocks, day_budget, supervision, transitions, verification
 from paneward.core.rules.merging import bisection, delivery, finished_work, readiness
 from paneward.core.rules.scheduling import schedule, slots
+from tests.simulation.loop import VirtualLoop
 from tests.simulation.night import simulate
 
 
@@ -145,3 +150,26 @@ def test_a_planted_bug_is_caught(name, monkeypatch):
         monkeypatch.setattr("tests.simulation.night.MERGES", ["auto"])
         monkeypatch.setattr("tests.simulation.night.REVIEWERS", ["codex"])
     assert any(re.search(symptom, line) for seed in range(600) for line in simulate(seed)[0])
+
+
+def test_a_job_whose_tidying_fails_as_it_is_cancelled_is_not_tried_again():
+    async def night():
+        ledger = Mock(**{"saver.saved": AsyncMock(), "now.return_value": 0})
+        workers, key, tries = Workers(ledger), WorkerKey(WorkerKind.QUEUE, ""), []
+
+        async def step():
+            tries.append(1)
+            try:
+                await asyncio.sleep(10)
+            finally:
+                raise UnavailableError("git did not answer")
+
+        workers.record_fault = Mock()
+        workers.start(key, lambda: workers.persist(key, 60, step))
+        await asyncio.sleep(1)
+        workers.cancel(key)
+        await asyncio.sleep(600)
+        return len(tries), key in workers
+
+    with asyncio.Runner(loop_factory=VirtualLoop) as runner:
+        assert runner.run(night()) == (1, False)
