@@ -112,6 +112,7 @@ def _run(tx: Transaction, issue: Assignment, command: IssueCommand) -> str:
             return "confirmed: it needed no change"
         case Done():
             assert isinstance(issue, Issue)
+            issue = delivery.reopen(tx, issue) if issue.is_rejected else issue  # It returns for review.
             issue = transitions.complete(
                 tx, issue.but(evidence=Evidence()), "marked done by a person", kill=command.kill
             )

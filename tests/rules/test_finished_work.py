@@ -4,7 +4,7 @@ import pytest
 
 from paneward.core.model import examination
 from paneward.core.model.activity import Queued
-from paneward.core.model.commands import Merge, Reject
+from paneward.core.model.commands import Done, Merge, Reject
 from paneward.core.model.delivery import (
     Approval,
     Approved,
@@ -19,6 +19,7 @@ from paneward.core.model.examination import AgentReview, Comparison, ReviewVerdi
 from paneward.core.model.issue import Status
 from paneward.core.model.jobs import Commit, Verify
 from paneward.core.model.outcomes import Committed
+from paneward.core.rules.lifecycle import transitions
 from paneward.core.rules.merging import delivery, finished_work, forecast, landing, readiness
 from paneward.core.rules.transaction import Transaction
 from tests.rules.morning import FAILED, PASSED, Morning, done
@@ -146,3 +147,11 @@ def test_what_a_failed_task_left_is_no_work_to_merge_or_confirm():
     assert not readiness.has_work_to_merge(done("1", status=Status.FAILED))
     failed = done("1", status=Status.FAILED, unchanged=True).but(delivery=AwaitingReview())
     assert not readiness.awaits_confirmation(failed)
+
+
+def test_rejected_work_that_is_marked_done_waits_for_a_person():
+    morning = Morning(done("1"), config='merge = "auto"\n')
+    morning.ask(Reject(subject="1"))
+    morning.ask(Done(subject="1"))
+    morning.apply(lambda tx: transitions.finish_job(tx, morning["1"]))
+    assert (morning["1"].delivery, morning.queued) == (AwaitingReview(), [])
