@@ -65,7 +65,7 @@ class Workers:
                 forget(asyncio.current_task())  # At once, so that work recorded this instant gets a new worker.
 
         def forget(task: "asyncio.Task[None] | None") -> None:
-            if self._tasks.get(key) is task:
+            if task and self._tasks.get(key) is task:
                 del self._tasks[key]
 
         self._tasks[key] = asyncio.create_task(run(), name=f"{key.work.value} {key.owner}")
