@@ -15,7 +15,7 @@ from paneward.core.adapters.storage.workspace import Area, find_area
 from paneward.core.adapters.system import files
 from paneward.core.config import Config
 from paneward.core.model.event import Event, EventKind
-from paneward.core.model.issue import Status
+from paneward.core.model.issue import Issue, Status, Task
 from paneward.core.services.areas import open_area
 from tests.rules.scene import Scene
 
@@ -41,6 +41,17 @@ def test_a_state_file_that_was_moved_away_does_not_come_back(area):
     FileStore(area).write(Scene().batch)
     area.state_file.unlink()
     assert FileStore(area).restore() == "" and FileStore(area).load() is None
+
+
+def test_a_retired_task_is_read_again_only_when_its_record_has_changed(area):
+    reader, writer = FileStore(area), FileStore(area)
+    assert reader.retired_tasks() == {}
+    writer.retire(Issue(id="1", task=Task("Basket"))), writer.retire(Issue(id="2", task=Task("Pay")))
+    writer.keep_texts({"3": "Not finished"})
+    before = reader.retired_tasks()
+    writer.retire(Issue(id="2", task=Task("Pay by card")))
+    after = reader.retired_tasks()
+    assert after == {"1": Task("Basket"), "2": Task("Pay by card")} and after["1"] is before["1"]
 
 
 def test_the_history_of_some_subjects_is_theirs_alone(area, monkeypatch):

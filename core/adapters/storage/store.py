@@ -40,6 +40,8 @@ class FileStore:
         """Set by `load` if it had to read the copy."""
         self._written: str | None = None
         """The stamp of the state file as this store last wrote it."""
+        self._retired: dict[str, tuple[str, Task]] = {}
+        """Each retired task that has been read, with the stamp of its record."""
 
     def load(self) -> Batch | None:
         """Writes nothing. If the state file is damaged, its copy is read."""
@@ -126,11 +128,17 @@ class FileStore:
         write_atomically(self.area.issue_folder(issue.id) / "retired", msgspec.json.encode(issue.task))
 
     def retired_tasks(self) -> dict[str, Task]:
-        """By id. An earlier release kept only the id."""
-        paths = self.area.home.glob("issues/*/retired")
-        return {
-            path.parent.name: msgspec.json.decode(path.read_bytes() or b'{"title": ""}', type=Task) for path in paths
-        }
+        """By id. A watching batch asks whenever it retires one more, so only the records that changed are read."""
+        issues, found = self.area.home / "issues", {}
+        for folder in issues.iterdir() if issues.exists() else ():
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+                issue_id, path = folder.name, folder / "retired"
+                written = stamp(path.stat())
+                if self._retired.get(issue_id, (None,))[0] != written:
+                    data = path.read_bytes() or b'{"title": ""}'  # An earlier release kept only the id.
+                    self._retired[issue_id] = written, msgspec.json.decode(data, type=Task)
+                found[issue_id] = self._retired[issue_id][1]
+        return found
 
     def note_closed(self, issue_id: str) -> None:
         """Remember that its source has had it as finished, since it was last run."""
