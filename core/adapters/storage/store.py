@@ -129,13 +129,12 @@ class FileStore:
 
     def retired_tasks(self) -> dict[str, Task]:
         """By id. A watching batch asks whenever it retires one more, so only the records that changed are read."""
-        issues, found = self.area.home / "issues", {}
-        for folder in issues.iterdir() if issues.exists() else ():
+        issues, found = str(self.area.home / "issues"), {}
+        for issue_id in os.listdir(issues) if Path(issues).exists() else ():  # noqa: PTH208  a Path each is slow
             with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-                issue_id, path = folder.name, folder / "retired"
-                written = stamp(path.stat())
+                written = stamp(os.stat(path := f"{issues}/{issue_id}/retired"))  # noqa: PTH116
                 if self._retired.get(issue_id, (None,))[0] != written:
-                    data = path.read_bytes() or b'{"title": ""}'  # An earlier release kept only the id.
+                    data = Path(path).read_bytes() or b'{"title": ""}'  # An earlier release kept only the id.
                     self._retired[issue_id] = written, msgspec.json.decode(data, type=Task)
                 found[issue_id] = self._retired[issue_id][1]
         return found

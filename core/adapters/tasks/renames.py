@@ -3,7 +3,6 @@
 import hashlib
 import re
 from collections.abc import Callable, Hashable, Iterable
-from pathlib import PurePath
 
 from paneward.core.adapters.tasks.task_files import GOAL, TaskFile
 from paneward.core.model.record import Record
@@ -28,9 +27,7 @@ Clue = Callable[[Identity], Hashable]
 
 
 def _file_name(task: Identity) -> str:
-    if not (path := PurePath(task.source)).is_absolute():
-        return ""
-    return path.parent.name if path.name == GOAL else path.name
+    return task.source.removesuffix(f"/{GOAL}").rpartition("/")[2] if task.source.startswith("/") else ""
 
 
 def _same_id(task: Identity) -> str:
@@ -50,7 +47,10 @@ _CLUES: tuple[Clue, ...] = (
 
 def pair(tasks: Iterable[Identity], entries: Iterable[Identity], *, by_id: bool = True) -> dict[int, str]:
     """The task's id for each entry that is one, by its index. Each clue in turn pairs those that it tells apart."""
-    known, present, pairs = {task.id: task for task in tasks}, dict(enumerate(entries)), {}
+    present, pairs = dict(enumerate(entries)), {}
+    # A batch that has watched for long knows thousands of tasks whose files are gone.
+    values = {value for entry in present.values() for clue in _CLUES if (value := clue(entry))}
+    known = {task.id: task for task in tasks if not values.isdisjoint([clue(task) for clue in _CLUES])}
     for clue in (clue for clue in _CLUES if by_id or clue is not _same_id):
         alike: dict[Hashable, list[int]] = {}
         for index, task in present.items() if known else ():
