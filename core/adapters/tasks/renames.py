@@ -27,6 +27,7 @@ Clue = Callable[[Identity], Hashable]
 
 
 def _file_name(task: Identity) -> str:
+    """With no Path, since a long watch asks this of thousands of retired tasks at each scan."""
     return task.source.removesuffix(f"/{GOAL}").rpartition("/")[2] if task.source.startswith("/") else ""
 
 
@@ -47,10 +48,7 @@ _CLUES: tuple[Clue, ...] = (
 
 def pair(tasks: Iterable[Identity], entries: Iterable[Identity], *, by_id: bool = True) -> dict[int, str]:
     """The task's id for each entry that is one, by its index. Each clue in turn pairs those that it tells apart."""
-    present, pairs = dict(enumerate(entries)), {}
-    # A batch that has watched for long knows thousands of tasks whose files are gone.
-    values = {value for entry in present.values() for clue in _CLUES if (value := clue(entry))}
-    known = {task.id: task for task in tasks if not values.isdisjoint([clue(task) for clue in _CLUES])}
+    known, present, pairs = {task.id: task for task in tasks}, dict(enumerate(entries)), {}
     for clue in (clue for clue in _CLUES if by_id or clue is not _same_id):
         alike: dict[Hashable, list[int]] = {}
         for index, task in present.items() if known else ():
