@@ -94,6 +94,22 @@ def test_an_issue_that_is_closed_as_not_planned_is_merged_only_by_name(project, 
     assert merged(project) == ["1", "2"]
 
 
+@pytest.mark.parametrize("deliver", ["local", "pull_request"])
+def test_an_edit_of_a_finished_issue_reaches_its_agent_before_the_merge(project, hub, deliver):
+    (
+        project.configure(f'deliver = "{deliver}"\npoll = "0.3s"\n{CHECKED}'),
+        project.script("1.resume", "work none.txt; ok"),
+    )
+    hub.ci = lambda head: [Check()]
+    issue = hub.add_issue(1, "One", "Make it blue.")
+    project.run("run", 1, "--headless")
+    issue.body += "\nAlso handle None."
+    project.run("merge", "--all", code=None), project.run("--headless")
+    assert not merged(project) and "+Also handle None." in project.prompt(1)
+    project.run("merge", 1)
+    assert merged(project) == ["1"] and len(project.launches()) == 2
+
+
 def test_a_pull_request_is_not_merged_over_a_colleagues_edit_of_its_task(project, hub):
     project.configure(f'deliver = "pull_request"\npoll = "0.3s"\n{CHECKED}')
     hub.ci = lambda head: [Check()]
