@@ -5,6 +5,7 @@ import pytest
 
 from paneward.core.model.errors import RefusedError
 from tests.fakes.github import Check, fixtures
+from tests.fakes.github.bare import Bare
 from tests.fakes.github.execution import execute
 from tests.fakes.github.points import points
 
@@ -48,3 +49,18 @@ def test_points_are_those_of_the_example_in_githubs_docs():
     labels = "issues(first: 50) { edges { node { labels(first: 60) { edges { node { name } } } } } }"
     query = f"{{ viewer {{ repositories(first: 100) {{ edges {{ node {{ {labels} }} }} }} }} }}"
     assert points(graphql.parse(query), {}) == 51
+
+
+def test_a_rebase_replays_parents_first_whatever_their_dates(tmp_path):
+    bare = Bare(tmp_path, "main")
+    tree = bare.git("mktree")
+
+    def commit(name, *parents):
+        person = "a <a@example.com> 1000 +0000"
+        lines = [f"tree {tree}", *(f"parent {each}" for each in parents), f"author {person}", f"committer {person}"]
+        return bare.git("hash-object", "-wt", "commit", "--stdin", stdin="\n".join([*lines, "", name, ""]).encode())
+
+    base = commit("base")
+    parent = commit("parent", base)
+    head = commit("merge", parent, commit("child", parent))
+    assert bare.git("log", "--format=%s", bare.rebase(base, head)).split() == ["child", "parent", "base"]

@@ -42,8 +42,9 @@ class Squasher:
 
     async def commit(self, issue: Issue, tree: str, top: str, own: str, closing_line: str) -> str:
         """`own` is the range of the task's own commits. The first of their authors is the author."""
-        style = ("--no-show-signature", "--no-merges", "--reverse", "--format=%s%nauthor: %aN <%aE>%n%(trailers)%x00")
-        commits = [entry.strip() for entry in (await self.git("log", *style, own)).split("\0") if entry.strip()]
+        style = ("--no-show-signature", "--no-merges", "--format=%s%nauthor: %aN <%aE>%n%(trailers)%x00")
+        log = await self.git("log", "--topo-order", "--reverse", *style, own)
+        commits = [entry.strip() for entry in log.split("\0") if entry.strip()]
         authors = list(dict.fromkeys(found for entry in commits for found in _AUTHOR.findall(entry.partition("\n")[2])))
         trailers = "\n".join(f"Co-authored-by: {name} <{email}>" for name, email in authors[1:])
         subjects = [_closing_nothing(entry.partition("\n")[0]) for entry in commits]

@@ -74,7 +74,7 @@ class Bare:
         return tree and self._commit(tree, [ours] if squash else [ours, theirs], message)
 
     def rebase(self, tip: str, head: str) -> str | None:
-        for commit in self.git("rev-list", "--reverse", "--no-merges", f"{tip}..{head}").split():
+        for commit in self.git("rev-list", "--topo-order", "--reverse", "--no-merges", f"{tip}..{head}").split():
             # Before git 2.40 merge-tree takes no merge base, so the tip's tree is grafted on the commit's parent.
             graft = self._commit(f"{tip}^{{tree}}", self.describe(commit)[1], "graft")
             if (tree := self._merged_tree(graft, commit)) is None:
