@@ -9,8 +9,8 @@ import time
 from benchmarks.figures import show
 from paneward.core.adapters.runners.choice import open_runner
 from paneward.core.adapters.storage.workspace import Area
-from paneward.core.config import parse_config
 from paneward.core.model.outcomes import Program
+from paneward.core.parsing.config_file import parse_config
 from tests.project import Project
 from tests.real.runners import TABLES, podman_env
 

@@ -10,8 +10,8 @@ from benchmarks.figures import show
 from paneward.core.adapters.runners.local import LocalRunner
 from paneward.core.adapters.runners.slurm import SlurmRunner
 from paneward.core.adapters.storage.workspace import Area
-from paneward.core.config import parse_config
 from paneward.core.model.outcomes import Program
+from paneward.core.parsing.config_file import parse_config
 from tests.project import Project, wait_for
 from tests.real import isolation
 from tests.real.slurm import Cluster

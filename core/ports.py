@@ -1,18 +1,18 @@
-"""What the engine needs of the outside world, and what the pane and the CLI may ask of the engine.
+"""What the engine needs of the outside world.
 
 A call raises UnavailableError if it got no answer, and RefusedError if the answer was no.
 """
 
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import Literal, Protocol
 
 from paneward.core.config import AgentConfig, Config
 from paneward.core.model.activity import Run
 from paneward.core.model.assignment import Assignment
 from paneward.core.model.batch import Batch, Current, Notice, Plan, Recheck, Scan
+from paneward.core.model.battery import Battery
 from paneward.core.model.commands import Answer, Command
 from paneward.core.model.errors import NO_GITHUB, UserError
 from paneward.core.model.event import Event
@@ -35,13 +35,10 @@ from paneward.core.model.outcomes import (
     Restacked,
     Verdict,
 )
+from paneward.core.model.phone import Notification, Pairing, Sent
 from paneward.core.model.selection import Selection
 from paneward.core.model.usage import UsageReport
-from paneward.core.snapshot import Changes, Detail, Snapshot
-
-if TYPE_CHECKING:  # `paneward status` imports this module, and has no use for them.
-    from paneward.core.model.battery import Battery
-    from paneward.core.model.phone import Notification, Pairing, Sent
+from paneward.core.snapshot import Changes
 
 Maker = Literal["copy", "setup", "check", "check or agent"]
 """What, besides the agent, makes files in a worktree. Of the last kind, the next run of the checks shows which."""
@@ -498,16 +495,16 @@ class PullClaims(Protocol):
 
 
 class Phone(Protocol):
-    def pairing(self) -> "Pairing | None":
+    def pairing(self) -> Pairing | None:
         """As it is now. Raises UserError if it cannot be read."""
 
-    def recall(self) -> "Sent": ...
+    def recall(self) -> Sent: ...
 
-    def remember(self, sent: "Sent") -> None: ...
+    def remember(self, sent: Sent) -> None: ...
 
-    async def send(self, pairing: "Pairing", notification: "Notification") -> None: ...
+    async def send(self, pairing: Pairing, notification: Notification) -> None: ...
 
-    async def listen(self, pairing: "Pairing", on_reply: Callable[[str], None]) -> None:
+    async def listen(self, pairing: Pairing, on_reply: Callable[[str], None]) -> None:
         """Hand over each reply, old ones too, until the connection is lost. Anyone may have written them."""
 
 
@@ -515,7 +512,7 @@ class Power(Protocol):
     async def stay_awake(self) -> None:
         """Hold sleep off until this is cancelled, or the process ends in any way."""
 
-    def battery(self) -> "Battery | None": ...
+    def battery(self) -> Battery | None: ...
 
 
 @dataclass
@@ -550,55 +547,3 @@ class Adapters:
         if self.forge is None:
             raise UserError(NO_GITHUB)
         return self.forge
-
-
-class EngineClient(Protocol):
-    """The engine, as the pane and the CLI see it. All calls are made on the engine's event loop."""
-
-    @property
-    def snapshot(self) -> Snapshot: ...
-
-    def now(self) -> float: ...
-
-    def subscribe(self, listener: Callable[[], None]) -> Callable[[], None]:
-        """Call `listener` when there is a new snapshot. Returns the way to unsubscribe."""
-
-    def watch(self, issue_id: str | None) -> None:
-        """Name the issue on screen: its pane is captured each second, and its worktree is read."""
-
-    async def send(self, command: Command) -> Answer: ...
-
-    async def detail(self, issue_id: str) -> Detail: ...
-
-    async def changes(self, issue_id: str) -> Changes:
-        """The committed work of an issue that has a head. Raises RefusedError or UnavailableError if git does."""
-
-    def summary(self, issue_id: str) -> str:
-        """The agent's own account; "" if it gave none."""
-
-    def task_text(self, issue_id: str) -> str:
-        """The text that its agent was given."""
-
-    async def history(self) -> list[Event]:
-        """The batch's whole event log."""
-
-    def contain(self, part: str, error: BaseException) -> None:
-        """Log an exception of the pane's own, with its traceback."""
-
-
-class EngineHost(EngineClient, Protocol):
-    """The engine, as the command that runs it sees it."""
-
-    @property
-    def is_finished(self) -> bool:
-        """Whether a run with no pane has nothing left to do."""
-
-    def running(self, *, head_start: float = 0) -> AbstractAsyncContextManager[object]:
-        """Keep the engine going. On the way out the agents are left running."""
-
-    def follow_events(self, listener: Callable[[Event], None]) -> None: ...
-
-    def stop_waiting(self) -> None:
-        """Nobody will answer: if nothing else goes on, decide the alerts of agents that have ended."""
-
-    def save_at_once(self) -> None: ...

@@ -10,7 +10,7 @@ from textual.binding import Binding
 from textual.screen import Screen
 from textual.widget import AwaitMount
 
-from paneward.core.ports import EngineClient
+from paneward.core.client import EngineClient
 from paneward.tui.base_app import BaseApp
 from paneward.tui.control.command_sender import CommandSender
 from paneward.tui.control.keys import Key, key

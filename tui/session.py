@@ -3,7 +3,7 @@
 import asyncio
 import time
 
-from paneward.core.ports import EngineClient
+from paneward.core.client import EngineClient
 from paneward.tui.app import PaneApp
 from paneward.tui.control.view import PaneSession
 from paneward.tui.text.lines import clean

@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from paneward.core.adapters.storage.lock import AreaLock, Holder
 from paneward.core.adapters.storage.workspace import Area
 from paneward.core.adapters.tmux.server import socket_of
+from paneward.core.client import EngineHost
 from paneward.core.engine.engine import Engine
 from paneward.core.engine.modes import Mode
 from paneward.core.model.errors import UserError
 from paneward.core.model.text import joined
-from paneward.core.ports import EngineHost
 from paneward.core.services import batch_loader
 from paneward.core.services.batch_loader import LoadedBatch
 from paneward.core.services.wiring import open_adapters

@@ -9,8 +9,8 @@ import pytest
 from paneward.core.adapters.runners import sandbox, state_copies
 from paneward.core.adapters.runners.choice import open_runner
 from paneward.core.adapters.storage.workspace import Area
-from paneward.core.config import parse_config
 from paneward.core.model.errors import UserError
+from paneward.core.parsing.config_file import parse_config
 
 CONTAINER = '[runner]\nkind = "container"\nimage = "any"\n'
 # `run` passes the trial, whose last argument is the file to write.

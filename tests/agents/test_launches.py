@@ -11,10 +11,10 @@ import pytest
 from paneward.core.adapters.agents.programs import AgentPrograms
 from paneward.core.adapters.storage.launch_files import wrapped
 from paneward.core.adapters.storage.workspace import Area
-from paneward.core.config import parse_config
 from paneward.core.model.errors import UserError
 from paneward.core.model.jobs import Launch, Purpose
 from paneward.core.model.review import ReviewAssignment
+from paneward.core.parsing.config_file import parse_config
 from tests.builders import make_issue
 from tests.project import wait_for
 

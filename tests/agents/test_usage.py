@@ -13,9 +13,10 @@ from paneward.core.adapters.agents import records
 from paneward.core.adapters.agents.prices import priced
 from paneward.core.adapters.agents.programs import AgentPrograms
 from paneward.core.adapters.storage.workspace import Area
-from paneward.core.config import BUILT_IN_AGENTS, AgentConfig, parse_config
+from paneward.core.config import BUILT_IN_AGENTS, AgentConfig
 from paneward.core.model.jobs import Launch, Purpose
 from paneward.core.model.usage import Usage
+from paneward.core.parsing.config_file import parse_config
 from tests.agents.samples import SCREENS
 from tests.builders import make_issue
 

@@ -6,7 +6,7 @@ import pytest
 
 NEVER = (
     r"textual|libtmux|psutil|github|requests|yaml|markdown_it|watchfiles|genai_prices|pygments"
-    r"|paneward\.core\.(engine|ports|rules\.flags|adapters\.(agents|runners|tmux|tasks))"
+    r"|paneward\.core\.(engine|ports|client|rules\.flags|adapters\.(agents|runners|tmux|tasks))"
     r"|paneward\.tui\.cli\.(sections|control|running)"
 )
 WITH_GIT = r"asyncio|paneward\.core\.(adapters\.git|rules\.merging\.history)"

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from paneward.core.config import parse_config
+from paneward.core.parsing.config_file import parse_config
 from paneward.core.services.init_config import propose
 from tests.project import PANEWARD, is_alive, wait_for
 

@@ -9,9 +9,10 @@ import click
 import pytest
 from markdown_it import MarkdownIt
 
-from paneward.core.config import Config, parse_config
+from paneward.core.config import Config
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.flag import FlagKind
+from paneward.core.parsing.config_file import parse_config
 from paneward.tui.cli.main import cli
 from tests.manual.tables import REFERENCE, ROOT, TABLES, page_with
 

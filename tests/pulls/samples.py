@@ -1,11 +1,11 @@
 """Pull requests for the pure rules, and a bench that runs those rules with a clock of its own."""
 
 from paneward.core.adapters.github.profile import GITHUB
-from paneward.core.config import parse_config
 from paneward.core.model.batch import Batch
 from paneward.core.model.forge import Ci, Opinion, PullFacts, PullStatus, Repo, Review
 from paneward.core.model.issue import Dependency, ParentMark, Status
 from paneward.core.model.pull_request import PullRequest
+from paneward.core.parsing.config_file import parse_config
 from paneward.core.rules import commands
 from paneward.core.rules.pulls import answers, evaluation
 from paneward.core.rules.transaction import Transaction

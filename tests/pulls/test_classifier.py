@@ -6,12 +6,13 @@ import random
 import pytest
 
 from paneward.core.adapters.github.profile import GITHUB
-from paneward.core.config import PullsConfig, parse_config
+from paneward.core.config import PullsConfig
 from paneward.core.model.activity import Parked
 from paneward.core.model.examination import AgentReview, ReviewVerdict
 from paneward.core.model.forge import BotWork, Ci, Commenter, Mergeable, Opinion, PullStatus
 from paneward.core.model.jobs import MergePull
 from paneward.core.model.pull_request import Owner, PullState, Situation
+from paneward.core.parsing.config_file import parse_config
 from paneward.core.rules.pulls.classifier import Context, classify
 from paneward.core.rules.pulls.handlers import HANDLERS
 from paneward.core.rules.pulls.repeats import outcome_by_now

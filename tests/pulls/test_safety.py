@@ -5,7 +5,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from paneward.core.config import parse_config
 from paneward.core.engine.effects import pulls
 from paneward.core.model.commands import Approve, Merge, Reply
 from paneward.core.model.delivery import Approved, AwaitingReview, InQueue, SentBack, Unpushed
@@ -15,6 +14,7 @@ from paneward.core.model.forge import Ci, Mergeable, Opinion, Poll, PullStatus
 from paneward.core.model.jobs import Commit, Escalate, MergePull, ReadDetails
 from paneward.core.model.merge_queue import Built, Landing, Step
 from paneward.core.model.outcomes import Committed, Published, Refusal, Verdict
+from paneward.core.parsing.config_file import parse_config
 from paneward.core.rules.merging import finished_work, queue
 from paneward.core.rules.pulls import answers, merging
 from paneward.core.rules.pulls.case import PullCase

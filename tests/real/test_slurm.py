@@ -10,8 +10,8 @@ import pytest
 
 from paneward.core.adapters.runners.slurm import SlurmRunner
 from paneward.core.adapters.storage.workspace import Area
-from paneward.core.config import parse_config
 from paneward.core.model.errors import UserError
+from paneward.core.parsing.config_file import parse_config
 from tests.project import is_alive, wait_for
 from tests.real.slurm import Cluster
 

@@ -1,6 +1,5 @@
 """Finished work on task branches, and a bench that runs the rules of merging on it."""
 
-from paneward.core.config import parse_config
 from paneward.core.model.batch import Batch
 from paneward.core.model.commands import Merge
 from paneward.core.model.delivery import (
@@ -13,6 +12,7 @@ from paneward.core.model.issue import Dependency, Status
 from paneward.core.model.jobs import Commit
 from paneward.core.model.merge_queue import Built, Land, Landing, Step, Survey
 from paneward.core.model.outcomes import Committed, Conflict, Verdict
+from paneward.core.parsing.config_file import parse_config
 from paneward.core.rules import commands
 from paneward.core.rules.merging import finished_work, history, queue
 from paneward.core.rules.scheduling import schedule

@@ -1,12 +1,12 @@
 """A batch for the rules' tables, with a clock that a test moves."""
 
-from paneward.core.config import parse_config
 from paneward.core.model.batch import Batch
 from paneward.core.model.forge import IssueState, IssueUpdate, PullLink, PullStatus, Repo
 from paneward.core.model.issue import Dependency
 from paneward.core.model.jobs import Launch
 from paneward.core.model.observation import Observation, Pane, WorktreeState
 from paneward.core.model.outcomes import Launched
+from paneward.core.parsing.config_file import parse_config
 from paneward.core.rules import commands
 from paneward.core.rules.lifecycle import launching, supervision
 from paneward.core.rules.scheduling import schedule

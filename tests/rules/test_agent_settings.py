@@ -1,8 +1,9 @@
 import pytest
 
 from paneward.core.adapters.agents import profiles
-from paneward.core.config import BUILT_IN_AGENTS, AgentConfig, parse_config
+from paneward.core.config import BUILT_IN_AGENTS, AgentConfig
 from paneward.core.model.errors import UserError
+from paneward.core.parsing.config_file import parse_config
 
 
 def test_the_config_knows_each_profile():

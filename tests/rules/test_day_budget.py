@@ -2,13 +2,13 @@
 
 import pytest
 
-from paneward.core.config import parse_config
 from paneward.core.model.alert import AlertKind
 from paneward.core.model.batch import StartHold
 from paneward.core.model.commands import Reply, Retry
 from paneward.core.model.day import DAY, STEP, Day
 from paneward.core.model.observation import AgentState, AgentStatus
 from paneward.core.model.usage import Usage, UsageReport
+from paneward.core.parsing.config_file import parse_config
 from paneward.core.rules.lifecycle import alerts, budget, prompts, transitions
 from paneward.core.rules.scheduling import schedule
 from paneward.core.rules.scheduling.carry_over import successor

@@ -2,7 +2,6 @@
 
 import pytest
 
-from paneward.core.config import parse_config
 from paneward.core.model.alert import Alert, AlertKind, Fault
 from paneward.core.model.batch import Batch
 from paneward.core.model.commands import Annotate, Approve, Dismiss, Merge, Reject, Reply, Retry
@@ -25,6 +24,7 @@ from paneward.core.model.issue import Dependency, Status
 from paneward.core.model.jobs import Transplant, Verify
 from paneward.core.model.merge_queue import Build, Check, Dropped, Land, Landing
 from paneward.core.model.outcomes import Committed, Conflict, Refusal, Verdict
+from paneward.core.parsing.config_file import parse_config
 from paneward.core.rules.lifecycle import transitions, verification
 from paneward.core.rules.merging import history
 from paneward.core.rules.preconditions import refusal

@@ -1,11 +1,11 @@
 """What a phone is told of long waits that raise no alert."""
 
-from paneward.core.config import parse_config
 from paneward.core.model.assignment import Lack, Wait
 from paneward.core.model.memory import Disk
 from paneward.core.model.observation import AgentState, AgentStatus
 from paneward.core.model.phone import Pairing, Sent
 from paneward.core.model.usage import Usage, UsageReport
+from paneward.core.parsing.config_file import parse_config
 from paneward.core.rules import holds, phone
 from paneward.core.rules.lifecycle import budget, limits, transitions
 from paneward.core.rules.scheduling import schedule

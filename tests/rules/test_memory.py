@@ -2,10 +2,10 @@
 
 import pytest
 
-from paneward.core.config import parse_config
 from paneward.core.model.commands import Skip
 from paneward.core.model.memory import Memory, Room
 from paneward.core.model.observation import Placement
+from paneward.core.parsing.config_file import parse_config
 from paneward.core.rules.scheduling import cluster_jobs, memory, schedule
 from paneward.core.rules.scheduling.memory import MEGABYTE as MB
 from paneward.core.rules.transaction import Transaction

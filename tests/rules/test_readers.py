@@ -6,10 +6,10 @@ import random
 import pytest
 import yaml
 
-from paneward.core.config import parse_config
 from paneward.core.model.durations import in_words, parse_duration
 from paneward.core.model.errors import UserError
 from paneward.core.parsing import frontmatter
+from paneward.core.parsing.config_file import parse_config
 from paneward.core.parsing.selection import numbers
 from paneward.core.rules.lifecycle.verification import goal_verdict
 

@@ -3,8 +3,8 @@
 import pytest
 
 from paneward.core.adapters.tasks import marking
-from paneward.core.config import parse_config
 from paneward.core.model.notes import ItemNote, note_lines
+from paneward.core.parsing.config_file import parse_config
 from tests.tasks.folders import Tasks
 
 FORMS = [

@@ -5,9 +5,9 @@ import contextlib
 from collections.abc import Callable
 from datetime import datetime
 
+from paneward.core.client import EngineHost
 from paneward.core.model.assignment import label
 from paneward.core.model.event import Event, EventKind
-from paneward.core.ports import EngineHost
 from paneward.tui.cli.common import say_later
 
 _PREFIXES = {EventKind.ALERT: "ALERT ", EventKind.ERROR: "error: "}

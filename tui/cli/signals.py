@@ -9,7 +9,7 @@ import sys
 import threading
 from collections.abc import AsyncIterator, Callable
 
-from paneward.core.ports import EngineHost
+from paneward.core.client import EngineHost
 from paneward.tui.cli.printer import printer
 
 HEAD_START = 0.2

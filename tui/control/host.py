@@ -6,7 +6,7 @@ from typing import Protocol
 from textual.dom import DOMNode
 from textual.notifications import SeverityLevel
 
-from paneward.core.ports import EngineClient
+from paneward.core.client import EngineClient
 from paneward.tui.control.keys import Key
 from paneward.tui.control.view import PaneSession, View
 

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from paneward.core.client import EngineClient
 from paneward.core.config import Config
 from paneward.core.model.batch import Batch
 from paneward.core.model.forecast import Clash
 from paneward.core.model.issue import Issue
 from paneward.core.model.pull_request import PullRequest
 from paneward.core.model.usage import Usage
-from paneward.core.ports import EngineClient
 from paneward.core.rules.merging.readiness import awaits_confirmation, has_work_to_merge
 from paneward.core.rules.scheduling import slots
 from paneward.core.rules.scheduling.graph import dependents

@@ -10,8 +10,9 @@ from paneward.core.adapters.git.repo import Git
 from paneward.core.adapters.storage import kept_config
 from paneward.core.adapters.storage.workspace import Area
 from paneward.core.adapters.system.files import read_document, stamp
-from paneward.core.config import FILE_NAME, Config, parse_config
+from paneward.core.config import FILE_NAME, Config
 from paneward.core.model.errors import UserError
+from paneward.core.parsing.config_file import parse_config
 
 _BY_A_PERSON = ("commit:", "commit (amend):", "commit (initial):")
 """The entries of git's reflog that record a file as it already stood. All others write it."""

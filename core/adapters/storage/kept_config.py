@@ -5,8 +5,9 @@ from pathlib import Path
 
 from paneward.core.adapters.storage.workspace import Area
 from paneward.core.adapters.system.files import read_document, write_atomically
-from paneward.core.config import FILE_NAME, Config, parse_config
+from paneward.core.config import FILE_NAME, Config
 from paneward.core.model.errors import UserError
+from paneward.core.parsing.config_file import parse_config
 
 
 def path(area: Area) -> Path:

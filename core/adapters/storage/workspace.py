@@ -7,8 +7,9 @@ from functools import cached_property
 from pathlib import Path
 
 from paneward.core.adapters.system.files import file_in, read_document
-from paneward.core.config import FILE_NAME, Config, check_area, parse_config
+from paneward.core.config import FILE_NAME, Config
 from paneward.core.model.errors import UserError
+from paneward.core.parsing.config_file import check_area, parse_config
 
 STATE_FILE = "batch.state.json"
 
