@@ -12,6 +12,8 @@ from paneward.core.model.outcomes import Diverged, Refusal
 from paneward.core.model.text import joined, one_line, redact
 
 FETCH_TIMEOUT = 60.0
+FETCH_TRIES = 3
+"""While anyone adds a worktree, its HEAD names no commit for a moment, and that fails a fetch."""
 REST_AFTER_TIMEOUT = 120.0
 # The remote, or a pre-push hook, has looked at the push and said no.
 _FOR_GOOD = re.compile(r"\[remote rejected\]|failed to push some refs|returned error: 403|Permission to \S+ denied")
@@ -38,7 +40,10 @@ class Remote:
                 return "git fetch does not answer"
             try:
                 words = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", source, refspec)
-                done = await self.git.attempt(*words, timeout=FETCH_TIMEOUT)
+                for _ in range(FETCH_TRIES):
+                    done = await self.git.attempt(*words, timeout=FETCH_TIMEOUT)
+                    if not (done.code and "bad object worktrees/" in done.err):
+                        break
             except UnavailableError as error:
                 self._silent_until = time.monotonic() + REST_AFTER_TIMEOUT
                 return str(error)
